@@ -1,0 +1,76 @@
+cmake_minimum_required(VERSION 3.22)
+project(dpwb VERSION 0.1.0 LANGUAGES C)
+
+option(DPWB_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(DPWB_WERROR "Treat compiler warnings as errors" OFF)
+option(DPWB_TESTS "Build the tests" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -fno-math-errno)
+if(DPWB_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(DPWB_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(OpenMP REQUIRED)
+pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
+pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+# GSL's own link line puts its slow CBLAS ahead of OpenBLAS, so take the library alone.
+find_library(GSL_LIBRARY gsl REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+find_library(SLEEF_LIBRARY sleef REQUIRED)
+
+# The core: everything that knows nothing of Lua.
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
+  src/base/*.c src/table/*.c src/metrics/*.c src/dp/*.c src/mixture/*.c)
+add_library(dpwb_core STATIC ${core_sources} src/kernels/dispatch.c)
+target_include_directories(dpwb_core PUBLIC src)
+target_link_libraries(dpwb_core PUBLIC OpenMP::OpenMP_C PkgConfig::OPENBLAS PkgConfig::JANSSON
+  ${GSL_LIBRARY} ${CSV_LIBRARY} ${SLEEF_LIBRARY} m)
+
+# One kernel source, compiled once for each instruction set.
+function(add_kernel_variant name)
+  add_library(kernels_${name} OBJECT src/kernels/variant.c)
+  target_include_directories(kernels_${name} PRIVATE src)
+  target_compile_definitions(kernels_${name} PRIVATE VARIANT=kernels_${name} VARIANT_NAME="${name}")
+  target_compile_options(kernels_${name} PRIVATE -ffp-contract=fast ${ARGN})
+  target_sources(dpwb_core PRIVATE $<TARGET_OBJECTS:kernels_${name}>)
+endfunction()
+add_kernel_variant(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_kernel_variant(avx2 -mavx2 -mfma)
+  add_kernel_variant(avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
+endif()
+
+# The native modules, with the Lua modules and the bundled data compiled in.
+include(scripts/cmake/embed.cmake)
+file(GLOB_RECURSE embedded_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+  lua/dpwb/*.lua data/*.csv)
+embed_files(${PROJECT_BINARY_DIR}/embedded.c ${embedded_files})
+file(GLOB binding_sources CONFIGURE_DEPENDS src/bindings/*.c)
+add_library(dpwb_bindings STATIC ${binding_sources} ${PROJECT_BINARY_DIR}/embedded.c)
+target_include_directories(dpwb_bindings SYSTEM PUBLIC ${LUA_INCLUDE_DIRS})
+target_compile_definitions(dpwb_bindings PUBLIC DPWB_VERSION="${PROJECT_VERSION}")
+target_link_libraries(dpwb_bindings PUBLIC dpwb_core)
+
+file(GLOB host_sources CONFIGURE_DEPENDS src/host/*.c)
+add_executable(dpwb ${host_sources})
+target_link_libraries(dpwb PRIVATE dpwb_bindings PkgConfig::LUA)
+
+if(DPWB_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,25 @@
+// Sums over blocks of rows. The blocks depend on the row count alone and are added over a fixed
+// binary tree of their indices, so a sum has the same bits however the work is shared out.
+#pragma once
+
+#include "base/arena.h"
+#include "base/dataset.h"
+
+enum { BLOCK_ROWS = 2048 };
+
+// Adds what rows first .. first + count - 1 contribute to `sums`, which arrives zeroed.
+typedef void (*BlockStep)(void *context, size_t first, size_t count, int worker, double *sums);
+
+typedef struct {
+  size_t rows, width;
+  int workers;       // BlockStep's `worker` is below this
+  size_t chunk_span; // the blocks in one thread's subtree: a power of two
+  size_t chunk_count, depth;
+  double *chunk_sums, *stacks;
+} BlockSum;
+
+// Plans sums of `width` numbers over the rows of `data`. Test arena->failed afterwards.
+BlockSum block_sum_plan(const Run *run, Arena *arena, const Dataset *data, size_t width);
+
+// Fills total[0 .. width - 1]. It allocates nothing, and fails only when cancelled.
+Status block_sum_run(Run *run, const BlockSum *plan, BlockStep step, void *context, double *total);

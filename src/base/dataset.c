@@ -1,0 +1,54 @@
+#include "base/dataset.h"
+
+#include "base/blocks.h"
+#include <math.h>
+
+enum { WEIGHT, SUM, SQUARES, SUMS_PER_COLUMN };
+
+typedef struct {
+  const Dataset *data;
+  const double *weights;
+  const Moments *about;
+} Deviations;
+
+static void add_deviations(void *context, size_t first, size_t count, int worker, double *sums) {
+  (void)worker;
+  const Deviations *job = context;
+  for (int j = 0; j < job->data->columns; j++, sums += SUMS_PER_COLUMN) {
+    const double *values = job->data->values[j];
+    double origin = job->about[j].mean, total = 0, sum = 0, squares = 0;
+    for (size_t i = first; i < first + count; i++) {
+      if (isnan(values[i])) continue;
+      double weight = job->weights ? job->weights[i] : 1, deviation = values[i] - origin;
+      total += weight;
+      sum += weight * deviation;
+      squares += weight * deviation * deviation;
+    }
+    sums[WEIGHT] = total;
+    sums[SUM] = sum;
+    sums[SQUARES] = squares;
+  }
+}
+
+// The corrected two-pass algorithm (Chan, Golub and LeVeque 1983).
+Status dataset_moments(Run *run, const Dataset *data, const double *weights, Moments *moments) {
+  SCOPED Arena arena = {0};
+  size_t width = (size_t)data->columns * SUMS_PER_COLUMN;
+  BlockSum plan = block_sum_plan(run, &arena, data, width);
+  double *sums = arena_doubles(&arena, width);
+  if (arena.failed) return run_out_of_memory(run);
+  for (int j = 0; j < data->columns; j++) moments[j].mean = 0;
+  Deviations job = {data, weights, moments};
+  for (int pass = 0; pass < 2; pass++) {
+    Status status = block_sum_run(run, &plan, add_deviations, &job, sums);
+    if (status) return status;
+    for (int j = 0; j < data->columns; j++) {
+      const double *own = sums + (size_t)j * SUMS_PER_COLUMN;
+      double shift = own[SUM] / own[WEIGHT], squares = own[SQUARES] - shift * own[SUM];
+      bool is_constant = isfinite(own[SQUARES]) && squares <= 1e-10 * own[SQUARES];
+      moments[j] = (Moments){own[WEIGHT], moments[j].mean + shift,
+                             is_constant ? 0 : squares / (own[WEIGHT] - 1)};
+    }
+  }
+  return STATUS_OK;
+}

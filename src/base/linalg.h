@@ -1,0 +1,25 @@
+// Dense linear algebra on n x n matrices stored row by row. Of a symmetric or triangular matrix
+// only the lower triangle is read. Each function takes O(n^3) and allocates nothing.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+// Replaces `a` by its Cholesky factor L, where a = L L'. False unless it is positive definite.
+bool cholesky(int n, double *a);
+
+// log det(L L') for a triangular L.
+double cholesky_log_det(int n, const double *l);
+
+// Replaces the triangular L by its inverse, with zeros above the diagonal.
+void triangle_invert(int n, double *l);
+
+// Writes the whole of W' W for a triangular W: the inverse of L L' when W is the inverse of L.
+void triangle_gram(int n, const double *w, double *product);
+
+// Replaces b by the solution x of L L' x = b. O(n^2).
+void cholesky_solve(int n, const double *l, double *b);
+
+// Replaces `a` by its eigenvectors, one in each row, with `values` rising. False if it fails.
+bool symmetric_eigen(int n, double *a, double *values, double *work);
+size_t symmetric_eigen_work(int n);

@@ -1,0 +1,14 @@
+// Loops over threads whose results do not depend on the number of threads.
+#pragma once
+
+#include "base/run.h"
+#include <stddef.h>
+
+// One step of a loop. `run` is the step's own: it has one thread and takes its error message.
+// `worker` is below the loop's thread count, and no two steps that run at once share it.
+typedef Status (*ParallelStep)(Run *run, void *context, size_t index, int worker);
+
+// Runs steps 0 .. count - 1, handed out in order to whichever thread is free. After a failure or a
+// cancellation no further step starts, and the failure with the lowest index is returned.
+// With a `label` the loop reports its progress.
+Status parallel_for(Run *run, const char *label, size_t count, ParallelStep step, void *context);

@@ -1,0 +1,49 @@
+// Splittable random streams: xoshiro256++ (Blackman and Vigna 2021), seeded through SplitMix64.
+#pragma once
+
+#include <gsl/gsl_rng.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+  uint64_t state[4];
+} Stream;
+
+Stream stream_from_seed(uint64_t seed);
+
+// The stream of the task with this identity. The parent is left as it is.
+Stream stream_split(const Stream *parent, uint64_t identity);
+
+// The stream as a generator for GSL's distributions. It draws from *stream and owns nothing.
+gsl_rng stream_gsl(Stream *stream);
+
+static inline uint64_t stream_rotate(uint64_t bits, int by) {
+  return bits << by | bits >> (64 - by);
+}
+
+static inline uint64_t stream_bits(Stream *stream) {
+  uint64_t *s = stream->state;
+  uint64_t result = stream_rotate(s[0] + s[3], 23) + s[0], shifted = s[1] << 17;
+  s[2] ^= s[0];
+  s[3] ^= s[1];
+  s[1] ^= s[2];
+  s[0] ^= s[3];
+  s[2] ^= shifted;
+  s[3] = stream_rotate(s[3], 45);
+  return result;
+}
+
+// Uniform on [0, 1).
+static inline double stream_uniform(Stream *stream) {
+  return (double)(stream_bits(stream) >> 11) * 0x1p-53;
+}
+
+// Uniform on 0 .. count - 1, with a bias below count / 2^64.
+static inline size_t stream_below(Stream *stream, size_t count) {
+  return (size_t)((unsigned __int128)stream_bits(stream) * count >> 64);
+}
+
+double stream_normal(Stream *stream);
+
+// An index drawn in proportion to its weight. `total` is their sum, and is positive.
+size_t stream_choose(Stream *stream, const double *weights, size_t count, double total);

@@ -1,0 +1,21 @@
+// Long, independent tasks whose results are plain bytes: grid cells, starts, chains. Because a
+// result can be copied, a task may run on another rank or come from a checkpoint.
+#pragma once
+
+#include "base/parallel.h"
+
+typedef struct {
+  void *data; // holds no pointers
+  size_t size;
+} TaskResult;
+
+typedef struct {
+  const char *label; // for progress, or NULL
+  size_t count;
+  ParallelStep step;                                 // its only lasting effect is its result
+  TaskResult (*result)(void *context, size_t index); // where that goes, known before it runs
+  void *context;
+} Tasks;
+
+// As parallel_for. On success every task's result is in place.
+Status tasks_run(Run *run, const Tasks *tasks);

@@ -1,0 +1,110 @@
+#include "bindings/binding.h"
+
+#include "bindings/session.h"
+#include <stdlib.h>
+#include <string.h>
+
+static void push_user_position(lua_State *L) {
+  lua_Debug frame;
+  for (int level = 1; lua_getstack(L, level, &frame); level++) {
+    lua_getinfo(L, "Sl", &frame);
+    bool is_own = strncmp(frame.source, OWN_CHUNK_PREFIX, strlen(OWN_CHUNK_PREFIX)) == 0;
+    if (frame.currentline > 0 && !is_own) {
+      lua_pushfstring(L, "%s:%d: ", frame.short_src, frame.currentline);
+      return;
+    }
+  }
+  lua_pushliteral(L, "");
+}
+
+void binding_fail(lua_State *L, const char *format, ...) {
+  push_user_position(L);
+  va_list arguments;
+  va_start(arguments, format);
+  lua_pushvfstring(L, format, arguments);
+  va_end(arguments);
+  lua_concat(L, 2);
+  lua_error(L);
+  abort(); // lua_error does not return, but is not declared so
+}
+
+void binding_check(lua_State *L, Status status) {
+  if (status) binding_fail(L, "%s", session_run(L)->message);
+}
+
+static int close_arena(lua_State *L) {
+  arena_release(lua_touserdata(L, 1));
+  return 0;
+}
+
+Arena *binding_push_arena(lua_State *L) {
+  Arena *arena = lua_newuserdatauv(L, sizeof *arena, 0);
+  *arena = (Arena){0};
+  if (luaL_newmetatable(L, "dpwb.arena")) {
+    // __gc is for a coroutine that dies of an error, which closes nothing.
+    luaL_setfuncs(L, (luaL_Reg[]){{"__close", close_arena}, {"__gc", close_arena}, {0}}, 0);
+  }
+  lua_setmetatable(L, -2);
+  lua_toclose(L, -1);
+  return arena;
+}
+
+void binding_check_arena(lua_State *L, const Arena *arena) {
+  if (arena->failed) binding_check(L, run_out_of_memory(session_run(L)));
+}
+
+double field_number(lua_State *L, int index, const char *key, double fallback) {
+  lua_getfield(L, index, key);
+  double value = luaL_optnumber(L, -1, fallback);
+  lua_pop(L, 1);
+  return value;
+}
+
+lua_Integer field_integer(lua_State *L, int index, const char *key, lua_Integer fallback) {
+  lua_getfield(L, index, key);
+  lua_Integer value = luaL_optinteger(L, -1, fallback);
+  lua_pop(L, 1);
+  return value;
+}
+
+bool field_boolean(lua_State *L, int index, const char *key) {
+  lua_getfield(L, index, key);
+  bool value = lua_toboolean(L, -1);
+  lua_pop(L, 1);
+  return value;
+}
+
+int field_choice(lua_State *L, int index, const char *key, const char *const names[]) {
+  lua_getfield(L, index, key);
+  int choice = luaL_checkoption(L, -1, NULL, names);
+  lua_pop(L, 1);
+  return choice;
+}
+
+void set_number(lua_State *L, const char *key, double value) {
+  lua_pushnumber(L, value);
+  lua_setfield(L, -2, key);
+}
+
+void set_integer(lua_State *L, const char *key, lua_Integer value) {
+  lua_pushinteger(L, value);
+  lua_setfield(L, -2, key);
+}
+
+void set_boolean(lua_State *L, const char *key, bool value) {
+  lua_pushboolean(L, value);
+  lua_setfield(L, -2, key);
+}
+
+void set_string(lua_State *L, const char *key, const char *value) {
+  lua_pushstring(L, value);
+  lua_setfield(L, -2, key);
+}
+
+void push_number_list(lua_State *L, const double *values, size_t count) {
+  lua_createtable(L, (int)count, 0);
+  for (size_t i = 0; i < count; i++) {
+    lua_pushnumber(L, values[i]);
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
+  }
+}

@@ -1,0 +1,11 @@
+// What `require` finds inside the program: dpwb's Lua modules and, as dpwb.native.NAME, its C ones.
+#pragma once
+
+#include <lua.h>
+
+// Makes the modules known to `require`, without loading any.
+void modules_register(lua_State *L);
+
+int open_session(lua_State *L);
+
+int open_sequence(lua_State *L);

@@ -1,0 +1,26 @@
+// Long immutable sequences and matrices: they index like Lua lists, and C reads them in place.
+#pragma once
+
+#include "base/arena.h"
+#include "base/dataset.h"
+#include <lua.h>
+#include <stdint.h>
+
+// Each of these pushes a new value and returns its uninitialized storage for the caller to fill.
+double *sequence_push_numbers(lua_State *L, size_t length);
+// Code c reads as c + 1, or as levels[c + 1] once there are levels; -1 is missing and reads false.
+int32_t *sequence_push_codes(lua_State *L, size_t length);
+// Stored row by row. matrix[i] is a fresh Lua list.
+double *matrix_push(lua_State *L, size_t rows, size_t columns);
+
+// Pops a Lua list and makes it the levels of the codes at `index`.
+void sequence_set_levels(lua_State *L, int index);
+
+// The storage of the native sequence or matrix at `index`, which must be of that kind.
+const double *sequence_numbers(lua_State *L, int index, size_t *length);
+const int32_t *sequence_codes(lua_State *L, int index, size_t *length);
+const double *matrix_values(lua_State *L, int index, size_t *rows, size_t *columns);
+
+// A view of the table at `index`: {columns = number sequences, center = numbers?, scale =
+// numbers?}. It is valid while that table is on the stack.
+Dataset dataset_check(lua_State *L, int index, Arena *arena);

@@ -1,0 +1,84 @@
+// dpwb.native.session: the seed, the threads, the clock and errors.
+#include "bindings/session.h"
+
+#include "bindings/binding.h"
+#include "bindings/modules.h"
+#include "kernels/kernels.h"
+#include <omp.h>
+
+static const char session_key = 0;
+
+static Session *new_session(lua_State *L) {
+  run_prepare_libraries();
+  Session *session = lua_newuserdatauv(L, sizeof *session, 0);
+  *session = (Session){.run.threads = omp_get_max_threads()};
+  session_set_seed(session, 1);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &session_key);
+  return session;
+}
+
+Session *session_get(lua_State *L) {
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &session_key);
+  Session *session = lua_touserdata(L, -1);
+  lua_pop(L, 1);
+  return session ? session : new_session(L);
+}
+
+Run *session_run(lua_State *L) {
+  return &session_get(L)->run;
+}
+
+// Analyses and makers of data split the seed differently, so that they never share draws.
+static Stream making_stream(lua_Integer seed) {
+  Stream root = stream_from_seed(seed);
+  return stream_split(&root, UINT64_MAX);
+}
+
+void session_set_seed(Session *session, lua_Integer seed) {
+  session->seed = seed;
+  session->stream = making_stream(seed);
+}
+
+Stream session_analysis_stream(lua_State *L, int index) {
+  return stream_from_seed(field_integer(L, index, "seed", session_get(L)->seed));
+}
+
+Stream session_making_stream(lua_State *L, int index) {
+  bool has_seed = lua_getfield(L, index, "seed") != LUA_TNIL;
+  lua_Integer seed = lua_tointeger(L, -1);
+  lua_pop(L, 1);
+  return has_seed ? making_stream(seed) : stream_from_seed(stream_bits(&session_get(L)->stream));
+}
+
+static int seed(lua_State *L) {
+  if (!lua_isnoneornil(L, 1)) session_set_seed(session_get(L), luaL_checkinteger(L, 1));
+  lua_pushinteger(L, session_get(L)->seed);
+  return 1;
+}
+
+static int threads(lua_State *L) {
+  Run *run = session_run(L);
+  run->threads = (int)luaL_optinteger(L, 1, run->threads);
+  lua_pushinteger(L, run->threads);
+  return 1;
+}
+
+static int wall_clock(lua_State *L) {
+  lua_pushnumber(L, omp_get_wtime());
+  return 1;
+}
+
+static int fail(lua_State *L) {
+  binding_fail(L, "%s", luaL_checkstring(L, 1));
+}
+
+int open_session(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"seed", seed}, {"threads", threads}, {"clock", wall_clock}, {"fail", fail}, {NULL, NULL},
+  };
+  binding_check(L, kernels_check_choice(session_run(L)));
+  luaL_newlib(L, functions);
+  set_string(L, "version", DPWB_VERSION);
+  set_string(L, "kernels", kernels()->name);
+  return 1;
+}

@@ -1,0 +1,23 @@
+// The state that one Lua interpreter shares between its native modules.
+#pragma once
+
+#include "base/run.h"
+#include "base/stream.h"
+#include <lua.h>
+
+typedef struct {
+  Run run;
+  lua_Integer seed; // where analyses start, so that the same call gives the same answer
+  Stream stream;    // what makers of data continue, so that two calls differ
+} Session;
+
+Session *session_get(lua_State *L);
+Run *session_run(lua_State *L);
+void session_set_seed(Session *session, lua_Integer seed);
+
+// The stream for an analysis: that of the `seed` in the options at `index`, or of the run's seed.
+Stream session_analysis_stream(lua_State *L, int index);
+
+// The stream for making data: that of the `seed` in the options at `index`, or a new part of the
+// run's stream.
+Stream session_making_stream(lua_State *L, int index);

@@ -1,0 +1,23 @@
+pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+
+# Each c/NAME_test.c is a Check program; the other files in c/ are shared by all of them.
+file(GLOB c_tests CONFIGURE_DEPENDS c/*_test.c)
+file(GLOB c_support CONFIGURE_DEPENDS c/*.c)
+list(REMOVE_ITEM c_support ${c_tests})
+add_library(test_support STATIC ${c_support})
+target_link_libraries(test_support PUBLIC dpwb_core PkgConfig::CHECK)
+foreach(source IN LISTS c_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_test(NAME c/${name} COMMAND ${name})
+endforeach()
+
+# Each lua/NAME_test.lua is a script for dpwb, run from the project's root.
+file(GLOB lua_tests CONFIGURE_DEPENDS lua/*_test.lua)
+foreach(source IN LISTS lua_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_test(NAME lua/${name} COMMAND dpwb run tests/lua/run.lua ${source}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(lua/${name} PROPERTIES ENVIRONMENT "DPWB=$<TARGET_FILE:dpwb>")
+endforeach()
