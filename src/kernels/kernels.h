@@ -17,11 +17,80 @@ static inline int tile_padded(int rows) {
   return (rows + TILE_PADDING - 1) / TILE_PADDING * TILE_PADDING;
 }
 
+static inline size_t tile_offset(int column) {
+  return (size_t)column * TILE_STRIDE;
+}
+
+typedef struct {
+  double *values;
+  int rows, columns; // the rows include the padding
+} Tile;
+
+static inline double *tile_column(Tile tile, int column) {
+  return tile.values + tile_offset(column);
+}
+
+// A matrix whose entry (i, k) is values[i * row_step + k * column_step].
+typedef struct {
+  const double *values;
+  size_t row_step, column_step;
+} Strided;
+
+// Sums over rows for one component, with z the posterior, w the row weight, d the squared
+// distance, and u = (df + dimension) / (df + d) the t weight.
+enum {
+  TALLY_COUNT,       // w z
+  TALLY_ROWS,        // z, where w > 0
+  TALLY_T_WEIGHT,    // w z u
+  TALLY_T_LOG,       // w z log(1 + d / df)
+  TALLY_T_CURVATURE, // w z (2 - u) / (df + d)
+  TALLIES,
+};
+
 typedef struct {
   const char *name;
 
   // Fills a tile with the standardized rows first .. first + rows - 1, and its padding with zeros.
   void (*load_tile)(const Dataset *data, size_t first, int rows, double *tile);
+
+  // distances = |whitener x - shift|^2, for a lower triangular whitener stored by rows.
+  void (*dense_distances)(Tile tile, const double *whitener, const double *shift,
+                          double *distances);
+  // With r = x - mean: sums += weight r, and the lower triangle of scatter += weight r r'.
+  void (*dense_scatter)(Tile tile, const double *mean, const double *weights, double *sums,
+                        double *scatter);
+
+  // scores = projector r, as a tile of `rank` columns; distances = sum precision r^2 - |scores|^2.
+  void (*low_rank_distances)(Tile tile, const double *mean, const double *precision, int rank,
+                             const double *projector, double *distances, double *scores);
+  // sums += weight r; squares += weight r^2; projection += weight scores r', as `rank` rows.
+  void (*low_rank_scatter)(Tile tile, const double *mean, const double *weights, int rank,
+                           const double *scores, double *sums, double *squares, double *projection);
+
+  // logs = constant - distances / 2.
+  void (*gaussian_logs)(int rows, double constant, const double *distances, double *logs);
+  // log_terms = log(1 + distances / df); logs = constant - (df + dimensions) / 2 log_terms.
+  void (*t_logs)(int rows, double constant, double df, const double *dimensions,
+                 const double *distances, double *log_terms, double *logs);
+  // Log-sum-exp across a tile of `groups` columns. A log more than -cutoff below its row's largest
+  // has posterior 0.
+  void (*normalize)(int rows, int groups, double cutoff, const double *logs, double *posterior,
+                    double *log_density);
+  // weights = w z; adds the first two tallies.
+  void (*gaussian_weights)(int rows, const double *posterior, const double *row_weights,
+                           double *weights, double *tallies);
+  // Turns weights from w z into w z u; adds the other tallies.
+  void (*t_weights)(int rows, double df, const double *dimensions, const double *distances,
+                    const double *log_terms, double *weights, double *tallies);
+
+  // c = a b, where b and c are stored by rows and do not overlap.
+  void (*multiply)(int rows, int inner, int columns, Strided a, const double *b, double *c);
+  // c = a b', for a product that is known to be symmetric.
+  void (*row_products)(int rows, int columns, const double *a, const double *b, double *c);
+  // One Jacobi sweep that lowers the sum over g and j of costs[g][j] spreads[g][j], where images[g]
+  // = axes S[g] and spreads[g] is the diagonal of axes S[g] axes'. `work` holds `groups` numbers.
+  void (*rotate_axes)(int p, int groups, const double *costs, double *axes, double *images,
+                      double *spreads, double *work);
 } Kernels;
 
 // The variant that DPWB_ARCH names, or else the best one that this CPU runs.

@@ -1,7 +1,23 @@
 // One variant of the kernels. The build compiles this file once for each instruction set.
+#include "kernels/dense.h"
+#include "kernels/density.h"
+#include "kernels/low_rank.h"
+#include "kernels/matrices.h"
 #include "kernels/tile.h"
 
 const Kernels VARIANT = {
     .name = VARIANT_NAME,
     .load_tile = load_tile,
+    .dense_distances = dense_distances,
+    .dense_scatter = dense_scatter,
+    .low_rank_distances = low_rank_distances,
+    .low_rank_scatter = low_rank_scatter,
+    .gaussian_logs = gaussian_logs,
+    .t_logs = t_logs,
+    .normalize = normalize,
+    .gaussian_weights = gaussian_weights,
+    .t_weights = t_weights,
+    .multiply = multiply,
+    .row_products = row_products,
+    .rotate_axes = rotate_axes,
 };

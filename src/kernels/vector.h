@@ -19,8 +19,18 @@
 #define vector_log Sleef_logd2_u35
 #endif
 
+#if defined(__AVX512F__) || defined(__aarch64__)
+enum { REGISTERS = 32 };
+#else
+enum { REGISTERS = 16 };
+#endif
+
+// How many vectors of rows a kernel keeps in flight.
+enum { ROW_SPAN = REGISTERS / 8 };
+
 // For helpers whose loop bounds are constants at each call, so that their arrays stay in registers.
 #define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 8")
 
 typedef double Vector __attribute__((vector_size(LANES * sizeof(double))));
 typedef int64_t Mask __attribute__((vector_size(LANES * sizeof(double))));
@@ -32,6 +42,37 @@ INLINE Vector load(const double *from) {
 
 INLINE void store(double *to, Vector value) {
   *(UnalignedVector *)to = value;
+}
+
+INLINE Vector load_nth(const double *from, size_t index) {
+  return load(from + index * LANES);
+}
+
+INLINE void store_nth(double *to, size_t index, Vector value) {
+  store(to + index * LANES, value);
+}
+
+// The first `count` lanes, which is at least 1 and may exceed LANES. The rest read as 0.
+INLINE Vector load_some(const double *from, int count) {
+  if (count >= LANES) return load(from);
+#if LANES == 8
+  return _mm512_maskz_loadu_pd((1U << count) - 1, from);
+#elif LANES == 4
+  return _mm256_maskload_pd(from, (__m256i)((Mask){0, 1, 2, 3} < count));
+#else
+  return (Vector){*from};
+#endif
+}
+
+INLINE void store_some(double *to, int count, Vector value) {
+  if (count >= LANES) store(to, value);
+#if LANES == 8
+  else
+    _mm512_mask_storeu_pd(to, (1U << count) - 1, value);
+#else
+  else
+    UNROLL for (int i = 0; i < LANES - 1; i++) if (i < count) to[i] = value[i];
+#endif
 }
 
 INLINE Vector splat(double value) {
@@ -54,4 +95,24 @@ INLINE double lane_sum(Vector value) {
   value += __builtin_shufflevector(value, value, 2, 3, 0, 1);
 #endif
   return value[0] + value[1];
+}
+
+// The sums of neighbouring lanes: those of a, then those of b.
+INLINE Vector fold(Vector a, Vector b) {
+#if LANES == 8
+  return __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14) +
+         __builtin_shufflevector(a, b, 1, 3, 5, 7, 9, 11, 13, 15);
+#elif LANES == 4
+  return __builtin_shufflevector(a, b, 0, 2, 4, 6) + __builtin_shufflevector(a, b, 1, 3, 5, 7);
+#else
+  return __builtin_shufflevector(a, b, 0, 2) + __builtin_shufflevector(a, b, 1, 3);
+#endif
+}
+
+// Adds lane_sum(values[k]) to sums[k] for k < count, sharing the shuffles among all four.
+INLINE void add_lane_sums(const Vector values[4], int count, double *sums) {
+  Vector folded[2] = {fold(values[0], values[1]), fold(values[2], values[3])};
+  if (LANES >= 4) folded[0] = fold(folded[0], folded[1]);
+  if (LANES == 8) folded[0] = fold(folded[0], folded[0]);
+  UNROLL for (int k = 0; k < count; k++) sums[k] += folded[k / LANES][k % LANES];
 }

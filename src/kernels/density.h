@@ -1,0 +1,70 @@
+// Kernels that turn distances into densities, posteriors and weights.
+#pragma once
+
+#include "kernels/kernels.h"
+#include "kernels/vector.h"
+
+// Rounding can leave a distance just below 0, and a wild row can overflow it.
+INLINE Vector bounded_distance(const double *distances) {
+  Vector distance = load(distances);
+  return maximum(blend(distance < 1e300, distance, splat(1e300)), splat(0));
+}
+
+static void gaussian_logs(int rows, double constant, const double *distances, double *logs) {
+  for (int i = 0; i < rows; i += LANES)
+    store(logs + i, constant - 0.5 * bounded_distance(distances + i));
+}
+
+static void t_logs(int rows, double constant, double df, const double *dimensions,
+                   const double *distances, double *log_terms, double *logs) {
+  double inverse_df = 1 / df;
+  for (int i = 0; i < rows; i += LANES) {
+    Vector term = vector_log(1 + bounded_distance(distances + i) * inverse_df);
+    store(log_terms + i, term);
+    store(logs + i, constant - 0.5 * (df + load(dimensions + i)) * term);
+  }
+}
+
+static void normalize(int rows, int groups, double cutoff, const double *logs, double *posterior,
+                      double *log_density) {
+  for (int i = 0; i < rows; i += LANES) {
+    Vector top = load(logs + i), sum = {0};
+    for (int g = 1; g < groups; g++) top = maximum(top, load(logs + tile_offset(g) + i));
+    for (int g = 0; g < groups; g++) {
+      Vector gap = load(logs + tile_offset(g) + i) - top;
+      Vector ratio = blend(gap > cutoff, vector_exp(maximum(gap, splat(cutoff))), splat(0));
+      store(posterior + tile_offset(g) + i, ratio);
+      sum += ratio;
+    }
+    Vector inverse = 1 / sum;
+    for (double *z = posterior + i; z < posterior + tile_offset(groups); z += TILE_STRIDE)
+      store(z, load(z) * inverse);
+    store(log_density + i, top + vector_log(sum));
+  }
+}
+
+static void gaussian_weights(int rows, const double *posterior, const double *row_weights,
+                             double *weights, double *tallies) {
+  Vector sums[4] = {0};
+  for (int i = 0; i < rows; i += LANES) {
+    Vector z = load(posterior + i), row_weight = load(row_weights + i);
+    store(weights + i, z * row_weight);
+    sums[TALLY_COUNT] += z * row_weight;
+    sums[TALLY_ROWS] += blend(row_weight > 0, z, splat(0));
+  }
+  add_lane_sums(sums, 2, tallies);
+}
+
+static void t_weights(int rows, double df, const double *dimensions, const double *distances,
+                      const double *log_terms, double *weights, double *tallies) {
+  Vector weight = {0}, log_term = {0}, curvature = {0};
+  for (int i = 0; i < rows; i += LANES) {
+    Vector z = load(weights + i), inverse = 1 / (df + bounded_distance(distances + i));
+    Vector u = (df + load(dimensions + i)) * inverse;
+    store(weights + i, z * u);
+    weight += z * u;
+    log_term += z * load(log_terms + i);
+    curvature += z * (2 - u) * inverse;
+  }
+  add_lane_sums((Vector[4]){weight, log_term, curvature}, 3, tallies + TALLY_T_WEIGHT);
+}

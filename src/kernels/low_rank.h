@@ -1,0 +1,90 @@
+// Kernels for components whose precision is a diagonal less a matrix of low rank, possibly 0.
+#pragma once
+
+#include "kernels/kernels.h"
+#include "kernels/vector.h"
+
+// Factors are taken in batches that fit the registers. The first batch also does the diagonal.
+enum { BATCH = 5, COLUMN_SPAN = REGISTERS / 16 + 1 };
+
+INLINE void project_span(Tile tile, int i, int span, const double *mean, const double *precision,
+                         const double *projector, int batch, bool is_first, double *distances,
+                         double *scores) {
+  Vector total[ROW_SPAN] = {0}, score[BATCH][ROW_SPAN] = {0};
+  for (int j = 0; j < tile.columns; j++) UNROLL for (int v = 0; v < span; v++) {
+      Vector residual = load_nth(tile_column(tile, j) + i, v) - mean[j];
+      if (is_first) total[v] += residual * residual * precision[j];
+      UNROLL for (int k = 0; k < batch; k++) score[k][v] +=
+          residual * projector[(size_t)k * tile.columns + j];
+    }
+  UNROLL for (int v = 0; v < span; v++) {
+    if (!is_first) total[v] = load_nth(distances + i, v);
+    UNROLL for (int k = 0; k < batch; k++) {
+      total[v] -= score[k][v] * score[k][v];
+      store_nth(scores + tile_offset(k) + i, v, score[k][v]);
+    }
+    store_nth(distances + i, v, total[v]);
+  }
+}
+
+INLINE void project_batch(Tile tile, const double *mean, const double *precision,
+                          const double *projector, int batch, bool is_first, double *distances,
+                          double *scores) {
+  int i = 0;
+  for (; i + ROW_SPAN * LANES <= tile.rows; i += ROW_SPAN * LANES)
+    project_span(tile, i, ROW_SPAN, mean, precision, projector, batch, is_first, distances, scores);
+  for (; i < tile.rows; i += LANES)
+    project_span(tile, i, 1, mean, precision, projector, batch, is_first, distances, scores);
+}
+
+static int first_batch(int rank) {
+  return rank ? (rank - 1) % BATCH + 1 : 0;
+}
+
+static void low_rank_distances(Tile tile, const double *mean, const double *precision, int rank,
+                               const double *projector, double *distances, double *scores) {
+  UNROLL for (int batch = 0; batch <= BATCH; batch++) if (batch == first_batch(rank))
+      project_batch(tile, mean, precision, projector, batch, true, distances, scores);
+  for (int k = first_batch(rank); k < rank; k += BATCH)
+    project_batch(tile, mean, precision, projector + (size_t)k * tile.columns, BATCH, false,
+                  distances, scores + tile_offset(k));
+}
+
+// `sums` is NULL after the first batch.
+INLINE void add_projected_columns(Tile tile, int j, int span, const double *mean,
+                                  const double *weights, const double *scores, int batch,
+                                  double *sums, double *squares, double *projection) {
+  Vector sum[4] = {0}, square[4] = {0}, product[BATCH][4] = {0};
+  for (int i = 0; i < tile.rows; i += LANES) UNROLL for (int c = 0; c < span; c++) {
+      Vector residual = load(tile_column(tile, j + c) + i) - mean[j + c];
+      Vector weighted = residual * load(weights + i);
+      sum[c] += weighted;
+      square[c] += weighted * residual;
+      UNROLL for (int k = 0; k < batch; k++) product[k][c] +=
+          weighted * load(scores + tile_offset(k) + i);
+    }
+  if (sums) add_lane_sums(sum, span, sums + j);
+  if (sums) add_lane_sums(square, span, squares + j);
+  UNROLL for (int k = 0; k < batch; k++)
+      add_lane_sums(product[k], span, projection + (size_t)k * tile.columns + j);
+}
+
+INLINE void add_projected_batch(Tile tile, const double *mean, const double *weights,
+                                const double *scores, int batch, double *sums, double *squares,
+                                double *projection) {
+  int j = 0, span = (batch + 2) * 4 <= REGISTERS * 3 / 4 ? 4 : COLUMN_SPAN;
+  for (; j + span <= tile.columns; j += span)
+    add_projected_columns(tile, j, span, mean, weights, scores, batch, sums, squares, projection);
+  for (; j < tile.columns; j++)
+    add_projected_columns(tile, j, 1, mean, weights, scores, batch, sums, squares, projection);
+}
+
+static void low_rank_scatter(Tile tile, const double *mean, const double *weights, int rank,
+                             const double *scores, double *sums, double *squares,
+                             double *projection) {
+  UNROLL for (int batch = 0; batch <= BATCH; batch++) if (batch == first_batch(rank))
+      add_projected_batch(tile, mean, weights, scores, batch, sums, squares, projection);
+  for (int k = first_batch(rank); k < rank; k += BATCH)
+    add_projected_batch(tile, mean, weights, scores + tile_offset(k), BATCH, NULL, NULL,
+                        projection + (size_t)k * tile.columns);
+}
