@@ -83,6 +83,14 @@ typedef struct {
   void (*t_weights)(int rows, double df, const double *dimensions, const double *distances,
                     const double *log_terms, double *weights, double *tallies);
 
+  // Where one of the centres first .. end - 1, which are stored by rows, is nearer than
+  // distances[i], sets distances[i] and labels[i] to the nearest's. Ties go to the lowest. Start
+  // from INFINITY.
+  void (*nearest_squared)(Tile tile, const double *centers, int first, int end, double *distances,
+                          int32_t *labels);
+  void (*nearest_manhattan)(Tile tile, const double *centers, int first, int end, double *distances,
+                            int32_t *labels);
+
   // c = a b, where b and c are stored by rows and do not overlap.
   void (*multiply)(int rows, int inner, int columns, Strided a, const double *b, double *c);
   // c = a b', for a product that is known to be symmetric.

@@ -3,6 +3,7 @@
 #include "kernels/density.h"
 #include "kernels/low_rank.h"
 #include "kernels/matrices.h"
+#include "kernels/nearest.h"
 #include "kernels/tile.h"
 
 const Kernels VARIANT = {
@@ -17,6 +18,8 @@ const Kernels VARIANT = {
     .normalize = normalize,
     .gaussian_weights = gaussian_weights,
     .t_weights = t_weights,
+    .nearest_squared = nearest_squared,
+    .nearest_manhattan = nearest_manhattan,
     .multiply = multiply,
     .row_products = row_products,
     .rotate_axes = rotate_axes,
