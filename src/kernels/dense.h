@@ -11,26 +11,27 @@ INLINE void add_whitened_squares(const double *tile, int span, size_t p, int fir
                                  const double *whitener, const double *shift, Vector *total) {
   Vector y[BLOCK][ROW_SPAN];
   const double *rows = whitener + first * p;
-  UNROLL for (int a = 0; a < height; a++) UNROLL for (int v = 0; v < span; v++) y[a][v] =
-      splat(-shift[first + a]);
+  for_unrolled (int a = 0; a < height; a++)
+    for_unrolled (int v = 0; v < span; v++) y[a][v] = splat(-shift[first + a]);
   for (int k = 0; k < first; k++, tile += TILE_STRIDE)
-    UNROLL for (int a = 0; a < height; a++) UNROLL for (int v = 0; v < span; v++) y[a][v] +=
-        rows[a * p + k] * load_nth(tile, v);
-  UNROLL for (int k = 0; k < height; k++, tile += TILE_STRIDE)
-      UNROLL for (int a = k; a < height; a++) UNROLL for (int v = 0; v < span; v++) y[a][v] +=
-      rows[a * p + first + k] * load_nth(tile, v);
-  UNROLL for (int a = 0; a < height; a++) UNROLL for (int v = 0; v < span; v++) total[v] +=
-      y[a][v] * y[a][v];
+    for_unrolled (int a = 0; a < height; a++)
+      for_unrolled (int v = 0; v < span; v++) y[a][v] += rows[a * p + k] * load_nth(tile, v);
+  for_unrolled (int k = 0; k < height; k++, tile += TILE_STRIDE)
+    for_unrolled (int a = k; a < height; a++)
+      for_unrolled (int v = 0; v < span; v++)
+        y[a][v] += rows[a * p + first + k] * load_nth(tile, v);
+  for_unrolled (int a = 0; a < height; a++)
+    for_unrolled (int v = 0; v < span; v++) total[v] += y[a][v] * y[a][v];
 }
 
 INLINE void dense_span(const double *tile, int span, int p, const double *whitener,
                        const double *shift, double *distances) {
   Vector total[ROW_SPAN] = {0};
-  UNROLL for (int height = 1; height < BLOCK; height++) if (p % BLOCK == height)
-      add_whitened_squares(tile, span, p, 0, height, whitener, shift, total);
+  for_unrolled (int height = 1; height < BLOCK; height++)
+    if (p % BLOCK == height) add_whitened_squares(tile, span, p, 0, height, whitener, shift, total);
   for (int first = p % BLOCK; first < p; first += BLOCK)
     add_whitened_squares(tile, span, p, first, BLOCK, whitener, shift, total);
-  UNROLL for (int v = 0; v < span; v++) store_nth(distances, v, total[v]);
+  for_unrolled (int v = 0; v < span; v++) store_nth(distances, v, total[v]);
 }
 
 static void dense_distances(Tile tile, const double *whitener, const double *shift,
@@ -51,18 +52,18 @@ INLINE void add_scatter_block(Tile tile, const double *mean, const double *weigh
   const double *left = tile_column(tile, j), *right = tile_column(tile, k);
   for (int i = 0; i < tile.rows; i += LANES) {
     Vector weighted[BLOCK];
-    UNROLL for (int a = 0; a < height; a++) {
+    for_unrolled (int a = 0; a < height; a++) {
       weighted[a] = load(weights + i) * (load(left + tile_offset(a) + i) - mean[j + a]);
       row_sums[a] += weighted[a];
     }
-    UNROLL for (int b = 0; b < width; b++) {
+    for_unrolled (int b = 0; b < width; b++) {
       Vector residual = load(right + tile_offset(b) + i) - mean[k + b];
-      UNROLL for (int a = 0; a < height; a++) if (!on_diagonal || b - a <= width - height)
-          block[a][b] += weighted[a] * residual;
+      for_unrolled (int a = 0; a < height; a++)
+        if (!on_diagonal || b - a <= width - height) block[a][b] += weighted[a] * residual;
     }
   }
-  UNROLL for (int a = 0; a < height; a++)
-      add_lane_sums(block[a], width, scatter + (size_t)(j + a) * tile.columns + k);
+  for_unrolled (int a = 0; a < height; a++)
+    add_lane_sums(block[a], width, scatter + (size_t)(j + a) * tile.columns + k);
   if (on_diagonal) add_lane_sums(row_sums, height, sums + j);
 }
 
@@ -71,7 +72,8 @@ INLINE void add_scatter_strip(Tile tile, const double *mean, const double *weigh
   int k = 0;
   for (; k + BLOCK <= j; k += BLOCK)
     add_scatter_block(tile, mean, weights, j, height, k, BLOCK, false, sums, scatter);
-  UNROLL for (int lead = 0; lead < BLOCK; lead += SCATTER_HEIGHT) if (j - k == lead)
+  for_unrolled (int lead = 0; lead < BLOCK; lead += SCATTER_HEIGHT)
+    if (j - k == lead)
       add_scatter_block(tile, mean, weights, j, height, k, lead + height, true, sums, scatter);
 }
 
@@ -80,6 +82,7 @@ static void dense_scatter(Tile tile, const double *mean, const double *weights, 
   int j = 0;
   for (; j + SCATTER_HEIGHT <= tile.columns; j += SCATTER_HEIGHT)
     add_scatter_strip(tile, mean, weights, j, SCATTER_HEIGHT, sums, scatter);
-  UNROLL for (int height = 1; height < SCATTER_HEIGHT; height++) if (tile.columns - j == height)
+  for_unrolled (int height = 1; height < SCATTER_HEIGHT; height++)
+    if (tile.columns - j == height)
       add_scatter_strip(tile, mean, weights, j, height, sums, scatter);
 }

@@ -11,15 +11,16 @@ INLINE void project_span(Tile tile, int i, int span, const double *mean, const d
                          const double *projector, int batch, bool is_first, double *distances,
                          double *scores) {
   Vector total[ROW_SPAN] = {0}, score[BATCH][ROW_SPAN] = {0};
-  for (int j = 0; j < tile.columns; j++) UNROLL for (int v = 0; v < span; v++) {
+  for (int j = 0; j < tile.columns; j++)
+    for_unrolled (int v = 0; v < span; v++) {
       Vector residual = load_nth(tile_column(tile, j) + i, v) - mean[j];
       if (is_first) total[v] += residual * residual * precision[j];
-      UNROLL for (int k = 0; k < batch; k++) score[k][v] +=
-          residual * projector[(size_t)k * tile.columns + j];
+      for_unrolled (int k = 0; k < batch; k++)
+        score[k][v] += residual * projector[(size_t)k * tile.columns + j];
     }
-  UNROLL for (int v = 0; v < span; v++) {
+  for_unrolled (int v = 0; v < span; v++) {
     if (!is_first) total[v] = load_nth(distances + i, v);
-    UNROLL for (int k = 0; k < batch; k++) {
+    for_unrolled (int k = 0; k < batch; k++) {
       total[v] -= score[k][v] * score[k][v];
       store_nth(scores + tile_offset(k) + i, v, score[k][v]);
     }
@@ -43,7 +44,8 @@ static int first_batch(int rank) {
 
 static void low_rank_distances(Tile tile, const double *mean, const double *precision, int rank,
                                const double *projector, double *distances, double *scores) {
-  UNROLL for (int batch = 0; batch <= BATCH; batch++) if (batch == first_batch(rank))
+  for_unrolled (int batch = 0; batch <= BATCH; batch++)
+    if (batch == first_batch(rank))
       project_batch(tile, mean, precision, projector, batch, true, distances, scores);
   for (int k = first_batch(rank); k < rank; k += BATCH)
     project_batch(tile, mean, precision, projector + (size_t)k * tile.columns, BATCH, false,
@@ -55,18 +57,19 @@ INLINE void add_projected_columns(Tile tile, int j, int span, const double *mean
                                   const double *weights, const double *scores, int batch,
                                   double *sums, double *squares, double *projection) {
   Vector sum[4] = {0}, square[4] = {0}, product[BATCH][4] = {0};
-  for (int i = 0; i < tile.rows; i += LANES) UNROLL for (int c = 0; c < span; c++) {
+  for (int i = 0; i < tile.rows; i += LANES)
+    for_unrolled (int c = 0; c < span; c++) {
       Vector residual = load(tile_column(tile, j + c) + i) - mean[j + c];
       Vector weighted = residual * load(weights + i);
       sum[c] += weighted;
       square[c] += weighted * residual;
-      UNROLL for (int k = 0; k < batch; k++) product[k][c] +=
-          weighted * load(scores + tile_offset(k) + i);
+      for_unrolled (int k = 0; k < batch; k++)
+        product[k][c] += weighted * load(scores + tile_offset(k) + i);
     }
   if (sums) add_lane_sums(sum, span, sums + j);
   if (sums) add_lane_sums(square, span, squares + j);
-  UNROLL for (int k = 0; k < batch; k++)
-      add_lane_sums(product[k], span, projection + (size_t)k * tile.columns + j);
+  for_unrolled (int k = 0; k < batch; k++)
+    add_lane_sums(product[k], span, projection + (size_t)k * tile.columns + j);
 }
 
 INLINE void add_projected_batch(Tile tile, const double *mean, const double *weights,
@@ -82,7 +85,8 @@ INLINE void add_projected_batch(Tile tile, const double *mean, const double *wei
 static void low_rank_scatter(Tile tile, const double *mean, const double *weights, int rank,
                              const double *scores, double *sums, double *squares,
                              double *projection) {
-  UNROLL for (int batch = 0; batch <= BATCH; batch++) if (batch == first_batch(rank))
+  for_unrolled (int batch = 0; batch <= BATCH; batch++)
+    if (batch == first_batch(rank))
       add_projected_batch(tile, mean, weights, scores, batch, sums, squares, projection);
   for (int k = first_batch(rank); k < rank; k += BATCH)
     add_projected_batch(tile, mean, weights, scores + tile_offset(k), BATCH, NULL, NULL,

@@ -11,19 +11,19 @@ INLINE void multiply_rows(int height, int inner, int columns, Strided a, const d
     Vector sum[4] = {0};
     for (size_t k = 0; k < (size_t)inner; k++) {
       Vector right = load_some(b + k * columns + j, columns - j);
-      UNROLL for (int i = 0; i < height; i++) sum[i] +=
-          a.values[i * a.row_step + k * a.column_step] * right;
+      for_unrolled (int i = 0; i < height; i++)
+        sum[i] += a.values[i * a.row_step + k * a.column_step] * right;
     }
-    UNROLL for (int i = 0; i < height; i++)
-        store_some(c + (size_t)i * columns + j, columns - j, sum[i]);
+    for_unrolled (int i = 0; i < height; i++)
+      store_some(c + (size_t)i * columns + j, columns - j, sum[i]);
   }
 }
 
 static void multiply(int rows, int inner, int columns, Strided a, const double *b, double *c) {
   for (; rows >= 4; rows -= 4, a.values += 4 * a.row_step, c += 4 * (size_t)columns)
     multiply_rows(4, inner, columns, a, b, c);
-  UNROLL for (int height = 1; height < 4; height++) if (rows == height)
-      multiply_rows(height, inner, columns, a, b, c);
+  for_unrolled (int height = 1; height < 4; height++)
+    if (rows == height) multiply_rows(height, inner, columns, a, b, c);
 }
 
 INLINE double inner_product(int length, const double *a, const double *b) {

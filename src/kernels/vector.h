@@ -30,7 +30,7 @@ enum { ROW_SPAN = REGISTERS / 8 };
 
 // For helpers whose loop bounds are constants at each call, so that their arrays stay in registers.
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLL _Pragma("GCC unroll 8")
+#define for_unrolled(...) _Pragma("GCC unroll 8") for (__VA_ARGS__)
 
 typedef double Vector __attribute__((vector_size(LANES * sizeof(double))));
 typedef int64_t Mask __attribute__((vector_size(LANES * sizeof(double))));
@@ -71,7 +71,8 @@ INLINE void store_some(double *to, int count, Vector value) {
     _mm512_mask_storeu_pd(to, (1U << count) - 1, value);
 #else
   else
-    UNROLL for (int i = 0; i < LANES - 1; i++) if (i < count) to[i] = value[i];
+    for_unrolled (int i = 0; i < LANES - 1; i++)
+      if (i < count) to[i] = value[i];
 #endif
 }
 
@@ -114,5 +115,5 @@ INLINE void add_lane_sums(const Vector values[4], int count, double *sums) {
   Vector folded[2] = {fold(values[0], values[1]), fold(values[2], values[3])};
   if (LANES >= 4) folded[0] = fold(folded[0], folded[1]);
   if (LANES == 8) folded[0] = fold(folded[0], folded[0]);
-  UNROLL for (int k = 0; k < count; k++) sums[k] += folded[k / LANES][k % LANES];
+  for_unrolled (int k = 0; k < count; k++) sums[k] += folded[k / LANES][k % LANES];
 }
