@@ -40,19 +40,28 @@ bool cholesky(int n, double *a) {
   return has_positive_diagonal(n, a);
 }
 
-double cholesky_log_det(int n, const double *l) {
+double log_product(int count, const double *values, size_t step) {
   double sum = 0, product = 1;
-  for (size_t i = 0; i < (size_t)n; i++) {
-    product *= l[i * n + i];
+  for (int i = 0; i < count; i++) {
+    product *= values[i * step];
     if (product > 1e-100 && product < 1e100) continue;
     sum += log(product);
     product = 1;
   }
-  return 2 * (sum + log(product));
+  return sum + log(product);
+}
+
+double cholesky_log_det(int n, const double *l) {
+  return 2 * log_product(n, l, n + 1);
+}
+
+void triangle_clear_above(int n, double *l) {
+  for (size_t i = 0; i < (size_t)n; i++)
+    for (size_t j = i + 1; j < (size_t)n; j++) l[i * n + j] = 0;
 }
 
 void triangle_invert(int n, double *l) {
-  for (size_t i = 0; i < (size_t)n; i++) memset(l + i * n + i + 1, 0, (n - i - 1) * sizeof *l);
+  triangle_clear_above(n, l);
   if (n >= LAPACK_ORDER) {
     int info = 0;
     LAPACK_dtrtri("U", "N", &n, l, &n, &info);

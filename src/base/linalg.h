@@ -8,8 +8,14 @@
 // Replaces `a` by its Cholesky factor L, where a = L L'. False unless it is positive definite.
 bool cholesky(int n, double *a);
 
+// The sum of the logs of values[0], values[step], ...: `count` positive numbers. O(count).
+double log_product(int count, const double *values, size_t step);
+
 // log det(L L') for a triangular L.
 double cholesky_log_det(int n, const double *l);
+
+// Writes zeros above the diagonal.
+void triangle_clear_above(int n, double *l);
 
 // Replaces the triangular L by its inverse, with zeros above the diagonal.
 void triangle_invert(int n, double *l);

@@ -43,6 +43,23 @@ static void normalize(int rows, int groups, double cutoff, const double *logs, d
   }
 }
 
+static void summarize(int rows, int groups, const double *logs, const double *posterior,
+                      const double *log_density, double *labels, double *log_certainty,
+                      double *entropy) {
+  for (int i = 0; i < rows; i += LANES) {
+    Vector top = load(logs + i), label = {0}, sum = {0};
+    for (int g = 0; g < groups; g++) {
+      Vector own = load(logs + tile_offset(g) + i), z = load(posterior + tile_offset(g) + i);
+      sum -= blend(z > 0, z * (own - load(log_density + i)), splat(0));
+      label = blend(own > top, splat(g), label);
+      top = maximum(top, own);
+    }
+    store(labels + i, label);
+    store(log_certainty + i, top - load(log_density + i));
+    store(entropy + i, sum);
+  }
+}
+
 static void gaussian_weights(int rows, const double *posterior, const double *row_weights,
                              double *weights, double *tallies) {
   Vector sums[4] = {0};

@@ -36,6 +36,14 @@ typedef struct {
   size_t row_step, column_step;
 } Strided;
 
+static inline Strided by_rows(const double *values, int columns) {
+  return (Strided){values, columns, 1};
+}
+
+static inline Strided transposed(const double *values, int columns) {
+  return (Strided){values, 1, columns};
+}
+
 // Sums over rows for one component, with z the posterior, w the row weight, d the squared
 // distance, and u = (df + dimension) / (df + d) the t weight.
 enum {
@@ -52,6 +60,18 @@ typedef struct {
 
   // Fills a tile with the standardized rows first .. first + rows - 1, and its padding with zeros.
   void (*load_tile)(const Dataset *data, size_t first, int rows, double *tile);
+
+  // How many weights are positive.
+  int (*count_positive)(int rows, const double *weights);
+  // Writes the rows with a positive weight, and those weights, side by side from the given places.
+  // Up to TILE_PADDING rows after them are spoiled.
+  void (*keep_weighted)(Tile tile, const double *weights, double *kept, double *kept_weights);
+  // Copies a tile, with each column's mean in place of NaN.
+  void (*fill_with_means)(Tile tile, const double *mean, double *filled);
+  // In tile.rows rows, which need no padding, turns the means in the `missing` columns into
+  // conditional means. `covariance` is the gaps' own; `work` holds TILE_PADDING numbers a gap.
+  void (*fill_gaps)(Tile tile, const double *mean, const double *precision, int missing,
+                    const int *columns, const double *covariance, double *work);
 
   // distances = |whitener x - shift|^2, for a lower triangular whitener stored by rows.
   void (*dense_distances)(Tile tile, const double *whitener, const double *shift,
@@ -76,6 +96,10 @@ typedef struct {
   // has posterior 0.
   void (*normalize)(int rows, int groups, double cutoff, const double *logs, double *posterior,
                     double *log_density);
+  // For each row: the first largest log's column, the log of its posterior, and the entropy.
+  void (*summarize)(int rows, int groups, const double *logs, const double *posterior,
+                    const double *log_density, double *labels, double *log_certainty,
+                    double *entropy);
   // weights = w z; adds the first two tallies.
   void (*gaussian_weights)(int rows, const double *posterior, const double *row_weights,
                            double *weights, double *tallies);
@@ -91,6 +115,10 @@ typedef struct {
   void (*nearest_manhattan)(Tile tile, const double *centers, int first, int end, double *distances,
                             int32_t *labels);
 
+  double (*dot)(int length, const double *a, const double *b);
+  // Replaces a whole symmetric matrix by the inverse of its Cholesky factor, and returns its log
+  // determinant, which is not finite unless the matrix is positive definite.
+  double (*whiten)(int order, double *matrix);
   // c = a b, where b and c are stored by rows and do not overlap.
   void (*multiply)(int rows, int inner, int columns, Strided a, const double *b, double *c);
   // c = a b', for a product that is known to be symmetric.

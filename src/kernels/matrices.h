@@ -1,6 +1,7 @@
 // Kernels for the small matrices of an M-step, where a BLAS call costs more than its arithmetic.
 #pragma once
 
+#include "base/linalg.h"
 #include "kernels/kernels.h"
 #include "kernels/vector.h"
 #include <math.h>
@@ -32,6 +33,17 @@ INLINE double inner_product(int length, const double *a, const double *b) {
   for (; j + LANES <= length; j += LANES) sum += load(a + j) * load(b + j);
   if (j < length) sum += load_some(a + j, length - j) * load_some(b + j, length - j);
   return lane_sum(sum);
+}
+
+static double dot(int length, const double *a, const double *b) {
+  return inner_product(length, a, b);
+}
+
+static double whiten(int order, double *matrix) {
+  if (!cholesky(order, matrix)) return NAN;
+  double log_det = cholesky_log_det(order, matrix);
+  triangle_invert(order, matrix);
+  return log_det;
 }
 
 static void row_products(int rows, int columns, const double *a, const double *b, double *c) {
