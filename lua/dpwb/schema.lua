@@ -17,6 +17,7 @@ local schema = {}
 ---@field [3] string the help: a sentence or two
 ---@field default? any
 ---@field required? boolean
+---@field placeholder? string what a command's help calls the value, as in "FILE"
 
 ---@class dpwb.Schema
 ---@field options dpwb.Option[]
@@ -244,6 +245,13 @@ end
 
 ---@type dpwb.Option
 schema.seed = { "seed", schema.integer(), "The seed of this call, in place of the run's." }
+
+---@type dpwb.Option
+schema.threads = {
+  "threads",
+  schema.integer { least = 1, most = 1024 },
+  "The number of threads; by default one for each core. No result depends on it.",
+}
 
 ---A schema of the options in one or more lists.
 ---@param ... dpwb.Option[]

@@ -1,9 +1,10 @@
-// dpwb.native.session: the seed, the threads, the clock and errors.
+// dpwb.native.session: the seed, the threads, the clock, progress and errors.
 #include "bindings/session.h"
 
 #include "bindings/binding.h"
 #include "bindings/modules.h"
 #include "kernels/kernels.h"
+#include <cblas.h>
 #include <omp.h>
 
 static const char session_key = 0;
@@ -34,9 +35,13 @@ static Stream making_stream(lua_Integer seed) {
   return stream_split(&root, UINT64_MAX);
 }
 
+void session_restart_stream(Session *session, lua_Integer seed) {
+  session->stream = making_stream(seed);
+}
+
 void session_set_seed(Session *session, lua_Integer seed) {
   session->seed = seed;
-  session->stream = making_stream(seed);
+  session_restart_stream(session, seed);
 }
 
 Stream session_analysis_stream(lua_State *L, int index) {
@@ -68,17 +73,39 @@ static int wall_clock(lua_State *L) {
   return 1;
 }
 
+static int quiet(lua_State *L) {
+  Session *session = session_get(L);
+  if (lua_toboolean(L, 1)) {
+    session->is_quiet = true;
+    session->run.progress = NULL;
+  }
+  lua_pushboolean(L, session->is_quiet);
+  return 1;
+}
+
+static int progress(lua_State *L) {
+  run_report(session_run(L), luaL_checkstring(L, 1), luaL_checknumber(L, 2));
+  return 0;
+}
+
+static int interrupted(lua_State *L) {
+  lua_pushboolean(L, run_poll(session_run(L)) != STATUS_OK);
+  return 1;
+}
+
 static int fail(lua_State *L) {
   binding_fail(L, "%s", luaL_checkstring(L, 1));
 }
 
 int open_session(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"seed", seed}, {"threads", threads}, {"clock", wall_clock}, {"fail", fail}, {NULL, NULL},
+      {"seed", seed},         {"threads", threads},         {"clock", wall_clock}, {"quiet", quiet},
+      {"progress", progress}, {"interrupted", interrupted}, {"fail", fail},        {NULL, NULL},
   };
   binding_check(L, kernels_check_choice(session_run(L)));
   luaL_newlib(L, functions);
   set_string(L, "version", DPWB_VERSION);
   set_string(L, "kernels", kernels()->name);
+  set_string(L, "blas_core", openblas_get_corename());
   return 1;
 }

@@ -9,11 +9,13 @@ typedef struct {
   Run run;
   lua_Integer seed; // where analyses start, so that the same call gives the same answer
   Stream stream;    // what makers of data continue, so that two calls differ
+  bool is_quiet;    // no notes and no progress
 } Session;
 
 Session *session_get(lua_State *L);
 Run *session_run(lua_State *L);
 void session_set_seed(Session *session, lua_Integer seed);
+void session_restart_stream(Session *session, lua_Integer seed);
 
 // The stream for an analysis: that of the `seed` in the options at `index`, or of the run's seed.
 Stream session_analysis_stream(lua_State *L, int index);

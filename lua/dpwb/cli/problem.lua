@@ -1,0 +1,46 @@
+-- Turns an error into one message that names the user's line.
+local problem = {}
+
+---The frames of the user's own code, innermost first, as far as the handler's caller can see.
+---@return {source: string, position: string}[]
+local function user_frames()
+  local frames = {}
+  -- Each look-up walks the stack, which after an overflow is very deep.
+  for level = 3, 200 do
+    local frame = debug.getinfo(level, "Sl")
+    if not frame then break end
+    if frame.currentline > 0 and not frame.source:find "^=dpwb:" then
+      local position = ("%s:%d"):format(frame.short_src, frame.currentline)
+      table.insert(frames, { source = frame.short_src, position = position })
+    end
+  end
+  return frames
+end
+
+---@param value any
+---@return string
+local function as_text(value)
+  if type(value) ~= "table" or (getmetatable(value) or {}).__tostring then
+    return tostring(value)
+  end
+  return type(value.message) == "string" and value.message or "an error was raised with a table"
+end
+
+---A message handler, for xpcall and host.protect.
+---@param value any
+---@return string
+function problem.describe(value)
+  local message, frames = as_text(value), user_frames()
+  if #frames == 0 then return message end
+  if message:find "^dpwb:" or not message:find "^[^\n]-:%d+: " then
+    message = frames[1].position .. ": " .. message
+  end
+  local script = frames[#frames].source
+  if message:find(script .. ":", 1, true) then return message end
+  for _, frame in ipairs(frames) do
+    if frame.source == script then return ("%s (from %s)"):format(message, frame.position) end
+  end
+  return message
+end
+
+return problem

@@ -1,0 +1,43 @@
+-- Paragraphs and two-column lists for a terminal.
+local layout = {}
+
+local WIDEST_TERM = 26
+
+---The text folded at spaces, each line after the first indented.
+---@param text string
+---@param width integer
+---@param indent? integer the column at which the text starts
+---@return string
+function layout.wrap(text, width, indent)
+  indent = indent or 0
+  local margin, column = "\n" .. (" "):rep(indent), indent
+  local folded = text:gsub("(%s*)(%S+)", function(space, word)
+    local length = utf8.len(word) or #word
+    if space:find "\n" or (column > indent and column + #space + length > width) then
+      column = indent + length
+      return (space:find "\n%s*\n" and "\n" or "") .. margin .. word
+    end
+    column = column + #space + length
+  end)
+  return folded
+end
+
+---Indented terms, each with its meaning beside it.
+---@param entries {[1]: string, [2]: string}[]
+---@param width integer
+---@return string
+function layout.list(entries, width)
+  local indent, lines = 0, {}
+  for _, entry in ipairs(entries) do
+    if #entry[1] <= math.min(WIDEST_TERM, width // 3) then indent = math.max(indent, #entry[1]) end
+  end
+  indent = indent + 4
+  for i, entry in ipairs(entries) do
+    local term = "  " .. entry[1]
+    local gap = #term + 2 <= indent and (" "):rep(indent - #term) or "\n" .. (" "):rep(indent)
+    lines[i] = term .. gap .. layout.wrap(entry[2], width, indent)
+  end
+  return table.concat(lines, "\n")
+end
+
+return layout

@@ -1,0 +1,36 @@
+---@meta dpwb.native.session
+
+---@class dpwb.native.session
+---@field version string
+---@field kernels string the variant in use, as in "avx2"
+---@field blas_core string the CPU for which OpenBLAS chose its code
+local session = {}
+
+---@param seed? integer
+---@return integer
+function session.seed(seed) end
+
+---@param count? integer
+---@return integer
+function session.threads(count) end
+
+---@return number
+function session.clock() end
+
+---Whether notes and progress are off; true turns them off for good.
+---@param silence? true
+---@return boolean
+function session.quiet(silence) end
+
+---@param label string
+---@param fraction number 1 ends the work
+function session.progress(label, fraction) end
+
+---Whether Ctrl-C is in force. Code that catches errors must then raise them again.
+---@return boolean
+function session.interrupted() end
+
+---@param message string
+function session.fail(message) end
+
+return session

@@ -1,0 +1,37 @@
+// The parts of the host. Each *_install is called once, by main.
+#pragma once
+
+#include <lua.h>
+#include <stdbool.h>
+
+// Replaces `pairs` and `next` by versions whose order is the same in every run.
+void ordered_install(lua_State *L);
+
+// Puts math.random and math.randomseed on the run's stream.
+void math_random_install(lua_State *L);
+
+// Makes Ctrl-C stop C work through the run's cancel flag, and Lua code through a hook.
+void interrupt_install(lua_State *L);
+
+// host.protect(body, handler): as xpcall, and where an interruption ends. Returns "ok", "failed" or
+// "interrupted", and the result or the error.
+int interrupt_protect(lua_State *L);
+
+// Draws the run's progress, if standard error is a terminal.
+void progress_install(lua_State *L);
+
+// Ends the progress of work that an error has cut short.
+void progress_abandon(void);
+
+// Routes stdout and stderr through the host, so that writing to either first clears the status
+// line. Neither has a fileno() after this.
+void output_install(void);
+
+// Shows a line on the terminal until the next output replaces it; NULL clears it.
+void output_status(const char *line);
+
+// The width of the terminal at this descriptor, or 0 if it is none.
+int output_columns(int descriptor);
+
+// host.columns(): the width of standard output, or nil if that is no terminal.
+int terminal_columns(lua_State *L);

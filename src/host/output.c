@@ -1,0 +1,82 @@
+// Standard output, standard error, and the status line that shares a terminal with them.
+#include "host/host.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { USUAL_COLUMNS = 80 };
+
+typedef struct {
+  int descriptor;
+  bool is_terminal;
+  int error; // of the first write that failed
+} Channel;
+
+static Channel results = {.descriptor = STDOUT_FILENO}, notes = {.descriptor = STDERR_FILENO};
+static bool status_is_shown, line_is_open;
+
+static bool write_all(Channel *channel, const char *bytes, size_t size) {
+  while (size > 0 && !channel->error) {
+    ssize_t written = write(channel->descriptor, bytes, size);
+    if (written < 0 && errno != EINTR) channel->error = errno;
+    if (written < 0) continue;
+    bytes += written;
+    size -= written;
+  }
+  return !channel->error;
+}
+
+void output_status(const char *line) {
+  if (line ? line_is_open : !status_is_shown) return;
+  dprintf(notes.descriptor, "\r%s\033[K", line ? line : "");
+  status_is_shown = line != NULL;
+}
+
+static ssize_t write_channel(void *cookie, const char *bytes, size_t size) {
+  Channel *channel = cookie;
+  if (channel->is_terminal && size > 0) {
+    output_status(NULL);
+    line_is_open = bytes[size - 1] != '\n';
+  }
+  return write_all(channel, bytes, size) ? (ssize_t)size : 0;
+}
+
+static void replace_stream(FILE **stream, Channel *channel) {
+  channel->is_terminal = isatty(channel->descriptor);
+  FILE *own = fopencookie(channel, "w", (cookie_io_functions_t){.write = write_channel});
+  if (own) *stream = own;
+}
+
+// A script whose results were lost has failed, however it ends.
+static void finish(void) {
+  output_status(NULL);
+  fflush(stdout);
+  if (!results.error) return;
+  fprintf(stderr, "dpwb: cannot write the output: %s\n", strerror(results.error));
+  fflush(NULL);
+  _exit(EXIT_FAILURE);
+}
+
+void output_install(void) {
+  replace_stream(&stdout, &results);
+  replace_stream(&stderr, &notes);
+  if (results.is_terminal) setvbuf(stdout, NULL, _IOLBF, 0);
+  setvbuf(stderr, NULL, _IONBF, 0);
+  atexit(finish);
+}
+
+int output_columns(int descriptor) {
+  struct winsize size;
+  if (ioctl(descriptor, TIOCGWINSZ, &size) != 0) return 0;
+  return size.ws_col ? size.ws_col : USUAL_COLUMNS;
+}
+
+int terminal_columns(lua_State *L) {
+  int columns = output_columns(results.descriptor);
+  lua_pushinteger(L, columns);
+  return columns > 0;
+}
