@@ -77,7 +77,7 @@ local function find_option(options, flag)
     if flag == names[i] then return option, flags.is_switch(option) or nil end
     if flag == "--no" .. names[i]:sub(2) and flags.is_switch(option) then return option, false end
   end
-  return flags.reject('unknown option "%s"%s', flag, schema.suggestion(flag, names))
+  flags.reject('unknown option "%s"%s', flag, schema.suggestion(flag, names))
 end
 
 ---Reads the flag at words[i] into `given`, and returns the index of the next word.

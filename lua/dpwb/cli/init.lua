@@ -77,8 +77,10 @@ local function choose_command(words)
     if name == first then return name, table.move(words, 2, #words, 1, {}) end
   end
   local file <close> = io.open(first)
-  if file or first:find "^%-" or first:find "[./]" then return "run", words end
-  return flags.reject('unknown command "%s"%s', first, schema.suggestion(first, cli.COMMANDS))
+  if not (file or first:find "^%-" or first:find "[./]") then
+    flags.reject('unknown command "%s"%s', first, schema.suggestion(first, cli.COMMANDS))
+  end
+  return "run", words
 end
 
 ---@param value any

@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# What scripts/run, scripts/test, scripts/lint and .ci/run share. It writes only to standard error.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cores=$(getconf _NPROCESSORS_ONLN)
+
+say() {
+  echo "dpwb: $*" >&2
+}
+
+# Prints those of the given packages that are neither installed nor provided by one that is.
+missing_packages() {
+  local installed package
+  installed=$(dpkg-query --show --showformat '${db:Status-Status} ${Package} ${Provides} \n' |
+    grep '^installed ' | tr , ' ')
+  for package in "$@"; do
+    [[ $installed == *" $package "* ]] || echo "$package"
+  done
+}
+
+apt_install() {
+  local missing sudo=()
+  mapfile -t missing < <(missing_packages "$@")
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || sudo=(sudo)
+  say "installing the missing packages${sudo[*]:+ through sudo}: ${missing[*]}"
+  "${sudo[@]}" apt-get update -qq >&2 </dev/null || say "going on with the old package lists"
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --yes --no-install-recommends --no-remove "${missing[@]}" >&2 </dev/null ||
+    { say "could not install: ${missing[*]}" && exit 1; }
+}
+
+# need_packages 'run|test' installs those groups of packages.txt, if this system has apt.
+need_packages() {
+  needed=$(awk -v groups="^($1)\$" '$1 ~ groups { printf "%s ", $2 }' "$root/scripts/packages.txt")
+  if type apt-get dpkg-query >/dev/null 2>&1; then
+    # shellcheck disable=SC2086 # one word for each package
+    apt_install $needed
+  fi
+}
+
+# configure FOLDER [CMake options]
+configure() {
+  local log
+  log=$(CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$root/$1" "${@:2}" 2>&1) && return
+  echo "$log" >&2
+  say "cannot set up the build. It needs your system's equivalents of these Debian packages:"
+  echo "  $needed" >&2
+  exit 1
+}
+
+# build FOLDER TARGET shows the compiler's output only if the build fails.
+build() {
+  local log
+  [[ -x $root/$1/dpwb ]] || say "building $1/dpwb"
+  log=$(cmake --build "$root/$1" --parallel "$cores" --target "$2" 2>&1 </dev/null) && return
+  echo "$log" >&2
+  exit 1
+}
