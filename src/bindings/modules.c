@@ -5,6 +5,7 @@
 #include <string.h>
 
 static const luaL_Reg native_modules[] = {
+    {"dpwb.native.json", open_json},
     {"dpwb.native.sequence", open_sequence},
     {"dpwb.native.session", open_session},
     {NULL, NULL},

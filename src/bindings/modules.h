@@ -8,4 +8,6 @@ void modules_register(lua_State *L);
 
 int open_session(lua_State *L);
 
+int open_json(lua_State *L);
+
 int open_sequence(lua_State *L);
