@@ -11,29 +11,31 @@ INLINE void try_centers(const double *tile, int span, size_t p, bool manhattan,
                         const double *centers, int first, int height, Vector *least, Mask *labels) {
   Vector sums[2][ROW_SPAN] = {0};
   for (size_t j = 0; j < p; j++, tile += TILE_STRIDE)
-    UNROLL for (int c = 0; c < height; c++) UNROLL for (int v = 0; v < span; v++) {
-      Vector gap = load_nth(tile, v) - centers[(first + c) * p + j];
-      sums[c][v] += manhattan ? (Vector)((Mask)gap & INT64_MAX) : gap * gap;
+    for_unrolled (int c = 0; c < height; c++)
+      for_unrolled (int v = 0; v < span; v++) {
+        Vector gap = load_nth(tile, v) - centers[(first + c) * p + j];
+        sums[c][v] += manhattan ? (Vector)((Mask)gap & INT64_MAX) : gap * gap;
+      }
+  for_unrolled (int c = 0; c < height; c++)
+    for_unrolled (int v = 0; v < span; v++) {
+      Mask nearer = sums[c][v] < least[v];
+      least[v] = blend(nearer, sums[c][v], least[v]);
+      labels[v] = (nearer & (first + c)) | (~nearer & labels[v]);
     }
-  UNROLL for (int c = 0; c < height; c++) UNROLL for (int v = 0; v < span; v++) {
-    Mask nearer = sums[c][v] < least[v];
-    least[v] = blend(nearer, sums[c][v], least[v]);
-    labels[v] = (nearer & (first + c)) | (~nearer & labels[v]);
-  }
 }
 
 INLINE void nearest_span(const double *tile, int span, int p, bool manhattan, const double *centers,
                          int first, int end, double *distances, Labels *labels) {
   Vector least[ROW_SPAN];
   Mask chosen[ROW_SPAN];
-  UNROLL for (int v = 0; v < span; v++) {
+  for_unrolled (int v = 0; v < span; v++) {
     least[v] = load_nth(distances, v);
     chosen[v] = __builtin_convertvector(labels[v], Mask);
   }
   for (; first + 2 <= end; first += 2)
     try_centers(tile, span, p, manhattan, centers, first, 2, least, chosen);
   if (first < end) try_centers(tile, span, p, manhattan, centers, first, 1, least, chosen);
-  UNROLL for (int v = 0; v < span; v++) {
+  for_unrolled (int v = 0; v < span; v++) {
     store_nth(distances, v, least[v]);
     labels[v] = __builtin_convertvector(chosen[v], Labels);
   }
