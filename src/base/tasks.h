@@ -15,6 +15,8 @@ typedef struct {
   ParallelStep step;                                 // its only lasting effect is its result
   TaskResult (*result)(void *context, size_t index); // where that goes, known before it runs
   void *context;
+  // Few large tasks: they take turns on the calling thread, each with all of the run's threads.
+  bool is_each_parallel;
 } Tasks;
 
 // As parallel_for. On success every task's result is in place.

@@ -6,6 +6,7 @@
 
 static const luaL_Reg native_modules[] = {
     {"dpwb.native.json", open_json},
+    {"dpwb.native.mixture", open_mixture},
     {"dpwb.native.sequence", open_sequence},
     {"dpwb.native.session", open_session},
     {NULL, NULL},

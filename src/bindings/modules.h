@@ -10,4 +10,5 @@ int open_session(lua_State *L);
 
 int open_json(lua_State *L);
 
+int open_mixture(lua_State *L);
 int open_sequence(lua_State *L);

@@ -115,6 +115,8 @@ typedef struct {
   void (*nearest_manhattan)(Tile tile, const double *centers, int first, int end, double *distances,
                             int32_t *labels);
 
+  void (*exponentials)(int length, const double *from, double *to);
+  void (*logarithms)(int length, const double *from, double *to);
   double (*dot)(int length, const double *a, const double *b);
   // Replaces a whole symmetric matrix by the inverse of its Cholesky factor, and returns its log
   // determinant, which is not finite unless the matrix is positive definite.

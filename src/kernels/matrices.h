@@ -35,6 +35,16 @@ INLINE double inner_product(int length, const double *a, const double *b) {
   return lane_sum(sum);
 }
 
+static void exponentials(int length, const double *from, double *to) {
+  for (int j = 0; j < length; j += LANES)
+    store_some(to + j, length - j, vector_exp(load_some(from + j, length - j)));
+}
+
+static void logarithms(int length, const double *from, double *to) {
+  for (int j = 0; j < length; j += LANES)
+    store_some(to + j, length - j, vector_log(load_some(from + j, length - j)));
+}
+
 static double dot(int length, const double *a, const double *b) {
   return inner_product(length, a, b);
 }

@@ -46,3 +46,12 @@ static inline double *mixture_loadings(const Mixture *mixture, int group) {
 
 // Entry (i, j) of a component's covariance, in any form. O(rank).
 double mixture_covariance(const Mixture *mixture, int group, int i, int j);
+
+// Both have the same form, except for the number of groups.
+void mixture_copy_component(Mixture *to, int to_group, const Mixture *from, int from_group);
+
+// Column j of `to` becomes column order[j] of `from`.
+void mixture_permute_columns(Mixture *to, const Mixture *from, const int *order);
+
+// Orders the components from `first` on by falling weight.
+void mixture_sort_by_weight(Mixture *mixture, int first);

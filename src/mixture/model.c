@@ -49,3 +49,9 @@ int model_distance(const Model *a, const Model *b) {
   return gap(a->volume, b->volume) + gap(a->shape, b->shape) + gap(a->orientation, b->orientation) +
          gap(a->tails, b->tails) + gap(a->groups, b->groups) + gap(a->factors, b->factors);
 }
+
+uint64_t model_identity(const Model *model) {
+  uint64_t switches = model->structure << 8 | model->volume << 6 | model->shape << 4 |
+                      model->orientation << 2 | model->tails;
+  return switches << 48 | (uint64_t)model->groups << 24 | model->factors;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef enum { LEVEL_NONE, LEVEL_SHARED, LEVEL_FREE } Level;
 
@@ -36,3 +37,6 @@ bool model_is_nested(const Model *inner, const Model *outer);
 
 // The number of steps between two models: one for each level of each switch, group and factor.
 int model_distance(const Model *a, const Model *b);
+
+// A number that no other model has.
+uint64_t model_identity(const Model *model);

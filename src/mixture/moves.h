@@ -1,0 +1,15 @@
+// Starts made from a fit with one component more or fewer.
+#pragma once
+
+#include "mixture/record.h"
+#include "mixture/views.h"
+
+// Writes the mixture without one component to `values`.
+Mixture move_remove(const Mixture *from, int group, double *values);
+
+// Writes the mixture with a second copy of one component, at the end, to `values`. Of that
+// component's rows in `labels`, those on one side of a plane through their mean go to the copy. The
+// plane is across a random row's direction, turned toward the longest axis by `turns` power steps.
+// `work` holds three of the view's points.
+Mixture move_split(const Mixture *from, int group, const View *view, int turns, Stream *stream,
+                   int32_t *labels, double *values, double *work);

@@ -1,0 +1,235 @@
+#include "mixture/race.h"
+
+#include "mixture/assign.h"
+#include "mixture/moves.h"
+#include "mixture/tune.h"
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+  Run *run;
+  const Wave *wave;
+  const Entry *entry;
+  Record *record;
+  Em *em;
+  Status status;
+  int heat, turn;
+  bool has_improved;
+  Stream stream;
+  double *values[2], *work; // for the starts that moves make
+  int32_t *labels;
+} Race;
+
+// Every heat makes the same starts in the same order, and runs its share.
+static void enter(Race *race, Start start, int copies) {
+  if (race->entry->is_open) start.stream = stream_split(&race->stream, race->turn);
+  if (race->turn++ % race->wave->heats != race->heat || race->status) return;
+  EmOptions options = race->wave->options;
+  options.bar = record_loglik(race->record) + SAME_OPTIMUM;
+  Outcome outcome;
+  race->status = em_fit(race->run, race->em, &start, &options, &outcome);
+  if (race->status || !record_compare(race->record, &outcome, copies, copies)) return;
+  mixture_copy(&race->record->mixture, em_mixture(race->em));
+  memcpy(race->record->trace, em_trace(race->em), outcome.iterations * sizeof(double));
+  if (race->record->origin_labels && race->wave->views)
+    record_set_origin(race->record, &start, race->wave->problem->rows.data.rows);
+  race->has_improved = true;
+}
+
+static bool has_score(const Entry *entry) {
+  return record_loglik(&entry->best) > -INFINITY;
+}
+
+static size_t row_count(const Race *race) {
+  return race->wave->problem->rows.data.rows;
+}
+
+static void enter_pool(Race *race) {
+  const Pool *pool = race->entry->pool;
+  int count = pool->count;
+  int most = (int)TUNE("PERCELL", 100), offset = (int)(stream_bits(&race->stream) % 64);
+  for (int k = 0; k < count && k < most; k++) {
+    int index = count > most && k > 0 ? 1 + (k + offset) % (count - 1) : k;
+    enter(race, (Start){.memberships.labels = pool->labels + index * row_count(race)},
+          pool->copies[index]);
+  }
+}
+
+// The best model nested in the entry's, if it is fresh and scores higher.
+static const Entry *find_nested(const Wave *wave, const Entry *entry) {
+  const Entry *best = entry;
+  for (const Entry *other = wave->entries; other < wave->entries + wave->count; other++)
+    if (record_loglik(&other->best) > record_loglik(&best->best) &&
+        model_is_nested(&other->model, &entry->model))
+      best = other;
+  bool is_higher = record_loglik(&best->best) > record_loglik(&entry->best) + SAME_OPTIMUM;
+  return is_higher && best->is_fresh ? best : NULL;
+}
+
+static void enter_nested(Race *race) {
+  const Entry *nested = find_nested(race->wave, race->entry);
+  if (nested) enter(race, (Start){.donor = &nested->best.mixture}, 1);
+}
+
+// Infinite for another number of groups. Another structure's partition is worth a try, late.
+static double unlikeness(const Model *a, const Model *b) {
+  if (a->groups != b->groups) return INFINITY;
+  return model_distance(a, b) + (a->structure == b->structure ? 0 : 3);
+}
+
+// Partitions that the most similar models have just found.
+static void enter_siblings(Race *race, int count) {
+  const Wave *wave = race->wave;
+  const Model *model = &race->entry->model;
+  size_t offset = stream_below(&race->stream, wave->count);
+  for (int distance = 1; distance <= TUNE("REACH", 3); distance++)
+    for (size_t k = 0; k < wave->count && count > 0; k++) {
+      const Entry *other = &wave->entries[(k + offset) % wave->count];
+      if (!other->is_fresh || unlikeness(model, &other->model) != distance) continue;
+      uint64_t identity = other->best.head->partition + (model->groups == 1 ? k + 1 : 0);
+      if (!record_try_partition(race->record, identity)) continue;
+      enter(race, (Start){&other->best.mixture, {.labels = other->best.labels}, {{0}}}, 1);
+      count--;
+    }
+}
+
+static const Entry *find_with_groups(const Wave *wave, Model model, int groups) {
+  model.groups = groups;
+  model = model_simplified(model, wave->problem->rows.data.columns);
+  for (const Entry *other = wave->entries; other < wave->entries + wave->count; other++)
+    if (model_equal(&other->model, &model)) return other;
+  return NULL;
+}
+
+// The group of the given rank by weight among groups first .. groups - 1, with 0 the lightest.
+static int group_by_rank(const Mixture *mixture, int first, int rank) {
+  for (int g = first;; g++) {
+    int lighter = 0;
+    for (int h = first; h < mixture->form.groups; h++)
+      lighter += mixture->weights[h] < mixture->weights[g] ||
+                 (mixture->weights[h] == mixture->weights[g] && h < g);
+    if (lighter == rank) return g;
+  }
+}
+
+// Splits a component of `from`, whose labels are in race->labels. Heavy ones come first.
+static void enter_split(Race *race, const Mixture *from, int attempt) {
+  const Rows *rows = &race->wave->problem->rows;
+  int groups = from->form.groups, round = attempt / groups;
+  int group = group_by_rank(from, 0, groups - 1 - attempt % groups);
+  const View *view = &race->wave->views[round % VIEW_COUNT];
+  Mixture split = move_split(from, group, view, round ? 1 : 3, &race->stream, race->labels,
+                             race->values[0], race->work);
+  for (size_t i = 0; rows->known && i < rows->data.rows; i++)
+    if (rows->known[i] >= 0) race->labels[i] = rows->known[i];
+  enter(race, (Start){&split, {.labels = race->labels}, {{0}}}, 1);
+}
+
+static void enter_splits(Race *race, const Entry *fewer, int count) {
+  for (int attempt = 0; attempt < count; attempt++) {
+    memcpy(race->labels, fewer->best.labels, row_count(race) * sizeof(int32_t));
+    enter_split(race, &fewer->best.mixture, attempt);
+  }
+}
+
+// Light components go first. Known classes stay.
+static void enter_removals(Race *race, const Entry *more, int count) {
+  int first = race->wave->problem->rows.known_classes;
+  const Mixture *from = &more->best.mixture;
+  for (int rank = 0; rank < count && first + rank < from->form.groups; rank++) {
+    Mixture rest = move_remove(from, group_by_rank(from, first, rank), race->values[0]);
+    enter(race, (Start){.donor = &rest}, 1);
+  }
+}
+
+// Without neighbours in the number of groups, a cell removes one component and splits another.
+static void enter_exchanges(Race *race, int count) {
+  const Rows *rows = &race->wave->problem->rows;
+  const Mixture *from = &race->entry->best.mixture;
+  int first = rows->known_classes, choices = from->form.groups - first;
+  for (int k = 0; k < count && choices > 0 && from->form.groups > 1 && !race->status; k++) {
+    Mixture rest = move_remove(from, group_by_rank(from, first, k % choices), race->values[1]);
+    race->status = mixture_assign(race->run, rows, &rest, &(Assignment){.labels = race->labels});
+    enter_split(race, &rest, k / choices + k % choices / 2);
+  }
+}
+
+static void enter_neighbours(Race *race) {
+  const Wave *wave = race->wave;
+  const Entry *entry = race->entry;
+  int groups = entry->model.groups;
+  const Entry *fewer = find_with_groups(wave, entry->model, groups - 1);
+  const Entry *more = find_with_groups(wave, entry->model, groups + 1);
+  double share = wave->effort / 10.0;
+  enter_nested(race);
+  enter_siblings(race, (int)ceil(TUNE("SIB", 3) * share));
+  if (fewer && fewer->is_fresh) enter_splits(race, fewer, (int)ceil(TUNE("SPLIT", 2) * share));
+  if (more && more->is_fresh && groups > 1)
+    enter_removals(race, more, (int)ceil(TUNE("REMOVE", 2) * share));
+  if (!fewer && !more && entry->is_fresh) enter_exchanges(race, (int)ceil(6 * share));
+}
+
+// Where the sample's optimum fails on all the rows, or there is none, other models' optima stand
+// in.
+static void enter_carried(Race *race) {
+  const Wave *wave = race->wave;
+  const Entry *entry = race->entry;
+  if (entry->is_open && has_score(entry)) enter(race, (Start){.donor = &entry->best.mixture}, 0);
+  if (!entry->is_open) enter(race, entry->initial, !has_score(entry));
+  if (entry->is_open && entry->model.groups == 1 && !race->has_improved) enter(race, (Start){0}, 1);
+  for (int distance = 1, left = 2; entry->is_open && distance <= 6; distance++)
+    for (const Entry *other = wave->entries; other < wave->entries + wave->count; other++)
+      if (left && !race->has_improved && has_score(other) &&
+          unlikeness(&entry->model, &other->model) == distance) {
+        enter(race, (Start){.donor = &other->best.mixture}, 1);
+        left--;
+      }
+}
+
+bool race_is_due(const Wave *wave, const Entry *entry) {
+  if (wave->kind == WAVE_CARRY) return true;
+  if (wave->kind == WAVE_POOL) return entry->is_open || entry->is_hint;
+  if (!entry->is_open) return false;
+  if (wave->kind == WAVE_NESTED) return find_nested(wave, entry) != NULL;
+  for (const Entry *other = wave->entries; other < wave->entries + wave->count; other++)
+    if (other->is_fresh && abs(other->model.groups - entry->model.groups) <= 1) return true;
+  return false;
+}
+
+static Status describe_record(Race *race, int32_t *work) {
+  RecordHead *head = race->record->head;
+  Assignment assignment = {.labels = race->wave->views ? race->record->labels : NULL};
+  Status status =
+      mixture_assign(race->run, &race->wave->problem->rows, &race->record->mixture, &assignment);
+  head->summary.log_certainty = assignment.log_certainty;
+  head->summary.entropy = assignment.entropy;
+  if (assignment.labels)
+    head->partition =
+        partition_hash(assignment.labels, row_count(race), race->entry->model.groups, work);
+  return status;
+}
+
+Status race_run(Run *run, const Wave *wave, const Entry *entry, int heat, Record *record) {
+  SCOPED Arena arena = {0};
+  Race race = {run, wave, entry, record, .heat = heat};
+  Form form = record->mixture.form;
+  race.stream = stream_split(&wave->stream, model_identity(&entry->model));
+  race.em = em_new(run, &arena, wave->problem, &entry->model, wave->options.max_iterations);
+  for (int i = 0; i < 2; i++) race.values[i] = arena_doubles(&arena, form_size(form));
+  race.work = arena_doubles(&arena, 3 * (size_t)form.columns);
+  race.labels =
+      arena_alloc(&arena, (wave->views ? row_count(&race) : 0) + form.groups, sizeof(int32_t));
+  if (arena.failed) return run_out_of_memory(run);
+
+  if (wave->kind == WAVE_POOL && entry->is_hint)
+    enter(&race, entry->initial, 1);
+  else if (wave->kind == WAVE_POOL)
+    enter_pool(&race);
+  else if (wave->kind == WAVE_NEIGHBOURS)
+    enter_neighbours(&race);
+  else if (wave->kind == WAVE_CARRY)
+    enter_carried(&race);
+  else
+    enter_nested(&race);
+  return race.status || !race.has_improved ? race.status : describe_record(&race, race.labels);
+}

@@ -1,0 +1,157 @@
+#include "mixture/survey.h"
+
+#include "base/linalg.h"
+#include "mixture/pass.h"
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+// In standard deviations: values this close differ by rounding alone.
+static const double SAME = 1e-9;
+
+static int compare_doubles(const void *a, const void *b) {
+  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+// The variance of rounding to the smallest step between a column's values. A column of very few
+// values is coarse as a whole, and must not disqualify every component.
+static double find_grain(const double *values, size_t count, double variance, double *sorted) {
+  size_t present = 0;
+  for (size_t i = 0; i < count; i++)
+    if (!isnan(values[i])) sorted[present++] = values[i];
+  qsort(sorted, present, sizeof *sorted, compare_doubles);
+  double step = INFINITY;
+  for (size_t i = 1; i < present; i++)
+    if (sorted[i] - sorted[i - 1] > 1e-14 * sqrt(variance))
+      step = fmin(step, sorted[i] - sorted[i - 1]);
+  return isfinite(step) ? fmin(step * step / 12, variance / 10) : 0;
+}
+
+static double z_score(const Dataset *data, const Moments *moments, int column, size_t row) {
+  return (data->values[column][row] - moments[column].mean) / sqrt(moments[column].variance);
+}
+
+static bool is_copy(const Dataset *data, const Moments *moments, int a, int b, double sign) {
+  for (size_t i = 0; i < data->rows; i++) {
+    double x = z_score(data, moments, a, i), y = z_score(data, moments, b, i);
+    if (!(fabs(x - sign * y) < SAME) && !(isnan(x) && isnan(y))) return false;
+  }
+  return true;
+}
+
+// Columns that differ do so within a few rows, so a fingerprint of those leaves few pairs to check.
+static void find_copy(const Dataset *data, const Moments *moments, double *prints, Survey *survey) {
+  size_t step = data->rows / 64 + 1;
+  for (int b = 0; b < data->columns; b++) {
+    for (size_t i = 0; i < data->rows; i += step)
+      if (!isnan(data->values[b][i]))
+        prints[b] += sqrt((double)i + 2) * z_score(data, moments, b, i);
+    for (int a = 0; a < b; a++) {
+      if (fabs(fabs(prints[a]) - fabs(prints[b])) > 1e4 * SAME) continue;
+      if (!is_copy(data, moments, a, b, 1) && !is_copy(data, moments, a, b, -1)) continue;
+      survey->original = a;
+      survey->copy = b;
+      return;
+    }
+  }
+}
+
+// The first column, in the data's own order, that those before it predict exactly.
+static Status find_dependent_column(Run *run, const Rows *rows, const Moments *moments,
+                                    int *column) {
+  SCOPED Arena arena = {0};
+  size_t p = rows->data.columns;
+  Rows unlabelled = *rows;
+  unlabelled.known = NULL;
+  Mixture unit = mixture_new(&arena, (Form){.groups = 1, .columns = (int)p, .is_dense = true});
+  Components components = components_new(&arena, unit.form, false);
+  Statistics statistics = statistics_new(&arena, rows, unit.form);
+  Pass pass = pass_new(run, &arena, &unlabelled, unit.form);
+  if (arena.failed) return run_out_of_memory(run);
+  unit.weights[0] = 1;
+  for (size_t j = 0; j < p; j++) {
+    unit.means[j] = (moments[j].mean - rows->data.center[j]) / rows->data.scale[j];
+    unit.spreads[j * p + j] = 1;
+  }
+  components_prepare(&components, &unit);
+  Status status = pass_run(run, &pass, &components, (Memberships){0}, &statistics);
+  double *scatter = statistics_of(&statistics, 0).moments, *totals = unit.means;
+  for (size_t j = 0; j < p; j++) totals[j] = scatter[j * p + j];
+  cholesky((int)p, scatter);
+  for (size_t j = 0; j < p && *column < 0; j++)
+    if (!(scatter[j * p + j] > 3e-7 * sqrt(totals[j]))) *column = (int)j;
+  return status;
+}
+
+static void add_count(void *context, size_t first, size_t count, int worker, double *sums) {
+  (void)worker;
+  const Rows *rows = context;
+  for (size_t i = first; i < first + count; i++) {
+    int j = 0;
+    while (rows_have_missing(rows) && j < rows->data.columns && isnan(rows->data.values[j][i])) j++;
+    double weight = j == rows->data.columns ? 0 : rows->weights ? rows->weights[i] : 1;
+    sums[0] += weight;
+    sums[1] += weight > 0;
+  }
+}
+
+static Status count_rows(Run *run, Problem *problem) {
+  SCOPED Arena arena = {0};
+  BlockSum plan = block_sum_plan(run, &arena, &problem->rows.data, 2);
+  if (arena.failed) return run_out_of_memory(run);
+  double sums[2];
+  Status status = block_sum_run(run, &plan, add_count, &problem->rows, sums);
+  problem->count = sums[0];
+  problem->distinct = sums[1];
+  return status;
+}
+
+static Status describe_columns(Run *run, Arena *arena, const Rows *rows, const Moments *moments,
+                               int dependent, Survey *survey) {
+  size_t p = rows->data.columns;
+  const Dataset *drawn = &survey->sample.rows.data;
+  const double **values = arena_alloc(arena, p, sizeof *values);
+  double *center = arena_doubles(arena, 4 * p + drawn->rows), *scale = center + p;
+  if (arena->failed) return run_out_of_memory(run);
+  double *variance = scale + p, *grain = variance + p;
+  Problem *whole = &survey->whole;
+  *whole = (Problem){.rows = *rows, .variance = variance, .grain = grain, .dependent_column = -1};
+  for (size_t j = 0; j < p; j++) {
+    int own = survey->column_order[j];
+    values[j] = rows->data.values[own];
+    center[j] = rows->data.center[own];
+    scale[j] = rows->data.scale[own];
+    variance[j] = moments[own].variance / (scale[j] * scale[j]);
+    grain[j] = find_grain(drawn->values[j], drawn->rows, variance[j], grain + p);
+    if (own == dependent) whole->dependent_column = (int)j;
+  }
+  whole->rows.data.values = values;
+  whole->rows.data.center = center;
+  whole->rows.data.scale = scale;
+  survey->sample = (Problem){survey->sample.rows, 0, 0, variance, grain, whole->dependent_column};
+  return STATUS_OK;
+}
+
+Status survey_take(Run *run, Arena *arena, const Rows *rows, const Moments *moments,
+                   size_t sample_size, bool for_dense, Stream stream, Survey *survey) {
+  Sample sample;
+  Status status = sample_draw(run, arena, rows, sample_size, stream, &sample);
+  double *prints = arena_doubles(arena, rows->data.columns);
+  if (status || arena->failed) return status ? status : run_out_of_memory(run);
+  *survey = (Survey){.sample.rows = sample.rows,
+                     .column_order = sample.column_order,
+                     .is_sample_all = sample.is_all,
+                     .copy = -1};
+
+  // Any two columns of two rows are copies, and any p columns of p rows are dependent.
+  size_t distinct = sample.rows.data.rows;
+  int dependent = -1;
+  if (distinct > 3) find_copy(&rows->data, moments, prints, survey);
+  if (for_dense && distinct > (size_t)rows->data.columns && !rows_have_missing(rows))
+    status = find_dependent_column(run, rows, moments, &dependent);
+  if (!status) status = describe_columns(run, arena, rows, moments, dependent, survey);
+  if (!status) status = count_rows(run, &survey->sample);
+  if (!status) status = count_rows(run, &survey->whole);
+  if (sample.is_all) survey->whole.distinct = survey->sample.distinct;
+  return status;
+}
