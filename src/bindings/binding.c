@@ -37,14 +37,18 @@ static int close_arena(lua_State *L) {
   return 0;
 }
 
-Arena *binding_push_arena(lua_State *L) {
-  Arena *arena = lua_newuserdatauv(L, sizeof *arena, 0);
-  *arena = (Arena){0};
-  if (luaL_newmetatable(L, "dpwb.arena")) {
-    // __gc is for a coroutine that dies of an error, which closes nothing.
-    luaL_setfuncs(L, (luaL_Reg[]){{"__close", close_arena}, {"__gc", close_arena}, {0}}, 0);
+void *binding_push_owner(lua_State *L, size_t size, const char *type, lua_CFunction release) {
+  void *owner = memset(lua_newuserdatauv(L, size, 1), 0, size);
+  if (luaL_newmetatable(L, type)) {
+    // __gc is also for a coroutine that dies of an error, which closes nothing.
+    luaL_setfuncs(L, (luaL_Reg[]){{"__close", release}, {"__gc", release}, {0}}, 0);
   }
   lua_setmetatable(L, -2);
+  return owner;
+}
+
+Arena *binding_push_arena(lua_State *L) {
+  Arena *arena = binding_push_owner(L, sizeof *arena, "dpwb.arena", close_arena);
   lua_toclose(L, -1);
   return arena;
 }

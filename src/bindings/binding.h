@@ -16,6 +16,9 @@ _Noreturn void binding_fail(lua_State *L, const char *format, ...);
 // Raises the run's message unless the status is STATUS_OK.
 void binding_check(lua_State *L, Status status);
 
+// Pushes zeroed userdata of this type, on which `release` is called when it is closed or collected.
+void *binding_push_owner(lua_State *L, size_t size, const char *type, lua_CFunction release);
+
 // Pushes an arena that is released when the running C function returns or raises an error.
 Arena *binding_push_arena(lua_State *L);
 

@@ -7,6 +7,12 @@
 static const luaL_Reg native_modules[] = {
     {"dpwb.native.json", open_json},
     {"dpwb.native.mixture", open_mixture},
+    {"dpwb.native.column", open_column},
+    {"dpwb.native.csv", open_csv},
+    {"dpwb.native.files", open_files},
+    {"dpwb.native.metrics", open_metrics},
+    {"dpwb.native.rows", open_rows},
+    {"dpwb.native.simulate", open_simulate},
     {"dpwb.native.sequence", open_sequence},
     {"dpwb.native.session", open_session},
     {NULL, NULL},

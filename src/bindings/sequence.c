@@ -3,89 +3,177 @@
 
 #include "bindings/binding.h"
 #include "bindings/modules.h"
+#include <math.h>
+#include <stdlib.h>
 
 #define SEQUENCE_TYPE "dpwb.sequence"
 
-typedef enum { NUMBERS, CODES, MATRIX } Kind;
+// The metatable's key in the registry: an address is found faster than a name.
+static const char metatable_key = 0;
 
-typedef struct {
-  Kind kind;
-  size_t length, width;
-  void *values;
-} Sequence;
+Sequence *sequence_test(lua_State *L, int index) {
+  Sequence *sequence = lua_touserdata(L, index);
+  if (!sequence || !lua_getmetatable(L, index)) return NULL;
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &metatable_key);
+  bool is_sequence = lua_rawequal(L, -1, -2);
+  lua_pop(L, 2);
+  return is_sequence ? sequence : NULL;
+}
+
+static Sequence *check_sequence(lua_State *L, int index) {
+  Sequence *sequence = sequence_test(L, index);
+  luaL_argexpected(L, sequence, index, SEQUENCE_TYPE);
+  return sequence;
+}
 
 static void push_code(lua_State *L, int32_t code) {
   if (code < 0)
     lua_pushboolean(L, false);
-  else if (lua_getiuservalue(L, 1, 1) == LUA_TTABLE)
+  else if (sequence_get_levels(L, 1))
     lua_geti(L, -1, code + 1);
   else
     lua_pushinteger(L, code + 1);
 }
 
 static int get_item(lua_State *L) {
-  const Sequence *sequence = luaL_checkudata(L, 1, SEQUENCE_TYPE);
+  const Sequence *sequence = check_sequence(L, 1);
   size_t i = (size_t)lua_tointeger(L, 2) - 1;
   if (i >= sequence->length) return 0;
   const double *numbers = sequence->values;
-  if (sequence->kind == NUMBERS)
-    lua_pushnumber(L, numbers[i]);
-  else if (sequence->kind == CODES)
+  if (sequence->kind == SEQUENCE_CODES)
     push_code(L, ((const int32_t *)sequence->values)[i]);
-  else
+  else if (sequence->kind == SEQUENCE_MATRIX)
     push_number_list(L, numbers + i * sequence->width, sequence->width);
+  else if (sequence->is_whole && !isnan(numbers[i]))
+    lua_pushinteger(L, (lua_Integer)numbers[i]);
+  else
+    lua_pushnumber(L, numbers[i]);
   return 1;
+}
+
+static int refuse_change(lua_State *L) {
+  binding_fail(L, "this sequence cannot be changed; table.move(s, 1, #s, 1, {}) copies it");
 }
 
 static int get_length(lua_State *L) {
-  const Sequence *sequence = luaL_checkudata(L, 1, SEQUENCE_TYPE);
-  lua_pushinteger(L, (lua_Integer)sequence->length);
+  lua_pushinteger(L, (lua_Integer)check_sequence(L, 1)->length);
   return 1;
 }
 
-static void *push_sequence(lua_State *L, Kind kind, size_t length, size_t width, size_t size) {
-  static const luaL_Reg methods[] = {{"__index", get_item}, {"__len", get_length}, {NULL, NULL}};
+static int next_item(lua_State *L) {
+  lua_Integer i = luaL_intop(+, luaL_checkinteger(L, 2), 1);
+  lua_pushinteger(L, i);
+  return lua_geti(L, 1, i) == LUA_TNIL ? 1 : 2;
+}
+
+static int iterate(lua_State *L) {
+  lua_pushcfunction(L, next_item);
+  lua_pushvalue(L, 1);
+  lua_pushinteger(L, 0);
+  return 3;
+}
+
+static int show(lua_State *L) {
+  lua_getglobal(L, "require");
+  lua_pushliteral(L, "dpwb.text");
+  lua_call(L, 1, 1);
+  lua_getfield(L, -1, "sequence");
+  lua_pushvalue(L, 1);
+  lua_call(L, 1, 1);
+  return 1;
+}
+
+static void push_metatable(lua_State *L) {
+  static const luaL_Reg methods[] = {
+      {"__index", get_item}, {"__newindex", refuse_change}, {"__len", get_length},
+      {"__pairs", iterate},  {"__tostring", show},          {NULL, NULL},
+  };
+  if (!luaL_newmetatable(L, SEQUENCE_TYPE)) return;
+  luaL_setfuncs(L, methods, 0);
+  lua_pushvalue(L, -1);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &metatable_key);
+}
+
+// The user values of a sequence.
+enum { LEVELS = 1, STORAGE_OWNER };
+
+static size_t item_size(SequenceKind kind) {
+  return kind == SEQUENCE_CODES ? sizeof(int32_t) : sizeof(double);
+}
+
+static Sequence *push_sequence(lua_State *L, SequenceKind kind, size_t length, size_t width) {
+  size_t size = item_size(kind);
   if (width && length > PTRDIFF_MAX / 2 / size / width) binding_fail(L, "not enough memory");
-  Sequence *sequence = lua_newuserdatauv(L, sizeof *sequence + length * width * size, 1);
-  *sequence = (Sequence){kind, length, width, sequence + 1};
-  if (luaL_newmetatable(L, SEQUENCE_TYPE)) luaL_setfuncs(L, methods, 0);
+  Sequence *sequence =
+      lua_newuserdatauv(L, sizeof *sequence + length * width * size, STORAGE_OWNER);
+  *sequence = (Sequence){.kind = kind, .length = length, .width = width, .values = sequence + 1};
+  push_metatable(L);
   lua_setmetatable(L, -2);
-  return sequence->values;
+  return sequence;
 }
 
 double *sequence_push_numbers(lua_State *L, size_t length) {
-  return push_sequence(L, NUMBERS, length, 1, sizeof(double));
+  return push_sequence(L, SEQUENCE_NUMBERS, length, 1)->values;
+}
+
+double *sequence_push_whole_numbers(lua_State *L, size_t length) {
+  Sequence *sequence = push_sequence(L, SEQUENCE_NUMBERS, length, 1);
+  sequence->is_whole = true;
+  return sequence->values;
 }
 
 int32_t *sequence_push_codes(lua_State *L, size_t length) {
-  return push_sequence(L, CODES, length, 1, sizeof(int32_t));
+  return push_sequence(L, SEQUENCE_CODES, length, 1)->values;
 }
 
 double *matrix_push(lua_State *L, size_t rows, size_t columns) {
-  return push_sequence(L, MATRIX, rows, columns, sizeof(double));
+  return push_sequence(L, SEQUENCE_MATRIX, rows, columns)->values;
+}
+
+static int free_storage(lua_State *L) {
+  free(*(void **)lua_touserdata(L, 1));
+  return 0;
+}
+
+Sequence *sequence_adopt(lua_State *L, SequenceKind kind, size_t length, void **storage) {
+  Sequence *sequence = push_sequence(L, kind, 0, 1);
+  if (length == 0) return sequence;
+  void **owner = binding_push_owner(L, sizeof *owner, "dpwb.storage", free_storage);
+  lua_setiuservalue(L, -2, STORAGE_OWNER);
+  sequence->values = *owner = *storage;
+  sequence->length = length;
+  *storage = NULL;
+  // The collector cannot see malloc, so charge it for the bytes.
+  size_t kilobytes = length * item_size(kind) / 1024;
+  if (kilobytes) lua_gc(L, LUA_GCSTEP, kilobytes < INT_MAX ? (int)kilobytes : INT_MAX);
+  return sequence;
+}
+
+bool sequence_get_levels(lua_State *L, int index) {
+  return lua_getiuservalue(L, index, LEVELS) == LUA_TTABLE;
 }
 
 void sequence_set_levels(lua_State *L, int index) {
-  lua_setiuservalue(L, index, 1);
+  lua_setiuservalue(L, index, LEVELS);
 }
 
-static const Sequence *check_kind(lua_State *L, int index, Kind kind, size_t *length) {
-  const Sequence *sequence = luaL_checkudata(L, index, SEQUENCE_TYPE);
+static const Sequence *check_kind(lua_State *L, int index, SequenceKind kind, size_t *length) {
+  const Sequence *sequence = check_sequence(L, index);
   luaL_argcheck(L, sequence->kind == kind, index, "another kind of sequence");
   if (length) *length = sequence->length;
   return sequence;
 }
 
 const double *sequence_numbers(lua_State *L, int index, size_t *length) {
-  return check_kind(L, index, NUMBERS, length)->values;
+  return check_kind(L, index, SEQUENCE_NUMBERS, length)->values;
 }
 
 const int32_t *sequence_codes(lua_State *L, int index, size_t *length) {
-  return check_kind(L, index, CODES, length)->values;
+  return check_kind(L, index, SEQUENCE_CODES, length)->values;
 }
 
 const double *matrix_values(lua_State *L, int index, size_t *rows, size_t *columns) {
-  const Sequence *sequence = check_kind(L, index, MATRIX, rows);
+  const Sequence *sequence = check_kind(L, index, SEQUENCE_MATRIX, rows);
   if (columns) *columns = sequence->width;
   return sequence->values;
 }
@@ -132,8 +220,15 @@ static int numbers(lua_State *L) {
   return 1;
 }
 
+static int get_kind(lua_State *L) {
+  static const char *const names[] = {"numbers", "codes", "matrix"};
+  const Sequence *sequence = sequence_test(L, 1);
+  lua_pushstring(L, sequence ? names[sequence->kind] : NULL);
+  return 1;
+}
+
 int open_sequence(lua_State *L) {
-  static const luaL_Reg functions[] = {{"numbers", numbers}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"numbers", numbers}, {"kind", get_kind}, {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }

@@ -6,12 +6,32 @@
 #include <lua.h>
 #include <stdint.h>
 
+typedef enum { SEQUENCE_NUMBERS, SEQUENCE_CODES, SEQUENCE_MATRIX } SequenceKind;
+
+typedef struct {
+  SequenceKind kind;
+  bool is_whole; // the numbers read as Lua integers
+  size_t length, width;
+  void *values;
+} Sequence;
+
+// The native sequence at `index`, or NULL if the value is something else.
+Sequence *sequence_test(lua_State *L, int index);
+
 // Each of these pushes a new value and returns its uninitialized storage for the caller to fill.
 double *sequence_push_numbers(lua_State *L, size_t length);
+// For whole numbers up to 2^53 in size, or NaN. They read as Lua integers.
+double *sequence_push_whole_numbers(lua_State *L, size_t length);
 // Code c reads as c + 1, or as levels[c + 1] once there are levels; -1 is missing and reads false.
 int32_t *sequence_push_codes(lua_State *L, size_t length);
 // Stored row by row. matrix[i] is a fresh Lua list.
 double *matrix_push(lua_State *L, size_t rows, size_t columns);
+
+// Pushes a sequence that takes over the malloc'd *storage, and sets that pointer to NULL.
+Sequence *sequence_adopt(lua_State *L, SequenceKind kind, size_t length, void **storage);
+
+// Pushes the levels of the sequence at `index` and returns true, or pushes nil if it has none.
+bool sequence_get_levels(lua_State *L, int index);
 
 // Pops a Lua list and makes it the levels of the codes at `index`.
 void sequence_set_levels(lua_State *L, int index);

@@ -1,0 +1,136 @@
+-- Reading and writing CSV.
+local fail = require "dpwb.fail"
+local files = require "dpwb.files"
+local native = require "dpwb.native.csv"
+local schema = require "dpwb.schema"
+
+---@class dpwb.Frame
+local Frame = require "dpwb.data.object"
+
+local csv = {}
+
+local MOST_RECODED_BYTES = 2 << 30
+
+local SEPARATOR = schema.kind('one character, such as ",", ";" or "\\t"', "string", function(value)
+  return type(value) == "string" and value:find "^[\t ,;|:!#$%%&*/^~]$"
+end)
+local DECIMAL = schema.choice { ".", "," }
+
+csv.READ_OPTIONS = schema.new {
+  { "separator", SEPARATOR, "What separates the cells. By default it is detected." },
+  {
+    "decimal",
+    DECIMAL,
+    "The decimal mark; the other mark may then set off thousands. By default it is detected.",
+  },
+  { "header", schema.boolean, "Whether the first row holds the names. By default it is detected." },
+  {
+    "skip",
+    schema.integer { least = 0 },
+    "The lines above the table. By default a title above the header is detected.",
+  },
+  {
+    "missing",
+    schema.list(schema.either(schema.string, schema.number())),
+    "Cells to read as missing, besides empty ones, NA and the other usual markers.",
+  },
+  { "text", schema.list(schema.string), "The columns to read as text, whatever they hold." },
+  { "max_rows", schema.integer { least = 1 }, "Stop after this many rows, as above a footer." },
+  {
+    "encoding",
+    schema.string,
+    'The encoding by its iconv name, such as "windows-1252", if not UTF-8.',
+  },
+}
+
+---How a file turned out to be laid out.
+---@class dpwb.CsvLayout
+---@field separator string
+---@field decimal string
+---@field header boolean
+---@field skip integer the lines above the table
+---@field rows integer in the file, whether kept or not
+---@field row_names? "dropped"|"kept" of an unnamed first column; if kept, it is the frame's first
+
+---@param path string
+---@param encoding string
+---@return string
+local function read_as_utf8(path, encoding)
+  local decoded, is_valid = native.to_utf8(files.read(path, MOST_RECODED_BYTES), encoding)
+  if not decoded then fail('option "encoding": iconv does not know %q; see iconv -l', encoding) end
+  ---@cast decoded string
+  if not is_valid then
+    local _, line_ends = decoded:gsub("\r\n?", "\n"):gsub("\n", "")
+    fail(
+      '%s, line %d: this is not %s; check option "encoding"',
+      files.name(path),
+      line_ends + 1,
+      encoding
+    )
+  end
+  return decoded
+end
+
+---Parses CSV from its pieces. Beside the checked options of read_csv, `settings` has the `name` for
+---messages and may have `keep_first` and `keep_last`, the only rows to store.
+---@param pieces dpwb.Pieces
+---@param settings table
+---@return dpwb.Frame
+---@return dpwb.CsvLayout
+function csv.parse(pieces, settings)
+  local names, values, layout = native.read(pieces, settings)
+  return Frame.new(names, values), layout
+end
+
+---As data.read_csv, but also tells how the file was laid out.
+---@param path string
+---@param options? dpwb.DataReadCsvOptions
+---@param keep? {first: integer, last: integer} the only rows to store
+---@return dpwb.Frame
+---@return dpwb.CsvLayout
+function csv.read(path, options, keep)
+  local settings = csv.READ_OPTIONS:check(options)
+  settings.name = files.name(schema.check("the path", files.path, path))
+  settings.keep_first, settings.keep_last = keep and keep.first, keep and keep.last
+  for k, marker in ipairs(settings.missing or {}) do
+    settings.missing[k] = tostring(marker)
+  end
+  if settings.encoding and not settings.encoding:upper():find "^UTF%-?8$" then
+    return csv.parse(files.pieces_of(read_as_utf8(path, settings.encoding)), settings)
+  end
+  local pieces, _ <close> = files.open(path)
+  return csv.parse(pieces, settings)
+end
+
+local WRITE_OPTIONS = schema.new {
+  { "separator", schema.choice { ",", ";", "\t" }, "What separates the cells.", default = "," },
+  { "decimal", DECIMAL, "The decimal mark.", default = "." },
+}
+
+---A frame as the pieces of a CSV file.
+---@param frame dpwb.Frame
+---@param options? dpwb.FrameWriteCsvOptions
+---@return dpwb.Pieces
+function csv.pieces(frame, options)
+  local style = WRITE_OPTIONS:check(options)
+  if style.separator == style.decimal then fail 'decimal = "," needs separator = ";" or "\\t"' end
+  if #frame._names == 0 then fail "a frame without columns cannot be written as CSV" end
+  return native.pieces(frame._names, frame._columns, style)
+end
+
+---@param path string
+---@param options? dpwb.FrameWriteCsvOptions
+function Frame:write_csv(path, options)
+  files.write(path, csv.pieces(self, options))
+end
+
+Frame._publish("write_csv", {
+  call = "(path, options)",
+  summary = 'Writes the frame as CSV, replacing the file atomically; "-" is standard output.',
+  details = "read_csv gives back every number and every text exactly. Missing cells are NA. Text "
+    .. "that a spreadsheet would run as a formula gets a leading apostrophe, which read_csv removes.",
+  options = WRITE_OPTIONS,
+  example = 'dpwb.data.example("iris"):summarize({ by = "Class" }):write_csv "-"',
+})
+
+return csv

@@ -1,0 +1,351 @@
+-- The frame type, and its methods that work by columns. Frames never change, so they share columns.
+local columns = require "dpwb.data.columns"
+local fail = require "dpwb.fail"
+local schema = require "dpwb.schema"
+local text = require "dpwb.text"
+local topics = require "dpwb.topics"
+
+---@class dpwb.Frame
+---@field _names string[]
+---@field _columns dpwb.Sequence[]
+---@field _positions table<string, integer>
+---@field _rows integer
+---@field _scalings table<string, {center: number, scale: number}> of its standardized columns
+---@field _row_type? table the metatable of its rows
+---@operator len: integer
+local Frame = { __name = "dpwb.Frame" }
+
+topics.describe(Frame, {
+  name = "frame",
+  summary = "A table of named columns, each of numbers or of text.",
+  details = "#frame is the row count, and ipairs(frame) gives the rows. A missing number is NaN "
+    .. "and missing text is false. A frame never changes: each method returns a new one.",
+  example = 'local wine = dpwb.data.example "wine"\nprint(#wine, wine:row(1).Alcohol)',
+})
+
+---@param value any
+---@return boolean
+function Frame.is(value)
+  return getmetatable(value) == Frame
+end
+
+Frame.kind = schema.kind("a frame", "dpwb.Frame", Frame.is)
+
+---@param values dpwb.Sequence[]
+---@param names string[]
+---@return integer
+local function longest(values, names)
+  local rows = 0
+  for j, name in ipairs(names) do
+    rows = math.max(
+      rows,
+      columns.length(schema.check(("column %q"):format(name), schema.sequence, values[j]))
+    )
+  end
+  return rows
+end
+
+---A frame from names and, in the same order, Lua lists or native sequences.
+---@param names string[]
+---@param values dpwb.Sequence[]
+---@param rows? integer the row count, where Lua lists may end in nil
+---@return dpwb.Frame
+function Frame.new(names, values, rows)
+  if #names ~= #values then
+    fail("%s given for %s", text.count(#names, "name"), text.count(#values, "column"))
+  end
+  local self = { _names = {}, _columns = {}, _positions = {}, _scalings = {} }
+  self._rows = rows or longest(values, names)
+  for j, name in ipairs(names) do
+    if self._positions[name] then fail("two columns are named %q", name) end
+    local column = columns.from_values(values[j], name, rows)
+    if #column ~= self._rows then
+      fail("column %q has %s, but the frame has %d", name, text.count(#column, "row"), self._rows)
+    end
+    self._names[j], self._columns[j], self._positions[name] = name, column, j
+  end
+  return setmetatable(self, Frame)
+end
+
+---A frame of other columns, which remembers how those of the same names were standardized.
+---@param names string[]
+---@param values dpwb.Sequence[]
+---@param rows integer
+---@return dpwb.Frame
+function Frame:_derive(names, values, rows)
+  local derived = Frame.new(names, values, rows)
+  for _, name in ipairs(names) do
+    derived._scalings[name] = self._scalings[name]
+  end
+  return derived
+end
+
+---The position of a column that is given by name or by position.
+---@param key any
+---@return integer
+function Frame:_position(key)
+  local position = self._positions[key] or (self._names[key] and math.tointeger(key))
+  if not position then
+    local hint = schema.suggestion(key, self._names)
+    if hint == "" then hint = "; the columns are " .. text.list(self._names, 200) end
+    fail("there is no column %s%s", schema.show(key), hint)
+  end
+  return position --[[@as integer]]
+end
+
+---The positions of one column or a list of them.
+---@param keys any
+---@param ... any further columns
+---@return integer[]
+function Frame:_positions_of(keys, ...)
+  if not schema.is_sequence(keys) then keys = { keys or false, ... } end
+  local positions = {}
+  for k = 1, #keys do
+    positions[k] = self:_position(keys[k])
+  end
+  return positions
+end
+
+---Adds a public method, which says so when it is called with a dot.
+---@param name string
+---@param topic table a dpwb.Topic without its name
+function Frame._publish(name, topic)
+  local method = Frame[name]
+  Frame[name] = function(self, ...)
+    if not Frame.is(self) then fail("call it with a colon, as in frame:%s%s", name, topic.call) end
+    return method(self, ...)
+  end
+  topic.name = "frame:" .. name
+  topics.describe(Frame[name], topic)
+end
+
+function Frame:__len()
+  return self._rows
+end
+
+function Frame:__index(key)
+  if math.type(key) ~= "integer" then return Frame[key] end
+  return key >= 1 and key <= self._rows and self:row(key) or nil
+end
+
+function Frame.__newindex()
+  fail "a frame cannot be changed; frame:with(name, values) gives one with a further column"
+end
+
+---The columns as dpwb.text takes them.
+---@param options? {digits?: integer, decimals?: integer}
+---@return dpwb.TextColumn[]
+function Frame:_text_columns(options)
+  local shown, digits, decimals = {}, options and options.digits, options and options.decimals
+  for j, name in ipairs(self._names) do
+    local values = self._columns[j]
+    local is_whole = math.type(values[1]) == "integer"
+    shown[j] = { name = name, values = values, digits = digits }
+    shown[j].decimals = not is_whole and decimals or nil
+  end
+  return shown
+end
+
+function Frame:__tostring()
+  local title = ("A frame of %s and %s%s"):format(
+    text.count(self._rows, "row"),
+    text.count(#self._names, "column"),
+    next(self._scalings) and ", standardized" or ""
+  )
+  if #self._names == 0 then return title end
+  return title .. "\n" .. text.table(self:_text_columns(), { numbered = true })
+end
+
+---@return string[]
+function Frame:names()
+  return table.move(self._names, 1, #self._names, 1, {})
+end
+
+Frame._publish("names", {
+  call = "()",
+  summary = "The names of the columns, in order.",
+  returns = "a list of strings",
+  example = 'print(table.concat(dpwb.data.example("iris"):names(), ", "))',
+})
+
+---@param name string|integer
+---@return dpwb.Sequence
+function Frame:column(name)
+  return self._columns[self:_position(name)]
+end
+
+Frame._publish("column", {
+  call = "(name)",
+  summary = "One column, by name or by position.",
+  returns = "a sequence of numbers or of strings",
+  example = 'print(dpwb.data.example("iris"):column "Petal.Length")',
+})
+
+---@param index integer
+---@return any[]
+function Frame:row(index)
+  if not (math.type(index) and math.tointeger(index) and index >= 1 and index <= self._rows) then
+    fail("there is no row %s in a frame of %s", schema.show(index), text.count(self._rows, "row"))
+  end
+  if not rawget(self, "_row_type") then
+    local row_type = { __tostring = text.sequence }
+    function row_type.__index(row, key)
+      if type(key) == "string" then return rawget(row, self:_position(key)) end
+    end
+    rawset(self, "_row_type", row_type)
+  end
+  local row = {}
+  for j, column in ipairs(self._columns) do
+    row[j] = column[index]
+  end
+  return setmetatable(row, self._row_type)
+end
+
+Frame._publish("row", {
+  call = "(index)",
+  summary = "One row's values, which can be read by position or by column name.",
+  returns = "a list",
+  example = 'local row = dpwb.data.example("iris"):row(1)\nprint(row[2], row.Class)',
+})
+
+---@param frame dpwb.Frame
+---@param positions integer[]
+---@return dpwb.Frame
+local function pick(frame, positions)
+  local names, values = {}, {}
+  for k, j in ipairs(positions) do
+    names[k], values[k] = frame._names[j], frame._columns[j]
+  end
+  return frame:_derive(names, values, frame._rows)
+end
+
+---@param frame dpwb.Frame
+---@param test fun(position: integer): boolean
+---@return dpwb.Frame
+local function keep(frame, test)
+  local positions = {}
+  for j = 1, #frame._names do
+    if test(j) then table.insert(positions, j) end
+  end
+  return pick(frame, positions)
+end
+
+---@param names string|integer|(string|integer)[]
+---@param ... string
+---@return dpwb.Frame
+function Frame:select(names, ...)
+  return pick(self, self:_positions_of(names, ...))
+end
+
+Frame._publish("select", {
+  call = "(names)",
+  summary = "The given columns, in the given order.",
+  returns = "a frame",
+  example = 'print(dpwb.data.example("wine"):select { "Hue", "Alcohol" })',
+})
+
+---@param names string|integer|(string|integer)[]
+---@param ... string
+---@return dpwb.Frame
+function Frame:drop(names, ...)
+  local is_dropped = {}
+  for _, j in ipairs(self:_positions_of(names, ...)) do
+    is_dropped[j] = true
+  end
+  return keep(self, function(j)
+    return not is_dropped[j]
+  end)
+end
+
+Frame._publish("drop", {
+  call = "(names)",
+  summary = "All but the given columns.",
+  returns = "a frame",
+  example = 'print(dpwb.data.example("iris"):drop "Class")',
+})
+
+---@return dpwb.Frame
+function Frame:numeric()
+  return keep(self, function(j)
+    return not columns.is_text(self._columns[j])
+  end)
+end
+
+Frame._publish("numeric", {
+  call = "()",
+  summary = "The number columns alone.",
+  returns = "a frame",
+  example = 'print(dpwb.data.example("crabs"):numeric())',
+})
+
+local ROW_INDEX = {}
+
+---Calls a function with each row and its index. The rows fetch only the cells that it reads.
+---@param visit fun(row: table, index: integer): any
+---@return any[] results
+function Frame:_each_row(visit)
+  local by_key = table.move(self._columns, 1, #self._columns, 1, {})
+  for name, j in pairs(self._positions) do
+    by_key[name] = self._columns[j]
+  end
+  local row_type = { __tostring = text.sequence }
+  function row_type.__index(row, key)
+    local column = by_key[key]
+    if column then return column[row[ROW_INDEX]] end
+    return type(key) == "string" and self:_position(key) or nil
+  end
+  function row_type.__len()
+    return #self._columns
+  end
+  function row_type.__pairs(row)
+    return ipairs(row)
+  end
+  local results = {}
+  for i = 1, self._rows do
+    results[i] = visit(setmetatable({ [ROW_INDEX] = i }, row_type), i)
+  end
+  return results
+end
+
+---@param frame dpwb.Frame
+---@param name string
+---@param values any
+---@return dpwb.Sequence
+local function new_column(frame, name, values)
+  if type(values) == "number" or type(values) == "string" then
+    local constant = {}
+    for i = 1, #frame do
+      constant[i] = values
+    end
+    return columns.from_values(constant, name)
+  elseif type(values) == "function" then
+    return columns.from_values(frame:_each_row(values), name, #frame)
+  end
+  return columns.from_values(schema.check("the values", schema.sequence, values), name)
+end
+
+---@param name string
+---@param values dpwb.Sequence|number|string|fun(row: table, index: integer): any
+---@return dpwb.Frame
+function Frame:with(name, values)
+  local column = new_column(self, schema.check("the name", schema.string, name), values)
+  local names, all = self:names(), table.move(self._columns, 1, #self._columns, 1, {})
+  local position = self._positions[name] or #names + 1
+  names[position], all[position] = name, column
+  local extended = self:_derive(names, all, #self._names > 0 and self._rows or #column)
+  extended._scalings[name] = nil
+  return extended
+end
+
+Frame._publish("with", {
+  call = "(name, values)",
+  summary = "The frame with a column added, or replaced if it has one of that name.",
+  details = "The values are a sequence with an item for each row, one value for all rows, or a "
+    .. "function of the row and its index.",
+  returns = "a frame",
+  example = [[
+local faithful = dpwb.data.example "faithful"
+print(faithful:with("hours", function(row) return row.waiting / 60 end))]],
+})
+
+return Frame

@@ -1,0 +1,81 @@
+-- Every file that dpwb's modules read passes through `open`, and every one they write through `write`.
+local fail = require "dpwb.fail"
+local native = require "dpwb.native.files"
+local schema = require "dpwb.schema"
+
+local files = {}
+
+local PIECE_BYTES = 1 << 18
+
+---A path to check with schema.check. "-" is standard input or output.
+files.path = schema.kind("a file name", "string", function(value)
+  return type(value) == "string" and value ~= "" and not value:find "\0"
+end)
+
+---Each call gives the next piece of a file, or nil at its end.
+---@alias dpwb.Pieces fun(): string?
+
+---The pieces of a text that is all at hand.
+---@param text string
+---@return dpwb.Pieces
+function files.pieces_of(text)
+  local rest = { text }
+  return function()
+    return table.remove(rest)
+  end
+end
+
+---What messages call the file.
+---@param path string
+---@return string
+function files.name(path)
+  return path == "-" and "standard input" or path
+end
+
+---Opens a file for reading in pieces. Hold the second result in a <close> variable.
+---@param path string
+---@return dpwb.Pieces
+---@return file*?
+function files.open(path)
+  schema.check("the path", files.path, path)
+  local file, problem = io.stdin, nil
+  if path ~= "-" then
+    file, problem = io.open(path, "rb")
+  end
+  if not file then fail("cannot read %s", problem) end
+  ---@cast file file*
+  local function next_piece()
+    local piece, reason = file:read(PIECE_BYTES)
+    if reason then fail("cannot read %s: %s", files.name(path), reason) end
+    return piece
+  end
+  return next_piece, path ~= "-" and file or nil
+end
+
+---The whole of a file.
+---@param path string
+---@param most_bytes? integer a longer file is refused, without reading the rest of it
+---@return string
+function files.read(path, most_bytes)
+  local next_piece, _ <close> = files.open(path)
+  local pieces, size = {}, 0
+  for piece in next_piece do
+    size = size + #piece
+    if size > (most_bytes or size) then
+      fail("%s is over the limit of %d MiB", files.name(path), most_bytes >> 20)
+    end
+    table.insert(pieces, piece)
+  end
+  return table.concat(pieces)
+end
+
+---Replaces a file atomically: after any failure the old contents are still there.
+---@param path string
+---@param contents string|dpwb.Pieces
+function files.write(path, contents)
+  schema.check("the path", files.path, path)
+  local pieces = type(contents) == "string" and files.pieces_of(contents) or contents
+  native.replace(path == "-" and "/dev/stdout" or path, pieces --[[@as dpwb.Pieces]])
+end
+
+return files

@@ -1,0 +1,114 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_LINKS = 40, MOST_ATTEMPTS = 1000 };
+
+static Status fail(Run *run, const FileWriter *writer) {
+  return run_fail(run, STATUS_IO, "cannot write %s: %s", writer->path, strerror(errno));
+}
+
+// Puts `name` in place of the last part of `path`, or of all of it if the name is absolute.
+static bool replace_name(char *path, const char *name) {
+  const char *slash = strrchr(path, '/');
+  size_t kept = slash && name[0] != '/' ? (size_t)(slash - path) + 1 : 0;
+  errno = ENAMETOOLONG;
+  return (size_t)snprintf(path + kept, PATH_MAX - kept, "%s", name) < PATH_MAX - kept;
+}
+
+// Unlike realpath, this follows a link to a file that does not exist yet.
+static bool find_target(FileWriter *writer) {
+  if (!replace_name(writer->target, writer->path)) return false;
+  for (int i = 0; i < MOST_LINKS; i++) {
+    char link[PATH_MAX] = {0};
+    if (readlink(writer->target, link, sizeof link - 1) < 0) return true;
+    if (!replace_name(writer->target, link)) return false;
+  }
+  errno = ELOOP;
+  return false;
+}
+
+// Unlike mkstemp, this lets the umask decide a new file's mode.
+static int open_temporary(FileWriter *writer, mode_t mode) {
+  if (!find_target(writer)) return -1;
+  char path[PATH_MAX], name[64];
+  memcpy(path, writer->target, sizeof path);
+  for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+    snprintf(name, sizeof name, ".dpwb-%ld-%d.tmp", (long)getpid(), attempt);
+    if (!replace_name(path, name)) return -1;
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (descriptor >= 0) memcpy(writer->temporary, path, sizeof path);
+    if (descriptor >= 0 || errno != EEXIST) return descriptor;
+  }
+  return -1;
+}
+
+static int open_existing(FileWriter *writer, const struct stat *file) {
+  for (int output = STDOUT_FILENO; output <= STDERR_FILENO; output++) {
+    struct stat own;
+    if (fstat(output, &own) == 0 && own.st_dev == file->st_dev && own.st_ino == file->st_ino)
+      return fcntl(output, F_DUPFD_CLOEXEC, 0);
+  }
+  if (!S_ISREG(file->st_mode)) return open(writer->path, O_WRONLY | O_CLOEXEC);
+  if (access(writer->path, W_OK) != 0) return -1;
+  int descriptor = open_temporary(writer, S_IRUSR | S_IWUSR);
+  if (descriptor < 0) return -1;
+  // Neither is fatal: some file systems have no owners or modes.
+  if (fchown(descriptor, file->st_uid, file->st_gid) != 0)
+    (void)!fchown(descriptor, (uid_t)-1, file->st_gid);
+  fchmod(descriptor, file->st_mode & ACCESSPERMS);
+  return descriptor;
+}
+
+Status file_begin(Run *run, FileWriter *writer, const char *path) {
+  *writer = (FileWriter){.path = path};
+  struct stat file;
+  writer->descriptor =
+      stat(path, &file) == 0 ? open_existing(writer, &file) : open_temporary(writer, DEFFILEMODE);
+  writer->is_open = writer->descriptor >= 0;
+  return writer->is_open ? STATUS_OK : fail(run, writer);
+}
+
+Status file_append(Run *run, FileWriter *writer, const void *bytes, size_t size) {
+  for (size_t done = 0; done < size;) {
+    ssize_t written = write(writer->descriptor, (const char *)bytes + done, size - done);
+    if (written >= 0)
+      done += (size_t)written;
+    else if (errno != EINTR)
+      return fail(run, writer);
+    else if (run_poll(run))
+      return STATUS_CANCELLED;
+  }
+  return STATUS_OK;
+}
+
+Status file_commit(Run *run, FileWriter *writer) {
+  bool replaces = writer->temporary[0] != '\0';
+  if (replaces && fsync(writer->descriptor) != 0) return fail(run, writer);
+  writer->is_open = false;
+  if (close(writer->descriptor) != 0) return fail(run, writer);
+  if (replaces && rename(writer->temporary, writer->target) != 0) return fail(run, writer);
+  writer->temporary[0] = '\0';
+  return STATUS_OK;
+}
+
+void file_release(FileWriter *writer) {
+  if (writer->is_open) close(writer->descriptor);
+  if (writer->temporary[0]) unlink(writer->temporary);
+  writer->is_open = false;
+  writer->temporary[0] = '\0';
+}
+
+Status file_replace(Run *run, const char *path, const void *bytes, size_t size) {
+  FileWriter writer;
+  Status status = file_begin(run, &writer, path);
+  if (!status) status = file_append(run, &writer, bytes, size);
+  if (!status) status = file_commit(run, &writer);
+  file_release(&writer);
+  return status;
+}

@@ -1,0 +1,28 @@
+// Writing a file so that a reader finds either all of the old contents or all of the new.
+#pragma once
+
+#include "base/run.h"
+#include <limits.h>
+#include <stddef.h>
+
+typedef struct {
+  bool is_open;
+  int descriptor;
+  const char *path;         // as the caller gave it, for messages
+  char target[PATH_MAX];    // where symbolic links lead
+  char temporary[PATH_MAX]; // empty when the bytes go straight to a device or a pipe
+} FileWriter;
+
+// Starts a temporary file beside the path's target, with the target's mode. Devices, pipes and
+// the process's own output are written directly. `path` must outlive the writer.
+Status file_begin(Run *run, FileWriter *writer, const char *path);
+Status file_append(Run *run, FileWriter *writer, const void *bytes, size_t size);
+
+// Flushes the bytes to the disk and moves them into place.
+Status file_commit(Run *run, FileWriter *writer);
+
+// Removes whatever was not committed. It accepts a writer in any state, {0} included.
+void file_release(FileWriter *writer);
+
+// All of the above in one call.
+Status file_replace(Run *run, const char *path, const void *bytes, size_t size);

@@ -1,0 +1,216 @@
+// dpwb.native.column: users' sequences as columns and labels, and work on single columns.
+#include "bindings/column.h"
+
+#include "bindings/binding.h"
+#include "bindings/modules.h"
+#include "bindings/sequence.h"
+#include "bindings/session.h"
+#include <math.h>
+#include <string.h>
+
+const Text *texts_check(lua_State *L, int index, Arena *arena, size_t *count) {
+  *count = lua_rawlen(L, index);
+  Text *texts = arena_alloc(arena, *count, sizeof *texts);
+  binding_check_arena(L, arena);
+  for (size_t i = 0; i < *count; i++) {
+    if (lua_rawgeti(L, index, (lua_Integer)i + 1) != LUA_TSTRING) binding_fail(L, "expected text");
+    texts[i].start = lua_tolstring(L, -1, &texts[i].size);
+    lua_pop(L, 1);
+  }
+  return texts;
+}
+
+// Whether the value on top is nil, false or NaN.
+static bool is_missing(lua_State *L, int type) {
+  return type == LUA_TNUMBER ? isnan(lua_tonumber(L, -1)) : !lua_toboolean(L, -1);
+}
+
+static int refuse_item(lua_State *L, size_t i) {
+  lua_pushnil(L);
+  lua_pushinteger(L, (lua_Integer)i + 1);
+  return 2;
+}
+
+static size_t check_length(lua_State *L) {
+  size_t length = lua_isnoneornil(L, 2) ? luaL_len(L, 1) : luaL_checkinteger(L, 2);
+  lua_settop(L, 1);
+  return length;
+}
+
+static int numbers(lua_State *L) {
+  size_t length = check_length(L);
+  const Sequence *native = sequence_test(L, 1);
+  if (native && native->kind == SEQUENCE_NUMBERS) return 1;
+  double *values = sequence_push_numbers(L, length);
+  bool is_whole = true;
+  for (size_t i = 0; i < length; i++, lua_pop(L, 1)) {
+    int type = lua_geti(L, 1, (lua_Integer)i + 1);
+    if (type != LUA_TNUMBER && lua_toboolean(L, -1)) return refuse_item(L, i);
+    values[i] = type == LUA_TNUMBER ? lua_tonumber(L, -1) : NAN;
+    is_whole =
+        is_whole && (isnan(values[i]) || (lua_isinteger(L, -1) && fabs(values[i]) <= 0x1p53));
+  }
+  sequence_test(L, -1)->is_whole = is_whole;
+  return 1;
+}
+
+// The stack while values are coded.
+enum { VALUES = 1, CODES, LEVELS, CODE_OF_LEVEL };
+enum { MISSING = -1, UNSEEN = -2, REFUSED = -3, SMALL_NUMBERS = 1024 };
+
+typedef struct {
+  bool is_label; // numbers are allowed, and "" is missing
+  int32_t level_count;
+  int32_t *known; // the codes of small whole numbers, or of a native sequence's own codes
+  size_t known_count;
+} Coder;
+
+// Pops a value and returns its code.
+static int32_t code_value(lua_State *L, Coder *coder, int type) {
+  int32_t code = UNSEEN;
+  if (is_missing(L, type) || (coder->is_label && type == LUA_TSTRING && !lua_rawlen(L, -1)))
+    code = MISSING;
+  else if (type != LUA_TSTRING && !(coder->is_label && type == LUA_TNUMBER))
+    code = REFUSED;
+  if (code == UNSEEN) {
+    lua_pushvalue(L, -1);
+    code = lua_rawget(L, CODE_OF_LEVEL) ? (int32_t)lua_tointeger(L, -1) : coder->level_count;
+    lua_pop(L, 1);
+  }
+  if (code != coder->level_count) {
+    lua_pop(L, 1);
+    return code;
+  }
+  int is_whole = false;
+  lua_Integer whole = type == LUA_TNUMBER ? lua_tointegerx(L, -1, &is_whole) : 0;
+  is_whole ? lua_pushinteger(L, whole) : lua_pushvalue(L, -1);
+  lua_rawseti(L, LEVELS, ++coder->level_count);
+  lua_pushinteger(L, code);
+  lua_rawset(L, CODE_OF_LEVEL);
+  return code;
+}
+
+// Where the code of a native sequence's item is remembered, or NULL.
+static int32_t *known_code(const Coder *coder, const Sequence *native, size_t i) {
+  double key = native->kind == SEQUENCE_CODES ? ((const int32_t *)native->values)[i]
+                                              : ((const double *)native->values)[i];
+  bool is_small = key >= 0 && key < (double)coder->known_count && key == (int32_t)key;
+  return is_small ? coder->known + (int32_t)key : NULL;
+}
+
+static int code_values(lua_State *L, bool is_label) {
+  size_t length = check_length(L);
+  const Sequence *native = sequence_test(L, VALUES);
+  if (native && (native->kind == SEQUENCE_MATRIX || length > native->length)) native = NULL;
+  int32_t *codes = sequence_push_codes(L, length);
+  lua_newtable(L);
+  lua_newtable(L);
+  Coder coder = {.is_label = is_label, .known_count = native ? length + SMALL_NUMBERS : 0};
+  Arena *arena = binding_push_arena(L);
+  coder.known = arena_alloc(arena, coder.known_count, sizeof *coder.known); // a code plus 1
+  binding_check_arena(L, arena);
+  for (size_t i = 0; i < length; i++) {
+    int32_t *known = native ? known_code(&coder, native, i) : NULL;
+    codes[i] = known && *known ? *known - 1
+                               : code_value(L, &coder, lua_geti(L, VALUES, (lua_Integer)i + 1));
+    if (codes[i] == REFUSED) return refuse_item(L, i);
+    if (known) *known = codes[i] + 1;
+  }
+  lua_pushvalue(L, CODES);
+  lua_pushvalue(L, LEVELS);
+  if (!is_label) sequence_set_levels(L, CODES);
+  return is_label ? 2 : 1;
+}
+
+static int labels(lua_State *L) {
+  return code_values(L, true);
+}
+
+static int texts(lua_State *L) {
+  return code_values(L, false);
+}
+
+static int levels(lua_State *L) {
+  luaL_argexpected(L, sequence_test(L, 1), 1, "sequence");
+  sequence_get_levels(L, 1);
+  return 1;
+}
+
+static int of_matrix(lua_State *L) {
+  size_t rows = 0, columns = 0;
+  const double *values = matrix_values(L, 1, &rows, &columns);
+  lua_createtable(L, (int)columns, 0);
+  for (size_t j = 0; j < columns; j++) {
+    double *column = sequence_push_numbers(L, rows);
+    for (size_t i = 0; i < rows; i++) column[i] = values[i * columns + j];
+    lua_rawseti(L, -2, (lua_Integer)j + 1);
+  }
+  return 1;
+}
+
+static int push_position(lua_State *L, size_t i) {
+  lua_pushinteger(L, (lua_Integer)i + 1);
+  return 1;
+}
+
+static int first_infinite(lua_State *L) {
+  size_t length = 0;
+  const double *values = sequence_numbers(L, 1, &length);
+  for (size_t i = 0; i < length; i++)
+    if (isinf(values[i])) return push_position(L, i);
+  return 0;
+}
+
+static int missing(lua_State *L) {
+  const Sequence *column = sequence_test(L, 1);
+  luaL_argexpected(L, column && column->kind != SEQUENCE_MATRIX, 1, "column");
+  size_t count = 0, first = 0;
+  for (size_t i = column->length; i-- > 0;) {
+    if (column->kind == SEQUENCE_CODES ? ((const int32_t *)column->values)[i] >= 0
+                                       : !isnan(((const double *)column->values)[i]))
+      continue;
+    count++;
+    first = i;
+  }
+  lua_pushinteger(L, (lua_Integer)count);
+  return count ? 1 + push_position(L, first) : 1;
+}
+
+static int standardized(lua_State *L) {
+  size_t length = 0;
+  const double *values = sequence_numbers(L, 1, &length);
+  double center = luaL_checknumber(L, 2), scale = luaL_checknumber(L, 3);
+  double *scores = sequence_push_numbers(L, length);
+  for (size_t i = 0; i < length; i++) scores[i] = (values[i] - center) / scale;
+  return 1;
+}
+
+static int moments(lua_State *L) {
+  const double *weights = lua_isnoneornil(L, 2) ? NULL : sequence_numbers(L, 2, NULL);
+  Arena *arena = binding_push_arena(L);
+  Dataset data = dataset_check(L, 1, arena);
+  Moments *found = arena_alloc(arena, data.columns, sizeof *found);
+  binding_check_arena(L, arena);
+  binding_check(L, dataset_moments(session_run(L), &data, weights, found));
+  lua_createtable(L, data.columns, 0);
+  for (int j = 0; j < data.columns; j++) {
+    lua_createtable(L, 0, 4);
+    set_number(L, "count", found[j].count);
+    set_number(L, "mean", found[j].mean);
+    set_number(L, "variance", found[j].variance);
+    lua_rawseti(L, -2, j + 1);
+  }
+  return 1;
+}
+
+int open_column(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"numbers", numbers},     {"texts", texts},
+      {"labels", labels},       {"levels", levels},
+      {"of_matrix", of_matrix}, {"first_infinite", first_infinite},
+      {"missing", missing},     {"standardized", standardized},
+      {"moments", moments},     {NULL, NULL},
+  };
+  luaL_newlib(L, functions);
+  return 1;
+}

@@ -1,0 +1,186 @@
+// dpwb.native.csv
+#include "bindings/binding.h"
+#include "bindings/column.h"
+#include "bindings/modules.h"
+#include "bindings/sequence.h"
+#include "bindings/session.h"
+#include "table/csv_reader.h"
+#include "table/csv_writer.h"
+#include <iconv.h>
+
+enum { PIECE_BYTES = 1 << 18 };
+
+static const char *field_string(lua_State *L, int index, const char *key) {
+  lua_getfield(L, index, key);
+  const char *string = luaL_optstring(L, -1, ""); // the table keeps it alive
+  lua_pop(L, 1);
+  return string;
+}
+
+static const Text *field_texts(lua_State *L, int index, const char *key, Arena *arena,
+                               size_t *count) {
+  const Text *texts = lua_getfield(L, index, key) ? texts_check(L, -1, arena, count) : NULL;
+  lua_pop(L, 1);
+  return texts;
+}
+
+static CsvOptions check_options(lua_State *L, int index, Arena *arena) {
+  CsvOptions options = {
+      .name = field_string(L, index, "name"),
+      .separator = *field_string(L, index, "separator"),
+      .rules.decimal = *field_string(L, index, "decimal"),
+      .has_skip = field_integer(L, index, "skip", -1) >= 0,
+      .skip = field_integer(L, index, "skip", 0),
+      .max_rows = field_integer(L, index, "max_rows", 0),
+      .has_range = field_integer(L, index, "keep_first", 0) > 0,
+      .keep_from = field_integer(L, index, "keep_first", 1) - 1,
+      .keep_to = field_integer(L, index, "keep_last", LUA_MAXINTEGER),
+  };
+  options.rules.missing = field_texts(L, index, "missing", arena, &options.rules.missing_count);
+  options.text_columns = field_texts(L, index, "text", arena, &options.text_column_count);
+  if (lua_getfield(L, index, "header") != LUA_TNIL)
+    options.header = lua_toboolean(L, -1) ? CSV_HEADER_PRESENT : CSV_HEADER_ABSENT;
+  lua_pop(L, 1);
+  return options;
+}
+
+static void push_column(lua_State *L, CsvColumn *column, size_t rows) {
+  SequenceKind kind = column->is_numbers ? SEQUENCE_NUMBERS : SEQUENCE_CODES;
+  sequence_adopt(L, kind, rows, &column->values.data)->is_whole = column->is_whole;
+  if (column->is_numbers) return;
+  lua_createtable(L, column->texts.count, 0);
+  for (int32_t code = 0; code < column->texts.count; code++) {
+    Text level = dictionary_text(&column->texts, code);
+    lua_pushlstring(L, level.start, level.size);
+    lua_rawseti(L, -2, code + 1);
+  }
+  sequence_set_levels(L, -2);
+}
+
+static int push_table(lua_State *L, CsvReader *reader) {
+  static const char *const row_names[] = {NULL, "dropped", "kept"};
+  lua_createtable(L, (int)reader->column_count, 0);
+  lua_createtable(L, (int)reader->column_count, 0);
+  for (size_t j = 0; j < reader->column_count; j++) {
+    Text name = reader->columns[j].place.column_name;
+    lua_pushlstring(L, name.start, name.size);
+    lua_rawseti(L, -3, (lua_Integer)j + 1);
+    push_column(L, &reader->columns[j], reader->row_count);
+    lua_rawseti(L, -2, (lua_Integer)j + 1);
+  }
+  lua_newtable(L);
+  set_string(L, "separator", (char[]){reader->layout.separator, 0});
+  set_string(L, "decimal", reader->numbers.comma.place.line ? "," : ".");
+  set_string(L, "row_names", row_names[reader->row_names]);
+  set_boolean(L, "header", reader->layout.has_header);
+  set_integer(L, "skip", (lua_Integer)reader->layout.first_line - 1);
+  set_integer(L, "rows", (lua_Integer)reader->rows_read);
+  return 3;
+}
+
+static int close_reader(lua_State *L) {
+  csv_reader_release(lua_touserdata(L, 1));
+  return 0;
+}
+
+static int read_table(lua_State *L) {
+  Run *run = session_run(L);
+  Arena *arena = binding_push_arena(L);
+  CsvReader *reader = binding_push_owner(L, sizeof *reader, "dpwb.csv_reader", close_reader);
+  lua_toclose(L, -1);
+  reader->options = check_options(L, 2, arena);
+  for (Text piece; !csv_reader_is_full(reader); lua_pop(L, 1)) {
+    lua_pushvalue(L, 1);
+    lua_call(L, 0, 1);
+    piece.start = lua_tolstring(L, -1, &piece.size);
+    if (!piece.start) break;
+    binding_check(L, csv_reader_feed(run, reader, piece));
+  }
+  binding_check(L, csv_reader_finish(run, reader));
+  return push_table(L, reader);
+}
+
+static int to_utf8(lua_State *L) {
+  size_t size = 0;
+  char *input = (char *)luaL_checklstring(L, 1, &size);
+  const char *encoding = luaL_checkstring(L, 2);
+  Arena *arena = binding_push_arena(L);
+  size_t room = 4 * size + 4;
+  char *output = arena_alloc(arena, room, 1), *next = output;
+  binding_check_arena(L, arena);
+  iconv_t converter = iconv_open("UTF-8", encoding);
+  if ((intptr_t)converter == -1) return 0;
+  // Some decoders hold back a last letter until they are flushed.
+  bool is_valid = iconv(converter, &input, &size, &next, &room) != (size_t)-1 &&
+                  iconv(converter, NULL, NULL, &next, &room) != (size_t)-1;
+  iconv_close(converter);
+  lua_pushlstring(L, output, (size_t)(next - output));
+  lua_pushboolean(L, is_valid);
+  return 2;
+}
+
+typedef struct {
+  Arena arena;
+  Buffer out;
+  CsvStyle style;
+  CsvSource *columns;
+  size_t column_count, rows, next_row;
+} Writer;
+
+static int close_writer(lua_State *L) {
+  Writer *writer = lua_touserdata(L, 1);
+  arena_release(&writer->arena);
+  buffer_release(&writer->out);
+  return 0;
+}
+
+static CsvSource check_source(lua_State *L, Writer *writer) {
+  CsvSource source = {0};
+  if (sequence_get_levels(L, -1)) {
+    size_t level_count = 0;
+    source.levels = texts_check(L, -1, &writer->arena, &level_count);
+    source.codes = sequence_codes(L, -2, &writer->rows);
+    source.guard_numbers = csv_must_guard_numbers(&source, writer->rows);
+  } else {
+    source.numbers = sequence_numbers(L, -2, &writer->rows);
+  }
+  lua_pop(L, 2);
+  return source;
+}
+
+static int next_piece(lua_State *L) {
+  Writer *writer = lua_touserdata(L, lua_upvalueindex(1));
+  binding_check(L, run_poll(session_run(L)));
+  while (writer->next_row < writer->rows && writer->out.size < PIECE_BYTES)
+    if (!csv_write_row(&writer->out, writer->style, writer->columns, writer->column_count,
+                       writer->next_row++))
+      binding_check(L, run_out_of_memory(session_run(L)));
+  if (!writer->out.size) return 0;
+  lua_pushlstring(L, writer->out.data, writer->out.size);
+  writer->out.size = 0;
+  return 1;
+}
+
+static int pieces(lua_State *L) {
+  Writer *writer = binding_push_owner(L, sizeof *writer, "dpwb.csv_writer", close_writer);
+  writer->style = (CsvStyle){*field_string(L, 3, "separator"), *field_string(L, 3, "decimal")};
+  const Text *names = texts_check(L, 1, &writer->arena, &writer->column_count);
+  writer->columns = arena_alloc(&writer->arena, writer->column_count, sizeof *writer->columns);
+  writer->arena.failed |=
+      !csv_write_header(&writer->out, writer->style, names, writer->column_count);
+  binding_check_arena(L, &writer->arena);
+  for (size_t j = 0; j < writer->column_count; j++) {
+    lua_geti(L, 2, (lua_Integer)j + 1);
+    writer->columns[j] = check_source(L, writer);
+  }
+  lua_pushvalue(L, 2); // keeps the columns alive
+  lua_pushcclosure(L, next_piece, 2);
+  return 1;
+}
+
+int open_csv(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"read", read_table}, {"to_utf8", to_utf8}, {"pieces", pieces}, {NULL, NULL}};
+  luaL_newlib(L, functions);
+  return 1;
+}

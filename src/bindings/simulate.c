@@ -1,0 +1,34 @@
+// dpwb.native.simulate
+#include "table/simulate.h"
+
+#include "bindings/binding.h"
+#include "bindings/modules.h"
+#include "bindings/sequence.h"
+#include "bindings/session.h"
+
+static int groups(lua_State *L) {
+  Simulation simulation = {
+      .rows = field_integer(L, 1, "rows", 0),
+      .columns = (int)field_integer(L, 1, "columns", 0),
+      .groups = (int)field_integer(L, 1, "groups", 0),
+  };
+  Stream stream = session_making_stream(L, 1);
+  Arena *arena = binding_push_arena(L);
+  double **values = arena_alloc(arena, simulation.columns, sizeof *values);
+  binding_check_arena(L, arena);
+  lua_createtable(L, simulation.columns, 0);
+  for (int j = 0; j < simulation.columns; j++) {
+    values[j] = sequence_push_numbers(L, simulation.rows);
+    lua_rawseti(L, -2, j + 1);
+  }
+  simulation.values = values;
+  simulation.labels = sequence_push_codes(L, simulation.rows);
+  binding_check(L, simulate_groups(session_run(L), &stream, &simulation));
+  return 2;
+}
+
+int open_simulate(lua_State *L) {
+  static const luaL_Reg functions[] = {{"groups", groups}, {NULL, NULL}};
+  luaL_newlib(L, functions);
+  return 1;
+}

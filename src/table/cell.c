@@ -1,0 +1,189 @@
+#include "table/cell.h"
+
+#include "table/number.h"
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+// Each list ends in NULL. Case matters in the first, as Na is sodium.
+static const char *const missing_markers[] = {
+    "NA", "N/A", "n/a", "NaN", "nan", "-nan", "NULL", "null", "#N/A", "#NA", "<NA>", "\\N", NULL,
+};
+static const char *const placeholders[] = {
+    "-",   "--",   "---", "–",    "—",    ".",       "?",  "na",
+    "n/a", "n.a.", "nan", "null", "none", "missing", NULL,
+};
+static const char *const near_numbers[] = {
+    "inf",  "+inf", "-inf", "infinity", "-infinity", "∞",     "-∞", "nd",
+    "n.d.", "n.d",  "bdl",  "lod",      "loq",       "trace", NULL,
+};
+static const char *const bounds[] = {"<", ">", "≤", "≥", "~", NULL};
+static const char *const spaces[] = {" ", "\t", "\u00a0", "\u202f", "\u2009", NULL};
+static const char *const thousands_marks[] = {" ", "\u00a0", "\u202f", "\u2009", "'", "’", NULL};
+static const char *const minus_signs[] = {"-", "−", NULL};
+
+Text text_of(const char *string) {
+  return (Text){string, strlen(string)};
+}
+
+bool text_equals(Text a, Text b) {
+  return a.size == b.size && (a.size == 0 || memcmp(a.start, b.start, a.size) == 0);
+}
+
+bool text_is_among(Text text, const Text *list, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (text_equals(text, list[i])) return true;
+  return false;
+}
+
+bool text_is_utf8(Text text) {
+  static const unsigned least[] = {0, 0x80, 0x800, 0x10000};
+  for (size_t i = 0; i < text.size;) {
+    unsigned point = (unsigned char)text.start[i++];
+    if (point < 0x80) continue;
+    if (point < 0xc0 || point > 0xf4) return false;
+    size_t more = 1 + (point >= 0xe0) + (point >= 0xf0);
+    point &= 0x3fU >> more;
+    for (size_t k = 0; k < more; k++, i++) {
+      if (i == text.size || (text.start[i] & 0xc0) != 0x80) return false;
+      point = point << 6 | (text.start[i] & 0x3f);
+    }
+    if (point < least[more] || point > 0x10ffff || (point >= 0xd800 && point < 0xe000))
+      return false;
+  }
+  return true;
+}
+
+static Text after(Text text, size_t count) {
+  return (Text){text.start + count, text.size - count};
+}
+
+// The size of the first of the strings that the text starts with, or 0.
+static size_t prefix_size(Text text, const char *const *strings) {
+  for (; text.size && *strings; strings++) {
+    if (**strings != *text.start) continue;
+    size_t size = strlen(*strings);
+    if (size <= text.size && memcmp(text.start, *strings, size) == 0) return size;
+  }
+  return 0;
+}
+
+static size_t trailing_space_size(Text text) {
+  for (size_t size = 1; size <= 3 && size <= text.size; size++)
+    if (prefix_size(after(text, text.size - size), spaces) == size) return size;
+  return 0;
+}
+
+Text text_trim(Text text) {
+  for (size_t size; (size = prefix_size(text, spaces));) text = after(text, size);
+  for (size_t size; (size = trailing_space_size(text));) text.size -= size;
+  return text;
+}
+
+static bool is_listed(Text text, const char *const *list,
+                      int (*compare)(const char *, const char *, size_t)) {
+  for (; *list; list++)
+    if ((**list | ' ') == (*text.start | ' ') && strlen(*list) == text.size &&
+        compare(*list, text.start, text.size) == 0)
+      return true;
+  return false;
+}
+
+static size_t leading_digits(Text text) {
+  size_t count = 0;
+  while (count < text.size && text.start[count] >= '0' && text.start[count] <= '9') count++;
+  return count;
+}
+
+static bool starts_thousands(Text text) {
+  size_t digits = leading_digits(text);
+  return digits >= 1 && digits <= 3 && *text.start != '0';
+}
+
+static bool read_plain(Text text, char mark, Cell *cell) {
+  const char *end = text.start + text.size;
+  ScannedNumber number;
+  if (number_scan(text.start, end, mark, &number) != end) return false;
+  size_t digits = leading_digits(text);
+  *cell = (Cell){
+      .kind = CELL_NUMBER,
+      .value = number.value,
+      .mark = (char)(number.has_mark ? mark : 0),
+      .is_doubtful = number.has_mark && starts_thousands(text) && text.size == digits + 4 &&
+                     leading_digits(after(text, digits + 1)) == 3,
+      .is_integer = number.is_integer,
+      .is_identifier =
+          number.is_integer && ((digits > 1 && *text.start == '0') || number.value >= 0x1p53),
+  };
+  return true;
+}
+
+// Reads a number whose thousands are set off by a space, an apostrophe or the other mark.
+static bool read_grouped(Text text, char mark, Cell *cell) {
+  if (!starts_thousands(text) || text.size > NUMBER_TEXT_SIZE) return false;
+  char plain[NUMBER_TEXT_SIZE], other_mark = mark == '.' ? ',' : '.';
+  size_t size = leading_digits(text);
+  memcpy(plain, text.start, size);
+  text = after(text, size);
+  bool has_other_mark = text.size && *text.start == other_mark;
+  Text gap = {text.start, has_other_mark ? 1 : prefix_size(text, thousands_marks)};
+  while (gap.size && text.size > gap.size && text_equals((Text){text.start, gap.size}, gap) &&
+         leading_digits(after(text, gap.size)) == 3) {
+    memcpy(plain + size, text.start + gap.size, 3);
+    size += 3;
+    text = after(text, gap.size + 3);
+  }
+  memcpy(plain + size, text.start, text.size);
+  if (!read_plain((Text){plain, size + text.size}, mark, cell)) return false;
+  if (has_other_mark) cell->mark = mark;
+  return true;
+}
+
+static bool read_number(Text text, char decimal, Cell *cell) {
+  size_t minus = prefix_size(text, minus_signs);
+  text = after(text, minus ? minus : *text.start == '+');
+  if (!text.size || !(leading_digits(text) || *text.start == '.' || *text.start == ','))
+    return false;
+  bool is_number = decimal ? read_plain(text, decimal, cell) || read_grouped(text, decimal, cell)
+                           : read_plain(text, '.', cell) || read_plain(text, ',', cell) ||
+                                 read_grouped(text, '.', cell) || read_grouped(text, ',', cell);
+  if (is_number && minus) cell->value = -cell->value;
+  return is_number;
+}
+
+static bool is_spreadsheet_error(Text text) {
+  char last = text.start[text.size - 1];
+  return *text.start == '#' && (last == '!' || last == '?' || (last == '#' && text.size > 1));
+}
+
+static CellKind kind_of_other(Text text) {
+  if (is_listed(text, missing_markers, strncmp)) return CELL_MISSING;
+  if (is_listed(text, placeholders, strncasecmp)) return CELL_PLACEHOLDER;
+  Cell number;
+  bool is_near = is_listed(text, near_numbers, strncasecmp) || prefix_size(text, bounds) ||
+                 is_spreadsheet_error(text) || read_number(text, 0, &number);
+  return is_near ? CELL_NEAR_NUMBER : CELL_WORD;
+}
+
+Cell cell_read(Text text, const CellRules *rules) {
+  text = text_trim(text);
+  Cell cell = {.kind = CELL_MISSING, .value = NAN};
+  if (!text.size || text_is_among(text, rules->missing, rules->missing_count)) return cell;
+  if (!read_number(text, rules->decimal, &cell)) cell.kind = kind_of_other(text);
+  return cell;
+}
+
+bool cell_needs_guard(Text text, bool guard_numbers) {
+  // What looks guarded already needs a second guard, or the reader would take its first away.
+  for (; text.size && *text.start == '\''; guard_numbers = true) text = after(text, 1);
+  if (text.size && strchr("\t\r\n", *text.start)) return true;
+  Text trimmed = text_trim(text);
+  if (trimmed.size && strchr("=+-@", *trimmed.start)) return true;
+  CellKind kind = cell_read(text, &(CellRules){0}).kind;
+  return kind == CELL_MISSING || (guard_numbers && kind != CELL_WORD);
+}
+
+Text cell_unguard(Text text) {
+  bool is_guarded = text.size && *text.start == '\'' && cell_needs_guard(after(text, 1), true);
+  return is_guarded ? after(text, 1) : text;
+}

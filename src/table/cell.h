@@ -1,0 +1,52 @@
+// What the text of one CSV cell means. The reader and the writer share these rules.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct {
+  const char *start;
+  size_t size;
+} Text;
+
+Text text_of(const char *string);
+bool text_equals(Text a, Text b);
+bool text_is_among(Text text, const Text *list, size_t count);
+bool text_is_utf8(Text text);
+
+// Without spaces, tabs and no-break spaces at either end.
+Text text_trim(Text text);
+
+typedef enum {
+  CELL_MISSING,     // in any column: "", NA, ...
+  CELL_PLACEHOLDER, // missing among numbers, but text among texts: -, ?, None, ...
+  CELL_NUMBER,
+  CELL_NEAR_NUMBER, // stands where a number was meant: <0.01, #DIV/0!, Inf, n.d., ...
+  CELL_WORD,
+  CELL_KINDS,
+} CellKind;
+
+typedef struct {
+  CellKind kind;
+  double value;       // NaN unless it is a number
+  char mark;          // the decimal mark that its spelling implies, or 0
+  bool is_doubtful;   // as 1,234 or 1.234, whose mark could also set off thousands
+  bool is_integer;    // written without a decimal mark or an exponent
+  bool is_identifier; // an integer that a double would change: 007, or over 2^53
+} Cell;
+
+typedef struct {
+  char decimal;        // 0 accepts either mark
+  const Text *missing; // the user's own markers
+  size_t missing_count;
+} CellRules;
+
+Cell cell_read(Text text, const CellRules *rules);
+
+// A leading apostrophe marks a cell as text, as it does in spreadsheets. Whether this text needs
+// one: a spreadsheet would run it, or it would read back as something else. Numbers need one only
+// where they could be taken for numbers, which `guard_numbers` tells.
+bool cell_needs_guard(Text text, bool guard_numbers);
+
+// The text without its apostrophe, if that is a guard.
+Text cell_unguard(Text text);

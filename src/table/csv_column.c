@@ -1,0 +1,189 @@
+#include "table/csv_column.h"
+
+#include "base/arena.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static CsvPlace at_line(const CsvColumn *column, size_t line) {
+  CsvPlace place = column->place;
+  place.line = line;
+  return place;
+}
+
+Status csv_check_utf8(Run *run, CsvPlace place, Text text) {
+  if (text_is_utf8(text)) return STATUS_OK;
+  return csv_fail(
+      run, place,
+      "\"%s\" is not UTF-8; give the file's encoding, as in encoding = \"windows-1252\"",
+      csv_excerpt(text).text);
+}
+
+static Status fail_not_number(Run *run, const CsvColumn *column, const CsvNumbers *numbers,
+                              size_t line, Text text) {
+  CsvPlace place = at_line(column, line);
+  Excerpt cell = csv_excerpt(text);
+  if (csv_check_utf8(run, place, text)) return STATUS_INVALID;
+  if (cell_read(text, &(CellRules){0}).kind == CELL_NUMBER)
+    return csv_fail(run, place, "\"%s\" is not a number with decimal = \"%c\"", cell.text,
+                    numbers->options->rules.decimal);
+  if (text_equals(text, place.column_name))
+    return csv_fail(run, place, "the header is repeated here, among the numbers");
+  bool may_be_header = column->texts.count && dictionary_entry(&column->texts, 0)->line == line &&
+                       cell_read(text, &(CellRules){0}).kind == CELL_WORD;
+  char skip_hint[80] = "";
+  if (may_be_header)
+    snprintf(skip_hint, sizeof skip_hint, "; if this line is the header, give skip = %zu",
+             line - 1);
+  return csv_fail(run, place,
+                  "\"%s\" is not a number, as the column's other cells are; correct it, or give "
+                  "missing = \"%s\" to read it as missing, or text = \"%s\" to read the column as "
+                  "text%s",
+                  cell.text, cell.text, csv_excerpt(place.column_name).text, skip_hint);
+}
+
+static Status read_number(Run *run, CsvColumn *column, CsvNumbers *numbers, size_t line, Text text,
+                          double *value) {
+  Cell cell = cell_read(text, &numbers->options->rules);
+  *value = cell.value;
+  if (cell.kind < CELL_NUMBER) return STATUS_OK;
+  if (cell.kind > CELL_NUMBER) return fail_not_number(run, column, numbers, line, text);
+  column->is_whole &= cell.is_integer && csv_is_small(cell.value);
+  if (!cell.mark) return STATUS_OK;
+  MarkEvidence *evidence = cell.mark == '.' ? &numbers->point : &numbers->comma;
+  if (!evidence->place.line || line < evidence->place.line) {
+    evidence->place = at_line(column, line);
+    evidence->cell = csv_excerpt(text);
+  }
+  evidence->is_certain |= !cell.is_doubtful;
+  return STATUS_OK;
+}
+
+Status csv_column_store(Run *run, CsvColumn *column, CsvNumbers *numbers, size_t row, size_t line,
+                        Text text) {
+  double *value = (double *)column->values.data + row;
+  column->is_filled |= text.size > 0;
+  if (column->is_numbers) return read_number(run, column, numbers, line, text, value);
+  *value = dictionary_add(&column->texts, text, line);
+  return *value < 0 ? run_out_of_memory(run) : STATUS_OK;
+}
+
+typedef struct {
+  size_t cells[CELL_KINDS];
+  size_t identifiers, fractions;
+} Census;
+
+static Census take_census(const Dictionary *texts, const CellRules *rules) {
+  Census census = {{0}, 0, 0};
+  CellRules any_mark = *rules;
+  any_mark.decimal = 0;
+  for (int32_t code = 0; code < texts->count; code++) {
+    Cell cell = cell_read(dictionary_text(texts, code), &any_mark);
+    census.cells[cell.kind] += dictionary_entry(texts, code)->uses;
+    census.identifiers += cell.is_identifier;
+    if (cell.kind == CELL_NUMBER && !cell.is_integer)
+      census.fractions += dictionary_entry(texts, code)->uses;
+  }
+  return census;
+}
+
+// Some numbers may stand among words, as sample codes do, but measurements hardly do.
+static bool is_meant_as_numbers(const Census *census) {
+  size_t numbers = census->cells[CELL_NUMBER], near = census->cells[CELL_NEAR_NUMBER];
+  size_t words = census->cells[CELL_WORD];
+  if (numbers == 0) return near + words == 0;
+  if (census->identifiers && !census->fractions) return false;
+  return numbers + near >= words || 10 * census->fractions >= words;
+}
+
+Status csv_column_settle(Run *run, CsvColumn *column, CsvNumbers *numbers, size_t rows,
+                         bool at_end) {
+  if (column->is_numbers || column->must_be_text) return STATUS_OK;
+  Dictionary *texts = &column->texts;
+  Census census = take_census(texts, &numbers->options->rules);
+  bool is_in_doubt = !census.cells[CELL_NUMBER] || census.cells[CELL_WORD];
+  if (!is_meant_as_numbers(&census) || (is_in_doubt && !at_end)) return STATUS_OK;
+  SCOPED Arena arena = {0};
+  double *meanings = arena_doubles(&arena, texts->count), *values = column->values.data;
+  if (arena.failed) return run_out_of_memory(run);
+  column->is_whole = true;
+  for (int32_t code = 0; code < texts->count; code++) {
+    Status status = read_number(run, column, numbers, dictionary_entry(texts, code)->line,
+                                dictionary_text(texts, code), meanings + code);
+    if (status) return status;
+  }
+  for (size_t i = 0; i < rows; i++) values[i] = meanings[(int32_t)values[i]];
+  column->is_numbers = true;
+  dictionary_release(texts);
+  return STATUS_OK;
+}
+
+bool csv_column_counts_rows(const CsvColumn *column) {
+  const Dictionary *texts = &column->texts;
+  bool from_zero = texts->count && text_equals(dictionary_text(texts, 0), text_of("0"));
+  for (int32_t code = 0; code < texts->count; code++) {
+    Cell cell = cell_read(dictionary_text(texts, code), &(CellRules){0});
+    if (cell.value != code + !from_zero || dictionary_entry(texts, code)->uses > 1) return false;
+  }
+  return true;
+}
+
+// Fills `levels`, and recode[c] with the code there of the column's text c. Two texts may be one
+// level, as one may be guarded.
+static Status find_levels(Run *run, const CsvColumn *column, const CellRules *rules,
+                          Dictionary *levels, int32_t *recode) {
+  for (int32_t code = 0; code < column->texts.count; code++) {
+    Text text = dictionary_text(&column->texts, code);
+    size_t line = dictionary_entry(&column->texts, code)->line;
+    recode[code] = -1;
+    if (cell_read(text, rules).kind == CELL_MISSING) continue;
+    if (csv_check_utf8(run, at_line(column, line), text)) return STATUS_INVALID;
+    recode[code] = dictionary_add(levels, cell_unguard(text), line);
+    if (recode[code] < 0) return run_out_of_memory(run);
+  }
+  return STATUS_OK;
+}
+
+Status csv_column_end_text(Run *run, CsvColumn *column, const CellRules *rules, size_t rows) {
+  SCOPED Arena arena = {0};
+  int32_t *recode = arena_alloc(&arena, column->texts.count, sizeof *recode);
+  Buffer storage = {0};
+  int32_t *codes = recode ? buffer_reserve(&storage, rows * sizeof *codes) : NULL;
+  if (!codes) return run_out_of_memory(run);
+  Dictionary levels = {0};
+  Status status = find_levels(run, column, rules, &levels, recode);
+  const double *values = column->values.data;
+  for (size_t i = 0; i < rows; i++) codes[i] = recode[(int32_t)values[i]];
+  csv_column_release(column);
+  column->values = storage;
+  column->texts = levels;
+  return status;
+}
+
+Status csv_check_marks(Run *run, const CsvNumbers *numbers, char separator) {
+  const MarkEvidence *point = &numbers->point, *comma = &numbers->comma;
+  if (numbers->options->rules.decimal) return STATUS_OK;
+  if (point->place.line && comma->place.line) {
+    bool blames_comma = point->is_certain == comma->is_certain
+                            ? comma->place.line >= point->place.line
+                            : point->is_certain;
+    const MarkEvidence *odd = blames_comma ? comma : point, *usual = blames_comma ? point : comma;
+    return csv_fail(run, odd->place,
+                    "\"%s\" and \"%s\" on line %zu have different marks; give decimal = \"%c\" if "
+                    "\"%c\" sets off thousands, or else correct the cell",
+                    odd->cell.text, usual->cell.text, usual->place.line, blames_comma ? '.' : ',',
+                    blames_comma ? ',' : '.');
+  }
+  // Semicolons go with decimal commas, and other separators with points.
+  const MarkEvidence *unusual = separator == ';' ? point : comma;
+  if (!unusual->place.line || unusual->is_certain) return STATUS_OK;
+  return csv_fail(run, unusual->place,
+                  "the mark in \"%s\" could set off decimals or thousands; give decimal = \".\" or "
+                  "decimal = \",\"",
+                  unusual->cell.text);
+}
+
+void csv_column_release(CsvColumn *column) {
+  buffer_release(&column->values);
+  dictionary_release(&column->texts);
+}

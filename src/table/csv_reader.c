@@ -1,0 +1,264 @@
+#include "table/csv_reader.h"
+
+#include "table/number.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+  HEAD_BYTES = 1 << 17, // the layout is sought once the head has these bytes and lines
+  HEAD_LINES = 32,
+  SETTLING_ROWS = 1000, // the types are settled after these rows or cells
+  SETTLING_CELLS = 100000,
+};
+
+static CsvPlace at_row(const CsvReader *reader) {
+  return (CsvPlace){.file = reader->options.name, .line = reader->rows.row_line};
+}
+
+bool csv_reader_is_full(const CsvReader *reader) {
+  return reader->options.max_rows && reader->rows_read >= reader->options.max_rows;
+}
+
+// Names
+
+// A name that is taken gets a suffix: x, x_2, x_3.
+static Status add_name(Run *run, Dictionary *names, Text name) {
+  int32_t wanted = names->count, code = dictionary_add(names, name, 0);
+  Buffer renamed = {0};
+  for (int32_t first = code; code >= 0 && code != wanted;) {
+    char suffix[32];
+    snprintf(suffix, sizeof suffix, "_%zu", dictionary_entry(names, first)->uses);
+    renamed.size = 0;
+    bool has_memory = buffer_append(&renamed, name.start, name.size) &&
+                      buffer_append(&renamed, suffix, strlen(suffix));
+    code = has_memory ? dictionary_add(names, (Text){renamed.data, renamed.size}, 0) : -1;
+    if (code >= 0 && code != wanted) dictionary_add(names, name, 0);
+  }
+  buffer_release(&renamed);
+  return code < 0 ? run_out_of_memory(run) : STATUS_OK;
+}
+
+static Text header_field(const CsvReader *reader, size_t column) {
+  if (!reader->layout.has_header || column < reader->layout.lacks_corner) return text_of("");
+  return csv_rows_field(&reader->rows, column - reader->layout.lacks_corner);
+}
+
+static Status name_column(Run *run, CsvReader *reader, size_t j) {
+  CsvColumn *column = &reader->columns[j];
+  Text name = header_field(reader, j);
+  CsvPlace place = at_row(reader);
+  place.column = j + 1;
+  if (csv_check_utf8(run, place, name)) return STATUS_INVALID;
+  column->place = (CsvPlace){.file = place.file, .column = place.column};
+  column->is_filled = name.size > 0;
+  if (name.size) return add_name(run, &reader->names, cell_unguard(name));
+  if (j == 0 && reader->layout.has_header) {
+    reader->row_names = ROW_NAMES_KEPT;
+    column->must_be_text = true;
+    return add_name(run, &reader->names, text_of("row"));
+  }
+  char made_up[32];
+  snprintf(made_up, sizeof made_up, "V%zu", j + 1);
+  return add_name(run, &reader->names, text_of(made_up));
+}
+
+static Status mark_text_columns(Run *run, CsvReader *reader) {
+  for (size_t k = 0; k < reader->options.text_column_count; k++) {
+    Text name = reader->options.text_columns[k];
+    size_t j = 0;
+    while (j < reader->column_count && !text_equals(reader->columns[j].place.column_name, name))
+      j++;
+    if (j == reader->column_count)
+      return csv_fail(run, at_row(reader), "option \"text\" names \"%s\", which is not a column",
+                      csv_excerpt(name).text);
+    reader->columns[j].must_be_text = true;
+  }
+  return STATUS_OK;
+}
+
+static Status make_columns(Run *run, CsvReader *reader) {
+  const CsvRows *rows = &reader->rows;
+  size_t count = rows->field_count + reader->layout.lacks_corner;
+  reader->columns = calloc(count, sizeof *reader->columns);
+  if (!reader->columns) return run_out_of_memory(run);
+  reader->column_count = count;
+  reader->fewest_fields = rows->width + reader->layout.lacks_corner;
+  for (size_t j = 0; j < count; j++) {
+    Status status = name_column(run, reader, j);
+    if (status) return status;
+  }
+  for (size_t j = 0; j < count; j++)
+    reader->columns[j].place.column_name = dictionary_text(&reader->names, (int32_t)j);
+  return mark_text_columns(run, reader);
+}
+
+// Rows
+
+static Status make_room(Run *run, CsvReader *reader) {
+  if (reader->row_count < reader->capacity) return STATUS_OK;
+  for (size_t j = 0; j < reader->column_count; j++) {
+    Buffer *values = &reader->columns[j].values;
+    values->size = reader->row_count * sizeof(double);
+    if (!buffer_reserve(values, sizeof(double))) return run_out_of_memory(run);
+    reader->capacity = values->capacity / sizeof(double);
+  }
+  return STATUS_OK;
+}
+
+static Status settle(Run *run, CsvReader *reader, bool at_end) {
+  reader->is_settled = true;
+  Status status = STATUS_OK;
+  for (size_t j = 0; j < reader->column_count && !status; j++)
+    status =
+        csv_column_settle(run, &reader->columns[j], &reader->numbers, reader->row_count, at_end);
+  return status;
+}
+
+// A row outside the range to keep is overwritten by the next.
+static Status count_row(Run *run, CsvReader *reader) {
+  const CsvOptions *options = &reader->options;
+  size_t row = reader->rows_read++;
+  reader->row_count += !options->has_range || (row >= options->keep_from && row < options->keep_to);
+  bool is_due =
+      !reader->is_settled && (row >= SETTLING_ROWS || row * reader->column_count >= SETTLING_CELLS);
+  Status status = is_due ? settle(run, reader, false) : STATUS_OK;
+  return status ? status : make_room(run, reader);
+}
+
+static Status check_field_count(Run *run, const CsvReader *reader) {
+  const CsvRows *rows = &reader->rows;
+  bool is_long = rows->width > reader->column_count;
+  if (!is_long && rows->field_count >= reader->fewest_fields) return STATUS_OK;
+  size_t found = is_long ? rows->width : rows->field_count;
+  size_t wanted = is_long ? reader->column_count : reader->fewest_fields;
+  CsvPlace place = at_row(reader);
+  place.column = (is_long ? wanted : found) + 1;
+  char hint[128] = "quote a cell that holds the separator, or give the right separator or skip";
+  if (!is_long)
+    snprintf(hint, sizeof hint, "complete it or, if the table ends above it, give max_rows = %zu",
+             reader->rows_read);
+  return csv_fail(run, place, "the row has %zu field%s, but the table has %zu column%s; %s", found,
+                  found == 1 ? "" : "s", wanted, wanted == 1 ? "" : "s", hint);
+}
+
+static Status take_row(Run *run, CsvReader *reader) {
+  const CsvRows *rows = &reader->rows;
+  if (!rows->has_row || rows->is_blank || (rows->width == 0 && reader->column_count != 1))
+    return STATUS_OK;
+  Status status = STATUS_OK;
+  if (!reader->columns) {
+    status = make_columns(run, reader);
+    if (!status) status = make_room(run, reader);
+    if (status || reader->layout.has_header) return status;
+  }
+  status = check_field_count(run, reader);
+  for (size_t j = 0; j < reader->column_count && !status; j++)
+    status = csv_column_store(run, &reader->columns[j], &reader->numbers, reader->row_count,
+                              rows->row_line, csv_rows_field(rows, j));
+  return status ? status : count_row(run, reader);
+}
+
+static Status parse(Run *run, CsvReader *reader, Text input) {
+  CsvRows *rows = &reader->rows;
+  Status status = STATUS_OK;
+  while (input.size && !status && !csv_reader_is_full(reader)) {
+    if (rows->line < reader->layout.first_line) {
+      csv_rows_skip(rows, &input);
+      continue;
+    }
+    status = csv_rows_feed(run, rows, &input);
+    if (!status) status = take_row(run, reader);
+  }
+  return status;
+}
+
+// The start of the file
+
+static Status start_parsing(Run *run, CsvReader *reader, bool is_whole) {
+  const CsvOptions *options = &reader->options;
+  Text head = {reader->head.data ? reader->head.data : "", reader->head.size};
+  while (head.size >= 3 && memcmp(head.start, "\ufeff", 3) == 0)
+    head = (Text){head.start + 3, head.size - 3};
+  size_t line = options->skip + 1;
+  Status status = csv_find_layout(run, options, head, line, is_whole, &reader->layout);
+  if (status) return status;
+  reader->has_layout = true;
+  reader->numbers.options = options;
+  csv_rows_start(&reader->rows, options->name, reader->layout.separator, line);
+  status = parse(run, reader, head);
+  buffer_release(&reader->head);
+  return status;
+}
+
+static Status add_to_head(Run *run, CsvReader *reader, Text bytes) {
+  CsvRows *rows = &reader->rows; // only counts the skipped lines, from 0
+  while (bytes.size && rows->line < reader->options.skip) csv_rows_skip(rows, &bytes);
+  if (bytes.size && rows->after_return && *bytes.start == '\n') csv_rows_skip(rows, &bytes);
+  if (bytes.size) rows->after_return = false;
+  if (!buffer_append(&reader->head, bytes.start, bytes.size)) return run_out_of_memory(run);
+  const char *end = bytes.start + bytes.size;
+  for (const char *next = bytes.start; reader->head_lines < HEAD_LINES && next < end;) {
+    next = csv_line_end(next, end);
+    reader->head_lines += next < end;
+  }
+  bool is_enough = reader->head.size >= HEAD_BYTES && reader->head_lines >= HEAD_LINES;
+  return is_enough || reader->head.size > CSV_ROW_BYTES ? start_parsing(run, reader, false)
+                                                        : STATUS_OK;
+}
+
+Status csv_reader_feed(Run *run, CsvReader *reader, Text bytes) {
+  if (memchr(bytes.start, 0, bytes.size))
+    return csv_fail(run, (CsvPlace){.file = reader->options.name},
+                    "the file holds zero bytes, so it is not UTF-8 text; if it is a workbook or an "
+                    "archive, save it as CSV; if it is Unicode text, give encoding = \"UTF-16\"");
+  Status status = reader->has_layout ? parse(run, reader, bytes) : add_to_head(run, reader, bytes);
+  return status ? status : run_poll(run);
+}
+
+// The end of the file
+
+// Drops columns with neither a name nor a cell, and row names that only count the rows.
+static void drop_idle_columns(CsvReader *reader) {
+  if (reader->row_names && !reader->columns[0].is_filled) reader->row_names = ROW_NAMES_NONE;
+  if (reader->row_names && csv_column_counts_rows(&reader->columns[0])) {
+    reader->row_names = ROW_NAMES_DROPPED;
+    reader->columns[0].is_filled = false;
+  }
+  size_t kept = 0;
+  for (size_t j = 0; j < reader->column_count; j++) {
+    if (reader->columns[j].is_filled)
+      reader->columns[kept++] = reader->columns[j];
+    else
+      csv_column_release(&reader->columns[j]);
+  }
+  reader->column_count = kept;
+}
+
+Status csv_reader_finish(Run *run, CsvReader *reader) {
+  Status status = reader->has_layout ? STATUS_OK : start_parsing(run, reader, true);
+  if (!status && !csv_reader_is_full(reader)) {
+    status = csv_rows_finish(run, &reader->rows);
+    if (!status) status = take_row(run, reader);
+  }
+  if (status) return status;
+  if (!reader->columns)
+    return csv_fail(run, (CsvPlace){.file = reader->options.name}, "the file is empty%s",
+                    reader->options.skip ? " below the lines to skip" : "");
+  drop_idle_columns(reader);
+  status = settle(run, reader, true);
+  for (size_t j = 0; j < reader->column_count && !status; j++)
+    if (!reader->columns[j].is_numbers)
+      status =
+          csv_column_end_text(run, &reader->columns[j], &reader->options.rules, reader->row_count);
+  return status ? status : csv_check_marks(run, &reader->numbers, reader->layout.separator);
+}
+
+void csv_reader_release(CsvReader *reader) {
+  for (size_t j = 0; j < reader->column_count; j++) csv_column_release(&reader->columns[j]);
+  free(reader->columns);
+  buffer_release(&reader->head);
+  csv_rows_release(&reader->rows);
+  dictionary_release(&reader->names);
+  *reader = (CsvReader){0};
+}

@@ -1,0 +1,39 @@
+// Reads CSV in one pass, from pieces of any size, in little more memory than the columns need.
+#pragma once
+
+#include "table/csv_column.h"
+#include "table/csv_layout.h"
+#include "table/csv_rows.h"
+
+typedef enum { ROW_NAMES_NONE, ROW_NAMES_DROPPED, ROW_NAMES_KEPT } RowNames;
+
+typedef struct {
+  CsvOptions options; // set these on a zeroed reader; what they point to must outlive it
+
+  // The table, after csv_reader_finish. A column's name is its place's.
+  CsvColumn *columns;
+  size_t column_count;
+  size_t row_count;   // that were stored
+  size_t rows_read;   // with those outside the options' range
+  RowNames row_names; // what became of an unnamed first column
+  CsvLayout layout;
+
+  Buffer head; // the file's start, until the layout is known
+  bool has_layout, is_settled;
+  size_t head_lines, capacity;
+  size_t fewest_fields; // that a row may have
+  CsvRows rows;
+  CsvNumbers numbers;
+  Dictionary names;
+} CsvReader;
+
+// Takes the next bytes of the file. O(size).
+Status csv_reader_feed(Run *run, CsvReader *reader, Text bytes);
+
+// Whether options.max_rows rows are in, so that further bytes would be ignored.
+bool csv_reader_is_full(const CsvReader *reader);
+
+Status csv_reader_finish(Run *run, CsvReader *reader);
+
+// Accepts a reader in any state.
+void csv_reader_release(CsvReader *reader);

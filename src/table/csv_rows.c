@@ -1,0 +1,108 @@
+#include "table/csv_rows.h"
+
+enum { OPTIONS = CSV_STRICT_FINI | CSV_EMPTY_IS_NULL, PARSER_BLOCK = 1 << 16 };
+
+void csv_rows_start(CsvRows *rows, const char *file, char separator, size_t line) {
+  *rows = (CsvRows){.file = file, .line = line};
+  csv_init(&rows->parser, OPTIONS);
+  csv_set_delim(&rows->parser, separator);
+  csv_set_blk_size(&rows->parser, PARSER_BLOCK);
+}
+
+static void add_field(void *text, size_t size, void *context) {
+  CsvRows *rows = context;
+  if (!text && csv_get_delim(&rows->parser) == ' ') return; // a run of spaces is one separator
+  if (rows->field_count > CSV_COLUMNS) return;
+  if (!buffer_append(&rows->bytes, text, size) ||
+      !buffer_append(&rows->ends, &rows->bytes.size, sizeof(size_t))) {
+    rows->is_out_of_memory = true;
+    return;
+  }
+  rows->field_count++;
+  if (size) rows->width = rows->field_count;
+  // A lone "" is how a missing cell is written in a file of one column.
+  rows->is_blank = rows->width == 0 && !(text && rows->field_count == 1);
+}
+
+static void end_row(int terminator, void *context) {
+  (void)terminator;
+  ((CsvRows *)context)->has_row = true;
+}
+
+Text csv_rows_field(const CsvRows *rows, size_t index) {
+  if (index >= rows->field_count) return (Text){"", 0};
+  const size_t *ends = rows->ends.data;
+  size_t start = index ? ends[index - 1] : 0;
+  return (Text){(const char *)rows->bytes.data + start, ends[index] - start};
+}
+
+static void open_row(CsvRows *rows) {
+  rows->bytes.size = rows->ends.size = rows->field_count = rows->width = rows->row_bytes = 0;
+  rows->row_line = rows->line;
+  rows->has_row = false;
+  rows->is_blank = rows->is_row_open = true;
+}
+
+static Status fail_in_field(Run *run, const CsvRows *rows, size_t index, const char *message) {
+  CsvPlace place = {.file = rows->file, .line = rows->row_line, .column = index + 1};
+  return csv_fail(run, place, "%s", message);
+}
+
+static Status check_row(Run *run, const CsvRows *rows) {
+  static const char too_long[] = "the field is over the limit of 1 MiB; is a quote left open?";
+  int error = rows->parser.status;
+  if (rows->is_out_of_memory || error == CSV_ENOMEM) return run_out_of_memory(run);
+  if (error)
+    return fail_in_field(run, rows, rows->field_count,
+                         "a quote is not closed; inside quotes, write \" as \"\"");
+  if (rows->parser.entry_pos > CSV_FIELD_BYTES + 1) // it may hold the closing quote
+    return fail_in_field(run, rows, rows->field_count, too_long);
+  if (rows->has_row && rows->bytes.size > CSV_FIELD_BYTES)
+    for (size_t j = 0; j < rows->field_count; j++)
+      if (csv_rows_field(rows, j).size > CSV_FIELD_BYTES)
+        return fail_in_field(run, rows, j, too_long);
+  CsvPlace place = {.file = rows->file, .line = rows->row_line};
+  if (rows->field_count > CSV_COLUMNS)
+    return csv_fail(run, place, "the row is over the limit of %d columns", CSV_COLUMNS);
+  if (rows->row_bytes > CSV_ROW_BYTES)
+    return csv_fail(run, place, "the row is over the limit of 64 MiB");
+  return STATUS_OK;
+}
+
+void csv_rows_skip(CsvRows *rows, Text *input) {
+  size_t most = input->size < PARSER_BLOCK ? input->size : PARSER_BLOCK;
+  const char *end = csv_line_end(input->start, input->start + most);
+  size_t size = (size_t)(end - input->start);
+  rows->line += end[-1] == '\r' || (end[-1] == '\n' && !(size == 1 && rows->after_return));
+  rows->after_return = end[-1] == '\r';
+  *input = (Text){end, input->size - size};
+}
+
+Status csv_rows_feed(Run *run, CsvRows *rows, Text *input) {
+  if (!rows->is_row_open) open_row(rows);
+  // A stray quote, as in 5" pipe, is harmless within a line. In a row that runs over several lines
+  // it shows that an open quote has swallowed rows.
+  csv_set_opts(&rows->parser, rows->line > rows->row_line ? OPTIONS | CSV_STRICT : OPTIONS);
+  const char *start = input->start;
+  csv_rows_skip(rows, input);
+  size_t size = (size_t)(input->start - start);
+  csv_parse(&rows->parser, start, size, add_field, end_row, rows);
+  rows->row_bytes += size;
+  bool has_line_ended = start[size - 1] == '\n' || start[size - 1] == '\r';
+  if (has_line_ended && !rows->parser.quoted) rows->is_row_open = false;
+  return check_row(run, rows);
+}
+
+Status csv_rows_finish(Run *run, CsvRows *rows) {
+  if (!rows->is_row_open) open_row(rows);
+  csv_set_opts(&rows->parser, OPTIONS | CSV_STRICT); // CSV_STRICT_FINI needs it
+  csv_fini(&rows->parser, add_field, end_row, rows);
+  rows->is_row_open = false;
+  return check_row(run, rows);
+}
+
+void csv_rows_release(CsvRows *rows) {
+  if (rows->parser.free_func) csv_free(&rows->parser);
+  buffer_release(&rows->bytes);
+  buffer_release(&rows->ends);
+}

@@ -1,0 +1,78 @@
+#include "table/csv_writer.h"
+
+#include "table/number.h"
+#include <math.h>
+#include <string.h>
+
+bool csv_must_guard_numbers(const CsvSource *column, size_t rows) {
+  bool has_word = false;
+  for (size_t i = 0; i < rows; i++) {
+    if (column->codes[i] < 0) continue;
+    CellKind kind = cell_read(column->levels[column->codes[i]], &(CellRules){0}).kind;
+    if (kind == CELL_NUMBER) return true;
+    has_word |= kind == CELL_WORD;
+  }
+  return !has_word;
+}
+
+// Every separator that a reader might try counts, and so does a space that it would trim.
+static bool needs_quotes(Text text, char separator) {
+  for (size_t i = 0; i < text.size; i++)
+    if (text.start[i] == separator || strchr("\",;|\t\r\n", text.start[i])) return true;
+  return text.size && (*text.start == ' ' || text.start[text.size - 1] == ' ');
+}
+
+// Writes the cell and a separator.
+static bool write_text(Buffer *out, CsvStyle style, Text text, bool guard_numbers, bool quote) {
+  char *start = buffer_reserve(out, 2 * text.size + sizeof "\"'\","), *next = start;
+  if (!start) return false;
+  quote = quote || needs_quotes(text, style.separator);
+  if (quote) *next++ = '"';
+  if (cell_needs_guard(text, guard_numbers)) *next++ = '\'';
+  for (size_t i = 0; i < text.size; i++) {
+    if (text.start[i] == '"') *next++ = '"';
+    *next++ = text.start[i];
+  }
+  if (quote) *next++ = '"';
+  *next++ = style.separator;
+  out->size += (size_t)(next - start);
+  return true;
+}
+
+static bool write_number(Buffer *out, CsvStyle style, double value) {
+  char *start = buffer_reserve(out, NUMBER_TEXT_SIZE + 1);
+  if (!start) return false;
+  char *next = isnan(value) ? stpcpy(start, "NA") : number_format(value, style.decimal, start);
+  *next++ = style.separator;
+  out->size += (size_t)(next - start);
+  return true;
+}
+
+static bool end_row(Buffer *out, size_t count) {
+  out->size -= count > 0;
+  return buffer_append(out, "\n", 1);
+}
+
+// Quotes keep a file of one column from being split at spaces, and a first name from passing for a
+// byte-order mark or for Excel's "sep=".
+bool csv_write_header(Buffer *out, CsvStyle style, const Text *names, size_t count) {
+  for (size_t j = 0; j < count; j++) {
+    bool quote = j == 0 && (memchr(names[j].start, '=', names[j].size) ||
+                            memchr(names[j].start, 0xef, names[j].size));
+    if (!write_text(out, style, names[j], true, quote)) return false;
+  }
+  return end_row(out, count);
+}
+
+bool csv_write_row(Buffer *out, CsvStyle style, const CsvSource *columns, size_t count,
+                   size_t row) {
+  for (const CsvSource *column = columns; column < columns + count; column++) {
+    bool is_text = !column->numbers && column->codes[row] >= 0;
+    bool has_memory = is_text
+                          ? write_text(out, style, column->levels[column->codes[row]],
+                                       column->guard_numbers, count == 1)
+                          : write_number(out, style, column->numbers ? column->numbers[row] : NAN);
+    if (!has_memory) return false;
+  }
+  return end_row(out, count);
+}

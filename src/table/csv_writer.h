@@ -1,0 +1,25 @@
+// Writes CSV that the reader turns back into the same table, and of which a spreadsheet runs
+// nothing.
+#pragma once
+
+#include "table/buffer.h"
+#include "table/cell.h"
+#include <stdint.h>
+
+typedef struct {
+  char separator, decimal;
+} CsvStyle;
+
+typedef struct {
+  const double *numbers; // or NULL in a text column
+  const int32_t *codes;  // -1 is missing
+  const Text *levels;
+  bool guard_numbers;
+} CsvSource;
+
+// Whether the reader would see anything but a text column, were its numbers not guarded.
+bool csv_must_guard_numbers(const CsvSource *column, size_t rows);
+
+// Each appends to `out`, and is false if there is no memory. O(bytes written).
+bool csv_write_header(Buffer *out, CsvStyle style, const Text *names, size_t count);
+bool csv_write_row(Buffer *out, CsvStyle style, const CsvSource *columns, size_t count, size_t row);

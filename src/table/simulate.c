@@ -1,0 +1,34 @@
+#include "table/simulate.h"
+
+#include "base/arena.h"
+#include "base/parallel.h"
+
+static const double lowest_center = -10, highest_center = 15, spread_of_means = 5;
+
+typedef struct {
+  const Stream *stream;
+  const Simulation *simulation;
+} Job;
+
+static Status draw_column(Run *run, void *context, size_t column, int worker) {
+  (void)worker;
+  const Job *job = context;
+  const Simulation *simulation = job->simulation;
+  SCOPED Arena arena = {0};
+  double *means = arena_doubles(&arena, simulation->groups);
+  if (arena.failed) return run_out_of_memory(run);
+  Stream stream = stream_split(job->stream, column + 1);
+  double center = lowest_center + (highest_center - lowest_center) * stream_uniform(&stream);
+  for (int g = 0; g < simulation->groups; g++)
+    means[g] = center + spread_of_means * stream_normal(&stream);
+  for (size_t i = 0; i < simulation->rows; i++)
+    simulation->values[column][i] = means[simulation->labels[i]] + stream_normal(&stream);
+  return STATUS_OK;
+}
+
+Status simulate_groups(Run *run, const Stream *stream, const Simulation *simulation) {
+  Stream label_stream = stream_split(stream, 0);
+  for (size_t i = 0; i < simulation->rows; i++)
+    simulation->labels[i] = (int32_t)stream_below(&label_stream, simulation->groups);
+  return parallel_for(run, NULL, simulation->columns, draw_column, &(Job){stream, simulation});
+}
