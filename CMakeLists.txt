@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(dpwb VERSION 0.1.0 LANGUAGES C)
+project(dpwb VERSION 0.1.0 LANGUAGES C
+  DESCRIPTION "Workbench for model-based and Dirichlet-process clustering")
 
 option(DPWB_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(DPWB_WERROR "Treat compiler warnings as errors" OFF)
@@ -28,6 +29,7 @@ find_package(OpenMP REQUIRED)
 pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(HOST_LIBRARIES REQUIRED IMPORTED_TARGET readline nettle)
 # GSL's own link line puts its slow CBLAS ahead of OpenBLAS, so take the library alone.
 find_library(GSL_LIBRARY gsl REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
@@ -68,7 +70,15 @@ target_link_libraries(dpwb_bindings PUBLIC dpwb_core)
 
 file(GLOB host_sources CONFIGURE_DEPENDS src/host/*.c)
 add_executable(dpwb ${host_sources})
-target_link_libraries(dpwb PRIVATE dpwb_bindings PkgConfig::LUA)
+target_link_libraries(dpwb PRIVATE dpwb_bindings PkgConfig::LUA PkgConfig::HOST_LIBRARIES)
+
+# dpwb.so, for a stock Lua. It is never unloaded, as OpenMP's threads outlive the interpreter.
+add_library(dpwb_module MODULE src/module/open.c)
+target_link_libraries(dpwb_module PRIVATE dpwb_bindings)
+target_link_options(dpwb_module PRIVATE LINKER:-z,nodelete)
+set_target_properties(dpwb_module PROPERTIES PREFIX "" OUTPUT_NAME dpwb)
+
+include(scripts/cmake/install.cmake)
 
 if(DPWB_TESTS)
   enable_testing()

@@ -15,6 +15,9 @@ endforeach()
 
 # Each lua/NAME_test.lua is a script for dpwb, run from the project's root.
 file(GLOB lua_tests CONFIGURE_DEPENDS lua/*_test.lua)
+if(DPWB_SANITIZE) # a stock Lua cannot load a sanitized module
+  list(FILTER lua_tests EXCLUDE REGEX "/install_test")
+endif()
 foreach(source IN LISTS lua_tests)
   get_filename_component(name ${source} NAME_WE)
   add_test(NAME lua/${name} COMMAND dpwb run tests/lua/run.lua ${source}

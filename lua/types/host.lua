@@ -14,4 +14,15 @@ function host.protect(body, handler) end
 ---@return integer?
 function host.columns() end
 
+---Prepares line editing. Returns false, and does nothing, unless standard input is a terminal.
+---@param history_path? string
+---@return boolean
+function host.start_editing(history_path) end
+
+---The line that the user types, or nil after Ctrl-D or Ctrl-C. Call it inside `protect`.
+---@param prompt string
+---@param complete fun(before: string, word: string): string[]? the words; nil for file names
+---@return string?
+function host.edit_line(prompt, complete) end
+
 return host

@@ -30,6 +30,10 @@ function session.progress(label, fraction) end
 ---@return boolean
 function session.interrupted() end
 
+---The files that are compiled in, as "lua/dpwb/init.lua".
+---@return string[]
+function session.embedded_paths() end
+
 ---@param message string
 function session.fail(message) end
 

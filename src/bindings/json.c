@@ -15,11 +15,7 @@ static int close_owner(lua_State *L) {
 
 // Pushes the owner of a tree, which frees it when the running function returns or raises an error.
 static json_t **push_owner(lua_State *L) {
-  json_t **root = lua_newuserdatauv(L, sizeof(json_t *), 0);
-  *root = NULL;
-  if (luaL_newmetatable(L, "dpwb.json"))
-    luaL_setfuncs(L, (luaL_Reg[]){{"__close", close_owner}, {"__gc", close_owner}, {0}}, 0);
-  lua_setmetatable(L, -2);
+  json_t **root = binding_push_owner(L, sizeof(json_t *), "dpwb.json", close_owner);
   lua_toclose(L, -1);
   return root;
 }

@@ -2,6 +2,7 @@
 #include "bindings/session.h"
 
 #include "bindings/binding.h"
+#include "bindings/embedded.h"
 #include "bindings/modules.h"
 #include "kernels/kernels.h"
 #include <cblas.h>
@@ -93,14 +94,30 @@ static int interrupted(lua_State *L) {
   return 1;
 }
 
+static int embedded_paths(lua_State *L) {
+  lua_newtable(L);
+  for (const EmbeddedFile *file = embedded_files; file->path; file++) {
+    lua_pushstring(L, file->path);
+    lua_seti(L, -2, file - embedded_files + 1);
+  }
+  return 1;
+}
+
 static int fail(lua_State *L) {
   binding_fail(L, "%s", luaL_checkstring(L, 1));
 }
 
 int open_session(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"seed", seed},         {"threads", threads},         {"clock", wall_clock}, {"quiet", quiet},
-      {"progress", progress}, {"interrupted", interrupted}, {"fail", fail},        {NULL, NULL},
+      {"seed", seed},
+      {"threads", threads},
+      {"clock", wall_clock},
+      {"quiet", quiet},
+      {"progress", progress},
+      {"interrupted", interrupted},
+      {"embedded_paths", embedded_paths},
+      {"fail", fail},
+      {NULL, NULL},
   };
   binding_check(L, kernels_check_choice(session_run(L)));
   luaL_newlib(L, functions);

@@ -30,8 +30,21 @@ void output_install(void);
 // Shows a line on the terminal until the next output replaces it; NULL clears it.
 void output_status(const char *line);
 
+// From now on hands standard output to `tap`, which may be NULL; if `mute`, to that alone.
+typedef void (*OutputTap)(const char *bytes, size_t size);
+void output_tap(OutputTap tap, bool mute);
+
+// Moves a terminal's cursor to the start of a line, if the output has left it elsewhere.
+void output_end_line(void);
+
 // The width of the terminal at this descriptor, or 0 if it is none.
 int output_columns(int descriptor);
 
 // host.columns(): the width of standard output, or nil if that is no terminal.
 int terminal_columns(lua_State *L);
+
+// host.start_editing(history_path) and host.edit_line(prompt, complete): see lua/types/host.lua.
+int editor_start(lua_State *L);
+int editor_read(lua_State *L);
+
+int open_record(lua_State *L);

@@ -55,6 +55,7 @@ int interrupt_protect(lua_State *L) {
   lua_pushstring(L, requested ? "interrupted" : failed ? "failed" : "ok");
   lua_insert(L, -2);
   requested = false;
+  own_instructions = 0;
   progress_abandon();
   return 2;
 }

@@ -10,6 +10,8 @@ static int open_host(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"protect", interrupt_protect},
       {"columns", terminal_columns},
+      {"start_editing", editor_start},
+      {"edit_line", editor_read},
       {NULL, NULL},
   };
   luaL_newlib(L, functions);
@@ -24,32 +26,31 @@ static void prepare(lua_State *L) {
   interrupt_install(L);
   progress_install(L);
   luaL_requiref(L, "dpwb.native.host", open_host, false);
+  luaL_requiref(L, "dpwb.native.record", open_record, false);
 }
 
 static int run_command_line(lua_State *L) {
-  char **words = lua_touserdata(L, 1);
+  int count = (int)lua_tointeger(L, 1);
+  char **words = lua_touserdata(L, 2);
   prepare(L);
   lua_getglobal(L, "require");
   lua_pushliteral(L, "dpwb.cli");
   lua_call(L, 1, 1);
   lua_getfield(L, -1, "main");
-  lua_newtable(L);
-  for (int i = 0; words[i]; i++) {
-    lua_pushstring(L, words[i]);
-    lua_seti(L, -2, i);
-  }
-  lua_call(L, 1, 1);
+  luaL_checkstack(L, count, "too many arguments");
+  for (int i = 0; i < count; i++) lua_pushstring(L, words[i]);
+  lua_call(L, count, 1);
   return 1;
 }
 
 int main(int argc, char **argv) {
-  (void)argc;
   output_install();
   lua_State *L = luaL_newstate();
   if (!L) return EXIT_FAILURE;
   lua_pushcfunction(L, run_command_line);
+  lua_pushinteger(L, argc);
   lua_pushlightuserdata(L, argv);
-  bool failed = lua_pcall(L, 1, 1, 0) != LUA_OK;
+  bool failed = lua_pcall(L, 2, 1, 0) != LUA_OK;
   if (failed) fprintf(stderr, "dpwb: %s\n", lua_tostring(L, -1));
   int status = failed ? EXIT_FAILURE : (int)lua_tointeger(L, -1);
   lua_close(L);

@@ -14,6 +14,8 @@ typedef struct {
   int descriptor;
   bool is_terminal;
   int error; // of the first write that failed
+  OutputTap tap;
+  bool is_muted;
 } Channel;
 
 static Channel results = {.descriptor = STDOUT_FILENO}, notes = {.descriptor = STDERR_FILENO};
@@ -38,11 +40,24 @@ void output_status(const char *line) {
 
 static ssize_t write_channel(void *cookie, const char *bytes, size_t size) {
   Channel *channel = cookie;
+  if (channel->tap) channel->tap(bytes, size);
+  if (channel->is_muted) return (ssize_t)size;
   if (channel->is_terminal && size > 0) {
     output_status(NULL);
     line_is_open = bytes[size - 1] != '\n';
   }
   return write_all(channel, bytes, size) ? (ssize_t)size : 0;
+}
+
+void output_tap(OutputTap tap, bool mute) {
+  fflush(stdout);
+  results.tap = tap;
+  results.is_muted = mute;
+}
+
+void output_end_line(void) {
+  fflush(stdout);
+  if (line_is_open) fputc('\n', stderr);
 }
 
 static void replace_stream(FILE **stream, Channel *channel) {

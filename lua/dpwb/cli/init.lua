@@ -11,15 +11,18 @@ local cli = {}
 ---@field details? string
 ---@field operands string[] as "file.csv"; "[name]" is optional, and "[words...]" takes the rest
 ---@field options? dpwb.Option[] its flags
----@field computes? boolean whether it takes --seed, --threads and --quiet, which are applied for it
+---@field computes? boolean whether it takes --seed, --threads, --quiet and --record, done for it
 ---@field example? string
 ---@field run fun(options: table, ...: string): integer? given the operands; returns the status
 
 cli.COMMANDS = {
   "run",
+  "repl",
+  "verify",
+  "help",
 }
 
-local FAILED, WRONG_CALL, INTERRUPTED = 1, 2, 130
+cli.FAILED, cli.WRONG_CALL, cli.INTERRUPTED = 1, 2, 130
 
 ---@type dpwb.Option[]
 local COMPUTING_OPTIONS = {
@@ -28,12 +31,22 @@ local COMPUTING_OPTIONS = {
   { "quiet", schema.boolean, "Show no progress and no notes." },
 }
 
+---@type dpwb.Option
+local RECORD_OPTION = {
+  "record",
+  schema.string,
+  "Write the call, and checksums of what it reads and writes, for dpwb verify.",
+  placeholder = "FILE",
+}
+
 ---@param name string
 ---@return dpwb.Command
 ---@return dpwb.Schema flags
 function cli.command(name)
   local command = require("dpwb.cli." .. name)
-  return command, schema.new(command.options or {}, command.computes and COMPUTING_OPTIONS or {})
+  local common = command.computes and COMPUTING_OPTIONS or {}
+  local can_repeat = command.computes and #command.operands > 0
+  return command, schema.new(command.options or {}, common, { can_repeat and RECORD_OPTION or nil })
 end
 
 ---@param command dpwb.Command
@@ -48,22 +61,6 @@ local function check_operands(command, operands)
   local missing, extra = command.operands[#operands + 1], operands[#command.operands + 1]
   if missing and not missing:find "^%[" then flags.reject("%s is missing", missing) end
   if extra and not takes_the_rest(command) then flags.reject('unexpected argument "%s"', extra) end
-end
-
----@param name string
----@param words string[]
----@return integer? status
-local function run_command(name, words)
-  local command, accepted = cli.command(name)
-  local options, operands = flags.parse(accepted, words, takes_the_rest(command))
-  if not (options and operands) then return print(require("dpwb.cli.usage").command(name)) end
-  check_operands(command, operands)
-  if command.computes then
-    session.seed(options.seed)
-    session.threads(options.threads)
-    session.quiet(options.quiet)
-  end
-  return command.run(options, table.unpack(operands))
 end
 
 ---The command that the words name or imply, and the words that are left for it.
@@ -83,6 +80,8 @@ local function choose_command(words)
   return "run", words
 end
 
+local help_call = "dpwb --help"
+
 ---@param value any
 ---@return any
 local function handle_error(value)
@@ -99,24 +98,86 @@ local function complain(message, status)
   return status
 end
 
----@param words string[] the command line, with the program at 0
+---Runs the body, and turns whatever ends it into a message and a status.
+---@param body fun(): integer?
 ---@return integer status
-function cli.main(words)
+local function attempt(body)
+  local outcome, result = host.protect(body, handle_error)
+  if outcome == "ok" then return result or 0 end
+  if outcome == "interrupted" then return complain("interrupted", cli.INTERRUPTED) end
+  if type(result) == "string" then return complain(result, cli.FAILED) end
+  return complain(("%s\nSee '%s'."):format(result.wrong_call, help_call), cli.WRONG_CALL)
+end
+
+---@type (fun(status: integer): integer)?
+local last_step
+
+---@param status integer
+---@return integer status
+local function conclude(status)
+  local step = last_step
+  last_step = nil
+  return step and attempt(function()
+    return step(status)
+  end) or status
+end
+
+---Sets what is done once the command has ended, even by os.exit. It gives the final status.
+---@param step fun(status: integer): integer
+function cli.finally(step)
+  last_step = step
+  local exit = os.exit
+  rawset(os, "exit", function(code, close)
+    exit(conclude(code == false and cli.FAILED or math.tointeger(code) or 0), close)
+  end)
+end
+
+---@param options table
+---@param operands string[]
+local function record_if_asked(options, operands)
+  if not options.record then return end
+  if operands[1] == "-" then flags.reject "--record cannot repeat standard input; name a file" end
+  local finish = require("dpwb.record").into_file(cli.words, options.record)
+  cli.finally(function(status)
+    if status ~= cli.INTERRUPTED and status ~= cli.WRONG_CALL then finish(status) end
+    return status
+  end)
+end
+
+---Runs the command that the words ask for.
+---@param words string[] the command line after the program's name
+---@param prepare fun(options: table, operands: string[]) called just before the command runs
+---@return integer? status
+function cli.dispatch(words, prepare)
   cli.words = words
-  local help = "dpwb --help"
-  local outcome, result = host.protect(function()
+  local name, rest = choose_command(words)
+  help_call = ("dpwb %s --help"):format(name)
+  local command, accepted = cli.command(name)
+  local options, operands = flags.parse(accepted, rest, takes_the_rest(command))
+  if not (options and operands) then return print(require("dpwb.cli.usage").command(name)) end
+  check_operands(command, operands)
+  if command.computes then
+    session.seed(options.seed)
+    session.threads(options.threads)
+    session.quiet(options.quiet)
+  end
+  prepare(options, operands)
+  return command.run(options, table.unpack(operands))
+end
+
+---@param program string
+---@param ... string
+---@return integer status
+function cli.main(program, ...)
+  local words = { ... }
+  cli.program = program
+  return conclude(attempt(function()
     if words[1] == "--version" then return print(require("dpwb.cli.usage").version()) end
     if words[1] == "--help" or words[1] == "-h" then
       return print(require("dpwb.cli.usage").overview())
     end
-    local name, rest = choose_command(words)
-    help = ("dpwb %s --help"):format(name)
-    return run_command(name, rest)
-  end, handle_error)
-  if outcome == "ok" then return result or 0 end
-  if outcome == "interrupted" then return complain("interrupted", INTERRUPTED) end
-  if type(result) == "string" then return complain(result, FAILED) end
-  return complain(("%s\nSee '%s'."):format(result.wrong_call, help), WRONG_CALL)
+    return cli.dispatch(words, record_if_asked)
+  end))
 end
 
 return cli

@@ -5,7 +5,7 @@ local flags = require "dpwb.cli.flags"
 ---Sets `arg` as lua does: the script at 0, its arguments above, and the rest of the line below.
 ---@param argument_count integer
 local function set_arg(argument_count)
-  local words = cli.words
+  local words = { [0] = cli.program, table.unpack(cli.words) }
   _G.arg = table.move(words, 0, #words, argument_count - #words, {})
 end
 

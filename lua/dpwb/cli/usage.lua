@@ -1,13 +1,12 @@
 -- What --help and --version print.
 local cli = require "dpwb.cli"
 local flags = require "dpwb.cli.flags"
-local host = require "dpwb.native.host"
 local layout = require "dpwb.help.layout"
 local session = require "dpwb.native.session"
 
 local usage = {}
 
-local WIDTH = math.min(host.columns() or 100, 100)
+local WIDTH = layout.width()
 
 ---@return string
 function usage.version()
@@ -22,6 +21,13 @@ function usage.synopsis(name)
   local words = { "dpwb", name, table.unpack(command.operands) }
   if #options.options > 0 then table.insert(words, 3, "[options]") end
   return table.concat(words, " ")
+end
+
+---@param name string
+---@return string
+function usage.about(name)
+  local command = cli.command(name)
+  return command.summary .. (command.details and " " .. command.details or "")
 end
 
 ---@param option dpwb.Option
@@ -60,12 +66,9 @@ end
 ---@return string
 function usage.command(name)
   local command, entries = cli.command(name), usage.flags(name)
-  local about = command.summary .. (command.details and " " .. command.details or "")
-  local parts = { "Usage: " .. usage.synopsis(name), layout.wrap(about, WIDTH) }
+  local parts = { "Usage: " .. usage.synopsis(name), layout.wrap(usage.about(name), WIDTH) }
   if #entries > 0 then table.insert(parts, "Options:\n" .. layout.list(entries, WIDTH)) end
-  if command.example then
-    table.insert(parts, "Example:\n  " .. command.example:gsub("\n", "\n  "))
-  end
+  if command.example then table.insert(parts, "Example:\n" .. layout.indent(command.example)) end
   return table.concat(parts, "\n\n")
 end
 

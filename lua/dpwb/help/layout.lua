@@ -1,18 +1,33 @@
 -- Paragraphs and two-column lists for a terminal.
+local host = require "dpwb.native.host"
+local text = require "dpwb.text"
+
 local layout = {}
 
-local WIDEST_TERM = 26
+local WIDEST_TEXT, WIDEST_TERM = 100, 26
+
+---The width for running text: the terminal's, unless that is too wide to read.
+---@return integer
+function layout.width()
+  return math.min(host.columns() or WIDEST_TEXT, WIDEST_TEXT)
+end
+
+---@param code string
+---@return string
+function layout.indent(code)
+  return (code:gsub("%s+$", ""):gsub("[^\n]+", "  %0"))
+end
 
 ---The text folded at spaces, each line after the first indented.
----@param text string
+---@param prose string
 ---@param width integer
 ---@param indent? integer the column at which the text starts
 ---@return string
-function layout.wrap(text, width, indent)
+function layout.wrap(prose, width, indent)
   indent = indent or 0
   local margin, column = "\n" .. (" "):rep(indent), indent
-  local folded = text:gsub("(%s*)(%S+)", function(space, word)
-    local length = utf8.len(word) or #word
+  local folded = prose:gsub("(%s*)(%S+)", function(space, word)
+    local length = text.display_width(word)
     if space:find "\n" or (column > indent and column + #space + length > width) then
       column = indent + length
       return (space:find "\n%s*\n" and "\n" or "") .. margin .. word

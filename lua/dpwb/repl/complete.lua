@@ -1,0 +1,162 @@
+-- What Tab offers. It reads the text before the cursor and looks values up, but calls none.
+local topics = require "dpwb.topics"
+
+local KEYWORDS = "and break do else elseif end false for function goto if in local nil not or "
+  .. "repeat return then true until while"
+
+---The code with its strings and closed brackets reduced to "()", and whether it ends in a string.
+---@param code string
+---@return string
+---@return boolean
+local function skeleton(code)
+  code = code:gsub("\\.", ""):gsub("([\"'])[^\n]-%1", "()")
+  local outside = code:match "^[^\"']*"
+  local is_in_string = outside ~= code
+  return outside
+    :gsub("%b{}", "()")
+    :gsub("%b[]", function(index)
+      return index:find "^%[%d+%]$" and "." .. index:sub(2, -2) or "()"
+    end)
+    :gsub("%b()", "()"),
+    is_in_string
+end
+
+---The value of the path, such as a.b:c, with which the code ends.
+---@param scope dpwb.Scope
+---@param code string
+---@return any
+local function value_at_end(scope, code)
+  local first, rest = code:match("([%w_.:]*)%s*$"):gsub(".*%.%.", ""):match "^([%w_]*)(.*)"
+  local value = scope:get(first)
+  for key in rest:gmatch "[%w_]+" do
+    if type(value) ~= "table" and type(value) ~= "userdata" then return nil end
+    value = value[math.tointeger(tonumber(key)) or key]
+  end
+  return value
+end
+
+---@param value any
+---@param methods_only boolean
+---@return string[]
+local function members(value, methods_only)
+  local names, metatable = {}, getmetatable(value) or {}
+  for _, holder in ipairs {
+    value or false,
+    metatable.__index or false,
+    topics.of[metatable] and metatable,
+  } do
+    for key, member in next, type(holder) == "table" and holder or {} do
+      -- Of a result's functions, those without a topic are not for users.
+      local is_method = type(member) == "function"
+        and (topics.of[member] or not topics.of[metatable])
+      local is_wanted = is_method
+        or not methods_only and (rawequal(holder, value) or not topics.of[metatable])
+      if is_wanted and type(key) == "string" and key:find "^%a[%w_]*$" then
+        table.insert(names, key)
+      end
+    end
+  end
+  if methods_only then return names end
+  -- Members that come into being when they are first used.
+  for _, field in ipairs(topics.of[metatable] and topics.of[metatable].fields or {}) do
+    for name in field[1]:gmatch "%f[%w_%[]%a[%w_]*" do
+      table.insert(names, name)
+    end
+  end
+  local parts = metatable.parts or {}
+  return table.move(parts, 1, #parts, #names + 1, names)
+end
+
+---@param scope dpwb.Scope
+---@return string[]
+local function variables(scope)
+  local names = members(_G, false)
+  for name in pairs(scope.cells) do
+    table.insert(names, name)
+  end
+  for keyword in KEYWORDS:gmatch "%S+" do
+    table.insert(names, keyword)
+  end
+  return names
+end
+
+---The code up to the function whose arguments it leaves open, and whether a table is open too.
+---@param code string a skeleton
+---@return string
+---@return boolean
+local function open_call(code)
+  code = code:gsub("%(%)", "@")
+  local before, bracket = code:match "^(.*)([({])"
+  if not before then return code, false end
+  if bracket == "{" then before = before:find "[%w_]%s*$" and before or before:match "^(.*)%(" end
+  return before or "", bracket == "{"
+end
+
+---The options of the function that the code ends with. After a call, as in x:drop("a"):sort, the
+---object is unknown, so the method's name decides.
+---@param scope dpwb.Scope
+---@param callee string
+---@return dpwb.Schema?
+local function options_of(scope, callee)
+  local method = callee:match "@%s*:([%w_]+)%s*$"
+  local topic = topics.of[value_at_end(scope, callee)]
+  if method then topic = require("dpwb.help.catalog").named(method)[1] end
+  return topic and topic.options
+end
+
+---The words that a string may hold, or nil for file names.
+---@param scope dpwb.Scope
+---@param code string a skeleton
+---@return string[]?
+local function string_contents(scope, code)
+  if code:find "help%s*%(?%s*$" then return require("dpwb.help.catalog").names end
+  local key = code:match "([%w_]+)%s*=%s*{?[%s,()]*$"
+  if key then
+    local options = options_of(scope, (open_call(code:gsub("=%s*{[%s,()]*$", "="))))
+    local option = options and options.by_name[key]
+    if option and option[2].choices then return option[2].choices end
+  end
+  local callee = code:find "[%w_]%s*$" and code or open_call(code)
+  local object, method = callee:match "^(.*):([%w_]+)%s*$"
+  local frame = object and method ~= "write_csv" and value_at_end(scope, object)
+  if frame and (getmetatable(frame) or {}).__name == "dpwb.Frame" then return frame:names() end
+end
+
+---@param scope dpwb.Scope
+---@param before string
+---@return string[]?
+local function candidates(scope, before)
+  local code, is_in_string = skeleton(before)
+  if is_in_string then return string_contents(scope, code) end
+  local path, separator = code:match "^(.*[^.])([.:])$"
+  if path then return members(value_at_end(scope, path), separator == ":") end
+  local callee, is_in_table = open_call(code)
+  local options = is_in_table and code:find "[{,;]%s*$" and options_of(scope, callee)
+  if not options then return variables(scope) end
+  local keys = {}
+  for i, name in ipairs(options:names()) do
+    keys[i] = name .. " = "
+  end
+  return keys
+end
+
+---The completions of a word, or nil if it is a file's name.
+---@param scope dpwb.Scope
+---@param before string the entry up to the word
+---@param word string
+---@return string[]?
+local function complete(scope, before, word)
+  local words = candidates(scope, before)
+  if not words then return nil end
+  local matches, seen = {}, {}
+  for _, candidate in ipairs(words) do
+    if candidate:sub(1, #word) == word and not seen[candidate] then
+      seen[candidate] = true
+      table.insert(matches, candidate)
+    end
+  end
+  table.sort(matches)
+  return matches
+end
+
+return complete

@@ -1,0 +1,23 @@
+// The entry points of dpwb.so, by which `require "dpwb"` works in a stock Lua.
+#include "bindings/modules.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+#define SAME_ENTRY __attribute__((alias("luaopen_dpwb")))
+
+// Makes all modules known, and then requires the one that was asked for.
+EXPORTED int luaopen_dpwb(lua_State *L) {
+  modules_register(L);
+  lua_getglobal(L, "require");
+  lua_pushvalue(L, 1);
+  lua_call(L, 1, 1);
+  return 1;
+}
+
+// For a script that requires a part before it has required the whole.
+EXPORTED int luaopen_dpwb_data(lua_State *L) SAME_ENTRY;
+EXPORTED int luaopen_dpwb_mixture(lua_State *L) SAME_ENTRY;
+EXPORTED int luaopen_dpwb_process(lua_State *L) SAME_ENTRY;
+EXPORTED int luaopen_dpwb_dp(lua_State *L) SAME_ENTRY;
+EXPORTED int luaopen_dpwb_random(lua_State *L) SAME_ENTRY;
+EXPORTED int luaopen_dpwb_metrics(lua_State *L) SAME_ENTRY;
+EXPORTED int luaopen_dpwb_plot(lua_State *L) SAME_ENTRY;
