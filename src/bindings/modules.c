@@ -5,6 +5,8 @@
 #include <string.h>
 
 static const luaL_Reg native_modules[] = {
+    {"dpwb.native.dp_means", open_dp_means},
+    {"dpwb.native.dp_mixture", open_dp_mixture},
     {"dpwb.native.json", open_json},
     {"dpwb.native.mixture", open_mixture},
     {"dpwb.native.column", open_column},
@@ -13,6 +15,7 @@ static const luaL_Reg native_modules[] = {
     {"dpwb.native.metrics", open_metrics},
     {"dpwb.native.rows", open_rows},
     {"dpwb.native.simulate", open_simulate},
+    {"dpwb.native.process", open_process},
     {"dpwb.native.sequence", open_sequence},
     {"dpwb.native.session", open_session},
     {NULL, NULL},

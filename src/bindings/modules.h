@@ -8,6 +8,9 @@ void modules_register(lua_State *L);
 
 int open_session(lua_State *L);
 
+int open_dp_means(lua_State *L);
+int open_dp_mixture(lua_State *L);
+int open_process(lua_State *L);
 int open_json(lua_State *L);
 
 int open_mixture(lua_State *L);

@@ -55,6 +55,31 @@ enum {
   TALLIES,
 };
 
+// A row with residual r about the location has the log weight constant + power log(ratio), where
+// ratio = det(S + step r r') / det(S) and S is the inverse of the precision.
+typedef struct {
+  double constant, power, step;
+} StudentTerms;
+
+typedef struct {
+  StudentTerms join, leave; // for a row of another cluster, and for one of its own
+  double *location, *precision;
+} Student;
+
+// Kernels on one kind of symmetric matrix: whole, or a diagonal in one row. Vectors and rows are
+// padded with zeros to tile_padded(p), and `work` holds two such rows.
+typedef struct {
+  // The rows whose label is `cluster` are its own. `labels` may be NULL.
+  void (*logs)(Tile tile, const Student *student, const int32_t *labels, int cluster, double *logs);
+  // matrix += factor vector vector'.
+  void (*add_outer)(int p, double factor, const double *vector, double *matrix);
+  // The same change, made to the matrix's inverse. Returns the change in the log determinant.
+  double (*update_inverse)(int p, double factor, const double *vector, double *inverse,
+                           double *work);
+  // Inverts in place. Returns the log determinant before, or NaN unless it is positive definite.
+  double (*invert)(int p, double *matrix, double *work);
+} StudentKernels;
+
 typedef struct {
   const char *name;
 
@@ -117,6 +142,12 @@ typedef struct {
 
   void (*exponentials)(int length, const double *from, double *to);
   void (*logarithms)(int length, const double *from, double *to);
+
+  StudentKernels dense_student, diagonal_student;
+  // Draws a column for each row, in proportion to the exponentials of `logs`, which it spoils.
+  void (*draw_columns)(int rows, int columns, double *logs, const double *uniforms,
+                       int32_t *choices);
+
   double (*dot)(int length, const double *a, const double *b);
   // Replaces a whole symmetric matrix by the inverse of its Cholesky factor, and returns its log
   // determinant, which is not finite unless the matrix is positive definite.

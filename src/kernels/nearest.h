@@ -4,8 +4,6 @@
 #include "kernels/kernels.h"
 #include "kernels/vector.h"
 
-typedef int32_t Labels __attribute__((vector_size(LANES * sizeof(int32_t)), aligned(4)));
-
 // Compares `span` vectors of rows with the centres first .. first + height - 1.
 INLINE void try_centers(const double *tile, int span, size_t p, bool manhattan,
                         const double *centers, int first, int height, Vector *least, Mask *labels) {

@@ -4,6 +4,7 @@
 #include "kernels/low_rank.h"
 #include "kernels/matrices.h"
 #include "kernels/nearest.h"
+#include "kernels/student.h"
 #include "kernels/tile.h"
 
 const Kernels VARIANT = {
@@ -29,6 +30,10 @@ const Kernels VARIANT = {
     .logarithms = logarithms,
     .dot = dot,
     .whiten = whiten,
+    .dense_student = {dense_student_logs, dense_add_outer, dense_update_inverse, dense_invert},
+    .diagonal_student = {diagonal_student_logs, diagonal_add_outer, diagonal_update_inverse,
+                         diagonal_invert},
+    .draw_columns = draw_columns,
     .multiply = multiply,
     .row_products = row_products,
     .rotate_axes = rotate_axes,

@@ -34,6 +34,7 @@ enum { ROW_SPAN = REGISTERS / 8 };
 
 typedef double Vector __attribute__((vector_size(LANES * sizeof(double))));
 typedef int64_t Mask __attribute__((vector_size(LANES * sizeof(double))));
+typedef int32_t Labels __attribute__((vector_size(LANES * sizeof(int32_t)), aligned(4)));
 typedef double UnalignedVector __attribute__((vector_size(sizeof(Vector)), aligned(8)));
 
 INLINE Vector load(const double *from) {

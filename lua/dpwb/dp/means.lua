@@ -1,0 +1,242 @@
+-- dp.means and dp.means_path.
+local DpMeans = require "dpwb.dp.means_result"
+local Frame = require "dpwb.data.frame"
+local fail = require "dpwb.fail"
+local input = require "dpwb.data.input"
+local metrics = require "dpwb.metrics"
+local native = require "dpwb.native.dp_means"
+local note = require "dpwb.note"
+local schema = require "dpwb.schema"
+local text = require "dpwb.text"
+local topics = require "dpwb.topics"
+local units = require "dpwb.dp.units"
+
+local means = {}
+
+local LAMBDA = schema.number { above = 0 }
+local COUNT = schema.integer { least = 1, most = 1000000000 }
+local MOST_DISTANCES = 10000000000 -- in one sweep, unless max_groups allows more
+local PATH_LENGTH = 20
+
+---@type dpwb.Option[]
+local SHARED_OPTIONS = {
+  {
+    "metric",
+    schema.choice { "squared", "euclidean", "manhattan" },
+    "The distance. The centres are then means, geometric medians or medians.",
+    default = "squared",
+  },
+  {
+    "method",
+    schema.choice { "sequential", "search" },
+    "Kulis and Jordan's algorithm, or a search that goes on from it to a lower objective, which "
+      .. "has more clusters as rows are added.",
+    default = "sequential",
+  },
+  {
+    "standardize",
+    schema.boolean,
+    "Whether distances are those of z-scores. False if lambda is given, and true otherwise.",
+  },
+  {
+    "tolerance",
+    schema.number { least = 0 },
+    "Stop once a sweep lowers the objective by less. With 0, stop when no label changes.",
+    default = 0,
+  },
+  { "max_iterations", COUNT, "The most sweeps over the rows.", default = 1000 },
+  { "max_groups", COUNT, "More clusters than this are an error. 10^10 / rows unless given." },
+  {
+    "starts",
+    schema.integer { least = 1, most = 10000 },
+    'The searches of method "search": 4, or 2 from 20,000 rows on, unless given.',
+  },
+  schema.seed,
+}
+
+---Moves a column that lies far from 0 to its mean. Others stay, so that exact ties stay exact.
+---@param data dpwb.Data
+local function remove_offsets(data)
+  local moments = input.moments(data)
+  data.center = {}
+  for j, own in ipairs(moments) do
+    if data.rows > 1 and not (own.variance < math.huge) then
+      fail("column %q is too large to square; rescale it", data.names[j])
+    end
+    data.center[j] = own.mean ^ 2 > 1e8 * own.variance and own.mean or 0
+  end
+end
+
+---Reads the data, and fills in the options that depend on it.
+---@param x any
+---@param options table
+---@param has_lambda boolean
+---@return dpwb.Data
+local function prepare(x, options, has_lambda)
+  local data = input.numeric(x)
+  input.require_complete(data, "dp.means")
+  if options.standardize == nil then options.standardize = not has_lambda end
+  if options.standardize then
+    input.standardize(data)
+  else
+    remove_offsets(data)
+  end
+  options.max_groups = options.max_groups or math.min(MOST_DISTANCES // data.rows, data.rows * 2)
+  if options.method == "search" then
+    options.starts = options.starts or data.rows < 20000 and 4 or 2
+  elseif options.starts then
+    fail 'option "starts" needs method = "search"'
+  end
+  return data
+end
+
+---@param data dpwb.Data
+---@param options table
+---@param lambda number
+---@return dpwb.DpMeans
+local function fit_at(data, options, lambda)
+  options.lambda = lambda
+  local fit = native.fit(data, options)
+  fit.lambda, fit.objective = lambda, fit.cost + lambda * fit.groups
+  fit.metric, fit.method, fit.standardized = options.metric, options.method, options.standardize
+  fit._units = units.of(data)
+  return setmetatable(fit, DpMeans)
+end
+
+---For each method, a lambda at which it should find about this many clusters, or 0.
+---@type table<string, fun(data: dpwb.Data, options: table, groups: integer): number>
+local FIRST_GUESS = { sequential = native.farthest_distance }
+
+function FIRST_GUESS.search(data, options, groups)
+  local costs = native.least_costs(data, options, math.max(groups - 1, 1), groups + 1)
+  local next_drop = costs[groups] - costs[groups + 1]
+  if groups == 1 then return 2 * next_drop end
+  local drop = costs[groups - 1] - costs[groups]
+  return next_drop > 0 and math.sqrt(drop * next_drop) or drop / 2
+end
+
+---@param data dpwb.Data
+---@param options table
+---@param groups integer
+---@return number
+local function guess_lambda(data, options, groups)
+  local lambda = FIRST_GUESS[options.method](data, options, groups)
+  if lambda == 0 then lambda = native.farthest_distance(data, options, groups) / 2 end
+  return lambda > 0 and lambda or 1
+end
+
+local BISECTIONS = { sequential = 12, search = 4 }
+
+---The fit nearest to the hint: at the first guess, or else by bisection on the logarithm of lambda.
+---@param data dpwb.Data
+---@param options table
+---@return dpwb.DpMeans
+local function fit_near_hint(data, options)
+  local hint = options.groups_hint
+  if hint > data.rows then
+    fail('option "groups_hint" is %d, but the data has %s', hint, text.count(data.rows, "row"))
+  end
+  local fit = fit_at(data, options, guess_lambda(data, options, hint))
+  local best, too_low, too_high = fit, nil, nil
+  for _ = 1, BISECTIONS[options.method] do
+    if fit.groups == hint or fit.groups < hint and fit.cost == 0 then break end
+    if fit.groups > hint then
+      too_low = fit.lambda
+    else
+      too_high = fit.lambda
+    end
+    local lambda = too_low and too_high and too_low * math.sqrt(too_high / too_low)
+    fit = fit_at(data, options, lambda or fit.lambda * (too_low and 1.25 or 0.8))
+    if math.abs(fit.groups - hint) < math.abs(best.groups - hint) then best = fit end
+  end
+  return best
+end
+
+local OPTIONS = schema.new({
+  { "lambda", LAMBDA, "The price of a cluster: a row farther than this from all opens one." },
+  { "groups_hint", COUNT, "In place of lambda: choose it to give about this many clusters." },
+}, SHARED_OPTIONS)
+
+---@param x any
+---@param options? dpwb.DpMeansOptions
+---@return dpwb.DpMeans
+function means.fit(x, options)
+  local checked = OPTIONS:check(options)
+  if checked.lambda and checked.groups_hint then
+    fail 'give option "lambda" or option "groups_hint", not both'
+  elseif not (checked.lambda or checked.groups_hint) then
+    fail 'option "lambda" or option "groups_hint" is needed; dp.means_path tries a range of lambdas'
+  end
+  local data = prepare(x, checked, checked.lambda ~= nil)
+  local fit = checked.lambda and fit_at(data, checked, checked.lambda)
+    or fit_near_hint(data, checked)
+  if not fit.converged then
+    note("dp.means has not converged after %s", text.count(fit.iterations, "sweep"))
+  end
+  return fit
+end
+
+topics.describe(means.fit, {
+  name = "dp.means",
+  call = "(x, options)",
+  summary = "Clusters by DP-means: like k-means, with a price for each cluster in place of k.",
+  details = "It lowers the sum of the distances to the centres, plus lambda for each centre. The "
+    .. "sequential method depends on the order of the rows.",
+  options = OPTIONS,
+  returns = "a dp_means",
+  example = 'print(dpwb.dp.means(dpwb.data.example("iris"):drop "Class", { groups_hint = 3 }))',
+})
+
+---Lambdas that fall in equal ratios, from one that gives one cluster to one that gives dozens.
+---@param data dpwb.Data
+---@param options table
+---@return number[]
+local function default_lambdas(data, options)
+  local highest = guess_lambda(data, options, 1)
+  local lowest = math.min(guess_lambda(data, options, math.min(data.rows, 30)), highest / 2)
+  local lambdas = {}
+  for i = 1, PATH_LENGTH do
+    lambdas[i] = highest * (lowest / highest) ^ ((i - 1) / (PATH_LENGTH - 1))
+  end
+  return lambdas
+end
+
+local PATH_OPTIONS = schema.new({
+  { "lambdas", schema.list(LAMBDA), "Unless given, 20 that span 1 to about 30 clusters." },
+  { "truth", schema.sequence, "Labels to compare with, for a column of adjusted Rand indices." },
+}, SHARED_OPTIONS)
+
+---@param x any
+---@param options? dpwb.DpMeansPathOptions
+---@return dpwb.Frame
+function means.path(x, options)
+  local checked = PATH_OPTIONS:check(options)
+  local data = prepare(x, checked, checked.lambdas ~= nil)
+  local names = { "lambda", "groups", "objective", "cost", "iterations", "converged" }
+  if checked.truth then table.insert(names, "ari") end
+  local columns = {}
+  for i, lambda in ipairs(checked.lambdas or default_lambdas(data, checked)) do
+    local row = fit_at(data, checked, lambda) --[[@as table]]
+    row.converged = row.converged and "yes" or "no"
+    row.ari = checked.truth and metrics.ari(row.labels, checked.truth)
+    for j, name in ipairs(names) do
+      columns[j] = columns[j] or {}
+      columns[j][i] = row[name]
+    end
+  end
+  return Frame.new(names, columns)
+end
+
+topics.describe(means.path, {
+  name = "dp.means_path",
+  call = "(x, options)",
+  summary = "Runs dp.means at each of several lambdas.",
+  details = "A cluster count that holds over a wide range of lambda is a natural one.",
+  options = PATH_OPTIONS,
+  returns = "a frame of lambda, groups, objective, cost, iterations, converged and perhaps ari",
+  example = [[
+local iris = dpwb.data.example "iris"
+print(dpwb.dp.means_path(iris:drop "Class", { lambdas = { 1, 4, 16 }, truth = iris:column "Class" }))]],
+})
+
+return means

@@ -1,0 +1,107 @@
+-- What dp.means returns.
+local native = require "dpwb.native.dp_means"
+local text = require "dpwb.text"
+local topics = require "dpwb.topics"
+local units = require "dpwb.dp.units"
+
+---@class dpwb.DpMeans
+---@field groups integer
+---@field labels dpwb.Sequence
+---@field sizes dpwb.Sequence
+---@field centers dpwb.Sequence
+---@field objective number
+---@field cost number
+---@field lambda number
+---@field metric string
+---@field method string
+---@field standardized boolean
+---@field iterations integer
+---@field converged boolean
+---@field _centers dpwb.Sequence in the units of the distances
+---@field _units dpwb.dp.Units
+local DpMeans = { __name = "dpwb.DpMeans" }
+DpMeans.__index = DpMeans
+
+topics.describe(DpMeans, {
+  name = "dp_means",
+  summary = "The clusters that dp.means found.",
+  fields = {
+    { "groups", "the number of clusters" },
+    { "labels", "each row's cluster" },
+    { "sizes", "the rows in each cluster" },
+    { "centers", "a row for each cluster, in the data's own units" },
+    { "cost", "the sum of the distances to the centres" },
+    { "objective", "cost + lambda x groups" },
+    { "lambda", "the price of a cluster, as given or as chosen" },
+    { "standardized", "whether distances, cost and lambda are those of z-scores" },
+    { "iterations", "the sweeps over the rows; after a search, those that finished it" },
+    { "converged", "false if max_iterations stopped the sweeps" },
+  },
+  example = "print(dpwb.dp.means({ 1, 2, 11, 12 }, { lambda = 9 }).centers)",
+})
+
+function DpMeans:__tostring()
+  local sweeps = text.count(self.iterations, "sweep")
+  return table.concat({
+    ("DP-means (%s): %s in %s and %s, %s"):format(
+      self.method,
+      text.count(self.groups, "cluster"),
+      text.count(#self.labels, "row"),
+      text.count(#self._units.names, "column"),
+      self.standardized and "standardized" or "not standardized"
+    ),
+    ("objective %s with lambda = %s and %s distances; %s after %s"):format(
+      text.number(self.objective),
+      text.number(self.lambda),
+      self.metric,
+      self.converged and "converged" or "not converged",
+      sweeps
+    ),
+    units.cluster_table(self._units, self.sizes, function(g)
+      return self.centers[g]
+    end),
+  }, "\n")
+end
+
+---@class dpwb.DpMeansPrediction
+---@field labels dpwb.Sequence
+---@field distances dpwb.Sequence
+local Prediction = { __name = "dpwb.DpMeansPrediction" }
+
+function Prediction:__tostring()
+  local columns = {
+    { name = "label", values = self.labels },
+    { name = "distance", values = self.distances },
+  }
+  return text.table(columns, { numbered = true })
+end
+
+topics.describe(Prediction, {
+  name = "dp_means_prediction",
+  summary = "Where dp_means:predict puts new rows.",
+  fields = {
+    { "labels", "each row's nearest cluster" },
+    { "distances", "to that centre; above lambda, the row would have opened a cluster" },
+  },
+  example = "print(dpwb.dp.means({ 1, 2, 11, 12 }, { lambda = 9 }):predict({ 0, 30 }).distances)",
+})
+
+---@param x any
+---@return dpwb.DpMeansPrediction
+function DpMeans:predict(x)
+  local labels, distances = native.predict(units.apply(self._units, x), self, self._centers)
+  return setmetatable({ labels = labels, distances = distances }, Prediction)
+end
+
+topics.describe(DpMeans.predict, {
+  name = "dp_means:predict",
+  call = "(x)",
+  summary = "Gives new rows to their nearest centres. Columns are matched by name.",
+  returns = "a dp_means_prediction",
+  example = [[
+local iris = dpwb.data.example "iris"
+local fit = dpwb.dp.means(iris:drop "Class", { lambda = 4 })
+print(fit:predict(iris:take { 1, 51, 101 }))]],
+})
+
+return DpMeans

@@ -1,0 +1,265 @@
+-- dp.mixture.
+local Frame = require "dpwb.data.frame"
+local Posterior = require "dpwb.dp.posterior"
+local fail = require "dpwb.fail"
+local input = require "dpwb.data.input"
+local native = require "dpwb.native.dp_mixture"
+local note = require "dpwb.note"
+local parameters = require "dpwb.dp.parameters"
+local prior = require "dpwb.dp.prior"
+local schema = require "dpwb.schema"
+local text = require "dpwb.text"
+local topics = require "dpwb.topics"
+local units = require "dpwb.dp.units"
+
+local MOST_SAMPLED_ROWS = 100000 -- by default
+local HIGHEST_RHAT = 1.1
+local MOST_SWEEPS = 100000000
+
+---@type dpwb.Option[]
+local MODEL_OPTIONS = {
+  { "alpha", parameters.alpha, "Fixes the concentration. Unless given it is learned." },
+  parameters.discount,
+  {
+    "prior",
+    schema.table,
+    "Fixes any of the base measure's {mean, kappa, df, scale}, in the data's units: a covariance "
+      .. "is inverse Wishart(df, scale), and its mean is N(mean, covariance / kappa).",
+  },
+  {
+    "covariance",
+    schema.choice { "full", "diagonal" },
+    '"full" unless given, or unless there are under two rows a column and no scale is given.',
+  },
+  {
+    "method",
+    schema.choice { "gibbs", "variational" },
+    '"gibbs" samples the posterior, and is the default up to 100,000 rows. "variational" '
+      .. "approximates it around one mode, far faster.",
+  },
+  schema.seed,
+}
+
+---@type table<string, dpwb.Option[]>
+local METHOD_OPTIONS = {
+  gibbs = {
+    {
+      "sweeps",
+      schema.integer { least = 1, most = MOST_SWEEPS },
+      "Of each chain, with its burn-in. 2,000 unless given, and down to 300 for large data.",
+    },
+    {
+      "burn_in",
+      schema.integer { least = 0, most = MOST_SWEEPS },
+      "The first sweeps, which are discarded. A quarter of them unless given.",
+    },
+    {
+      "chains",
+      schema.integer { least = 1, most = 1000 },
+      "They run in parallel. 4 unless given.",
+    },
+    {
+      "proposals",
+      schema.integer { least = 0, most = 100000 },
+      "The split-merge proposals in each sweep. 10 unless given.",
+    },
+  },
+  variational = {
+    {
+      "tolerance",
+      schema.number { least = 0 },
+      "Variational passes stop once one raises the bound by less. rows / 10^6 unless given.",
+    },
+    {
+      "max_iterations",
+      schema.integer { least = 1, most = MOST_SWEEPS },
+      "The most variational passes between two moves. 500 unless given.",
+    },
+  },
+}
+
+local OPTIONS = schema.new(MODEL_OPTIONS, METHOD_OPTIONS.gibbs, METHOD_OPTIONS.variational)
+
+---The method that was named, or whose options were given, or that suits the rows.
+---@param options table
+---@param rows integer
+---@return string
+local function choose_method(options, rows)
+  local method = options.method
+  for _, owner in ipairs { "gibbs", "variational" } do
+    for _, option in ipairs(METHOD_OPTIONS[owner]) do
+      if options[option[1]] then
+        method = method or owner
+        if method ~= owner then fail('option "%s" needs method = "%s"', option[1], owner) end
+      end
+    end
+  end
+  return method or rows > MOST_SAMPLED_ROWS and "variational" or "gibbs"
+end
+
+---A given scale makes the units immaterial, so then a column may be constant, or a row alone.
+---@param data dpwb.Data
+---@param scale dpwb.Sequence?
+local function choose_units(data, scale)
+  if not scale then
+    if data.rows < 2 then fail "dp.mixture needs two rows, or a prior with a scale" end
+    input.standardize(data)
+    return
+  end
+  local moments = input.moments(data)
+  data.center, data.scale = {}, {}
+  for j, own in ipairs(moments) do
+    local variance = scale[(j - 1) * #data.names + j]
+    if variance <= 0 then fail "the prior's scale is not positive definite" end
+    data.center[j], data.scale[j] = own.mean, math.sqrt(variance)
+  end
+end
+
+---@param data dpwb.Data
+---@param options table
+---@return table
+local function native_options(data, options)
+  local columns = #data.names
+  local request = prior.check(options.prior, columns)
+  choose_units(data, request.scale)
+  local is_wide = data.rows < 2 * columns and not request.scale
+  options.covariance = options.covariance or is_wide and "diagonal" or "full"
+  for key, value in pairs(options) do
+    request[key] = value
+  end
+  request.learns_alpha, request.is_dense = not options.alpha, options.covariance == "full"
+  return request
+end
+
+---@param data dpwb.Data
+---@param found table
+---@return table found
+local function require_independent(data, found)
+  local name = data.names[found.dependent_column]
+  if not name then return found end
+  fail("column %q is a linear function of others; leave it out with :drop %q", name, name)
+  return found
+end
+
+---Each method returns the native result and the posterior's fields that are its own.
+---@type table<string, fun(data: dpwb.Data, request: table): table, table>
+local METHODS = {}
+
+function METHODS.gibbs(data, request)
+  local columns = #data.names
+  local work = data.rows * (20 + columns * (request.is_dense and columns / 4 or 1))
+  local usual = math.floor(math.max(3, math.min(20, 2e6 / work))) * 100
+  request.sweeps = request.sweeps or (request.burn_in or usual // 4) + usual * 3 // 4
+  request.burn_in = request.burn_in or request.sweeps // 4
+  request.chains, request.proposals = request.chains or 4, request.proposals or 10
+  if request.burn_in >= request.sweeps then
+    fail(
+      'option "burn_in" must be below the %s that include it',
+      text.count(request.sweeps, "sweep")
+    )
+  end
+  local found = require_independent(data, native.sample(data, request))
+  local diagnostics = found.diagnostics
+  local rhat = math.max(diagnostics.groups.rhat, diagnostics.log_density.rhat)
+  return found,
+    {
+      chains = request.chains,
+      sweeps = request.sweeps,
+      burn_in = request.burn_in,
+      diagnostics = diagnostics,
+      ess = diagnostics.groups.ess,
+      rhat = rhat,
+      converged = rhat <= HIGHEST_RHAT,
+      _draws = found.draws,
+    }
+end
+
+function METHODS.variational(data, request)
+  request.tolerance = request.tolerance or data.rows / 1e6
+  request.max_iterations = request.max_iterations or 500
+  local found = require_independent(data, native.approximate(data, request))
+  local bounds = found.traces.log_density
+  return found,
+    {
+      iterations = found.iterations,
+      bound = bounds[#bounds],
+      converged = found.converged,
+      _data = data,
+    }
+end
+
+---@param result dpwb.Posterior
+---@param traces table<string, dpwb.Sequence>
+---@return dpwb.Frame
+local function trace_frame(result, traces)
+  local each, chains, sweeps = #traces.groups // (result.chains or 1), {}, {}
+  for i = 1, #traces.groups do
+    chains[i], sweeps[i] = (i - 1) // each + 1, (result.burn_in or 0) + (i - 1) % each + 1
+  end
+  local names = { "chain", "sweep", "groups", "alpha", "log_density" }
+  return Frame.new(names, { chains, sweeps, traces.groups, traces.alpha, traces.log_density })
+end
+
+---The posterior of the cluster count and the mean of alpha. An ascent has its last step alone.
+---@param result dpwb.Posterior
+---@param traces table<string, dpwb.Sequence>
+---@return number[]
+---@return number
+local function summarize_traces(result, traces)
+  local last = #traces.groups
+  local draws, shares, alpha = result.chains and last or 1, {}, 0
+  for i = last - draws + 1, last do
+    local k = result.chains and traces.groups[i] or result.groups
+    for missing = #shares + 1, k do
+      shares[missing] = 0
+    end
+    shares[k], alpha = shares[k] + 1, alpha + traces.alpha[i]
+  end
+  for k, count in ipairs(shares) do
+    shares[k] = count / draws
+  end
+  return shares, alpha / draws
+end
+
+---@param x any
+---@param options? dpwb.DpMixtureOptions
+---@return dpwb.Posterior
+local function mixture(x, options)
+  local checked = OPTIONS:check(options)
+  parameters.check(checked)
+  local data = input.numeric(x)
+  input.require_complete(data, "dp.mixture")
+  local method, request = choose_method(checked, data.rows), native_options(data, checked)
+  local found, result = METHODS[method](data, request)
+  result.method, result.covariance, result.discount = method, checked.covariance, checked.discount
+  result.labels, result.sizes, result.components = found.labels, found.sizes, found.components
+  result.groups, result.standardized, result.rounded = #found.sizes, not request.scale, {}
+  result.group_probabilities, result.alpha = summarize_traces(result, found.traces)
+  result.alpha, result.trace = checked.alpha or result.alpha, trace_frame(result, found.traces)
+  for j, width in ipairs(found.widths) do
+    if width > 0 then table.insert(result.rounded, data.names[j]) end
+  end
+  result._units, result._learns_alpha = units.of(data), request.learns_alpha
+  result._predictive =
+    { is_dense = request.is_dense, membership = found.membership, density = found.density }
+  setmetatable(result, Posterior)
+  if not result.converged then note("dp.mixture: %s", result:_warning()) end
+  return result
+end
+
+topics.describe(mixture, {
+  name = "dp.mixture",
+  call = "(x, options)",
+  summary = "Fits a Dirichlet-process or Pitman-Yor mixture of Gaussians.",
+  details = "The default prior learns the clusters' common spread and the concentration from the "
+    .. "data, so units do not matter. The labels minimise the expected variation of information.",
+  options = OPTIONS,
+  returns = "a posterior",
+  example = [[
+local wine = dpwb.data.example "wine"
+local posterior = dpwb.dp.mixture(wine:drop "Class")
+print(posterior)
+print(dpwb.metrics.ari(posterior.labels, wine:column "Class"))]],
+})
+
+return mixture

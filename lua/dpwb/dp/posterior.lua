@@ -1,0 +1,214 @@
+-- What dp.mixture returns.
+local fail = require "dpwb.fail"
+local native = require "dpwb.native.dp_mixture"
+local parameters = require "dpwb.dp.parameters"
+local schema = require "dpwb.schema"
+local text = require "dpwb.text"
+local topics = require "dpwb.topics"
+local units = require "dpwb.dp.units"
+
+local MOST_PAIRED_ROWS = 10000
+
+---@class dpwb.Posterior
+---@field method string
+---@field covariance string
+---@field groups integer
+---@field labels dpwb.Sequence
+---@field sizes dpwb.Sequence
+---@field components {weight: number, mean: dpwb.Sequence, covariance: dpwb.Sequence}[]
+---@field group_probabilities number[]
+---@field alpha number
+---@field discount number
+---@field trace dpwb.Frame
+---@field converged boolean
+---@field standardized boolean
+---@field rounded string[]
+---@field ess? number
+---@field rhat? number
+---@field diagnostics? table<string, {ess: number, rhat: number}>
+---@field chains? integer
+---@field sweeps? integer
+---@field burn_in? integer
+---@field iterations? integer
+---@field bound? number
+---@field _learns_alpha boolean
+---@field _units dpwb.dp.Units
+---@field _predictive dpwb.dp.Predictive
+---@field _draws? string the sampled partitions
+---@field _data? dpwb.Data kept where there are no draws
+local Posterior = { __name = "dpwb.Posterior" }
+Posterior.__index = Posterior
+
+topics.describe(Posterior, {
+  name = "posterior",
+  summary = "The posterior of a Dirichlet-process mixture, from dp.mixture.",
+  fields = {
+    { "labels", "the point estimate: each row's cluster, numbered by falling size" },
+    { "groups", "the number of clusters in it" },
+    { "sizes", "the rows in each" },
+    { "components", "for each, its weight, mean and covariance, in the data's own units" },
+    { "group_probabilities", "[k] is the probability of k clusters, those of one row included" },
+    { "alpha", "the concentration: its posterior mean if it was learned" },
+    { "trace", "a frame of chain, sweep, groups, alpha and log_density, after the burn-in" },
+    { "ess", "the effective number of draws of the cluster count" },
+    { "rhat", "the larger split R-hat of the cluster count and the log density" },
+    { "diagnostics", "ess and rhat for each of groups, alpha and log_density" },
+    { "converged", "false if rhat is above 1.1, or the variational bound was still rising" },
+    { "rounded", "the names of the columns that were taken as coarsely rounded" },
+    { "bound", "the variational method's bound, which its trace holds as log_density" },
+    { "iterations", "the variational method's passes over the rows" },
+  },
+  example = [[
+local posterior = dpwb.dp.mixture(dpwb.data.example "faithful", { sweeps = 400 })
+print(posterior.groups, posterior.group_probabilities[2], posterior.rhat)]],
+})
+
+---Why the result is in doubt, or nil.
+---@return string?
+function Posterior:_warning()
+  if self.converged then return nil end
+  if not self.rhat then return "the bound was still rising; raise max_iterations" end
+  local who = self.chains > 1 and "the chains" or "the two halves of the chain"
+  return ("%s disagree (R-hat %.2f): raise sweeps, and compare seeds"):format(who, self.rhat)
+end
+
+---The likeliest cluster counts, in their own order.
+---@param probabilities number[]
+---@return string
+local function describe_counts(probabilities)
+  local sorted, parts = table.move(probabilities, 1, #probabilities, 1, {}), {}
+  table.sort(sorted)
+  local least = math.max(sorted[#sorted - 5] or 0, sorted[#sorted] / 200)
+  for k, probability in ipairs(probabilities) do
+    if probability >= least and #parts < 6 then
+      table.insert(parts, ("%d (%.3f)"):format(k, probability))
+    end
+  end
+  return "likeliest counts: " .. table.concat(parts, ", ")
+end
+
+---@param self dpwb.Posterior
+---@return string
+local function describe_work(self)
+  if not self.rhat then
+    local passes = text.count(self.iterations, "pass", "passes")
+    return ("variational: bound %s after %s"):format(text.number(self.bound), passes)
+  end
+  return ("%s\n%s of %s: %.0f effective draws of the count, R-hat %.3f"):format(
+    describe_counts(self.group_probabilities),
+    text.count(self.chains, "chain"),
+    text.count(self.sweeps, "sweep"),
+    self.ess,
+    self.rhat
+  )
+end
+
+function Posterior:__tostring()
+  local lines = {
+    ("%s mixture: %s in %s and %s, %s"):format(
+      self.discount > 0 and "Pitman-Yor" or "Dirichlet-process",
+      text.count(self.groups, "cluster"),
+      text.count(#self.labels, "row"),
+      text.count(#self._units.names, "column"),
+      self.standardized and "standardized" or "not standardized"
+    ),
+    ("%s covariances; %s%s"):format(
+      self.covariance,
+      self._learns_alpha and "learned " or "",
+      parameters.describe(self.alpha, self.discount)
+    ),
+    describe_work(self),
+  }
+  if #self.rounded > 0 then table.insert(lines, "taken as rounded: " .. text.list(self.rounded)) end
+  if not self.converged then table.insert(lines, "Warning: " .. self:_warning()) end
+  lines[#lines + 1] = units.cluster_table(self._units, self.sizes, function(g)
+    return self.components[g].mean
+  end)
+  return table.concat(lines, "\n")
+end
+
+---@param rows? dpwb.Sequence
+---@return dpwb.Sequence
+function Posterior:coclustering(rows)
+  local count = #self.labels
+  local chosen = rows
+    and schema.check("the rows", schema.list(schema.integer { least = 1, most = count }), rows)
+  if (chosen and #chosen or count) > MOST_PAIRED_ROWS then
+    local limit = text.count(MOST_PAIRED_ROWS, "row")
+    fail("co-clustering takes at most %s; pass a list of those to compare", limit)
+  end
+  if not chosen then
+    chosen = {}
+    for i = 1, count do
+      chosen[i] = i
+    end
+  end
+  if self._draws then return native.shared_draws(self._draws, count, chosen) end
+  return native.shared_memberships(
+    select(2, native.memberships(self._data, self._predictive)),
+    chosen
+  )
+end
+
+topics.describe(Posterior.coclustering, {
+  name = "posterior:coclustering",
+  call = "(rows)",
+  summary = "The probability that two rows share a cluster, for each pair.",
+  details = "It takes all the rows, or those in the list `rows`: at most 10,000.",
+  returns = "a matrix",
+  example = [[
+local posterior = dpwb.dp.mixture(dpwb.data.example "faithful", { sweeps = 400 })
+print(posterior:coclustering { 1, 2, 3, 24 })]],
+})
+
+---@class dpwb.PosteriorPrediction
+---@field labels dpwb.Sequence
+---@field posterior dpwb.Sequence
+---@field log_density dpwb.Sequence
+local Prediction = { __name = "dpwb.PosteriorPrediction" }
+
+function Prediction:__tostring()
+  local certainty = {}
+  for i, label in ipairs(self.labels) do
+    certainty[i] = self.posterior[i][label]
+  end
+  return text.table({
+    { name = "label", values = self.labels },
+    { name = "probability", values = certainty, decimals = 3 },
+    { name = "log_density", values = self.log_density },
+  }, { numbered = true })
+end
+
+topics.describe(Prediction, {
+  name = "posterior_prediction",
+  summary = "What posterior:predict says of new rows.",
+  fields = {
+    { "labels", "each row's most probable cluster of the point estimate" },
+    { "posterior", "a matrix of the probabilities of those clusters, given that it joins one" },
+    { "log_density", "the log posterior predictive density, which allows for a new cluster" },
+  },
+  example = [[
+local posterior = dpwb.dp.mixture(dpwb.data.example "faithful", { sweeps = 400 })
+print(math.exp(posterior:predict({ 4.3, 80 }).log_density[1]))]],
+})
+
+---@param x any
+---@return dpwb.PosteriorPrediction
+function Posterior:predict(x)
+  local data = units.apply(self._units, x)
+  local prediction = { log_density = native.log_density(data, self._predictive) }
+  prediction.labels, prediction.posterior = native.memberships(data, self._predictive)
+  return setmetatable(prediction, Prediction)
+end
+
+topics.describe(Posterior.predict, {
+  name = "posterior:predict",
+  call = "(x)",
+  summary = "Labels new rows and gives their predictive density. Columns are matched by name.",
+  returns = "a posterior_prediction",
+  example = [[
+local posterior = dpwb.dp.mixture(dpwb.data.example "faithful", { sweeps = 400 })
+print(posterior:predict { { 2, 55 }, { 3, 67 }, { 4.5, 80 } })]],
+})
+
+return Posterior

@@ -1,0 +1,47 @@
+-- The columns that a result was fitted to, and how it read them.
+local input = require "dpwb.data.input"
+local text = require "dpwb.text"
+
+local units = {}
+
+---@class dpwb.dp.Units
+---@field names string[]
+---@field center? number[]
+---@field scale? number[]
+
+---@param data dpwb.Data
+---@return dpwb.dp.Units
+function units.of(data)
+  return { names = data.names, center = data.center, scale = data.scale }
+end
+
+---New rows, read as the fitted ones were.
+---@param own dpwb.dp.Units
+---@param x any
+---@return dpwb.Data
+function units.apply(own, x)
+  local data = input.matching(x, own.names)
+  input.require_complete(data, "predict")
+  data.center, data.scale = own.center, own.scale
+  return data
+end
+
+---A table of each cluster's size and centre.
+---@param own dpwb.dp.Units
+---@param sizes dpwb.Sequence
+---@param center_of fun(cluster: integer): dpwb.Sequence
+---@return string
+function units.cluster_table(own, sizes, center_of)
+  local columns = { { name = "size", values = sizes } }
+  for j, name in ipairs(own.names) do
+    columns[j + 1] = { name = name, values = {}, digits = 4 }
+  end
+  for g = 1, #sizes do
+    for j, value in ipairs(center_of(g)) do
+      columns[j + 1].values[g] = value
+    end
+  end
+  return text.table(columns, { numbered = true, keys = 1, rows = 20 })
+end
+
+return units

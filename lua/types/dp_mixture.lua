@@ -1,0 +1,46 @@
+---@meta dpwb.native.dp_mixture
+
+local dp_mixture = {}
+
+---Two mixtures of Student's t, packed as native numbers.
+---@class dpwb.dp.Predictive
+---@field is_dense boolean
+---@field membership dpwb.Sequence one component for each cluster of the point estimate
+---@field density dpwb.Sequence
+
+---Either method's result holds `dependent_column` in place of a fit if there is such a column.
+---@param data dpwb.Data
+---@param options table
+---@return table
+function dp_mixture.sample(data, options) end
+
+---@param data dpwb.Data
+---@param options table
+---@return table
+function dp_mixture.approximate(data, options) end
+
+---@param data dpwb.Data
+---@param predictive dpwb.dp.Predictive
+---@return dpwb.Sequence labels
+---@return dpwb.Sequence posterior
+function dp_mixture.memberships(data, predictive) end
+
+---@param data dpwb.Data
+---@param predictive dpwb.dp.Predictive
+---@return dpwb.Sequence
+function dp_mixture.log_density(data, predictive) end
+
+---The co-clustering of the chosen rows, from sampled partitions of `rows` rows.
+---@param draws string
+---@param rows integer
+---@param chosen integer[]
+---@return dpwb.Sequence
+function dp_mixture.shared_draws(draws, rows, chosen) end
+
+---The same from a matrix of independent memberships.
+---@param posterior dpwb.Sequence
+---@param chosen integer[]
+---@return dpwb.Sequence
+function dp_mixture.shared_memberships(posterior, chosen) end
+
+return dp_mixture

@@ -1,0 +1,202 @@
+// dpwb.native.dp_mixture
+#include "bindings/binding.h"
+#include "bindings/modules.h"
+#include "bindings/sequence.h"
+#include "bindings/session.h"
+#include "dp/posterior.h"
+#include <string.h>
+
+// The functions that fit and predict take the data and then the options.
+enum { DATA = 1, OPTIONS };
+
+static const char *const TRACE_NAMES[TRACES] = {"groups", "alpha", "log_density"};
+
+static const double *field_numbers(lua_State *L, int index, const char *key, size_t *length) {
+  bool is_given = lua_getfield(L, index, key) != LUA_TNIL;
+  const double *values = is_given ? sequence_numbers(L, -1, length) : NULL;
+  lua_pop(L, 1);
+  return values;
+}
+
+static void set_numbers(lua_State *L, const char *key, const double *values, size_t count,
+                        bool are_whole) {
+  double *to = (are_whole ? sequence_push_whole_numbers : sequence_push_numbers)(L, count);
+  memcpy(to, values, count * sizeof *values);
+  lua_setfield(L, -2, key);
+}
+
+// Pushes the result's table. False if that holds only the column that makes a fit impossible.
+static bool prepare(lua_State *L, Arena *arena, Dataset *data, Setting *setting) {
+  *data = dataset_check(L, DATA, arena);
+  PriorChoice choice = {
+      .process = {field_number(L, OPTIONS, "alpha", 0), field_number(L, OPTIONS, "discount", 0)},
+      .learns_alpha = field_boolean(L, OPTIONS, "learns_alpha"),
+      .is_dense = field_boolean(L, OPTIONS, "is_dense"),
+      .kappa = field_number(L, OPTIONS, "kappa", 0),
+      .df = field_number(L, OPTIONS, "df", 0),
+      .mean = field_numbers(L, OPTIONS, "mean", NULL),
+      .scale = field_numbers(L, OPTIONS, "scale", NULL),
+  };
+  binding_check(L, setting_new(session_run(L), arena, data, &choice, setting));
+  lua_newtable(L);
+  set_numbers(L, "widths", setting->widths, data->columns, false);
+  if (setting->dependent_column >= 0)
+    set_integer(L, "dependent_column", setting->dependent_column + 1);
+  return setting->dependent_column < 0;
+}
+
+static void set_components(lua_State *L, const Dataset *data, const Estimate *estimate) {
+  lua_createtable(L, estimate->clusters.count, 0);
+  for (int c = 0; c < estimate->clusters.count; c++) {
+    lua_newtable(L);
+    set_number(L, "weight", estimate->sizes[c] / (double)data->rows);
+    double *mean = sequence_push_numbers(L, data->columns);
+    estimate_component(estimate, data, c, mean, matrix_push(L, data->columns, data->columns));
+    lua_setfield(L, -3, "covariance");
+    lua_setfield(L, -2, "mean");
+    lua_rawseti(L, -2, c + 1);
+  }
+  lua_setfield(L, -2, "components");
+}
+
+static void set_predictive(lua_State *L, const char *key, const Predictive *predictive) {
+  set_numbers(L, key, predictive->values, predictive->count * predictive_width(predictive), false);
+}
+
+static void set_estimate(lua_State *L, const Dataset *data, const Estimate *estimate) {
+  memcpy(sequence_push_codes(L, data->rows), estimate->labels, data->rows * sizeof(int32_t));
+  lua_setfield(L, -2, "labels");
+  set_numbers(L, "sizes", estimate->sizes, estimate->clusters.count, true);
+  set_components(L, data, estimate);
+  set_predictive(L, "membership", &estimate->groups);
+  set_predictive(L, "density", &estimate->density);
+}
+
+static void set_traces(lua_State *L, double *const *traces, size_t length) {
+  lua_newtable(L);
+  for (int t = 0; t < TRACES; t++)
+    set_numbers(L, TRACE_NAMES[t], traces[t], length, t == TRACE_GROUPS);
+  lua_setfield(L, -2, "traces");
+}
+
+static void set_mixing(lua_State *L, const Mixing *mixing) {
+  lua_newtable(L);
+  for (int t = 0; t < TRACES; t++) {
+    lua_newtable(L);
+    set_number(L, "ess", mixing[t].ess);
+    set_number(L, "rhat", mixing[t].rhat);
+    lua_setfield(L, -2, TRACE_NAMES[t]);
+  }
+  lua_setfield(L, -2, "diagnostics");
+}
+
+static int sample(lua_State *L) {
+  Arena *arena = binding_push_arena(L);
+  Dataset data;
+  Setting setting;
+  if (!prepare(L, arena, &data, &setting)) return 1;
+  Sampling sampling = {(int)field_integer(L, OPTIONS, "chains", 1),
+                       (int)field_integer(L, OPTIONS, "sweeps", 1),
+                       (int)field_integer(L, OPTIONS, "burn_in", 0), DEFAULT_MOVES};
+  sampling.moves.proposals = (int)field_integer(L, OPTIONS, "proposals", 0);
+  Stream stream = session_analysis_stream(L, OPTIONS);
+  Samples samples;
+  binding_check(L, posterior_sample(session_run(L), arena, &setting, sampling, &stream, &samples));
+  set_estimate(L, &data, &samples.estimate);
+  set_traces(L, samples.traces, (size_t)sampling.chains * (sampling.sweeps - sampling.burn_in));
+  set_mixing(L, samples.mixing);
+  lua_pushlstring(L, (const char *)samples.draws.labels,
+                  samples.draws.count * data.rows * sizeof(uint16_t));
+  lua_setfield(L, -2, "draws");
+  return 1;
+}
+
+static int approximate(lua_State *L) {
+  Arena *arena = binding_push_arena(L);
+  Dataset data;
+  Setting setting;
+  if (!prepare(L, arena, &data, &setting)) return 1;
+  Ascent ascent = {field_number(L, OPTIONS, "tolerance", 0),
+                   (int)field_integer(L, OPTIONS, "max_iterations", 1)};
+  Stream stream = session_analysis_stream(L, OPTIONS);
+  Approximation result;
+  binding_check(L,
+                posterior_approximate(session_run(L), arena, &setting, ascent, &stream, &result));
+  set_estimate(L, &data, &result.estimate);
+  set_traces(L, result.traces, result.steps);
+  set_integer(L, "iterations", result.passes);
+  set_boolean(L, "converged", result.converged);
+  return 1;
+}
+
+static Predictive field_predictive(lua_State *L, const char *key, int columns) {
+  size_t length = 0;
+  Predictive predictive = {columns, field_boolean(L, OPTIONS, "is_dense"), 0,
+                           (double *)field_numbers(L, OPTIONS, key, &length)};
+  predictive.count = (int)(length / predictive_width(&predictive));
+  return predictive;
+}
+
+static int memberships(lua_State *L) {
+  Dataset data = dataset_check(L, DATA, binding_push_arena(L));
+  Predictive predictive = field_predictive(L, "membership", data.columns);
+  Prediction wanted = {.labels = sequence_push_codes(L, data.rows)};
+  wanted.posterior = matrix_push(L, data.rows, predictive.count);
+  binding_check(L, predictive_apply(session_run(L), &predictive, &data, wanted));
+  return 2;
+}
+
+static int log_density(lua_State *L) {
+  Dataset data = dataset_check(L, DATA, binding_push_arena(L));
+  Predictive predictive = field_predictive(L, "density", data.columns);
+  Prediction wanted = {.log_density = sequence_push_numbers(L, data.rows)};
+  binding_check(L, predictive_apply(session_run(L), &predictive, &data, wanted));
+  return 1;
+}
+
+// The Lua list of rows at `index`, counted from 0.
+static const size_t *check_rows(lua_State *L, int index, size_t *count) {
+  Arena *arena = binding_push_arena(L);
+  *count = luaL_len(L, index);
+  size_t *rows = arena_alloc(arena, *count, sizeof *rows);
+  binding_check_arena(L, arena);
+  for (size_t i = 0; i < *count; i++) {
+    lua_geti(L, index, (lua_Integer)i + 1);
+    rows[i] = luaL_checkinteger(L, -1) - 1;
+    lua_pop(L, 1);
+  }
+  return rows;
+}
+
+static int shared_draws(lua_State *L) {
+  size_t bytes = 0, count = 0;
+  const uint16_t *labels = (const uint16_t *)luaL_checklstring(L, 1, &bytes);
+  size_t length = luaL_checkinteger(L, 2);
+  Partitions draws = {bytes / sizeof *labels / length, length, labels};
+  const size_t *rows = check_rows(L, 3, &count);
+  binding_check(L, partitions_coclustering(session_run(L), &draws, rows, count,
+                                           matrix_push(L, count, count)));
+  return 1;
+}
+
+static int shared_memberships(lua_State *L) {
+  size_t groups = 0, count = 0;
+  const double *posterior = matrix_values(L, 1, NULL, &groups);
+  const size_t *rows = check_rows(L, 2, &count);
+  memberships_coclustering(posterior, (int)groups, rows, count, matrix_push(L, count, count));
+  return 1;
+}
+
+int open_dp_mixture(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"sample", sample},
+      {"approximate", approximate},
+      {"memberships", memberships},
+      {"log_density", log_density},
+      {"shared_draws", shared_draws},
+      {"shared_memberships", shared_memberships},
+      {NULL, NULL},
+  };
+  luaL_newlib(L, functions);
+  return 1;
+}

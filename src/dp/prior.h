@@ -1,0 +1,71 @@
+// The prior of a DP mixture: the process, and a normal-inverse-Wishart base measure in standardized
+// units. A diagonal covariance is the same thing column by column, with the same law for each
+// variance. Vectors and matrices are padded as StudentKernels wants them.
+#pragma once
+
+#include "base/arena.h"
+#include "dp/process.h"
+#include "kernels/kernels.h"
+
+// What the caller asks for. Whatever is NULL or 0 takes its default, or is learned.
+typedef struct {
+  Process process;
+  bool learns_alpha, is_dense;
+  double kappa, df;
+  const double *mean, *scale; // in the data's own units; the scale is a whole matrix
+} PriorChoice;
+
+typedef struct {
+  Process process;
+  bool learns_alpha, learns_scale, is_dense;
+  int columns;
+  int order;           // of one inverse Wishart: all the columns, or 1
+  size_t stride, size; // the numbers in a vector and in a matrix
+  const StudentKernels *kernel;
+  double kappa, df; // df is that of one inverse Wishart
+  const double *mean;
+  double *scale, log_det;
+  double scale_spread;       // a learned scale is Wishart(columns, scale_spread I)
+  const double *scale_floor; // added to its diagonal, or tied rows could drive it to 0
+  const double *size_terms;  // prior_size_term at 0, 1, 2, ..., or NULL
+  double *work;              // PRIOR_WORK matrices, and then as many vectors
+} Prior;
+
+enum { PRIOR_WORK = 5 };
+
+static inline size_t prior_diagonal(const Prior *prior, int column) {
+  return prior->is_dense ? column * (prior->stride + 1) : (size_t)column;
+}
+
+static inline double *prior_work_matrix(const Prior *prior, int index) {
+  return prior->work + index * prior->size;
+}
+
+static inline double *prior_work_vector(const Prior *prior, int index) {
+  return prior_work_matrix(prior, PRIOR_WORK) + index * prior->stride;
+}
+
+// The prior for these data. Fills widths[column] with the step between a column's values where they
+// are coarsely rounded and the scale is learned, or else with 0. Reads a sample of the rows.
+Status prior_new(Run *run, Arena *arena, const Dataset *data, const PriorChoice *choice,
+                 Prior *prior, double *widths);
+
+// A prior with its own scale and work space. Test arena->failed afterwards.
+Prior prior_copy(Arena *arena, const Prior *prior);
+
+// Takes `scale`, which may be the prior's own. The log determinant is NaN if it is unusable.
+void prior_set_scale(Prior *prior, const double *scale);
+
+// What a cluster's size alone adds to the log of its marginal likelihood times its prior weight.
+double prior_size_term(const Prior *prior, double size);
+
+// Makes prior_size_term a look-up for whole sizes up to rows + 1. Test arena->failed afterwards.
+void prior_tabulate(Arena *arena, Prior *prior, size_t rows);
+
+// The log density of whatever is learned, on the logarithmic scale and but for a constant.
+double prior_log_density(const Prior *prior);
+
+// sum += a draw from Wishart(df, matrix), or without a stream its mean. Uses the first three work
+// matrices. O(columns^3) if dense.
+void prior_add_wishart(const Prior *prior, double df, const double *matrix, Stream *stream,
+                       double *sum);

@@ -1,0 +1,90 @@
+#include "dp/variational.h"
+
+#include "dp/posterior.h"
+#include "mixture/pass.h"
+#include <gsl/gsl_sf_psi.h>
+#include <math.h>
+#include <string.h>
+
+enum { LEARNING_STEPS = 5 };
+
+// The expected log density of a row is that of a Gaussian with the mean precision, less a constant.
+static void set_gaussian(const Prior *prior, const Cluster *cluster, double *mean,
+                         double *covariance) {
+  double *scale = prior_work_matrix(prior, 0);
+  cluster_scale(prior, cluster, scale);
+  memcpy(mean, cluster->student.location, prior->columns * sizeof *mean);
+  for (int i = 0; i < prior->order; i++)
+    for (int j = 0; j < prior->columns; j++)
+      *covariance++ = scale[i * prior->stride + j] / (prior->df + cluster->size);
+}
+
+static double expected_log_constant(const Prior *prior, const Cluster *cluster) {
+  double digammas = 0;
+  for (int j = 0; j < prior->order; j++)
+    digammas += gsl_sf_psi((prior->df + cluster->size - j) / 2);
+  double per_column = digammas / prior->order - log(M_PI) - 1 / (prior->kappa + cluster->size);
+  return gsl_sf_psi(cluster->size - prior->process.discount) +
+         (prior->columns * per_column - cluster->log_det) / 2;
+}
+
+// The sum over the rows of membership x squared distance.
+static double total_distance(const Prior *prior, const Cluster *cluster, const double *products) {
+  const double *precision = cluster->student.precision;
+  size_t p = prior->columns;
+  double sum = 0;
+  for (size_t i = 0; i < p; i++) {
+    sum += precision[prior_diagonal(prior, (int)i)] * products[prior->is_dense ? i * p + i : i];
+    for (size_t j = 0; prior->is_dense && j < i; j++)
+      sum += 2 * precision[i * prior->stride + j] * products[i * p + j];
+  }
+  return (prior->df + cluster->size) * sum;
+}
+
+// Replaces the clusters' moments, and gives the entropy of the memberships behind them.
+static Status update_moments(Run *run, const Dataset *data, Clusters *clusters, double *entropy) {
+  SCOPED Arena arena = {0};
+  const Prior *prior = &clusters->prior;
+  Rows rows = {.data = *data};
+  Form form = {.groups = clusters->count, .columns = data->columns, .is_dense = prior->is_dense};
+  Mixture mixture = mixture_new(&arena, form);
+  Components components = components_new(&arena, form, false);
+  Statistics statistics = statistics_new(&arena, &rows, form);
+  Pass pass = pass_new(run, &arena, &rows, form);
+  if (arena.failed) return run_out_of_memory(run);
+  for (int g = 0; g < form.groups; g++)
+    set_gaussian(prior, &clusters->each[g], mixture_mean(&mixture, g), mixture_spread(&mixture, g));
+  if (components_prepare(&components, &mixture) >= 0) return posterior_breakdown(run);
+  for (int g = 0; g < form.groups; g++)
+    components.each[g].log_constant = expected_log_constant(prior, &clusters->each[g]);
+  Status status = pass_run(run, &pass, &components, (Memberships){0}, &statistics);
+  *entropy = statistics_loglik(&statistics);
+  for (int g = 0; g < form.groups && !status; g++) {
+    Cluster *cluster = &clusters->each[g];
+    GroupStatistics own = statistics_of(&statistics, g);
+    double size = statistics_count(&statistics, g);
+    *entropy -=
+        size * components.each[g].log_constant - total_distance(prior, cluster, own.moments) / 2;
+    cluster_clear(prior, cluster);
+    if (size > 0)
+      cluster_add_sums(prior, cluster, size, mixture_mean(&mixture, g), own.sums, own.moments);
+  }
+  return status;
+}
+
+Status mean_field_step(Run *run, const Dataset *data, MeanField *field) {
+  Clusters *clusters = &field->clusters;
+  double entropy = 0, least = (1 + clusters->prior.process.discount) / 2;
+  for (int before = 0; before != clusters->count;) {
+    before = clusters->count;
+    Status status = update_moments(run, data, clusters, &entropy);
+    if (status) return status;
+    for (int c = before - 1; c >= 0 && clusters->count > 1; c--)
+      if (clusters->each[c].size < least) clusters_remove(clusters, c);
+    clusters_refresh(clusters);
+  }
+  for (int step = 0; step < LEARNING_STEPS; step++)
+    clusters_learn(clusters, (double)data->rows, NULL);
+  field->bound = clusters_log_density(clusters, (double)data->rows) + entropy;
+  return isfinite(field->bound) ? STATUS_OK : posterior_breakdown(run);
+}

@@ -1,0 +1,277 @@
+// Finds the cluster count of the variational method. A short chain on a sample gives the start.
+// Merges, deletions, splits and births (after Hughes and Sudderth 2013) are then tried on all the
+// rows, and each is kept only if it raises the bound.
+#include "dp/posterior.h"
+
+#include "dp/access.h"
+#include "dp/variational.h"
+#include <math.h>
+
+enum {
+  START_ROWS = 2048,
+  SPLIT_SAMPLE = 16384,
+  SPLIT_ROWS = 1024, // of one cluster
+  SPLIT_SWEEPS = 4,
+  TRIAL_PASSES = 12,
+  MOST_ROUNDS = 30,
+  MOST_STEPS = 4096, // that the trace holds
+};
+
+typedef struct {
+  Run *run;
+  const Dataset *data;
+  Ascent ascent;
+  Stream stream;
+  MeanField best, trial;
+  Cluster merged;
+  Approximation *result;
+} Search;
+
+static void record_step(Search *search) {
+  Approximation *result = search->result;
+  int step = result->steps < MOST_STEPS ? result->steps++ : MOST_STEPS - 1;
+  result->traces[TRACE_GROUPS][step] = search->best.clusters.count;
+  result->traces[TRACE_ALPHA][step] = search->best.clusters.prior.process.alpha;
+  result->traces[TRACE_LOG_DENSITY][step] =
+      search->best.bound + (double)search->data->rows * predictive_log_units(search->data);
+}
+
+static Status step(Search *search, MeanField *field, double *gain) {
+  double before = field->bound;
+  search->result->passes++;
+  Status status = mean_field_step(search->run, search->data, field);
+  *gain = field->bound - before;
+  return status;
+}
+
+static Status settle(Search *search, int passes) {
+  if (passes > search->ascent.max_iterations) passes = search->ascent.max_iterations;
+  for (; passes > 0 && !search->result->converged; passes--) {
+    double gain = 0;
+    Status status = step(search, &search->best, &gain);
+    if (status) return status;
+    record_step(search);
+    search->result->converged = fabs(gain) < search->ascent.tolerance;
+  }
+  return STATUS_OK;
+}
+
+static Status begin_trial(Search *search) {
+  search->trial.bound = -INFINITY;
+  bool copied = clusters_copy(&search->trial.clusters, &search->best.clusters);
+  return copied ? STATUS_OK : run_out_of_memory(search->run);
+}
+
+// Gives the trial up once its last gain, kept up to the end, would not close the gap.
+static Status judge_trial(Search *search, bool *kept) {
+  double needed = search->best.bound + TRIAL_PASSES * search->ascent.tolerance, gain = 0;
+  *kept = false;
+  for (int left = TRIAL_PASSES - 1; left >= 0 && !*kept; left--) {
+    Status status = step(search, &search->trial, &gain);
+    if (status || search->trial.clusters.count == search->best.clusters.count) return status;
+    bool is_smaller = search->trial.clusters.count < search->best.clusters.count;
+    *kept = search->trial.bound > (is_smaller ? search->best.bound : needed);
+    if (!*kept && search->trial.bound + left * gain < search->best.bound) return STATUS_OK;
+  }
+  if (!*kept) return STATUS_OK;
+  MeanField former = search->best;
+  search->best = search->trial;
+  search->trial = former;
+  search->result->converged = false;
+  record_step(search);
+  return STATUS_OK;
+}
+
+// The cluster whose merge with `own` gains most, or -1. A merge also loses entropy, so one that
+// gains nothing here cannot raise the bound as it stands.
+static int find_partner(Search *search, int own) {
+  const Clusters *clusters = &search->best.clusters;
+  const Prior *prior = &clusters->prior;
+  double most = log(prior->process.alpha + (clusters->count - 1) * prior->process.discount);
+  int partner = -1;
+  for (int other = 0; other < clusters->count; other++) {
+    if (other == own || clusters->each[other].size < clusters->each[own].size) continue;
+    cluster_copy(prior, &search->merged, &clusters->each[own]);
+    cluster_add_cluster(prior, &search->merged, &clusters->each[other]);
+    cluster_refresh(prior, &search->merged);
+    double gain = cluster_score(prior, &search->merged) -
+                  cluster_score(prior, &clusters->each[own]) -
+                  cluster_score(prior, &clusters->each[other]);
+    if (gain > most) most = gain, partner = other;
+  }
+  return partner;
+}
+
+// Removes a cluster, whose rows go to `heir`, or with -1 to whichever clusters suit them.
+static Status try_removal(Search *search, int cluster, int heir, bool *kept) {
+  Status status = begin_trial(search);
+  if (status) return status;
+  Clusters *clusters = &search->trial.clusters;
+  if (heir >= 0) {
+    cluster_add_cluster(&clusters->prior, &clusters->each[heir], &clusters->each[cluster]);
+    cluster_refresh(&clusters->prior, &clusters->each[heir]);
+  }
+  clusters_remove(clusters, cluster);
+  return judge_trial(search, kept);
+}
+
+// Tries to merge each cluster that overlaps a larger one, and to delete those that are small too.
+static Status shrink(Search *search) {
+  Status status = STATUS_OK;
+  for (int c = search->best.clusters.count - 1; c >= 0 && !status; c--) {
+    const Clusters *clusters = &search->best.clusters;
+    int partner = c < clusters->count ? find_partner(search, c) : -1;
+    if (partner < 0) continue;
+    bool kept = false, is_small = 3 * clusters->each[c].size < clusters->each[partner].size;
+    status = try_removal(search, c, partner, &kept);
+    if (!status && !kept && is_small) status = try_removal(search, c, -1, &kept);
+  }
+  return status;
+}
+
+static Status predict(Search *search, const Dataset *data, Prediction wanted) {
+  SCOPED Arena arena = {0};
+  const Clusters *clusters = &search->best.clusters;
+  Predictive predictive = predictive_new(&arena, &clusters->prior, clusters->count);
+  if (arena.failed) return run_out_of_memory(search->run);
+  predictive_add(&predictive, clusters, (double)search->data->rows, 1, false);
+  return predictive_apply(search->run, &predictive, data, wanted);
+}
+
+// Appends the chain's clusters, grown to hold `size` rows in all.
+static Status adopt_clusters(Search *search, Chain *chain, double size, Clusters *to) {
+  double factor = size / (double)chain->data->rows;
+  for (Cluster *c = chain->clusters.each; c < chain->clusters.each + chain->clusters.count; c++) {
+    c->size = fmax(1, c->size * factor);
+    for (size_t i = 0; i < to->prior.size; i++) c->scatter[i] *= factor;
+    cluster_refresh(&to->prior, c);
+    if (!clusters_append(to, c)) return run_out_of_memory(search->run);
+  }
+  return STATUS_OK;
+}
+
+static Status start_chain(Search *search, Arena *arena, const Dataset *sample, Prior prior,
+                          Chain *chain) {
+  prior_tabulate(arena, &prior, sample->rows);
+  if (arena->failed) return run_out_of_memory(search->run);
+  Stream stream = stream_from_seed(stream_bits(&search->stream));
+  return chain_new(search->run, arena, sample, &prior, DEFAULT_MOVES, stream, chain);
+}
+
+// Replaces a cluster of the trial by those that a short chain finds among these of its rows.
+static Status split_cluster(Search *search, int cluster, const Dataset *sample, const size_t *rows,
+                            size_t count) {
+  SCOPED Arena arena = {0};
+  Clusters *clusters = &search->trial.clusters;
+  Dataset members = rows_take(&arena, sample, rows, count);
+  Prior prior = clusters->prior;
+  prior.learns_alpha = prior.learns_scale = false;
+  Chain chain;
+  Status status = start_chain(search, &arena, &members, prior, &chain);
+  for (int sweep = 0; sweep < SPLIT_SWEEPS && !status; sweep++)
+    status = chain_sweep(search->run, &chain);
+  if (status || chain.clusters.count == 1) return status;
+  double size = clusters->each[cluster].size;
+  clusters_remove(clusters, cluster);
+  return adopt_clusters(search, &chain, size, clusters);
+}
+
+static Status try_splits(Search *search, bool *kept) {
+  SCOPED Arena arena = {0};
+  Dataset sample = rows_sample(&arena, search->data, SPLIT_SAMPLE);
+  int32_t *labels = arena_alloc(&arena, sample.rows, sizeof *labels);
+  size_t *rows = arena_alloc(&arena, sample.rows, sizeof *rows);
+  if (arena.failed) return run_out_of_memory(search->run);
+  Status status = predict(search, &sample, (Prediction){.labels = labels});
+  if (!status) status = begin_trial(search);
+  for (int c = search->best.clusters.count - 1; c >= 0 && !status; c--) {
+    size_t found = 0;
+    for (size_t i = 0; i < sample.rows; i++)
+      if (labels[i] == c) rows[found++] = i;
+    size_t count = found < SPLIT_ROWS ? found : SPLIT_ROWS;
+    for (size_t i = 0; i < count; i++) rows[i] = rows[i * found / count];
+    if (count > 1) status = split_cluster(search, c, &sample, rows, count);
+  }
+  bool is_split = search->trial.clusters.count > search->best.clusters.count;
+  return status || !is_split ? status : judge_trial(search, kept);
+}
+
+// Opens a cluster at the row that is explained worst: a rare cluster is in no sample.
+static Status try_birth(Search *search, bool *kept) {
+  SCOPED Arena arena = {0};
+  const Prior *prior = &search->best.clusters.prior;
+  double *log_density = arena_doubles(&arena, search->data->rows);
+  double *row = arena_doubles(&arena, prior->stride);
+  if (arena.failed) return run_out_of_memory(search->run);
+  Status status = predict(search, search->data, (Prediction){.log_density = log_density});
+  if (!status) status = begin_trial(search);
+  if (status) return status;
+  rows_read(search->data, rows_extreme(search->data, log_density, -1), row);
+  cluster_clear(prior, &search->merged);
+  cluster_add_row(prior, &search->merged, row, 1);
+  cluster_refresh(prior, &search->merged);
+  if (!clusters_append(&search->trial.clusters, &search->merged))
+    return run_out_of_memory(search->run);
+  return judge_trial(search, kept);
+}
+
+static Status start(Search *search) {
+  SCOPED Arena arena = {0};
+  Clusters *clusters = &search->best.clusters;
+  Dataset sample = rows_sample(&arena, search->data, START_ROWS);
+  Chain chain;
+  Status status = start_chain(search, &arena, &sample, clusters->prior, &chain);
+  int sweeps = (int)fmin(400, 40.0 * START_ROWS / fmax(1, (double)sample.rows));
+  if (!status) status = chain_burn_in(search->run, &chain, sweeps);
+  if (status) return status;
+  clusters->prior.process = chain.clusters.prior.process;
+  prior_set_scale(&clusters->prior, chain.clusters.prior.scale);
+  clusters_refresh(clusters);
+  return adopt_clusters(search, &chain, (double)search->data->rows, clusters);
+}
+
+// Surplus clusters make the ascent crawl, so they go before it is left to converge.
+static Status shrink_and_settle(Search *search) {
+  Status status = settle(search, TRIAL_PASSES);
+  if (!status) status = shrink(search);
+  return status ? status : settle(search, search->ascent.max_iterations);
+}
+
+static Status improve(Search *search) {
+  Status status = shrink_and_settle(search);
+  for (int round = 0; round < MOST_ROUNDS && !status; round++) {
+    bool split = false, born = false;
+    run_report(search->run, "variational moves", (double)round / MOST_ROUNDS);
+    status = try_splits(search, &split);
+    if (!status && !split) status = try_birth(search, &born);
+    if (status || !(split || born)) break;
+    status = shrink_and_settle(search);
+  }
+  run_report(search->run, "variational moves", 1);
+  return status;
+}
+
+Status posterior_approximate(Run *run, Arena *arena, const Setting *setting, Ascent ascent,
+                             const Stream *stream, Approximation *result) {
+  const Prior *prior = &setting->prior;
+  size_t rows = setting->data->rows;
+  Search search = {run,
+                   &setting->spread,
+                   ascent,
+                   *stream,
+                   .best = {clusters_new(arena, prior), -INFINITY},
+                   .trial = {clusters_new(arena, prior), -INFINITY},
+                   .merged = cluster_new(arena, prior),
+                   .result = result};
+  *result = (Approximation){.estimate.labels = arena_alloc(arena, rows, sizeof(int32_t))};
+  for (int t = 0; t < TRACES; t++) result->traces[t] = arena_doubles(arena, MOST_STEPS);
+  Status status = arena->failed ? run_out_of_memory(run) : start(&search);
+  if (!status) status = improve(&search);
+  if (status) return status;
+  Estimate *estimate = &result->estimate;
+  estimate->clusters = search.best.clusters;
+  estimate->density = predictive_new(arena, prior, estimate->clusters.count + 1);
+  if (arena->failed) return run_out_of_memory(run);
+  predictive_add(&estimate->density, &estimate->clusters, (double)rows, 1, true);
+  return estimate_finish(run, setting, true, estimate);
+}
