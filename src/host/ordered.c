@@ -1,4 +1,4 @@
-// `pairs` and `next` in one order for every run; Lua's own follows a hash seeded by the clock.
+// `pairs` in one order for every run; Lua's own follows a hash seeded by the clock.
 // Positive integers come first, then other numbers, strings and booleans, each rising. Keys of any
 // other type come last, by address, which nothing can make repeatable.
 #include "host/host.h"
@@ -8,6 +8,8 @@
 #include <string.h>
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+enum { USUAL_KEYS = 8 };
 
 typedef enum { POSITIVE_INTEGER, NUMBER, STRING, BOOLEAN, OBJECT } KeyClass;
 
@@ -54,7 +56,7 @@ static int compare_keys(const void *first, const void *second) {
 // Pushes a list of the keys of table 1, less the leading 1, 2, 3 ..., whose count it returns.
 static lua_Integer push_unlisted_keys(lua_State *L) {
   lua_Integer listed = 0, count = 0;
-  lua_newtable(L);
+  lua_createtable(L, USUAL_KEYS, 0);
   for (lua_pushnil(L); lua_next(L, 1);) {
     lua_pop(L, 1);
     if (count == 0 && lua_isinteger(L, -1) && lua_tointeger(L, -1) == listed + 1) {
@@ -126,48 +128,6 @@ static int walk_advance(lua_State *L, int index) {
   return 1;
 }
 
-// Returns to Lua the first key of table 1 and its value: O(1) for a list, or else O(n).
-static int first_entry(lua_State *L) {
-  lua_pushinteger(L, 1);
-  if (lua_rawgeti(L, 1, 1) != LUA_TNIL) return 2;
-  lua_settop(L, 2);
-  for (lua_pushnil(L); lua_next(L, 1);) {
-    Key key = key_at(L, -2), least = key_at(L, 2);
-    if (lua_isnil(L, 2) || compare_keys(&key, &least) < 0) lua_copy(L, -2, 2);
-    lua_pop(L, 1);
-  }
-  lua_pushvalue(L, 2);
-  return lua_rawget(L, 1) == LUA_TNIL ? 1 : 2;
-}
-
-// Stores the value on top of the stack as the walk that `next` is taking through table 1.
-static void remember_walk(lua_State *L) {
-  lua_pushvalue(L, 1);
-  lua_insert(L, -2);
-  lua_rawset(L, lua_upvalueindex(1));
-}
-
-static int ordered_next(lua_State *L) {
-  luaL_checktype(L, 1, LUA_TTABLE);
-  lua_settop(L, 2);
-  if (lua_isnil(L, 2)) {
-    lua_pushnil(L);
-    remember_walk(L);
-    return first_entry(L);
-  }
-  Key key = key_at(L, 2);
-  lua_pushvalue(L, 1);
-  lua_rawget(L, lua_upvalueindex(1));
-  Walk *walk = lua_touserdata(L, 3);
-  if (!walk || !walk_is_at(walk, &key)) {
-    lua_settop(L, 2);
-    walk_seek(push_walk(L), &key);
-    lua_pushvalue(L, 3);
-    remember_walk(L);
-  }
-  return walk_advance(L, 3);
-}
-
 static int pairs_step(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTABLE);
   Walk *walk = lua_touserdata(L, lua_upvalueindex(1));
@@ -197,11 +157,8 @@ static int ordered_pairs(lua_State *L) {
 
 void ordered_install(lua_State *L) {
   lua_register(L, "pairs", ordered_pairs);
-  lua_newtable(L); // the walks of `next`, which last no longer than their tables
-  lua_newtable(L);
-  lua_pushliteral(L, "k");
-  lua_setfield(L, -2, "__mode");
-  lua_setmetatable(L, -2);
-  lua_pushcclosure(L, ordered_next, 1);
+  lua_getglobal(L, "require");
+  lua_pushliteral(L, "dpwb.ordered_next");
+  lua_call(L, 1, 1);
   lua_setglobal(L, "next");
 }

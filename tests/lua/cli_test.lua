@@ -40,6 +40,7 @@ t.test("a failed script gives one line that names the script's, and status 1", f
     ["\nerror {message = 'boxed'}"] = "script.lua:2: boxed",
     ["\nassert(io.open '/no/such')"] = "script.lua:2: /no/such: No such file",
     ["\nrequire('dpwb').threads(0)"] = "script.lua:2: the number of threads must be",
+    ["require('dpwb').data.raed_csv()"] = 'did you mean "read_csv"?',
     ["\nx = = 1"] = "script.lua:2: unexpected symbol",
     ["\nrequire 'broken'()"] = "script.lua:2)",
     ["\nlocal function f() return 1 + f() end f()"] = "script.lua:2: stack overflow",

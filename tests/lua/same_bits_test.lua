@@ -63,6 +63,22 @@ t.test("random tables are walked whole, each key once", function()
   end
 end)
 
+t.test("next stays whole while keys come and go between walks, and during them go", function()
+  local set = {}
+  for _ = 1, 300 do
+    for _ = 1, 5 do
+      set[math.random(20)], set["k" .. math.random(20)] = true, math.random(2) == 1 or nil
+    end
+    local expected, seen = keys(pairs(set)), {}
+    for key in next, set do
+      assert(not seen[key])
+      seen[key], set[key] = true, math.random(4) == 1 or nil
+      t.equal(next(set) == nil, #keys(pairs(set)) == 0)
+    end
+    t.equal(keys(pairs(seen)), expected)
+  end
+end)
+
 t.test("pairs honours __pairs, and refuses what is no table", function()
   local proxy = setmetatable({}, {
     __pairs = function()

@@ -1,4 +1,6 @@
 -- Turns an error into one message that names the user's line.
+local schema = require "dpwb.schema"
+
 local problem = {}
 
 ---The frames of the user's own code, innermost first, as far as the handler's caller can see.
@@ -26,12 +28,26 @@ local function as_text(value)
   return type(value.message) == "string" and value.message or "an error was raised with a table"
 end
 
+---A hint for the call of a function or method that dpwb nearly has, or else "".
+---@param message string
+---@return string
+local function misspelling(message)
+  local role, word = message:match "attempt to call a nil value %((%a+) '([%w_]+)'%)$"
+  local separator, names = ({ field = "%.", method = ":" })[role], {}
+  for _, name in ipairs(separator and require("dpwb.help.catalog").names or {}) do
+    names[#names + 1] = name:match(separator .. "([%w_]+)$")
+  end
+  local hint = schema.suggestion(word, names)
+  return hint:find(('"%s"'):format(word), 1, true) and "" or hint
+end
+
 ---A message handler, for xpcall and host.protect.
 ---@param value any
 ---@return string
 function problem.describe(value)
   local message, frames = as_text(value), user_frames()
   if #frames == 0 then return message end
+  message = message .. misspelling(message)
   if message:find "^dpwb:" or not message:find "^[^\n]-:%d+: " then
     message = frames[1].position .. ": " .. message
   end
