@@ -1,7 +1,7 @@
 // Splits bytes into rows of fields with libcsv, counts their lines and enforces the limits.
 #pragma once
 
-#include "table/buffer.h"
+#include "base/buffer.h"
 #include "table/csv.h"
 #include <csv.h>
 

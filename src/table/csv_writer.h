@@ -2,7 +2,7 @@
 // nothing.
 #pragma once
 
-#include "table/buffer.h"
+#include "base/buffer.h"
 #include "table/cell.h"
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 // The distinct texts of a column, numbered in the order in which they first appear.
 #pragma once
 
-#include "table/buffer.h"
+#include "base/buffer.h"
 #include "table/cell.h"
 #include <stdint.h>
 

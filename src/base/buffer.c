@@ -1,4 +1,4 @@
-#include "table/buffer.h"
+#include "base/buffer.h"
 
 #include <stdlib.h>
 #include <string.h>
