@@ -1,4 +1,6 @@
 -- The help topics. Each public function and result type describes itself here, beside its code.
+local fail = require "dpwb.fail"
+
 local topics = {}
 
 ---@class dpwb.Topic
@@ -23,6 +25,21 @@ topics.of = {}
 function topics.describe(subject, topic)
   table.insert(topics.all, topic)
   topics.of[subject] = topic
+end
+
+---Describes a method such as "fit:save", and makes it say so when it is called with a dot.
+---@param class table the metatable that holds the method
+---@param topic dpwb.Topic
+function topics.describe_method(class, topic)
+  local name = topic.name:match ":(.+)"
+  local method = class[name]
+  class[name] = function(self, ...)
+    if getmetatable(self) ~= class then
+      fail("call it with a colon, as in %s%s", topic.name, topic.call)
+    end
+    return method(self, ...)
+  end
+  topics.describe(class[name], topic)
 end
 
 return topics

@@ -228,6 +228,8 @@ static int assign(lua_State *L) {
   };
   if (field_boolean(L, 3, "labels")) {
     assignment.labels = sequence_push_codes(L, n);
+    lua_getfield(L, 3, "names");
+    sequence_set_levels(L, -2);
     lua_setfield(L, -2, "labels");
   }
   binding_check(L, mixture_assign(session_run(L), &rows, &mixture, &assignment));
@@ -242,9 +244,26 @@ static int parameter_count(lua_State *L) {
   return 1;
 }
 
+// recode(codes, map, overrides)
+static int recode(lua_State *L) {
+  size_t count = 0;
+  const int32_t *codes = sequence_codes(L, 1, &count);
+  const int32_t *overrides = lua_isnoneornil(L, 3) ? NULL : sequence_codes(L, 3, NULL);
+  int32_t *recoded = sequence_push_codes(L, count);
+  for (size_t i = 0; i < count; i++) {
+    lua_rawgeti(L, 2, codes[i] + 1);
+    recoded[i] = overrides && overrides[i] >= 0 ? overrides[i] : (int32_t)lua_tointeger(L, -1) - 1;
+    lua_pop(L, 1);
+  }
+  return 1;
+}
+
 int open_mixture(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"search", search}, {"assign", assign}, {"parameter_count", parameter_count}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"search", search},
+                                       {"assign", assign},
+                                       {"recode", recode},
+                                       {"parameter_count", parameter_count},
+                                       {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }

@@ -1,0 +1,153 @@
+-- Fits a list of cells with one call of the engine, and scores them in the data's units.
+local criteria = require "dpwb.mixture.criteria"
+local fail = require "dpwb.fail"
+local models = require "dpwb.mixture.models"
+local native = require "dpwb.native.mixture"
+local sequence = require "dpwb.native.sequence"
+local text = require "dpwb.text"
+local verdicts = require "dpwb.mixture.verdicts"
+
+local cells = {}
+
+---@class dpwb.Cell
+---@field family string
+---@field model string
+---@field groups integer
+---@field factors? integer
+---@field parameter_count integer
+---@field status? "ok"|"not_converged"|"degenerate"|"not_estimable"
+---@field reason? string
+---@field starts? integer
+---@field hits? integer
+---@field is_df_held? boolean
+---@field loglik? number
+---@field bic? number
+---@field icl? number
+---@field icl_andrews? number
+---@field aic? number
+---@field sabic? number
+
+---What a scored cell needs to become a fit.
+---@class dpwb.Estimate
+---@field mixture dpwb.NativeMixture
+---@field trace dpwb.Sequence
+---@field entropy number
+---@field count number
+
+---A cell to fit. A hint is an optimum that its neighbours may start from.
+---@alias dpwb.Job {cell: dpwb.Cell, start?: dpwb.Start, is_hint?: boolean}
+
+---A cell that has yet to be fitted.
+---@param model dpwb.Model
+---@param groups integer
+---@param factors integer?
+---@param columns integer
+---@return dpwb.Cell
+function cells.new(model, groups, factors, columns)
+  return {
+    family = model.family,
+    model = model.name,
+    groups = groups,
+    factors = factors,
+    parameter_count = native.parameter_count(models.native(model, groups, factors), columns),
+  }
+end
+
+---@param cell dpwb.Cell|dpwb.Fit
+---@return dpwb.Model
+function cells.model(cell)
+  return assert(models.get(cell.family, cell.model))
+end
+
+---As in "mmtfa UUC with 3 groups and 2 factors".
+---@param cell dpwb.Cell|dpwb.Fit
+---@return string
+function cells.title(cell)
+  local factors = cell.factors and " and " .. text.count(cell.factors, "factor") or ""
+  return ("%s %s with %s%s"):format(
+    cell.family,
+    cell.model,
+    text.count(cell.groups, "group"),
+    factors
+  )
+end
+
+---@param job dpwb.Job
+---@return dpwb.NativeCell
+local function native_cell(job)
+  local cell, start = job.cell, job.start or {}
+  local request = models.native(cells.model(cell), cell.groups, cell.factors)
+  request.labels, request.posterior, request.donor = start.labels, start.posterior, start.donor
+  request.is_hint = job.is_hint
+  return request
+end
+
+---@param options table
+---@param data dpwb.Training
+---@param on_iteration? function
+---@return table
+local function native_options(options, data, on_iteration)
+  return {
+    starts = options.starts,
+    seed = options.seed,
+    tolerance = options.tolerance,
+    max_iterations = options.max_iterations,
+    accelerate = options.accelerate,
+    on_iteration = on_iteration and function(iteration, loglik)
+      return on_iteration(iteration, loglik - data.log_scale)
+    end,
+  }
+end
+
+---@param cell dpwb.Cell
+---@param result dpwb.NativeResult
+---@param data dpwb.Training
+---@param count number
+---@return dpwb.Estimate?
+local function take_result(cell, result, data, count)
+  cell.status, cell.reason = verdicts.explain(result, data.names)
+  cell.starts, cell.hits, cell.is_df_held = result.starts, result.hits, result.is_df_held
+  if not result.loglik then return nil end
+  cell.loglik = result.loglik - data.log_scale
+  criteria.score(cell, count, result.log_certainty)
+  local trace = {}
+  for i, loglik in ipairs(result.trace) do
+    trace[i] = loglik - data.log_scale
+  end
+  return {
+    mixture = result.mixture,
+    trace = sequence.numbers(trace),
+    entropy = result.entropy,
+    count = count,
+  }
+end
+
+---Gives each job's cell its status and scores, hints aside.
+---@param data dpwb.Training
+---@param jobs dpwb.Job[]
+---@param options table
+---@param estimates table<dpwb.Cell, dpwb.Estimate> which gains those of the scored cells
+---@param on_iteration? function for a single job
+function cells.fit(data, jobs, options, estimates, on_iteration)
+  local requests, sent, is_wide = {}, {}, #data.names > verdicts.MOST_DENSE_COLUMNS
+  for _, job in ipairs(jobs) do
+    if is_wide and models.is_dense(cells.model(job.cell)) then
+      take_result(job.cell, { verdict = "too_many_columns", starts = 0 }, data, 0)
+    else
+      table.insert(requests, native_cell(job))
+      table.insert(sent, job)
+    end
+  end
+  local results, report = native.search(data, requests, native_options(options, data, on_iteration))
+  if report.copy then
+    local copy, original = data.names[report.copy], data.names[report.original]
+    fail("column %q copies column %q, up to units; leave one of them out", copy, original)
+  end
+  for i, job in ipairs(sent) do
+    if not job.is_hint then
+      estimates[job.cell] = take_result(job.cell, results[i], data, report.count)
+    end
+  end
+end
+
+return cells

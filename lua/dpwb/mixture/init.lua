@@ -1,0 +1,131 @@
+-- dpwb.mixture
+local Grid = require "dpwb.mixture.grid"
+local models = require "dpwb.mixture.models"
+local schema = require "dpwb.schema"
+local search = require "dpwb.mixture.search"
+local shared = require "dpwb.mixture.options"
+local topics = require "dpwb.topics"
+local training = require "dpwb.mixture.training"
+
+---@class dpwb.mixture
+local mixture = {}
+
+topics.describe(mixture, {
+  name = "mixture",
+  summary = "Finite mixtures of Gaussian and t components, for clustering and classification.",
+  details = "There are 78 models in four families, all on one scale of likelihood. Missing cells "
+    .. "are handled by maximum likelihood. Full covariances take up to 2,000 columns; factor "
+    .. "models take any number.",
+  example = 'print(dpwb.mixture.fit(dpwb.data.example "faithful", { groups = 2 }))',
+})
+
+local GRID_OPTIONS =
+  schema.new({ shared.family, shared.models, shared.groups, shared.factors }, shared.fitting)
+
+---@param x dpwb.Frame|dpwb.Sequence
+---@param options? dpwb.MixtureGridOptions
+---@return dpwb.Grid
+function mixture.grid(x, options)
+  local checked = GRID_OPTIONS:check(options)
+  local data = training.new(x, checked)
+  local chosen = models.resolve(checked.models, checked.family, #data.names, "models")
+  return Grid.new(search.run(x, data, chosen, checked))
+end
+
+topics.describe(mixture.grid, {
+  name = "mixture.grid",
+  call = "(x, options)",
+  summary = "Fits every combination of model, groups and factors, and ranks them.",
+  details = "Varied starts race, and each cell also starts from its neighbours' optima, so a cell "
+    .. "may beat a lone fit. A cell that cannot be fitted gets a reason and stops nothing.",
+  options = GRID_OPTIONS,
+  returns = "a grid",
+  example = [[
+local wine = dpwb.data.example "wine"
+local grid = dpwb.mixture.grid(wine:drop "Class", { groups = dpwb.range(1, 4) })
+print(grid)
+print(dpwb.metrics.ari(grid:best("bic").labels, wine:column "Class"))]],
+})
+
+local FIT_OPTIONS = schema.new(
+  {
+    {
+      "family",
+      shared.FAMILY,
+      '"mclust" (Gaussian; the default), "teigen" (t), "pgmm" (Gaussian factor analyzers) or '
+        .. '"mmtfa" (t factor analyzers).',
+    },
+    { "model", schema.string, "The model's name. By default, the family's best by BIC." },
+    {
+      "groups",
+      shared.GROUPS,
+      "The number of groups. By default that of `initial` or `known`, or the best of 1 to 9 by BIC.",
+    },
+    {
+      "factors",
+      shared.FACTORS,
+      "The number of factors, for pgmm and mmtfa. By default, BIC's pick.",
+    },
+  },
+  shared.fitting,
+  {
+    {
+      "on_iteration",
+      schema.callback,
+      "Called with each iteration of the winning run and its log-likelihood. Returning true stops it.",
+    },
+  }
+)
+
+---@param x dpwb.Frame|dpwb.Sequence
+---@param options? dpwb.MixtureFitOptions
+---@return dpwb.Fit
+function mixture.fit(x, options)
+  local checked = FIT_OPTIONS:check(options)
+  for _, key in ipairs { "family", "groups", "factors" } do
+    checked[key] = checked[key] and { checked[key] }
+  end
+  local data = training.new(x, checked)
+  local chosen = models.resolve({ checked.model or "all" }, checked.family, #data.names, "model")
+  return Grid.new(search.run(x, data, chosen, checked)):best "bic"
+end
+
+topics.describe(mixture.fit, {
+  name = "mixture.fit",
+  call = "(x, options)",
+  summary = "Fits one mixture by maximum likelihood.",
+  details = "BIC picks whichever of model, groups and factors is left out. If there is no proper "
+    .. "fit, the error gives the reason.",
+  options = FIT_OPTIONS,
+  returns = "a fit",
+  example = [[
+local wine = dpwb.data.example "wine"
+local options = { family = "mmtfa", model = "UUC", groups = 3, factors = 2 }
+print(dpwb.mixture.fit(wine:drop "Class", options))]],
+})
+
+local SET = schema.choice { "all", "classic" }
+
+---@param family? "mclust"|"teigen"|"pgmm"|"mmtfa"|"all"
+---@param set? "all"|"classic"
+---@return string[]
+function mixture.models(family, set)
+  family = schema.check("the family", shared.FAMILIES.item, family == nil and "mclust" or family)
+  set = schema.check("the set", SET, set == nil and "all" or set)
+  local names = {}
+  for i, model in ipairs(models.resolve({ set }, { family }, 2, "set")) do
+    names[i] = family == "all" and model.family .. ":" .. model.name or model.name
+  end
+  return names
+end
+
+topics.describe(mixture.models, {
+  name = "mixture.models",
+  call = "(family, set)",
+  summary = 'The names of a family\'s models: "all" (the default) or the "classic" ones.',
+  details = 'For the family "all", each name comes with its family, as in "mmtfa:UUUC".',
+  returns = "a list of strings",
+  example = 'print(table.concat(dpwb.mixture.models("mmtfa", "classic"), " "))',
+})
+
+return mixture

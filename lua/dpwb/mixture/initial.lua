@@ -1,0 +1,158 @@
+-- The `initial` option as a start for the engine.
+local Fit = require "dpwb.mixture.object"
+local fail = require "dpwb.fail"
+local native = require "dpwb.native.mixture"
+local parameters = require "dpwb.mixture.parameters"
+local schema = require "dpwb.schema"
+local sequence = require "dpwb.native.sequence"
+local text = require "dpwb.text"
+local training = require "dpwb.mixture.training"
+
+local initial = {}
+
+---One of `labels`, `posterior` and `donor` is set.
+---@class dpwb.Start
+---@field groups integer
+---@field labels? dpwb.Sequence
+---@field posterior? dpwb.Sequence
+---@field donor? dpwb.NativeMixture
+
+---How well each level stands for each known class: by its name, or else by the rows they share.
+---@param codes dpwb.Sequence
+---@param levels dpwb.Label[]
+---@param data dpwb.Training
+---@return {level: integer, class: integer, strength: integer}[]
+local function affinities(codes, levels, data)
+  local classes, all = data.known_classes, {}
+  for k, level in ipairs(levels) do
+    for g, class in ipairs(data.classes) do
+      table.insert(all, { level = k, class = g, strength = level == class and data.rows or 0 })
+    end
+  end
+  for i, class in ipairs(data.known) do
+    local shared = class and codes[i] and all[(codes[i] - 1) * classes + class]
+    if shared then shared.strength = shared.strength + 1 end
+  end
+  table.sort(all, function(a, b)
+    if a.strength ~= b.strength then return a.strength > b.strength end
+    return a.level * classes + a.class < b.level * classes + b.class
+  end)
+  return all
+end
+
+---@param labels dpwb.Sequence
+---@param data dpwb.Training
+---@return dpwb.Start
+local function from_labels(labels, data)
+  local codes, levels = training.labels(labels, "initial", data.rows)
+  if #levels == 0 then fail 'option "initial" has no label that is not missing' end
+  if not data.known or #levels > 1000 then return { groups = #levels, labels = codes } end
+  local map, is_taken, groups = {}, {}, data.known_classes
+  for _, pair in ipairs(affinities(codes, levels, data)) do
+    if not map[pair.level] and not is_taken[pair.class] then
+      map[pair.level], is_taken[pair.class] = pair.class, true
+    end
+  end
+  for k = 1, #levels do
+    groups = groups + (map[k] and 0 or 1)
+    map[k] = map[k] or groups
+  end
+  return { groups = groups, labels = native.recode(codes, map, data.known) }
+end
+
+---@param row any
+---@param groups integer
+---@return number? nil unless the row holds that many probabilities
+local function probability_sum(row, groups)
+  if not schema.is_sequence(row) or #row ~= groups then return nil end
+  local sum = 0
+  for g = 1, groups do
+    if type(row[g]) ~= "number" or row[g] < 0 then return nil end
+    sum = sum + row[g]
+  end
+  return math.abs(sum - 1) < 0.05 and sum or nil
+end
+
+---@param posterior dpwb.Sequence
+---@param data dpwb.Training
+---@return dpwb.Start
+local function from_posterior(posterior, data)
+  training.check_length("initial", #posterior, data.rows)
+  local groups, flat = #posterior[1], {}
+  for i = 1, data.rows do
+    local row, class = posterior[i], data.known and data.known[i]
+    local sum = probability_sum(row, groups)
+    if not sum then
+      fail('row %d of option "initial" must hold %d probabilities that sum to 1', i, groups)
+    end
+    for g = 1, groups do
+      flat[(i - 1) * groups + g] = class and (g == class and 1 or 0) or row[g] / sum
+    end
+  end
+  return { groups = groups, posterior = sequence.numbers(flat) }
+end
+
+---@param whole any[]
+---@param start any[]
+---@return boolean
+local function begins_with(whole, start)
+  for i, item in ipairs(start) do
+    if whole[i] ~= item then return false end
+  end
+  return true
+end
+
+---A fit of other columns or classes can only lend its labels.
+---@param fit dpwb.Fit
+---@param x any
+---@param data dpwb.Training
+---@return dpwb.Start
+local function from_fit(fit, x, data)
+  local state = Fit.state(fit)
+  local has_columns = #state.columns == #data.names and begins_with(state.columns, data.names)
+  if not has_columns or not begins_with(state.names or {}, data.classes or {}) then
+    return from_labels(fit:predict(x).labels, data)
+  end
+  local shift, factor = {}, {}
+  for j, scale in ipairs(data.scale) do
+    shift[j], factor[j] = (state.center[j] - data.center[j]) / scale, state.scale[j] / scale
+  end
+  local components = parameters.rescale(parameters.unpack(state.mixture), shift, factor)
+  return { groups = fit.groups, donor = parameters.pack(components) }
+end
+
+---@param value any
+---@param x any
+---@param data dpwb.Training
+---@return dpwb.Start
+local function start_from(value, x, data)
+  if Fit.is(value) then return from_fit(value, x, data) end
+  if not schema.is_sequence(value) then
+    local found = schema.show(value)
+    fail('the function in option "initial" must return labels, a posterior or a fit, not %s', found)
+  end
+  return (schema.is_sequence(value[1]) and from_posterior or from_labels)(value, data)
+end
+
+---The number of groups that the option has, unless it is a function; and a function that gives
+---the start for a number of groups.
+---@param value any
+---@param x any
+---@param data dpwb.Training
+---@return integer? groups
+---@return fun(groups: integer): dpwb.Start
+function initial.read(value, x, data)
+  local given = type(value) ~= "function" and start_from(value, x, data) or nil
+  local starts = {}
+  local function start_for(groups)
+    starts[groups] = starts[groups] or given or start_from(value(x, groups), x, data)
+    if starts[groups].groups ~= groups then
+      local found = text.count(starts[groups].groups, "group")
+      fail('option "initial" has %s, but option "groups" asks for %d', found, groups)
+    end
+    return starts[groups]
+  end
+  return given and given.groups, start_for
+end
+
+return initial

@@ -1,0 +1,307 @@
+-- The fit type. All that it knows is one table of plain data, its state.
+local cells = require "dpwb.mixture.cells"
+local models = require "dpwb.mixture.models"
+local native = require "dpwb.native.mixture"
+local parameters = require "dpwb.mixture.parameters"
+local text = require "dpwb.text"
+local topics = require "dpwb.topics"
+local training = require "dpwb.mixture.training"
+
+---Tables, strings, numbers, booleans and native sequences, with no metatables and no functions.
+---@class dpwb.FitState
+---@field cell dpwb.Cell
+---@field mixture dpwb.NativeMixture of (value - center) / scale
+---@field columns string[]
+---@field center number[]
+---@field scale number[]
+---@field standardized boolean
+---@field names? dpwb.Label[] of the components
+---@field count? number
+---@field entropy? number
+---@field trace? dpwb.Sequence
+---@field on_edge? string[]
+---@field data? dpwb.Training
+---@field calibration? dpwb.Calibration made when typicality is first needed
+
+---@class dpwb.Fit: dpwb.Cell
+---@field _state dpwb.FitState
+---@field columns string[]
+---@field center number[]
+---@field scale number[]
+---@field standardized boolean
+---@field components dpwb.Component[]
+---@field on_edge string[]
+---@field count? number
+---@field labels? dpwb.Sequence
+---@field posterior? dpwb.Sequence
+---@field sizes? number[]
+---@field entropy? number
+---@field iterations? integer
+---@field trace? dpwb.Sequence
+---@field converged? boolean
+local Fit = { __name = "dpwb.Fit" }
+
+topics.describe(Fit, {
+  name = "fit",
+  summary = "A mixture model: fitted to rows, loaded from a file, or made from given parameters.",
+  details = "Parameters and log-likelihoods are in the data's own units. Only a fitted mixture has "
+    .. "labels, posterior, sizes, iterations and trace.",
+  fields = {
+    { "family", "The model's family." },
+    { "model", "The model's name." },
+    { "groups", "The number of components." },
+    { "factors", "The number of factors, in a factor model." },
+    {
+      "components",
+      "For each group: weight, mean and covariance, and where they apply name, df, loadings and "
+        .. "noise. Known classes come first, sorted, and other groups by falling weight.",
+    },
+    { "labels", "Each row's most probable component: its name if it has one, or its number." },
+    { "posterior", "A matrix with the probability of each component for each row." },
+    { "sizes", "The number of rows with each label, counted by their weights." },
+    { "loglik", "The log-likelihood." },
+    { "parameter_count", "The number of free parameters, m." },
+    { "count", "The number of rows, n: the weight of those that have a value." },
+    { "bic", "2 loglik - m log n. For every criterion, larger is better." },
+    { "icl", "BIC plus twice the sum of the logs of each row's largest posterior." },
+    { "icl_andrews", "BIC plus that sum once." },
+    { "aic", "2 loglik - 2m." },
+    { "sabic", "BIC with (n + 2) / 24 in place of n." },
+    { "entropy", "Minus the sum of posterior times log posterior; 0 if no row is in doubt." },
+    { "converged", "Whether the run met its tolerance." },
+    { "iterations", "The number of iterations of the winning run." },
+    { "trace", "The log-likelihood after each of them." },
+    { "starts", "How many starts were run." },
+    { "hits", "How many of them reached this optimum." },
+    {
+      "is_df_held",
+      "Whether the degrees of freedom were held up, to keep the likelihood bounded.",
+    },
+    { "on_edge", 'The ranges, of "groups" and "factors", on whose edge this fit won.' },
+    { "columns", "The names of the columns." },
+    { "standardized", "Whether the model's constraints apply to z-scores." },
+    { "center", "What was subtracted from each column: its mean, or 0 if not standardized." },
+    { "scale", "What each column was divided by: its standard deviation, or 1." },
+  },
+  example = [[
+local fit = dpwb.mixture.fit(dpwb.data.example "faithful", { model = "VVV", groups = 2 })
+print(fit.bic, fit.sizes, fit.components[1].mean)]],
+})
+
+-- A covariance of more columns than this is formed from the loadings only when it is read.
+local MOST_EAGER_COLUMNS = 100
+
+local LIST = { __tostring = text.sequence }
+
+---@param values any[]
+---@return any[]
+local function printable_copy(values)
+  return setmetatable(table.move(values, 1, #values, 1, {}), LIST)
+end
+
+---@param component dpwb.Component
+---@return string
+local function show_component(component)
+  local lines = {}
+  for _, key in ipairs { "name", "weight", "df", "mean", "noise" } do
+    local value = component[key]
+    local shown = type(value) == "table" and text.list(value, text.width - 8) or text.value(value)
+    if value then table.insert(lines, text.pad(key, 8) .. shown) end
+  end
+  return table.concat(lines, "\n")
+end
+
+---@param component dpwb.Component
+---@param has_factors boolean
+local function present(component, has_factors)
+  local noise = component.noise
+  local metatable = { __tostring = show_component }
+  function metatable.__index(_, key)
+    if key ~= "covariance" then return nil end
+    component.covariance = setmetatable(parameters.covariance(noise, component.loadings), LIST)
+    return component.covariance
+  end
+  if not has_factors then component.noise = nil end
+  for _, key in ipairs { "mean", "covariance", "noise", "loadings" } do
+    if component[key] then setmetatable(component[key], LIST) end
+  end
+  setmetatable(component, metatable)
+  if #component.mean <= MOST_EAGER_COLUMNS then component.covariance = component.covariance end
+end
+
+---The fields that are computed when they are first read.
+---@type table<string, fun(state: dpwb.FitState): any>
+local LAZY = {}
+
+function LAZY.components(state)
+  local components = parameters.rescale(parameters.unpack(state.mixture), state.center, state.scale)
+  for g, component in ipairs(components) do
+    component.name = state.names and state.names[g]
+    present(component, state.cell.factors ~= nil)
+  end
+  return components
+end
+
+function LAZY.labels(state)
+  local wanted = { labels = true, names = state.names }
+  return state.data and native.assign(state.data, state.mixture, wanted).labels
+end
+
+function LAZY.posterior(state)
+  return state.data and native.assign(state.data, state.mixture, { posterior = true }).posterior
+end
+
+function LAZY.sizes(state)
+  if not state.data then return nil end
+  local sizes = printable_copy(native.assign(state.data, state.mixture, { sizes = true }).sizes)
+  for g, size in ipairs(sizes) do
+    sizes[g] = math.tointeger(size) or size
+  end
+  return sizes
+end
+
+function Fit:__index(key)
+  if not LAZY[key] then return Fit[key] end
+  self[key] = LAZY[key](self._state)
+  return rawget(self, key)
+end
+
+---@param value any
+---@return boolean
+function Fit.is(value)
+  return getmetatable(value) == Fit
+end
+
+---@param fit dpwb.Fit
+---@return dpwb.FitState
+function Fit.state(fit)
+  return fit._state
+end
+
+---@param state dpwb.FitState
+---@return dpwb.Fit
+function Fit.from_state(state)
+  local fit = {
+    _state = state,
+    columns = printable_copy(state.columns),
+    center = printable_copy(state.center),
+    scale = printable_copy(state.scale),
+    standardized = state.standardized,
+    on_edge = printable_copy(state.on_edge or {}),
+    count = state.count and (math.tointeger(state.count) or state.count),
+    entropy = state.entropy,
+    trace = state.trace,
+    iterations = state.trace and #state.trace,
+    converged = state.cell.status and state.cell.status == "ok",
+  }
+  for key, value in pairs(state.cell) do
+    fit[key] = value
+  end
+  for j = 1, state.standardized and 0 or #state.columns do
+    fit.center[j], fit.scale[j] = 0.0, 1.0
+  end
+  return setmetatable(fit, Fit)
+end
+
+---@param cell dpwb.Cell
+---@param estimate dpwb.Estimate
+---@param data dpwb.Training
+---@param on_edge? string[]
+---@return dpwb.Fit
+function Fit.new(cell, estimate, data, on_edge)
+  return Fit.from_state {
+    cell = cell,
+    mixture = estimate.mixture,
+    columns = data.names,
+    center = data.center,
+    scale = data.scale,
+    standardized = data.standardized,
+    names = training.component_names(data, cell.groups),
+    count = estimate.count,
+    entropy = estimate.entropy,
+    trace = estimate.trace,
+    on_edge = on_edge,
+    data = data,
+  }
+end
+
+---As in "178 rows of 13 columns, standardized".
+---@param count number?
+---@param columns integer
+---@param standardized boolean
+---@return string
+function Fit.describe_data(count, columns, standardized)
+  local rows = count and text.count(math.floor(count + 0.5), "row") .. " of " or ""
+  return rows
+    .. text.count(columns, "column")
+    .. (standardized and ", " or ", not ")
+    .. "standardized"
+end
+
+---What a reader of this fit should be wary of, a sentence each.
+---@param fit dpwb.Fit
+---@return string[]
+function Fit.cautions(fit)
+  local lines = {}
+  for _, range in ipairs(fit.on_edge) do
+    local line =
+      "The winner is on the edge of the range of %s: a wider range may hold a better fit."
+    table.insert(lines, line:format(range))
+  end
+  if fit.converged == false then
+    table.insert(lines, "The run stopped before it had converged; max_iterations sets its limit.")
+  end
+  if fit.is_df_held then
+    table.insert(
+      lines,
+      "The degrees of freedom were held up, as heavier tails made a group collapse."
+    )
+  end
+  return lines
+end
+
+---@param fit dpwb.Fit
+---@return string
+local function group_table(fit)
+  local state = fit._state
+  local groups, values = fit.groups, state.mixture.values
+  local columns = {
+    { name = "group", values = state.names or require("dpwb").range(1, groups) },
+    { name = "weight", values = table.move(values, 1, groups, 1, {}), decimals = 3 },
+  }
+  if fit.sizes then table.insert(columns, 2, { name = "rows", values = fit.sizes }) end
+  if state.mixture.is_t then
+    local df = table.move(values, groups + 1, 2 * groups, 1, {})
+    table.insert(columns, { name = "df", values = df, decimals = 1 })
+  end
+  return text.table(columns)
+end
+
+---@param fit dpwb.Fit
+---@return string
+local function score_line(fit)
+  return ("loglik %.2f, %s, BIC %.2f, ICL %.2f (larger is better)"):format(
+    fit.loglik,
+    text.count(fit.parameter_count, "parameter"),
+    fit.bic,
+    fit.icl
+  )
+end
+
+function Fit:__tostring()
+  local lines = {
+    ("A mixture, %s, for %s"):format(
+      cells.title(self),
+      Fit.describe_data(self.count, #self.columns, self.standardized)
+    ),
+    models.in_words(cells.model(self)),
+  }
+  if self.loglik then table.insert(lines, score_line(self)) end
+  if self.starts and self.starts > 1 then
+    table.insert(lines, ("%d of %d starts reached this optimum"):format(self.hits, self.starts))
+  end
+  table.insert(lines, group_table(self))
+  return table.concat(table.move(Fit.cautions(self), 1, 4, #lines + 1, lines), "\n")
+end
+
+return Fit

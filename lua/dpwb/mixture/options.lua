@@ -1,0 +1,109 @@
+-- The options that fits, grids and variable selection share.
+local models = require "dpwb.mixture.models"
+local schema = require "dpwb.schema"
+
+local options = {}
+
+options.GROUPS = schema.integer { least = 1, most = 1000 }
+options.FACTORS = schema.integer { least = 1, most = 1000 }
+options.FAMILY = schema.choice(models.FAMILIES)
+options.FAMILIES = schema.list(schema.choice { "all", table.unpack(models.FAMILIES) })
+
+---@type dpwb.Option
+options.family = {
+  "family",
+  options.FAMILIES,
+  'The families to search: "mclust" (Gaussian; the default), "teigen" (t), "pgmm" (Gaussian '
+    .. 'factor analyzers), "mmtfa" (t factor analyzers) or "all".',
+}
+
+---@type dpwb.Option
+options.models = {
+  "models",
+  schema.list(schema.string),
+  'Model names, "classic" or "all". Where families share a name, write it as "mmtfa:UUC".',
+  default = "all",
+}
+
+---@type dpwb.Option
+options.groups = {
+  "groups",
+  schema.list(options.GROUPS),
+  "The numbers of groups: 1 to 9 by default, or the number of known classes.",
+}
+
+---@type dpwb.Option
+options.factors = {
+  "factors",
+  schema.list(options.FACTORS),
+  "The numbers of factors, for pgmm and mmtfa. By default 1 to 3, and then more for as long as "
+    .. "the most wins.",
+}
+
+---@type dpwb.Option
+options.standardize = {
+  "standardize",
+  schema.boolean,
+  "Whether the model's constraints apply to z-scores, so that units do not matter. Results are "
+    .. "in the data's own units either way.",
+  default = true,
+}
+
+---@type dpwb.Option
+options.starts = {
+  "starts",
+  schema.integer { least = 1, most = 10000 },
+  "The effort of the search: more starts take longer and miss fewer optima.",
+  default = 10,
+}
+
+---@type dpwb.Option
+options.row_weights = {
+  "row_weights",
+  schema.sequence,
+  "A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit.",
+}
+
+local START = schema.kind(
+  "labels, a posterior, a fit or a function",
+  "dpwb.Sequence|dpwb.Fit|function",
+  function(value)
+    local is_fit = type(value) == "table" and (getmetatable(value) or {}).__name == "dpwb.Fit"
+    return is_fit or schema.is_sequence(value) or type(value) == "function"
+  end
+)
+
+---@type dpwb.Option[]
+options.fitting = {
+  options.standardize,
+  {
+    "known",
+    schema.sequence,
+    "The class of each row, or a missing value where it is unknown. The components then carry "
+      .. "the classes' names; further groups look for classes that no row is known to have.",
+  },
+  options.row_weights,
+  {
+    "initial",
+    START,
+    "Runs once, with no search, from these labels, this posterior or this fit; or from what this "
+      .. "function of the data and the number of groups returns.",
+  },
+  options.starts,
+  schema.seed,
+  {
+    "tolerance",
+    schema.number { least = 0 },
+    "Stops when the estimated gain in log-likelihood still to come is below this; 0 runs every "
+      .. "iteration. By default 0.00001 for each row, held between 0.001 and 0.5.",
+  },
+  {
+    "max_iterations",
+    schema.integer { least = 1, most = 1000000 },
+    "The most iterations of one run.",
+    default = 1000,
+  },
+  { "accelerate", schema.boolean, "false runs textbook EM or AECM.", default = true },
+}
+
+return options

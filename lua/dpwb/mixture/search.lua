@@ -1,0 +1,161 @@
+-- Lays out a grid's cells from the user's options, and fits them.
+local cells = require "dpwb.mixture.cells"
+local criteria = require "dpwb.mixture.criteria"
+local fail = require "dpwb.fail"
+local initial = require "dpwb.mixture.initial"
+local models = require "dpwb.mixture.models"
+local note = require "dpwb.note"
+local text = require "dpwb.text"
+
+local search = {}
+
+local DEFAULT_GROUPS, FIRST_FACTORS = 9, 3
+local MOST_CELLS = 100000
+
+---@class dpwb.Search
+---@field data dpwb.Training
+---@field options table
+---@field start_for? fun(groups: integer): dpwb.Start
+---@field cells dpwb.Cell[]
+---@field estimates table<dpwb.Cell, dpwb.Estimate>
+
+---@param most integer
+---@return integer[]
+local function up_to(most)
+  return require("dpwb").range(1, most)
+end
+
+---@param values integer[]
+---@return integer[]
+local function sorted_once(values)
+  local list, seen = {}, {}
+  for _, value in ipairs(values) do
+    if not seen[value] then table.insert(list, value) end
+    seen[value] = true
+  end
+  table.sort(list)
+  return list
+end
+
+---@param given integer[]?
+---@param implied integer? by a start
+---@param data dpwb.Training
+---@return integer[]
+local function groups_range(given, implied, data)
+  local classes = data.known_classes
+  if not (given or implied or classes) then return up_to(math.min(DEFAULT_GROUPS, data.rows)) end
+  local groups = sorted_once(given or { implied or classes })
+  if groups[#groups] > data.rows then
+    local rows = text.count(data.rows, "row")
+    fail('option "groups" asks for %d groups, but the data has only %s', groups[#groups], rows)
+  end
+  if groups[#groups] > 1000 then
+    local option = implied and "initial" or "known"
+    fail('option "%s" has %d different labels, and the limit is 1000', option, groups[#groups])
+  end
+  if groups[1] < (classes or 1) then
+    fail('option "groups" must be at least the %d known classes, not %d', classes, groups[1])
+  end
+  return groups
+end
+
+---@param options table
+---@param chosen dpwb.Model[]
+---@param columns integer
+---@return integer[]
+local function factors_range(options, chosen, columns)
+  if not options.factors then
+    return up_to(math.max(math.min(FIRST_FACTORS, models.most_factors(columns)), 1))
+  end
+  for _, model in ipairs(chosen) do
+    if model.structure == "factor" then return sorted_once(options.factors) end
+  end
+  local report = options.family and note or fail
+  report 'option "factors" applies only to the families "pgmm" and "mmtfa"'
+  return { 1 }
+end
+
+---@param self dpwb.Search
+---@param jobs dpwb.Job[]
+---@param model dpwb.Model
+---@param groups integer
+---@param factors integer?
+local function add_cell(self, jobs, model, groups, factors)
+  if #self.cells == MOST_CELLS then fail("a grid may have %s", text.count(MOST_CELLS, "cell")) end
+  local cell = cells.new(model, groups, factors, #self.data.names)
+  table.insert(self.cells, cell)
+  table.insert(jobs, { cell = cell, start = self.start_for and self.start_for(groups) })
+end
+
+---The factor cells, best first, that beat those of the same model and groups with other factors.
+---@param self dpwb.Search
+---@return dpwb.Cell[]
+local function leading_factor_cells(self)
+  local leaders, seen = {}, {}
+  for _, cell in ipairs(criteria.rank(self.cells, "bic")) do
+    local key = cell.family .. cell.model .. cell.groups
+    if cell.factors and not seen[key] then table.insert(leaders, cell) end
+    seen[key] = true
+  end
+  return leaders
+end
+
+---Adds factors while the best factor cell has the most. Only the models that are still gaining go
+---on, and their last optima are hints.
+---@param self dpwb.Search
+---@param edge integer
+local function grow_factors(self, edge)
+  local leaders = leading_factor_cells(self)
+  local next_edge = math.min(edge + math.max(2, edge // 3), models.most_factors(#self.data.names))
+  if not leaders[1] or leaders[1].factors < edge or next_edge <= edge then return end
+  local jobs = {}
+  for _, cell in ipairs(leaders) do
+    if cell.factors == edge and not self.start_for then
+      local start = { groups = cell.groups, donor = self.estimates[cell].mixture }
+      table.insert(jobs, { cell = cell, start = start, is_hint = true })
+    end
+    for factors = edge + 1, cell.factors == edge and next_edge or 0 do
+      add_cell(self, jobs, cells.model(cell), cell.groups, factors)
+    end
+  end
+  cells.fit(self.data, jobs, self.options, self.estimates)
+  return grow_factors(self, next_edge)
+end
+
+---An observer can follow only one cell, so the winner is fitted again alone.
+---@param self dpwb.Search
+local function observe_winner(self)
+  local winner, jobs = criteria.rank(self.cells, "bic")[1], {}
+  if not winner then return end
+  self.cells = {}
+  add_cell(self, jobs, cells.model(winner), winner.groups, winner.factors)
+  cells.fit(self.data, jobs, self.options, self.estimates, self.options.on_iteration)
+end
+
+---@param x any as the user gave it
+---@param data dpwb.Training
+---@param chosen dpwb.Model[]
+---@param options table
+---@return dpwb.Search
+function search.run(x, data, chosen, options)
+  local self = { data = data, options = options, cells = {}, estimates = {} }
+  local implied, jobs = nil, {}
+  if options.initial then
+    implied, self.start_for = initial.read(options.initial, x, data)
+  end
+  local factors = factors_range(options, chosen, #data.names)
+  for _, groups in ipairs(groups_range(options.groups, implied, data)) do
+    for _, model in ipairs(chosen) do
+      for _, count in ipairs(model.structure == "factor" and factors or { false }) do
+        add_cell(self, jobs, model, groups, count or nil)
+      end
+    end
+  end
+  local is_settled = #jobs == 1 and (options.factors or not jobs[1].cell.factors)
+  cells.fit(data, jobs, options, self.estimates, is_settled and options.on_iteration or nil)
+  if not options.factors then grow_factors(self, factors[#factors]) end
+  if options.on_iteration and not is_settled then observe_winner(self) end
+  return self
+end
+
+return search

@@ -1,0 +1,158 @@
+-- The rows to fit, checked, with their weights, known classes and units.
+local columns = require "dpwb.data.columns"
+local fail = require "dpwb.fail"
+local input = require "dpwb.data.input"
+local native = require "dpwb.native.mixture"
+local schema = require "dpwb.schema"
+local sequence = require "dpwb.native.sequence"
+local text = require "dpwb.text"
+
+local training = {}
+
+---@alias dpwb.Label string|number
+
+---The engine sees (value - center) / scale.
+---@class dpwb.Training: dpwb.Data
+---@field standardized boolean
+---@field log_scale number what the engine's log-likelihood exceeds that in the data's units by
+---@field means dpwb.Sequence
+---@field variances dpwb.Sequence
+---@field weights? dpwb.Sequence
+---@field known? dpwb.Sequence codes
+---@field known_classes? integer
+---@field classes? dpwb.Label[] sorted
+
+---@param option string
+---@param length integer
+---@param rows integer
+---@param hint? string
+function training.check_length(option, length, rows, hint)
+  if length == rows then return end
+  local found, needed = text.count(length, "item"), text.count(rows, "row")
+  fail('option "%s" has %s, but the data has %s%s', option, found, needed, hint or "")
+end
+
+---@param values dpwb.Sequence
+---@param length integer
+---@return boolean
+local function has_holes(values, length)
+  for i = 1, length do
+    if values[i] == nil then return true end
+  end
+  return false
+end
+
+---One label for each row. A list that uses nil for missing labels may end early.
+---@param values dpwb.Sequence
+---@param option string
+---@param rows integer
+---@return dpwb.Sequence codes
+---@return dpwb.Label[] levels
+function training.labels(values, option, rows)
+  local length = columns.length(values)
+  if length > rows or (length < rows and not has_holes(values, length)) then
+    local hint = length < rows and "; write false for a missing label" or nil
+    training.check_length(option, length, rows, hint)
+  end
+  return input.labels(values, ('option "%s"'):format(option), rows)
+end
+
+---@param a dpwb.Label
+---@param b dpwb.Label
+---@return boolean
+local function is_before(a, b)
+  if type(a) ~= type(b) then return type(a) == "number" end
+  return a < b
+end
+
+---@param data dpwb.Training
+---@param known dpwb.Sequence
+local function add_known(data, known)
+  local codes, levels = training.labels(known, "known", data.rows)
+  if #levels == 0 then return end
+  local classes, position, map = table.move(levels, 1, #levels, 1, {}), {}, {}
+  table.sort(classes, is_before)
+  for g, class in ipairs(classes) do
+    position[class] = g
+  end
+  for k, level in ipairs(levels) do
+    map[k] = position[level]
+  end
+  data.known, data.known_classes, data.classes = native.recode(codes, map), #classes, classes
+end
+
+---@param values dpwb.Sequence
+---@param rows integer
+---@return dpwb.Sequence
+local function checked_weights(values, rows)
+  local weights, total = input.numbers(values, 'option "row_weights"'), 0
+  training.check_length("row_weights", #weights, rows)
+  for i = 1, rows do
+    local weight = weights[i]
+    if not (weight >= 0 and weight < math.huge) then
+      schema.check(
+        ('item %d of option "row_weights"'):format(i),
+        schema.number { least = 0 },
+        weight
+      )
+    end
+    total = total + weight
+  end
+  if total < 2 or total > 1e15 then
+    fail('option "row_weights" counts rows, so its sum must be from 2 to 1e15, not %g', total)
+  end
+  return weights
+end
+
+---One scale for all columns changes no model, and keeps the engine's numbers near 1.
+---@param scale number[]
+local function share_scale(scale)
+  local log_sum = 0
+  for _, own in ipairs(scale) do
+    log_sum = log_sum + math.log(own)
+  end
+  for j = 1, #scale do
+    scale[j] = math.exp(log_sum / #scale)
+  end
+end
+
+---@param x any
+---@param options {standardize: boolean, known?: dpwb.Sequence, row_weights?: dpwb.Sequence}
+---@return dpwb.Training
+function training.new(x, options)
+  local data = input.numeric(x) --[[@as dpwb.Training]]
+  if data.rows < 2 then fail "the data has 1 row, and a fit needs at least 2" end
+  data.weights = options.row_weights and checked_weights(options.row_weights, data.rows)
+  if options.known then add_known(data, options.known) end
+  local moments, variances = input.standardize(data, data.weights), {}
+  if not options.standardize then share_scale(data.scale) end
+  data.standardized, data.log_scale = options.standardize, 0
+  for j, own in ipairs(moments) do
+    variances[j] = own.variance
+    data.log_scale = data.log_scale + own.count * math.log(data.scale[j])
+  end
+  data.means, data.variances = sequence.numbers(data.center), sequence.numbers(variances)
+  return data
+end
+
+---The components' names: the known classes, and then names that no class has.
+---@param data dpwb.Training
+---@param groups integer
+---@return dpwb.Label[]?
+function training.component_names(data, groups)
+  local classes = data.classes
+  if not classes then return nil end
+  local names, is_taken, serial = table.move(classes, 1, #classes, 1, {}), {}, 0
+  for _, class in ipairs(classes) do
+    is_taken[class] = true
+  end
+  local is_numbered = type(classes[#classes]) == "number"
+  while #names < groups do
+    serial = serial + 1
+    local name = is_numbered and #classes + serial or "new " .. serial
+    if not is_taken[name] then table.insert(names, name) end
+  end
+  return names
+end
+
+return training

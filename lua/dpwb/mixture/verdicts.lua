@@ -1,0 +1,62 @@
+-- The engine's verdicts as a status and a reason.
+local models = require "dpwb.mixture.models"
+local text = require "dpwb.text"
+
+local verdicts = {}
+
+---Full covariances are fitted to at most this many columns.
+verdicts.MOST_DENSE_COLUMNS = 2000
+
+-- Each is a status, a reason, and perhaps a better reason for when a column is to blame.
+local MEANINGS = {
+  converged = { "ok" },
+  not_converged = { "not_converged" },
+  emptied = { "degenerate", "a group was left without rows" },
+  collapsed = {
+    "degenerate",
+    "a group shrank until it had no spread",
+    "a group shrank until it had no spread of its own in column {column}",
+  },
+  too_few_rows = {
+    "degenerate",
+    "a group has fewer than the {needed} that its own covariance needs",
+  },
+  on_ties = {
+    "degenerate",
+    "a group sits on tied values",
+    "a group sits on tied values of column {column}: it is narrower than the column's rounding",
+  },
+  no_start = { "degenerate", "no start led to a proper fit" },
+  too_many_groups = { "not_estimable", "there are more groups than distinct rows" },
+  too_many_factors = { "not_estimable", "the data's {columns} can support at most {factors}" },
+  too_little_data = { "not_estimable", "the model needs at least {needed} that differ" },
+  dependent_column = {
+    "not_estimable",
+    "column {column} follows exactly from other columns, so no full covariance exists; leave it out",
+  },
+  too_many_columns = {
+    "not_estimable",
+    ("full covariances take at most %s; use a factor model"):format(
+      text.count(verdicts.MOST_DENSE_COLUMNS, "column")
+    ),
+  },
+}
+
+---@param result dpwb.NativeResult
+---@param names string[] of the columns
+---@return string status
+---@return string? reason
+function verdicts.explain(result, names)
+  local meaning = MEANINGS[result.verdict]
+  local reason = result.column and meaning[3] or meaning[2]
+  if not reason then return meaning[1] end
+  local facts = {
+    column = result.column and ('"%s"'):format(text.clean(names[result.column])),
+    needed = text.count(result.needed or 0, "row"),
+    columns = text.count(#names, "column"),
+    factors = text.count(models.most_factors(#names), "factor"),
+  }
+  return meaning[1], (reason:gsub("{(%l+)}", facts))
+end
+
+return verdicts
