@@ -1,6 +1,8 @@
 #include "base/stream.h"
 
+#include <float.h>
 #include <gsl/gsl_randist.h>
+#include <math.h>
 
 static uint64_t split_mix(uint64_t *counter) {
   uint64_t bits = *counter += 0x9e3779b97f4a7c15;
@@ -46,6 +48,23 @@ gsl_rng stream_gsl(Stream *stream) {
 double stream_normal(Stream *stream) {
   gsl_rng generator = stream_gsl(stream);
   return gsl_ran_gaussian_ziggurat(&generator, 1);
+}
+
+double stream_log_gamma(Stream *stream, double shape) {
+  gsl_rng generator = stream_gsl(stream);
+  if (shape >= 1) return log(gsl_ran_gamma(&generator, shape, 1));
+  double boosted = log(gsl_ran_gamma(&generator, shape + 1, 1));
+  return fmax(boosted + log(gsl_rng_uniform_pos(&generator)) / shape, -DBL_MAX);
+}
+
+void stream_dirichlet(Stream *stream, const double *alphas, size_t count, double *weights) {
+  double largest = -INFINITY, total = 0;
+  for (size_t i = 0; i < count; i++) {
+    weights[i] = stream_log_gamma(stream, alphas[i]);
+    largest = fmax(largest, weights[i]);
+  }
+  for (size_t i = 0; i < count; i++) total += weights[i] = exp(weights[i] - largest);
+  for (size_t i = 0; i < count; i++) weights[i] /= total;
 }
 
 size_t stream_choose(Stream *stream, const double *weights, size_t count, double total) {

@@ -45,5 +45,11 @@ static inline size_t stream_below(Stream *stream, size_t count) {
 
 double stream_normal(Stream *stream);
 
+// The logarithm of a Gamma(shape, 1) draw. It stays finite where the draw itself would underflow.
+double stream_log_gamma(Stream *stream, double shape);
+
+// Draws weights that sum to 1 from Dirichlet(alphas), however small those are. O(count).
+void stream_dirichlet(Stream *stream, const double *alphas, size_t count, double *weights);
+
 // An index drawn in proportion to its weight. `total` is their sum, and is positive.
 size_t stream_choose(Stream *stream, const double *weights, size_t count, double total);

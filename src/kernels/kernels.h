@@ -139,6 +139,8 @@ typedef struct {
                           int32_t *labels);
   void (*nearest_manhattan)(Tile tile, const double *centers, int first, int end, double *distances,
                             int32_t *labels);
+  // Adds each row's Euclidean distances from `count` points, which are stored by rows, to its sum.
+  void (*add_distances)(Tile tile, const double *points, int count, double *sums);
 
   void (*exponentials)(int length, const double *from, double *to);
   void (*logarithms)(int length, const double *from, double *to);

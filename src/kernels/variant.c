@@ -4,6 +4,7 @@
 #include "kernels/low_rank.h"
 #include "kernels/matrices.h"
 #include "kernels/nearest.h"
+#include "kernels/pair_distances.h"
 #include "kernels/student.h"
 #include "kernels/tile.h"
 
@@ -26,6 +27,7 @@ const Kernels VARIANT = {
     .t_weights = t_weights,
     .nearest_squared = nearest_squared,
     .nearest_manhattan = nearest_manhattan,
+    .add_distances = add_distances,
     .exponentials = exponentials,
     .logarithms = logarithms,
     .dot = dot,

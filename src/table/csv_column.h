@@ -24,6 +24,7 @@ typedef struct {
   bool is_filled;    // some cell is not empty
   Buffer values;     // doubles, with room for one more; int32_t codes once a text column has ended
   Dictionary texts;
+  Text pending; // the current row's cell, unless it is stored already
 } CsvColumn;
 
 // Whether a number's square fits a Lua integer, and its sign survives as one.

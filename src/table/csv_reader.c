@@ -1,6 +1,6 @@
 #include "table/csv_reader.h"
 
-#include "table/number.h"
+#include "table/csv_plain.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -126,6 +126,17 @@ static Status count_row(Run *run, CsvReader *reader) {
   return status ? status : make_room(run, reader);
 }
 
+static Status store_row(Run *run, CsvReader *reader, size_t line) {
+  for (CsvColumn *column = reader->columns; column < reader->columns + reader->column_count;
+       column++) {
+    if (!column->pending.start) continue;
+    Status status =
+        csv_column_store(run, column, &reader->numbers, reader->row_count, line, column->pending);
+    if (status) return status;
+  }
+  return count_row(run, reader);
+}
+
 static Status check_field_count(Run *run, const CsvReader *reader) {
   const CsvRows *rows = &reader->rows;
   bool is_long = rows->width > reader->column_count;
@@ -152,23 +163,38 @@ static Status take_row(Run *run, CsvReader *reader) {
     if (!status) status = make_room(run, reader);
     if (status || reader->layout.has_header) return status;
   }
+  for (size_t j = 0; j < reader->column_count; j++)
+    reader->columns[j].pending = csv_rows_field(rows, j);
   status = check_field_count(run, reader);
-  for (size_t j = 0; j < reader->column_count && !status; j++)
-    status = csv_column_store(run, &reader->columns[j], &reader->numbers, reader->row_count,
-                              rows->row_line, csv_rows_field(rows, j));
-  return status ? status : count_row(run, reader);
+  return status ? status : store_row(run, reader, rows->row_line);
+}
+
+static Status take_line(Run *run, CsvReader *reader, Text *input) {
+  CsvRows *rows = &reader->rows;
+  const char *end =
+      reader->columns && !rows->is_row_open
+          ? csv_scan_plain_line(reader->columns, reader->column_count, &reader->numbers,
+                                reader->layout.separator, reader->row_count, *input)
+          : NULL;
+  if (!end) {
+    Status status = csv_rows_feed(run, rows, input);
+    return status ? status : take_row(run, reader);
+  }
+  size_t line = rows->line;
+  *input = (Text){end, input->size - (size_t)(end - input->start)};
+  rows->after_return = false;
+  csv_rows_skip(rows, input);
+  if (rows->after_return && input->size && *input->start == '\n') csv_rows_skip(rows, input);
+  return store_row(run, reader, line);
 }
 
 static Status parse(Run *run, CsvReader *reader, Text input) {
-  CsvRows *rows = &reader->rows;
+  while (input.size && reader->rows.line < reader->layout.first_line)
+    csv_rows_skip(&reader->rows, &input);
   Status status = STATUS_OK;
   while (input.size && !status && !csv_reader_is_full(reader)) {
-    if (rows->line < reader->layout.first_line) {
-      csv_rows_skip(rows, &input);
-      continue;
-    }
-    status = csv_rows_feed(run, rows, &input);
-    if (!status) status = take_row(run, reader);
+    status = take_line(run, reader, &input);
+    if (!status) status = run_poll(run);
   }
   return status;
 }
@@ -212,8 +238,7 @@ Status csv_reader_feed(Run *run, CsvReader *reader, Text bytes) {
     return csv_fail(run, (CsvPlace){.file = reader->options.name},
                     "the file holds zero bytes, so it is not UTF-8 text; if it is a workbook or an "
                     "archive, save it as CSV; if it is Unicode text, give encoding = \"UTF-16\"");
-  Status status = reader->has_layout ? parse(run, reader, bytes) : add_to_head(run, reader, bytes);
-  return status ? status : run_poll(run);
+  return reader->has_layout ? parse(run, reader, bytes) : add_to_head(run, reader, bytes);
 }
 
 // The end of the file

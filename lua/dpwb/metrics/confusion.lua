@@ -1,0 +1,109 @@
+-- The cross-table of two labellings, as a result that prints.
+local Frame = require "dpwb.data.frame"
+local text = require "dpwb.text"
+local topics = require "dpwb.topics"
+
+---@class dpwb.Confusion
+---@field rows (string|number)[]
+---@field columns (string|number)[]
+---@field counts integer[][]
+---@field [integer] integer[]
+local Confusion = { __name = "dpwb.Confusion" }
+Confusion.__index = Confusion
+
+topics.describe(Confusion, {
+  name = "confusion",
+  summary = "How many rows have each pair of labels. table[i][j] is short for table.counts[i][j].",
+  fields = {
+    { "rows", "the first labelling's distinct labels, sorted" },
+    { "columns", "the second's" },
+    { "counts", "a matrix: counts[i][j] rows have the labels rows[i] and columns[j]" },
+  },
+  example = [[
+local crossed = dpwb.metrics.confusion({ "a", "a", "b" }, { 1, 2, 2 })
+print(crossed.rows[1], crossed.columns[2], crossed.counts[1][2])]],
+})
+
+---The levels in order, numbers before strings, and where each of them was.
+---@param levels (string|number)[]
+---@return (string|number)[]
+---@return integer[]
+local function sorted(levels)
+  local order, labels = {}, {}
+  for k = 1, #levels do
+    order[k] = k
+  end
+  table.sort(order, function(i, j)
+    local a, b = levels[i], levels[j]
+    if type(a) ~= type(b) then return type(a) == "number" end
+    return a < b
+  end)
+  for k, position in ipairs(order) do
+    labels[k] = levels[position]
+  end
+  return labels, order
+end
+
+---@param counts integer[][] in the order of the levels
+---@param row_levels (string|number)[]
+---@param column_levels (string|number)[]
+---@return dpwb.Confusion
+function Confusion.new(counts, row_levels, column_levels)
+  local rows, row_order = sorted(row_levels)
+  local columns, column_order = sorted(column_levels)
+  local self = { rows = rows, columns = columns, counts = {} }
+  for i, r in ipairs(row_order) do
+    local row = {}
+    for j, c in ipairs(column_order) do
+      row[j] = counts[r][c]
+    end
+    self[i], self.counts[i] = row, row
+  end
+  return setmetatable(self, Confusion)
+end
+
+---@param crossed dpwb.Confusion
+---@return dpwb.TextColumn[]
+local function count_columns(crossed)
+  local columns = {}
+  for j, label in ipairs(crossed.columns) do
+    local values = {}
+    for i, row in ipairs(crossed.counts) do
+      values[i] = row[j]
+    end
+    columns[j] = { name = tostring(label), values = values }
+  end
+  return columns
+end
+
+function Confusion:__tostring()
+  local columns = count_columns(self)
+  table.insert(columns, 1, { name = "", values = self.rows })
+  return text.table(columns, { keys = 1 })
+end
+
+---@return dpwb.Frame
+function Confusion:frame()
+  local names, values, is_taken = { "label" }, { {} }, {}
+  for i, label in ipairs(self.rows) do
+    values[1][i] = tostring(label)
+  end
+  for j, column in ipairs(count_columns(self)) do
+    local name = column.name --[[@as string]]
+    while is_taken[name] or name == names[1] do
+      name = name .. "_"
+    end
+    names[j + 1], values[j + 1], is_taken[name] = name, column.values, true
+  end
+  return Frame.new(names, values)
+end
+
+topics.describe(Confusion.frame, {
+  name = "confusion:frame",
+  call = "()",
+  summary = "The table as a frame, to write or to format.",
+  returns = "a frame with the first labelling's labels, then a column for each of the second's",
+  example = 'print(dpwb.metrics.confusion({ "a", "a", "b" }, { 1, 2, 2 }):frame():format "markdown")',
+})
+
+return Confusion

@@ -1,0 +1,54 @@
+---@meta dpwb.native.column
+
+local column = {}
+
+---Native numbers, in which NaN stands for nil and false; or nil and where something else is.
+---@param values dpwb.Sequence
+---@param length? integer
+---@return dpwb.Sequence
+---@return integer?
+function column.numbers(values, length) end
+
+---A text column; or nil and where something other than a string or a missing item is.
+---@param values dpwb.Sequence
+---@param length? integer
+---@return dpwb.Sequence
+---@return integer?
+function column.texts(values, length) end
+
+---Codes and their levels; or nil and where something other than a label is.
+---@param values dpwb.Sequence
+---@param length? integer
+---@return dpwb.Sequence
+---@return any
+function column.labels(values, length) end
+
+---@param codes dpwb.Sequence
+---@return any[]?
+function column.levels(codes) end
+
+---@param matrix dpwb.Sequence native
+---@return dpwb.Sequence[]
+function column.of_matrix(matrix) end
+
+---@param numbers dpwb.Sequence
+---@return integer?
+function column.first_infinite(numbers) end
+
+---@param values dpwb.Sequence native numbers or codes
+---@return integer count
+---@return integer? first
+function column.missing(values) end
+
+---@param numbers dpwb.Sequence
+---@param center number
+---@param scale number
+---@return dpwb.Sequence
+function column.standardized(numbers, center, scale) end
+
+---@param data dpwb.Data
+---@param weights? dpwb.Sequence
+---@return dpwb.Moments[]
+function column.moments(data, weights) end
+
+return column

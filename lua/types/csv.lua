@@ -1,0 +1,25 @@
+---@meta dpwb.native.csv
+
+local csv = {}
+
+---@param pieces dpwb.Pieces
+---@param settings table
+---@return string[] names
+---@return dpwb.Sequence[] columns
+---@return dpwb.CsvLayout
+function csv.read(pieces, settings) end
+
+---As much as could be converted, and whether that is all; nil for an unknown encoding.
+---@param bytes string
+---@param encoding string
+---@return string?
+---@return boolean?
+function csv.to_utf8(bytes, encoding) end
+
+---@param names string[]
+---@param columns dpwb.Sequence[]
+---@param style {separator: string, decimal: string}
+---@return dpwb.Pieces
+function csv.pieces(names, columns, style) end
+
+return csv

@@ -1,0 +1,93 @@
+// Reads arbitrary bytes as CSV. Whatever is accepted must survive being written and read again.
+// The first two bytes choose the options.
+#include "base/arena.h"
+#include "table/csv_reader.h"
+#include "table/csv_writer.h"
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { REPEATS = 1100, LONGEST_REPEATED = 48 };
+
+static void require(bool condition, const char *what) {
+  if (condition) return;
+  fprintf(stderr, "%s\n", what);
+  abort();
+}
+
+static CsvOptions choose_options(unsigned first, unsigned second) {
+  static const Text markers[] = {{"-999", 4}, {"a", 1}};
+  return (CsvOptions){
+      .name = "fuzz",
+      .separator = "\0\0\0\0,;\t "[first % 8],
+      .rules = {"\0\0.,"[first / 8 % 4], markers, first / 32 % 2},
+      .header = (CsvHeader)(first / 64 % 3),
+      .has_skip = second % 4 > 1,
+      .skip = second % 4 == 3,
+      .text_columns = markers + 1,
+      .text_column_count = second / 4 % 8 == 7,
+      .max_rows = second / 4 % 8 == 6 ? 2 : 0,
+      .has_range = second / 4 % 8 == 5,
+      .keep_from = 1,
+      .keep_to = 3,
+  };
+}
+
+// Repeating the second half takes a short input past the rows from which types are settled.
+static Status read_input(Run *run, CsvReader *reader, Text input, bool repeats) {
+  Text first = {input.start, input.size / 2};
+  Text second = {input.start + first.size, input.size - first.size};
+  int count = repeats && second.size <= LONGEST_REPEATED ? REPEATS : 1;
+  Status status = csv_reader_feed(run, reader, first);
+  for (int i = 0; i < count && !status; i++) status = csv_reader_feed(run, reader, second);
+  return status ? status : csv_reader_finish(run, reader);
+}
+
+static CsvSource source_of(const CsvColumn *column, size_t rows, Arena *arena) {
+  if (column->is_numbers) return (CsvSource){.numbers = column->values.data};
+  Text *levels = arena_alloc(arena, column->texts.count, sizeof *levels);
+  for (int32_t code = 0; code < column->texts.count; code++)
+    levels[code] = dictionary_text(&column->texts, code);
+  CsvSource source = {.codes = column->values.data, .levels = levels};
+  source.guard_numbers = csv_must_guard_numbers(&source, rows);
+  return source;
+}
+
+static void write_table(const CsvReader *table, Buffer *out) {
+  SCOPED Arena arena = {0};
+  CsvStyle style = {',', '.'};
+  Text *names = arena_alloc(&arena, table->column_count, sizeof *names);
+  CsvSource *sources = arena_alloc(&arena, table->column_count, sizeof *sources);
+  for (size_t j = 0; j < table->column_count; j++) {
+    names[j] = table->columns[j].place.column_name;
+    sources[j] = source_of(&table->columns[j], table->row_count, &arena);
+  }
+  csv_write_header(out, style, names, table->column_count);
+  for (size_t i = 0; i < table->row_count; i++)
+    csv_write_row(out, style, sources, table->column_count, i);
+}
+
+static void check_round_trip(Run *run, const CsvReader *table) {
+  Buffer written = {0}, rewritten = {0};
+  write_table(table, &written);
+  CsvReader again = {.options.name = "written"};
+  Text text = {written.data, written.size};
+  require(read_input(run, &again, text, false) == STATUS_OK, run->message);
+  write_table(&again, &rewritten);
+  require(text_equals(text, (Text){rewritten.data, rewritten.size}), "the table has changed");
+  csv_reader_release(&again);
+  buffer_release(&written);
+  buffer_release(&rewritten);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) { // NOLINT: libFuzzer's name
+  if (size < 2) return 0;
+  Run run = {.threads = 1};
+  CsvReader reader = {.options = choose_options(bytes[0], bytes[1])};
+  Text input = {(const char *)bytes + 2, size - 2};
+  if (read_input(&run, &reader, input, bytes[1] >= 248))
+    require(text_is_utf8(text_of(run.message)), "the message is not UTF-8");
+  else if (reader.column_count)
+    check_round_trip(&run, &reader);
+  csv_reader_release(&reader);
+  return 0;
+}
