@@ -67,12 +67,17 @@ local function define(name, distribution)
   local first, second = parameters[1], parameters[2] or {}
   local accept_first, accept_second = first[2].accept, second[2] and second[2].accept
 
+  local function is_enough(a)
+    if first.default then return a == nil end
+    return not second.required and accept_first(a)
+  end
+
   local function draw(a, b, given)
     local checked = NO_OPTIONS
     -- Scripts draw one number at a time in tight loops, so the plain calls make no tables.
-    if a == nil and b == nil and given == nil and first.default then
-      a, b = first.default, second.default
-    elseif given ~= nil or not accept_first(a) or not (accept_second or rawequal)(b, nil) then
+    if given == nil and b == nil and is_enough(a) then
+      a, b = a or first.default, second.default
+    elseif given ~= nil or not (accept_second and accept_first(a) and accept_second(b)) then
       checked = gather(name, parameters, options, a, b, given)
       a, b = checked[first[1]], checked[second[1]]
     end

@@ -7,6 +7,7 @@
 #include "table/csv_reader.h"
 #include "table/csv_writer.h"
 #include <iconv.h>
+#include <string.h>
 
 enum { PIECE_BYTES = 1 << 18 };
 
@@ -29,6 +30,7 @@ static CsvOptions check_options(lua_State *L, int index, Arena *arena) {
       .name = field_string(L, index, "name"),
       .separator = *field_string(L, index, "separator"),
       .rules.decimal = *field_string(L, index, "decimal"),
+      .has_units = field_boolean(L, index, "units"),
       .has_skip = field_integer(L, index, "skip", -1) >= 0,
       .skip = field_integer(L, index, "skip", 0),
       .max_rows = field_integer(L, index, "max_rows", 0),
@@ -134,11 +136,21 @@ static int close_writer(lua_State *L) {
   return 0;
 }
 
+static const Text *check_writable_texts(lua_State *L, int index, Arena *arena, size_t *count) {
+  const Text *texts = texts_check(L, index, arena, count);
+  for (const Text *text = texts; text < texts + *count; text++)
+    if (!text_is_utf8(*text) || memchr(text->start, 0, text->size) || text->size >= CSV_FIELD_BYTES)
+      binding_fail(
+          L, "cannot write \"%s\": CSV holds UTF-8 text without zero bytes, under 1 MiB a cell",
+          csv_excerpt(*text).text);
+  return texts;
+}
+
 static CsvSource check_source(lua_State *L, Writer *writer) {
   CsvSource source = {0};
   if (sequence_get_levels(L, -1)) {
     size_t level_count = 0;
-    source.levels = texts_check(L, -1, &writer->arena, &level_count);
+    source.levels = check_writable_texts(L, -1, &writer->arena, &level_count);
     source.codes = sequence_codes(L, -2, &writer->rows);
     source.guard_numbers = csv_must_guard_numbers(&source, writer->rows);
   } else {
@@ -164,7 +176,7 @@ static int next_piece(lua_State *L) {
 static int pieces(lua_State *L) {
   Writer *writer = binding_push_owner(L, sizeof *writer, "dpwb.csv_writer", close_writer);
   writer->style = (CsvStyle){*field_string(L, 3, "separator"), *field_string(L, 3, "decimal")};
-  const Text *names = texts_check(L, 1, &writer->arena, &writer->column_count);
+  const Text *names = check_writable_texts(L, 1, &writer->arena, &writer->column_count);
   writer->columns = arena_alloc(&writer->arena, writer->column_count, sizeof *writer->columns);
   writer->arena.failed |=
       !csv_write_header(&writer->out, writer->style, names, writer->column_count);

@@ -17,8 +17,9 @@ typedef struct {
   char separator;   // 0 detects it
   CellRules rules;
   CsvHeader header;
-  bool has_skip; // without it, a title above the header is detected
-  size_t skip;   // lines
+  bool has_units; // the row below the header is no data
+  bool has_skip;  // without it, a title above the header is detected
+  size_t skip;    // lines
   const Text *text_columns;
   size_t text_column_count;
   size_t max_rows; // reading stops after this many; 0 for all

@@ -10,8 +10,10 @@ enum { SAMPLE_ROWS = 200, SAMPLE_CELLS = 20000, FEWEST_ROWS = 8, FEWEST_WAVELENG
 // What a row holds, in counts of cells.
 typedef struct {
   size_t line, fields, width;
-  size_t filled, numbers, words;
-  bool starts_empty, starts_with_number, is_comment;
+  size_t filled, numbers, words, missing; // the last counts markers such as NA
+  double first_value;
+  bool starts_empty, starts_quoted, starts_with_number, is_comment;
+  bool is_split_badly; // a cell holds the start of a quoted cell
   bool has_fraction;
   bool is_monotone, is_evenly_spaced; // said of its numbers
 } Shape;
@@ -39,6 +41,12 @@ static void add_number(Shape *shape, Progression *progression, double value) {
   shape->numbers++;
 }
 
+static bool holds_quoted_cell(Text text) {
+  for (size_t i = 1; i < text.size; i++)
+    if (text.start[i] == '"' && strchr(",;|\t", text.start[i - 1])) return true;
+  return false;
+}
+
 static Shape shape_of(const CsvRows *rows, const CellRules *rules) {
   Shape shape = {.line = rows->row_line, .fields = rows->field_count, .width = rows->width};
   shape.is_monotone = shape.is_evenly_spaced = true;
@@ -48,11 +56,14 @@ static Shape shape_of(const CsvRows *rows, const CellRules *rules) {
     Cell cell = cell_read(text, rules);
     if (text.size && shape.filled++ == 0) {
       shape.starts_empty = j > 0;
+      shape.first_value = cell.value;
       shape.starts_with_number = cell.kind == CELL_NUMBER;
       shape.is_comment = *text.start == '#' && cell.kind == CELL_WORD;
     }
     if (cell.kind == CELL_NUMBER) add_number(&shape, &progression, cell.value);
     shape.words += cell.kind == CELL_WORD;
+    shape.missing += text.size && cell.kind == CELL_MISSING;
+    shape.is_split_badly |= holds_quoted_cell(text);
   }
   return shape;
 }
@@ -79,12 +90,15 @@ static void take_sample(Sample *sample, const CsvOptions *options, char separato
   CsvRows rows;
   csv_rows_start(&rows, options->name, separator, line);
   size_t cells = 0;
+  bool starts_quoted = false;
   for (bool is_last = false; !is_last && sample->count < SAMPLE_ROWS;) {
     is_last = head.size == 0;
     if ((is_last && !is_whole) || (cells > SAMPLE_CELLS && sample->count >= FEWEST_ROWS)) break;
+    if (!is_last && !rows.is_row_open) starts_quoted = *head.start == '"';
     if (is_last ? csv_rows_finish(&quiet, &rows) : csv_rows_feed(&quiet, &rows, &head)) break;
     if (!rows.has_row || rows.is_blank) continue;
-    sample->rows[sample->count++] = shape_of(&rows, &options->rules);
+    sample->rows[sample->count] = shape_of(&rows, &options->rules);
+    sample->rows[sample->count++].starts_quoted = starts_quoted;
     cells += rows.field_count;
     if (options->max_rows && sample->count > options->max_rows + FEWEST_ROWS) break;
   }
@@ -96,11 +110,23 @@ static void take_sample(Sample *sample, const CsvOptions *options, char separato
 static size_t score(const Sample *sample) {
   if (sample->typical.fields < 2) return 0;
   size_t total = 0;
-  for (size_t i = 0; i < sample->count && i < SAMPLE_ROWS; i++) {
+  for (size_t i = 0; i < sample->count; i++) {
     const Shape *row = &sample->rows[i];
-    if (row->fields == sample->typical.fields) total += 1 + row->numbers;
+    if (row->fields == sample->typical.fields && !row->is_split_badly) total += 1 + row->numbers;
   }
   return total * SAMPLE_ROWS / sample->count;
+}
+
+static bool is_rectangular(const Sample *sample) {
+  for (size_t i = 0; i < sample->count; i++)
+    if (sample->rows[i].fields != sample->typical.fields) return false;
+  return sample->typical.fields > 1;
+}
+
+static bool is_better(const Sample *rival, const Sample *best) {
+  const Shape *first = &rival->rows[0];
+  if (is_rectangular(best) && (first->fields < 2 || first->is_split_badly)) return false;
+  return score(rival) && score(rival) >= score(best);
 }
 
 // As "x\n1,5\n2,5", where the comma is a decimal mark.
@@ -123,7 +149,7 @@ static void choose_separator(Sample *best, const CsvOptions *options, Text head,
     bool has_decimal_commas = *separator == ';' && best->separator == ',' &&
                               is_one_column(&sample) && best->rows[0].fields == 1 &&
                               best->typical.fields == 2;
-    if (has_decimal_commas || (score(&sample) && score(&sample) >= score(best))) *best = sample;
+    if (has_decimal_commas || is_better(&sample, best)) *best = sample;
   }
   if (best->typical.fields > 1 || best->typical.numbers) return;
   Sample spaced;
@@ -170,6 +196,23 @@ static char declared_separator(Text head) {
   return (char)(is_declared ? head.start[4] : 0);
 }
 
+// R writes its row names in quotes, or else they count the rows.
+static bool lacks_corner(const Sample *sample, size_t index) {
+  const Shape *header = &sample->rows[index], *below = header + 1;
+  if (header->starts_empty || header->width != header->fields || index + 1 == sample->count ||
+      sample->typical.width != header->fields + 1)
+    return false;
+  return (header->starts_quoted && below->starts_quoted) ||
+         (index + 2 < sample->count && below[0].first_value == 1 && below[1].first_value == 2);
+}
+
+// A row with text, and not even NA, where the others have numbers.
+static bool is_units(const Sample *sample, size_t index) {
+  const Shape *row = &sample->rows[index], *typical = &sample->typical;
+  return index < sample->count && row->numbers + row->missing == 0 && typical->numbers >= 2 &&
+         row->filled > typical->filled - typical->numbers + 1;
+}
+
 static Status find_header(Run *run, const CsvOptions *options, const Sample *sample,
                           CsvLayout *layout) {
   size_t first = 0;
@@ -189,9 +232,14 @@ static Status find_header(Run *run, const CsvOptions *options, const Sample *sam
                     "header = true or header = false");
   layout->first_line = row->line;
   layout->has_header = header == CSV_HEADER_PRESENT;
-  layout->lacks_corner = layout->has_header && !row->starts_empty && row->width == row->fields &&
-                         sample->typical.width == row->fields + 1;
-  return STATUS_OK;
+  layout->lacks_corner = layout->has_header && lacks_corner(sample, first);
+  if (!layout->has_header || options->has_units || !is_units(sample, first + 1)) return STATUS_OK;
+  place.line = row[1].line;
+  return csv_fail(
+      run, place,
+      "the row below the header has no numbers; give units = true if it holds units, skip = %zu if "
+      "it is the header, or missing = its marker if its cells are missing",
+      place.line - 1);
 }
 
 Status csv_find_layout(Run *run, const CsvOptions *options, Text head, size_t line, bool is_whole,
@@ -204,7 +252,6 @@ Status csv_find_layout(Run *run, const CsvOptions *options, Text head, size_t li
     take_sample(&sample, options, separator, head, line, is_whole);
   else
     choose_separator(&sample, options, head, line, is_whole);
-  *layout = (CsvLayout){sample.separator, line, options->header != CSV_HEADER_ABSENT, false,
-                        sample.typical.fields};
+  *layout = (CsvLayout){sample.separator, line, options->header != CSV_HEADER_ABSENT, false};
   return sample.count ? find_header(run, options, &sample, layout) : STATUS_OK;
 }

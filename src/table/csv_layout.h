@@ -5,10 +5,10 @@
 
 typedef struct {
   char separator;
-  size_t first_line;  // of the table, below any title
-  bool has_header;    // the table's first row holds the names
-  bool lacks_corner;  // the header has no field above the row names, as R's write.table leaves it
-  size_t field_count; // of a typical row
+  size_t first_line; // of the table, below any title
+  bool has_header;   // the table's first row holds the names
+  bool lacks_corner; // the header has no field above the row names, as R's write.table leaves it
+
 } CsvLayout;
 
 // `head` is the start of the file from `line` on, and all the rest of it if `is_whole`. What the

@@ -1,6 +1,7 @@
 #include "table/csv_reader.h"
 
 #include "table/csv_plain.h"
+#include "table/csv_totals.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -145,7 +146,8 @@ static Status check_field_count(Run *run, const CsvReader *reader) {
   size_t wanted = is_long ? reader->column_count : reader->fewest_fields;
   CsvPlace place = at_row(reader);
   place.column = (is_long ? wanted : found) + 1;
-  char hint[128] = "quote a cell that holds the separator, or give the right separator or skip";
+  char hint[128] = "name every column, quote any cell that holds the separator, or give the right "
+                   "separator or skip";
   if (!is_long)
     snprintf(hint, sizeof hint, "complete it or, if the table ends above it, give max_rows = %zu",
              reader->rows_read);
@@ -161,7 +163,12 @@ static Status take_row(Run *run, CsvReader *reader) {
   if (!reader->columns) {
     status = make_columns(run, reader);
     if (!status) status = make_room(run, reader);
+    reader->awaits_units = reader->layout.has_header && reader->options.has_units;
     if (status || reader->layout.has_header) return status;
+  }
+  if (reader->awaits_units) {
+    reader->awaits_units = false;
+    return STATUS_OK;
   }
   for (size_t j = 0; j < reader->column_count; j++)
     reader->columns[j].pending = csv_rows_field(rows, j);
@@ -172,7 +179,7 @@ static Status take_row(Run *run, CsvReader *reader) {
 static Status take_line(Run *run, CsvReader *reader, Text *input) {
   CsvRows *rows = &reader->rows;
   const char *end =
-      reader->columns && !rows->is_row_open
+      reader->columns && !rows->is_row_open && !reader->awaits_units
           ? csv_scan_plain_line(reader->columns, reader->column_count, &reader->numbers,
                                 reader->layout.separator, reader->row_count, *input)
           : NULL;
@@ -276,7 +283,9 @@ Status csv_reader_finish(Run *run, CsvReader *reader) {
     if (!reader->columns[j].is_numbers)
       status =
           csv_column_end_text(run, &reader->columns[j], &reader->options.rules, reader->row_count);
-  return status ? status : csv_check_marks(run, &reader->numbers, reader->layout.separator);
+  if (!status) status = csv_check_marks(run, &reader->numbers, reader->layout.separator);
+  if (status || reader->options.max_rows || reader->options.has_range) return status;
+  return csv_check_totals(run, reader->columns, reader->column_count, reader->row_count);
 }
 
 void csv_reader_release(CsvReader *reader) {

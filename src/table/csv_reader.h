@@ -19,7 +19,7 @@ typedef struct {
   CsvLayout layout;
 
   Buffer head; // the file's start, until the layout is known
-  bool has_layout, is_settled;
+  bool has_layout, awaits_units, is_settled;
   size_t head_lines, capacity;
   size_t fewest_fields; // that a row may have
   CsvRows rows;

@@ -21,6 +21,7 @@ static CsvOptions choose_options(unsigned first, unsigned second) {
       .separator = "\0\0\0\0,;\t "[first % 8],
       .rules = {"\0\0.,"[first / 8 % 4], markers, first / 32 % 2},
       .header = (CsvHeader)(first / 64 % 3),
+      .has_units = second / 4 % 8 == 4,
       .has_skip = second % 4 > 1,
       .skip = second % 4 == 3,
       .text_columns = markers + 1,
@@ -69,7 +70,8 @@ static void write_table(const CsvReader *table, Buffer *out) {
 static void check_round_trip(Run *run, const CsvReader *table) {
   Buffer written = {0}, rewritten = {0};
   write_table(table, &written);
-  CsvReader again = {.options.name = "written"};
+  // With max_rows, a last row of totals is read like any other.
+  CsvReader again = {.options = {.name = "written", .max_rows = table->row_count + 1}};
   Text text = {written.data, written.size};
   require(read_input(run, &again, text, false) == STATUS_OK, run->message);
   write_table(&again, &rewritten);

@@ -24,6 +24,7 @@ csv.READ_OPTIONS = schema.new {
     "The decimal mark; the other mark may then set off thousands. By default it is detected.",
   },
   { "header", schema.boolean, "Whether the first row holds the names. By default it is detected." },
+  { "units", schema.boolean, "Whether the row below the header holds units, and is no data." },
   {
     "skip",
     schema.integer { least = 0 },
