@@ -5,6 +5,7 @@
 ---@field separator? string # What separates the cells. By default it is detected.
 ---@field decimal? "."|"," # The decimal mark; the other mark may then set off thousands. By default it is detected.
 ---@field header? boolean # Whether the first row holds the names. By default it is detected.
+---@field units? boolean # Whether the row below the header holds units, and is no data.
 ---@field skip? integer # The lines above the table. By default a title above the header is detected.
 ---@field missing? string|number|(string|number)[] # Cells to read as missing, besides empty ones, NA and the other usual markers.
 ---@field text? string|string[] # The columns to read as text, whatever they hold.
@@ -16,6 +17,44 @@
 ---@field columns? integer # The columns.
 ---@field groups? integer # The groups.
 ---@field seed? integer # The seed of this call, in place of the run's.
+
+---@class dpwb.DpMeansOptions
+---@field lambda? number # The price of a cluster: a row farther than this from all opens one.
+---@field groups_hint? integer # In place of lambda: choose it to give about this many clusters.
+---@field metric? "squared"|"euclidean"|"manhattan" # The distance. The centres are then means, geometric medians or medians.
+---@field method? "sequential"|"search" # Kulis and Jordan's algorithm, or a search that goes on from it to a lower objective, which has more clusters as rows are added.
+---@field standardize? boolean # Whether distances are those of z-scores. False if lambda is given, and true otherwise.
+---@field tolerance? number # Stop once a sweep lowers the objective by less. With 0, stop when no label changes.
+---@field max_iterations? integer # The most sweeps over the rows.
+---@field max_groups? integer # More clusters than this are an error. 10^10 / rows unless given.
+---@field starts? integer # The searches of method "search": 4, or 2 from 20,000 rows on, unless given.
+---@field seed? integer # The seed of this call, in place of the run's.
+
+---@class dpwb.DpMeansPathOptions
+---@field lambdas? number|number[] # Unless given, 20 that span 1 to about 30 clusters.
+---@field truth? dpwb.Sequence # Labels to compare with, for a column of adjusted Rand indices.
+---@field metric? "squared"|"euclidean"|"manhattan" # The distance. The centres are then means, geometric medians or medians.
+---@field method? "sequential"|"search" # Kulis and Jordan's algorithm, or a search that goes on from it to a lower objective, which has more clusters as rows are added.
+---@field standardize? boolean # Whether distances are those of z-scores. False if lambda is given, and true otherwise.
+---@field tolerance? number # Stop once a sweep lowers the objective by less. With 0, stop when no label changes.
+---@field max_iterations? integer # The most sweeps over the rows.
+---@field max_groups? integer # More clusters than this are an error. 10^10 / rows unless given.
+---@field starts? integer # The searches of method "search": 4, or 2 from 20,000 rows on, unless given.
+---@field seed? integer # The seed of this call, in place of the run's.
+
+---@class dpwb.DpMixtureOptions
+---@field alpha? number # Fixes the concentration. Unless given it is learned.
+---@field discount? number # Pitman and Yor's discount, under which the cluster count grows as a power. 0 is the Dirichlet process.
+---@field prior? table # Fixes any of the base measure's {mean, kappa, df, scale}, in the data's units: a covariance is inverse Wishart(df, scale), and its mean is N(mean, covariance / kappa).
+---@field covariance? "full"|"diagonal" # "full" unless given, or unless there are under two rows a column and no scale is given.
+---@field method? "gibbs"|"variational" # "gibbs" samples the posterior, and is the default up to 100,000 rows. "variational" approximates it around one mode, far faster.
+---@field seed? integer # The seed of this call, in place of the run's.
+---@field sweeps? integer # Of each chain, with its burn-in. 2,000 unless given, and down to 300 for large data.
+---@field burn_in? integer # The first sweeps, which are discarded. A quarter of them unless given.
+---@field chains? integer # They run in parallel. 4 unless given.
+---@field proposals? integer # The split-merge proposals in each sweep. 10 unless given.
+---@field tolerance? number # Variational passes stop once one raises the bound by less. rows / 10^6 unless given.
+---@field max_iterations? integer # The most variational passes between two moves. 500 unless given.
 
 ---@class dpwb.FrameFormatOptions
 ---@field digits? integer # Significant digits.
@@ -35,3 +74,102 @@
 ---@class dpwb.FrameWriteCsvOptions
 ---@field separator? ","|";"|"	" # What separates the cells.
 ---@field decimal? "."|"," # The decimal mark.
+
+---@class dpwb.GridBestOptions
+---@field family? "all"|"mclust"|"teigen"|"pgmm"|"mmtfa"|("all"|"mclust"|"teigen"|"pgmm"|"mmtfa")[] # Only these families.
+---@field model? string|string[] # Only these models, or "classic".
+---@field groups? integer|integer[] # Only these numbers of groups.
+---@field factors? integer|integer[] # Only these numbers of factors.
+
+---@class dpwb.GridFrameOptions
+---@field truth? dpwb.Sequence # Each row's true class, which adds the column ari.
+
+---@class dpwb.MetricsSilhouetteOptions
+---@field standardize? boolean # Whether distances are between z-scores.
+
+---@class dpwb.MetricsSilhouetteWidthsOptions
+---@field standardize? boolean # Whether distances are between z-scores.
+
+---@class dpwb.MixtureFitOptions
+---@field family? "mclust"|"teigen"|"pgmm"|"mmtfa" # "mclust" (Gaussian; the default), "teigen" (t), "pgmm" (Gaussian factor analyzers) or "mmtfa" (t factor analyzers).
+---@field model? string # The model's name. By default, the family's best by BIC.
+---@field groups? integer # The number of groups. By default that of `initial` or `known`, or the best of 1 to 9 by BIC.
+---@field factors? integer # The number of factors, for pgmm and mmtfa. By default, BIC's pick.
+---@field standardize? boolean # Whether the model's constraints apply to z-scores, so that units do not matter. Results are in the data's own units either way.
+---@field known? dpwb.Sequence # The class of each row, or a missing value where it is unknown. The components then carry the classes' names; further groups look for classes that no row is known to have.
+---@field row_weights? dpwb.Sequence # A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit.
+---@field initial? dpwb.Sequence|dpwb.Fit|function # Runs once, with no search, from these labels, this posterior or this fit; or from what this function of the data and the number of groups returns.
+---@field starts? integer # The effort of the search: more starts take longer and miss fewer optima.
+---@field seed? integer # The seed of this call, in place of the run's.
+---@field tolerance? number # Stops when the estimated gain in log-likelihood still to come is below this; 0 runs every iteration. By default 0.00001 for each row, held between 0.001 and 0.5.
+---@field max_iterations? integer # The most iterations of one run.
+---@field accelerate? boolean # false runs textbook EM or AECM.
+---@field on_iteration? function # Called with each iteration of the winning run and its log-likelihood. Returning true stops it.
+
+---@class dpwb.MixtureGridOptions
+---@field family? "all"|"mclust"|"teigen"|"pgmm"|"mmtfa"|("all"|"mclust"|"teigen"|"pgmm"|"mmtfa")[] # The families to search: "mclust" (Gaussian; the default), "teigen" (t), "pgmm" (Gaussian factor analyzers), "mmtfa" (t factor analyzers) or "all".
+---@field models? string|string[] # Model names, "classic" or "all". Where families share a name, write it as "mmtfa:UUC".
+---@field groups? integer|integer[] # The numbers of groups: 1 to 9 by default, or the number of known classes.
+---@field factors? integer|integer[] # The numbers of factors, for pgmm and mmtfa. By default 1 to 3, and then more for as long as the most wins.
+---@field standardize? boolean # Whether the model's constraints apply to z-scores, so that units do not matter. Results are in the data's own units either way.
+---@field known? dpwb.Sequence # The class of each row, or a missing value where it is unknown. The components then carry the classes' names; further groups look for classes that no row is known to have.
+---@field row_weights? dpwb.Sequence # A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit.
+---@field initial? dpwb.Sequence|dpwb.Fit|function # Runs once, with no search, from these labels, this posterior or this fit; or from what this function of the data and the number of groups returns.
+---@field starts? integer # The effort of the search: more starts take longer and miss fewer optima.
+---@field seed? integer # The seed of this call, in place of the run's.
+---@field tolerance? number # Stops when the estimated gain in log-likelihood still to come is below this; 0 runs every iteration. By default 0.00001 for each row, held between 0.001 and 0.5.
+---@field max_iterations? integer # The most iterations of one run.
+---@field accelerate? boolean # false runs textbook EM or AECM.
+
+---@class dpwb.ProcessCrpOptions
+---@field alpha? number # The concentration, above -discount.
+---@field discount? number # Pitman and Yor's discount, under which the cluster count grows as a power. 0 is the Dirichlet process.
+---@field seed? integer # The seed of this call, in place of the run's.
+
+---@class dpwb.ProcessPolyaUrnOptions
+---@field alpha? number # The concentration, above -discount.
+---@field discount? number # Pitman and Yor's discount, under which the cluster count grows as a power. 0 is the Dirichlet process.
+---@field seed? integer # The seed of this call, in place of the run's.
+---@field base? function|"normal"|"color" # Draws each new value: a function, "normal" for N(0, 1), or "color" for "#rrggbb".
+
+---@class dpwb.ProcessStickBreakingOptions
+---@field alpha? number # The concentration, above -discount.
+---@field discount? number # Pitman and Yor's discount, under which the cluster count grows as a power. 0 is the Dirichlet process.
+---@field seed? integer # The seed of this call, in place of the run's.
+---@field base? function|"normal"|"color" # Draws each new value: a function, "normal" for N(0, 1), or "color" for "#rrggbb".
+
+---@class dpwb.RandomBetaOptions
+---@field a number # The first shape.
+---@field b number # The second shape.
+---@field count? integer # The number of draws. Without it, one draw is returned by itself.
+---@field seed? integer # The seed of this call, in place of the run's.
+
+---@class dpwb.RandomDirichletOptions
+---@field count? integer # The number of draws. Without it, one draw is returned by itself.
+---@field seed? integer # The seed of this call, in place of the run's.
+
+---@class dpwb.RandomGammaOptions
+---@field shape number # The shape.
+---@field scale? number # The scale, which is 1 over the rate.
+---@field count? integer # The number of draws. Without it, one draw is returned by itself.
+---@field seed? integer # The seed of this call, in place of the run's.
+
+---@class dpwb.RandomNormalOptions
+---@field mean? number # The mean.
+---@field sd? number # The standard deviation.
+---@field count? integer # The number of draws. Without it, one draw is returned by itself.
+---@field seed? integer # The seed of this call, in place of the run's.
+
+---@class dpwb.RandomShuffleOptions
+---@field seed? integer # The seed of this call, in place of the run's.
+
+---@class dpwb.RandomTOptions
+---@field df number # The degrees of freedom.
+---@field count? integer # The number of draws. Without it, one draw is returned by itself.
+---@field seed? integer # The seed of this call, in place of the run's.
+
+---@class dpwb.RandomUniformOptions
+---@field low? number # The lower end.
+---@field high? number # The upper end.
+---@field count? integer # The number of draws. Without it, one draw is returned by itself.
+---@field seed? integer # The seed of this call, in place of the run's.

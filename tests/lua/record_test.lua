@@ -84,6 +84,14 @@ t.test("a rerun neither finds what the first run left, nor moves or removes a fi
   t.equal(t.read(write "notes.txt"), "abc")
 end)
 
+t.test("temporary files do not make a rerun differ", function()
+  record("temporary", [[local path = os.tmpname()
+    io.open(path, "w"):write "x":close()
+    os.execute("echo y >>" .. path)
+    print(io.open(path):read "a", os.remove(path))]])
+  t.contains(shell "$DPWB verify out/run.json", "is the same")
+end)
+
 t.test("os.exit and failure are recorded with their status", function()
   t.equal(
     { record("exit", "io.write '\\255' os.exit(tonumber(os.getenv 'CODE') or 3)") },

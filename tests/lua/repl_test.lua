@@ -120,17 +120,17 @@ t.test("Ctrl-C clears an entry or stops a loop, and the variables stay", functio
   t.equal(terminal:enter "kept", "7")
 end)
 
-t.test("Ctrl-C stops a fit that would never end, and the next fit works", function()
+t.test("Ctrl-C stops a fit that would take minutes, and the next fit works", function()
   local terminal <close> = prompt()
-  terminal:enter 'local x = dpwb.data.example("iris"):numeric()'
-  terminal:enter 'endless = { model = "VVV", groups = 3, tolerance = 0, max_iterations = 1e9 }'
+  terminal:enter 'local x = dpwb.data.simulate { rows = 20000, columns = 4, groups = 2 }'
+  terminal:enter 'endless = { model = "VVV", groups = 3, tolerance = 0, max_iterations = 1e6 }'
   terminal:type "print('go' .. 'ing') dpwb.mixture.fit(x, endless)\r"
   terminal:wait_for "going"
   os.execute "sleep 0.1"
   terminal:type "\003"
   terminal:wait_for "interrupted"
   terminal:wait_for "dpwb> "
-  t.equal(terminal:enter 'dpwb.mixture.fit(x, { model = "EII", groups = 2 }).groups', "2")
+  t.equal(terminal:enter 'dpwb.mixture.fit(x, { model = "EII", groups = 1 }).groups', "1")
 end)
 
 t.test("frames, tables and help fit the terminal", function()

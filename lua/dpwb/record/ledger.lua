@@ -10,6 +10,7 @@ local open, remove = io.open, os.remove
 ---@field read dpwb.FileChecksum[] as each file was when first read, unless the run had written it
 ---@field was_read table<string, boolean> by identity
 ---@field changed table<string, {path: string, place: string}> by identity
+---@field temporary table<string, boolean> paths that are new in each run, and so left out
 ---@field scratch? string
 ---@field count integer of the changed files
 local Ledger = {}
@@ -27,14 +28,22 @@ end
 ---@return dpwb.Ledger
 function Ledger.new(is_rehearsal)
   local scratch = is_rehearsal and assert(native.make_scratch_folder()) or nil
-  local self = { read = {}, was_read = {}, changed = {}, scratch = scratch, count = 0 }
+  local self = { read = {}, was_read = {}, changed = {}, temporary = {}, scratch = scratch, count = 0 }
   return setmetatable(self, Ledger)
+end
+
+---Whether a path is a device, a pipe, a folder or a temporary file.
+---@param path string
+---@return boolean
+function Ledger:passes_over(path)
+  return self.temporary[path] or path:find "^/dev/std" ~= nil or native.is_special(path)
 end
 
 ---Notes that a file is about to be read, and returns where it is.
 ---@param path string
 ---@return string
 function Ledger:reading(path)
+  if self:passes_over(path) then return path end
   local key = identity(path)
   if self.changed[key] then return self.changed[key].place end
   local checksum = not self.was_read[key] and native.checksum(path)
@@ -49,7 +58,7 @@ end
 ---@param path string
 ---@return string
 function Ledger:writing(path)
-  if native.is_special(path) or path:find "^/dev/std" then return path end
+  if self:passes_over(path) then return path end
   local key = identity(path)
   if not self.changed[key] then
     self.count = self.count + 1

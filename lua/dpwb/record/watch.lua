@@ -13,7 +13,6 @@ local function watch(ledger)
     local original = holder[name]
     table.insert(originals, { holder, name, original })
     holder[name] = function(...)
-      if type((...)) ~= "string" then return original(...) end
       return wrapper(original, ...)
     end
   end
@@ -24,6 +23,7 @@ local function watch(ledger)
   ---@param route fun(...: any): ...
   local function reroute(holder, name, route)
     wrap(holder, name, function(original, ...)
+      if type((...)) ~= "string" then return original(...) end
       return original(route(...))
     end)
   end
@@ -54,10 +54,16 @@ local function watch(ledger)
   end)
 
   wrap(files, "write", function(write, path, contents)
-    if path ~= "-" then return write(ledger:writing(path), contents) end
+    if path ~= "-" then return write(files.path.accept(path) and ledger:writing(path) or path, contents) end
     for piece in type(contents) == "string" and files.pieces_of(contents) or contents do
       io.stdout:write(piece)
     end
+  end)
+
+  wrap(os, "tmpname", function(make)
+    local path = make()
+    ledger.temporary[path] = true
+    return path
   end)
 
   -- The last searchers, for Lua files and C libraries, give the path that they found.

@@ -16,7 +16,7 @@ local text = require "dpwb.text"
 local Repl = {}
 Repl.__index = Repl
 
-local BANNER = "dpwb %s. Type help for help; Tab completes, Ctrl-C stops, Ctrl-D leaves."
+local BANNER = "dpwb %s. Type help to start, Tab to complete, Ctrl-D to leave."
 
 ---@param ... any
 local function help(...)
