@@ -85,10 +85,13 @@ t.test("a rerun neither finds what the first run left, nor moves or removes a fi
 end)
 
 t.test("temporary files do not make a rerun differ", function()
-  record("temporary", [[local path = os.tmpname()
+  record(
+    "temporary",
+    [[local path = os.tmpname()
     io.open(path, "w"):write "x":close()
     os.execute("echo y >>" .. path)
-    print(io.open(path):read "a", os.remove(path))]])
+    print(io.open(path):read "a", os.remove(path))]]
+  )
   t.contains(shell "$DPWB verify out/run.json", "is the same")
 end)
 

@@ -122,7 +122,7 @@ end)
 
 t.test("Ctrl-C stops a fit that would take minutes, and the next fit works", function()
   local terminal <close> = prompt()
-  terminal:enter 'local x = dpwb.data.simulate { rows = 20000, columns = 4, groups = 2 }'
+  terminal:enter "local x = dpwb.data.simulate { rows = 20000, columns = 4, groups = 2 }"
   terminal:enter 'endless = { model = "VVV", groups = 3, tolerance = 0, max_iterations = 1e6 }'
   terminal:type "print('go' .. 'ing') dpwb.mixture.fit(x, endless)\r"
   terminal:wait_for "going"

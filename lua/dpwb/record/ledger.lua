@@ -28,7 +28,8 @@ end
 ---@return dpwb.Ledger
 function Ledger.new(is_rehearsal)
   local scratch = is_rehearsal and assert(native.make_scratch_folder()) or nil
-  local self = { read = {}, was_read = {}, changed = {}, temporary = {}, scratch = scratch, count = 0 }
+  local self =
+    { read = {}, was_read = {}, changed = {}, temporary = {}, scratch = scratch, count = 0 }
   return setmetatable(self, Ledger)
 end
 

@@ -54,7 +54,9 @@ local function watch(ledger)
   end)
 
   wrap(files, "write", function(write, path, contents)
-    if path ~= "-" then return write(files.path.accept(path) and ledger:writing(path) or path, contents) end
+    if path ~= "-" then
+      return write(files.path.accept(path) and ledger:writing(path) or path, contents)
+    end
     for piece in type(contents) == "string" and files.pieces_of(contents) or contents do
       io.stdout:write(piece)
     end
