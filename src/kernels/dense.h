@@ -39,8 +39,9 @@ static void dense_distances(Tile tile, const double *whitener, const double *shi
   int i = 0;
   for (; i + ROW_SPAN * LANES <= tile.rows; i += ROW_SPAN * LANES)
     dense_span(tile.values + i, ROW_SPAN, tile.columns, whitener, shift, distances + i);
-  for (; i < tile.rows; i += LANES)
-    dense_span(tile.values + i, 1, tile.columns, whitener, shift, distances + i);
+  for_unrolled (int span = 1; span < ROW_SPAN; span++)
+    if (tile.rows - i == span * LANES)
+      dense_span(tile.values + i, span, tile.columns, whitener, shift, distances + i);
 }
 
 // Adds the height x width block of the scatter at row j and column k. A block that ends on the

@@ -3,11 +3,12 @@
 
 #include "kernels/kernels.h"
 #include "kernels/vector.h"
+#include <math.h>
 
 // Rounding can leave a distance just below 0, and a wild row can overflow it.
 INLINE Vector bounded_distance(const double *distances) {
   Vector distance = load(distances);
-  return maximum(blend(distance < 1e300, distance, splat(1e300)), splat(0));
+  return maximum(minimum(distance, splat(1e300)), splat(0));
 }
 
 static void gaussian_logs(int rows, double constant, const double *distances, double *logs) {
@@ -27,19 +28,30 @@ static void t_logs(int rows, double constant, double df, const double *dimension
 
 static void normalize(int rows, int groups, double cutoff, const double *logs, double *posterior,
                       double *log_density) {
+  _Alignas(64) double sums[TILE_ROWS];
   for (int i = 0; i < rows; i += LANES) {
-    Vector top = load(logs + i), sum = {0};
+    Vector top = load(logs + i);
     for (int g = 1; g < groups; g++) top = maximum(top, load(logs + tile_offset(g) + i));
-    for (int g = 0; g < groups; g++) {
-      Vector gap = load(logs + tile_offset(g) + i) - top;
-      Vector ratio = blend(gap > cutoff, vector_exp(maximum(gap, splat(cutoff))), splat(0));
-      store(posterior + tile_offset(g) + i, ratio);
-      sum += ratio;
+    store(log_density + i, top);
+  }
+  // Nothing is live across this loop's calls, which would have to save it.
+  for (size_t g = 0; g < tile_offset(groups); g += TILE_STRIDE)
+    for (int i = 0; i < rows; i += LANES) {
+      Vector gap = maximum(load(logs + g + i) - load(log_density + i), splat(cutoff - 1));
+      store(posterior + g + i, vector_exp2(gap * M_LOG2E));
     }
+  double least = exp(cutoff);
+  for (int i = 0; i < rows; i += LANES) {
+    Vector sum = {0};
+    for (int g = 0; g < groups; g++) sum += load(posterior + tile_offset(g) + i);
     Vector inverse = 1 / sum;
     for (double *z = posterior + i; z < posterior + tile_offset(groups); z += TILE_STRIDE)
-      store(z, load(z) * inverse);
-    store(log_density + i, top + vector_log(sum));
+      store(z, blend(load(z) > least, load(z) * inverse, splat(0)));
+    store(sums + i, sum);
+  }
+  for (int i = 0; i < rows; i += LANES) {
+    Vector log_sum = vector_log(load(sums + i));
+    store(log_density + i, load(log_density + i) + log_sum);
   }
 }
 

@@ -154,13 +154,17 @@ typedef struct {
   // Replaces a whole symmetric matrix by the inverse of its Cholesky factor, and returns its log
   // determinant, which is not finite unless the matrix is positive definite.
   double (*whiten)(int order, double *matrix);
+  // shift = whitener x mean; sharpness = the diagonal of whitener' whitener.
+  void (*whitener_sums)(int order, const double *whitener, const double *mean, double *shift,
+                        double *sharpness);
   // c = a b, where b and c are stored by rows and do not overlap.
   void (*multiply)(int rows, int inner, int columns, Strided a, const double *b, double *c);
   // c = a b', for a product that is known to be symmetric.
   void (*row_products)(int rows, int columns, const double *a, const double *b, double *c);
-  // One Jacobi sweep that lowers the sum over g and j of costs[g][j] spreads[g][j], where images[g]
-  // = axes S[g] and spreads[g] is the diagonal of axes S[g] axes'. `work` holds `groups` numbers.
-  void (*rotate_axes)(int p, int groups, const double *costs, double *axes, double *images,
+  // One Jacobi sweep that lowers the sum over g and j of costs[g][j] spreads[g][j], where
+  // spreads[g], which it writes, is the diagonal of axes scatters[g] axes'. Without costs the axes
+  // stay. `work` is aligned, and holds (groups + 1) x p x tile_padded(p) numbers.
+  void (*rotate_axes)(int p, int groups, const double *costs, const double *scatters, double *axes,
                       double *spreads, double *work);
 } Kernels;
 

@@ -34,8 +34,9 @@ INLINE void project_batch(Tile tile, const double *mean, const double *precision
   int i = 0;
   for (; i + ROW_SPAN * LANES <= tile.rows; i += ROW_SPAN * LANES)
     project_span(tile, i, ROW_SPAN, mean, precision, projector, batch, is_first, distances, scores);
-  for (; i < tile.rows; i += LANES)
-    project_span(tile, i, 1, mean, precision, projector, batch, is_first, distances, scores);
+  for_unrolled (int span = 1; span < ROW_SPAN; span++)
+    if (tile.rows - i == span * LANES)
+      project_span(tile, i, span, mean, precision, projector, batch, is_first, distances, scores);
 }
 
 static int first_batch(int rank) {

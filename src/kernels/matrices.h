@@ -6,33 +6,45 @@
 #include "kernels/vector.h"
 #include <math.h>
 
-INLINE void multiply_rows(int height, int inner, int columns, Strided a, const double *b,
-                          double *c) {
+enum { PRODUCT_ROWS = 7, SMALL_ORDER = 4 * LANES };
+
+INLINE void multiply_rows(int height, int inner, int columns, Strided a, const double *b, double *c,
+                          size_t stride, bool is_padded) {
   for (int j = 0; j < columns; j += LANES) {
-    Vector sum[4] = {0};
+    Vector sum[PRODUCT_ROWS] = {0};
     for (size_t k = 0; k < (size_t)inner; k++) {
       Vector right = load_some(b + k * columns + j, columns - j);
       for_unrolled (int i = 0; i < height; i++)
         sum[i] += a.values[i * a.row_step + k * a.column_step] * right;
     }
     for_unrolled (int i = 0; i < height; i++)
-      store_some(c + (size_t)i * columns + j, columns - j, sum[i]);
+      store_some(c + i * stride + j, is_padded ? LANES : columns - j, sum[i]);
   }
 }
 
+// The rows of c are `stride` apart. If they are padded to whole vectors, the padding gets zeros.
+INLINE void multiply_into(int rows, int inner, int columns, Strided a, const double *b, double *c,
+                          size_t stride, bool is_padded) {
+  for (; rows > PRODUCT_ROWS; rows -= PRODUCT_ROWS) {
+    multiply_rows(PRODUCT_ROWS, inner, columns, a, b, c, stride, is_padded);
+    a.values += PRODUCT_ROWS * a.row_step;
+    c += PRODUCT_ROWS * stride;
+  }
+  for_unrolled (int height = 1; height <= PRODUCT_ROWS; height++)
+    if (rows == height) multiply_rows(height, inner, columns, a, b, c, stride, is_padded);
+}
+
 static void multiply(int rows, int inner, int columns, Strided a, const double *b, double *c) {
-  for (; rows >= 4; rows -= 4, a.values += 4 * a.row_step, c += 4 * (size_t)columns)
-    multiply_rows(4, inner, columns, a, b, c);
-  for_unrolled (int height = 1; height < 4; height++)
-    if (rows == height) multiply_rows(height, inner, columns, a, b, c);
+  multiply_into(rows, inner, columns, a, b, c, columns, false);
 }
 
 INLINE double inner_product(int length, const double *a, const double *b) {
-  Vector sum = {0};
+  Vector sums[4] = {0};
   int j = 0;
-  for (; j + LANES <= length; j += LANES) sum += load(a + j) * load(b + j);
-  if (j < length) sum += load_some(a + j, length - j) * load_some(b + j, length - j);
-  return lane_sum(sum);
+  for (; j + 4 * LANES <= length; j += 4 * LANES)
+    for_unrolled (int v = 0; v < 4; v++) sums[v] += load_nth(a + j, v) * load_nth(b + j, v);
+  for (; j < length; j += LANES) sums[0] += load_some(a + j, length - j) * load_some(b + j, length - j);
+  return lane_sum((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
 static void exponentials(int length, const double *from, double *to) {
@@ -49,56 +61,58 @@ static double dot(int length, const double *a, const double *b) {
   return inner_product(length, a, b);
 }
 
+// Gaussian elimination, in which the inverse factor grows where the matrix has been cleared.
+INLINE double whiten_small(int order, int vectors, double *matrix) {
+  Vector rows[SMALL_ORDER][SMALL_ORDER / LANES];
+  double pivots[SMALL_ORDER];
+  for (int i = 0; i < order; i++)
+    for_unrolled (int v = 0; v < vectors; v++)
+      rows[i][v] = load_some(matrix + (ptrdiff_t)i * order + (ptrdiff_t)v * LANES, order - v * LANES);
+  for (int k = 0; k < order; k++) {
+    const double *row = (const double *)rows[k];
+    if (!(row[k] > 0)) return NAN;
+    double inverse = 1 / (pivots[k] = row[k]), scale = sqrt(inverse);
+    Vector step[SMALL_ORDER / LANES];
+    Mask is_pivot[SMALL_ORDER / LANES];
+    for_unrolled (int v = 0; v < vectors; v++) {
+      Vector columns = lane_numbers() + v * LANES;
+      is_pivot[v] = columns == k;
+      Vector unit = blend(is_pivot[v], splat(1), rows[k][v]);
+      step[v] = unit * inverse;
+      store_some(matrix + (ptrdiff_t)k * order + (ptrdiff_t)v * LANES, order - v * LANES,
+                 blend(columns <= k, unit * scale, splat(0)));
+    }
+    for (int i = k + 1; i < order; i++)
+      for_unrolled (int v = 0; v < vectors; v++)
+        rows[i][v] = blend(is_pivot[v], splat(0), rows[i][v]) - row[i] * step[v];
+  }
+  return log_product(order, pivots, 1);
+}
+
 static double whiten(int order, double *matrix) {
+  for_unrolled (int vectors = 1; vectors <= 4; vectors++)
+    if ((order + LANES - 1) / LANES == vectors) return whiten_small(order, vectors, matrix);
   if (!cholesky(order, matrix)) return NAN;
   double log_det = cholesky_log_det(order, matrix);
   triangle_invert(order, matrix);
   return log_det;
 }
 
+static void whitener_sums(int order, const double *whitener, const double *mean, double *shift,
+                          double *sharpness) {
+  for (int j = 0; j < order; j += LANES) {
+    Vector sum = {0};
+    for (size_t i = j; i < (size_t)order; i++) {
+      Vector entries = load_some(whitener + i * order + j, order - j);
+      sum += entries * entries;
+    }
+    store_some(sharpness + j, order - j, sum);
+  }
+  for (int i = 0; i < order; i++) shift[i] = inner_product(i + 1, whitener + (size_t)i * order, mean);
+}
+
 static void row_products(int rows, int columns, const double *a, const double *b, double *c) {
   for (size_t i = 0; i < (size_t)rows; i++)
     for (size_t k = 0; k <= i; k++)
       c[i * rows + k] = c[k * rows + i] = inner_product(columns, a + i * columns, b + k * columns);
-}
-
-INLINE void rotate_rows(int length, double cosine, double sine, double *a, double *b) {
-  for (int j = 0; j < length; j += LANES) {
-    Vector x = load_some(a + j, length - j), y = load_some(b + j, length - j);
-    store_some(a + j, length - j, cosine * x + sine * y);
-    store_some(b + j, length - j, cosine * y - sine * x);
-  }
-}
-
-// Turning axes j and k by t changes the cost by (along cos 2t + across sin 2t - along) / 2.
-INLINE void rotate_pair(size_t p, size_t groups, size_t j, size_t k, const double *costs,
-                        double *axes, double *images, double *spreads, double *covariances) {
-  double along = 0, across = 0;
-  for (size_t g = 0; g < groups; g++) {
-    double contrast = costs[g * p + j] - costs[g * p + k];
-    covariances[g] = inner_product((int)p, images + (g * p + j) * p, axes + k * p);
-    along += contrast * (spreads[g * p + j] - spreads[g * p + k]);
-    across += contrast * 2 * covariances[g];
-  }
-  double radius = sqrt(along * along + across * across);
-  double x = along <= 0 ? radius - along : fabs(across);
-  double y = along <= 0 ? -across : copysign(radius + along, -across);
-  if (!(radius > 1e-100)) return;
-  double inverse = 1 / sqrt(x * x + y * y), cosine = x * inverse, sine = y * inverse;
-  rotate_rows((int)p, cosine, sine, axes + j * p, axes + k * p);
-  for (size_t g = 0; g < groups; g++) {
-    double *own = spreads + g * p;
-    double moved = sine * (sine * (own[k] - own[j]) + 2 * cosine * covariances[g]);
-    own[j] += moved;
-    own[k] -= moved;
-    rotate_rows((int)p, cosine, sine, images + (g * p + j) * p, images + (g * p + k) * p);
-  }
-}
-
-// Pairs go by their gap, so that neighbouring rotations share no axis and overlap in the pipeline.
-static void rotate_axes(int p, int groups, const double *costs, double *axes, double *images,
-                        double *spreads, double *work) {
-  for (int gap = 1; gap < p; gap++)
-    for (int j = 0; j + gap < p; j++)
-      rotate_pair(p, groups, j, j + gap, costs, axes, images, spreads, work);
 }

@@ -5,13 +5,22 @@
 #include "kernels/vector.h"
 #include <math.h>
 
+// Longer columns come from memory, in more streams than the hardware follows.
+enum { PREFETCH_ROWS = 4096 };
+
 static void load_tile(const Dataset *data, size_t first, int rows, double *tile) {
   for (int j = 0; j < data->columns; j++, tile += TILE_STRIDE) {
     const double *values = data->values[j] + first;
     double center = data->center[j], factor = 1 / data->scale[j];
     int i = 0;
-    for (; i + LANES <= rows; i += LANES) store(tile + i, (load(values + i) - center) * factor);
-    for (; i < tile_padded(rows); i++) tile[i] = i < rows ? (values[i] - center) * factor : 0;
+    for (; i + LANES <= rows; i += LANES) {
+      if (data->rows > PREFETCH_ROWS) __builtin_prefetch(values + i + rows, 0, 2);
+      store(tile + i, (load(values + i) - center) * factor);
+    }
+    for (; i < tile_padded(rows); i += LANES) {
+      Vector cells = i < rows ? load_some(values + i, rows - i) : splat(0);
+      store(tile + i, blend(lane_numbers() < rows - i, (cells - center) * factor, splat(0)));
+    }
   }
 }
 

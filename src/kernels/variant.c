@@ -6,6 +6,7 @@
 #include "kernels/nearest.h"
 #include "kernels/pair_distances.h"
 #include "kernels/student.h"
+#include "kernels/rotation.h"
 #include "kernels/tile.h"
 
 const Kernels VARIANT = {
@@ -36,6 +37,7 @@ const Kernels VARIANT = {
     .diagonal_student = {diagonal_student_logs, diagonal_add_outer, diagonal_update_inverse,
                          diagonal_invert},
     .draw_columns = draw_columns,
+    .whitener_sums = whitener_sums,
     .multiply = multiply,
     .row_products = row_products,
     .rotate_axes = rotate_axes,

@@ -8,14 +8,17 @@
 #if defined(__AVX512F__)
 #define LANES 8
 #define vector_exp Sleef_expd8_u10avx512f
+#define vector_exp2 Sleef_exp2d8_u35avx512f
 #define vector_log Sleef_logd8_u35avx512f
 #elif defined(__AVX2__)
 #define LANES 4
 #define vector_exp Sleef_expd4_u10avx2
+#define vector_exp2 Sleef_exp2d4_u35avx2
 #define vector_log Sleef_logd4_u35avx2
 #else
 #define LANES 2
 #define vector_exp Sleef_expd2_u10
+#define vector_exp2 Sleef_exp2d2_u35
 #define vector_log Sleef_logd2_u35
 #endif
 
@@ -81,12 +84,30 @@ INLINE Vector splat(double value) {
   return value - (Vector){0};
 }
 
+INLINE Vector lane_numbers(void) {
+  static const double numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+  return load(numbers);
+}
+
 INLINE Vector blend(Mask condition, Vector yes, Vector no) {
   return (Vector)(((Mask)yes & condition) | ((Mask)no & ~condition));
 }
 
+// Either gives b where a is NaN.
 INLINE Vector maximum(Vector a, Vector b) {
+#if LANES == 8
+  return _mm512_max_pd(a, b);
+#else
   return blend(a > b, a, b);
+#endif
+}
+
+INLINE Vector minimum(Vector a, Vector b) {
+#if LANES == 8
+  return _mm512_min_pd(a, b);
+#else
+  return blend(a < b, a, b);
+#endif
 }
 
 INLINE double lane_sum(Vector value) {

@@ -39,16 +39,7 @@ Components components_new(Arena *arena, Form form, bool for_missing_cells) {
 static double prepare_dense(Component *c, int p, const double *covariance) {
   memcpy(c->whitener, covariance, (size_t)p * p * sizeof *covariance);
   double log_det = kernels()->whiten(p, c->whitener);
-  memset(c->sharpness, 0, p * sizeof *c->sharpness);
-  for (int i = 0; i < p; i++) {
-    const double *row = c->whitener + (size_t)i * p;
-    double shift = 0;
-    for (int j = 0; j <= i; j++) {
-      shift += row[j] * c->mean[j];
-      c->sharpness[j] += row[j] * row[j];
-    }
-    c->shift[i] = shift;
-  }
+  kernels()->whitener_sums(p, c->whitener, c->mean, c->shift, c->sharpness);
   if (c->precision) triangle_gram(p, c->whitener, c->precision);
   return log_det;
 }

@@ -5,6 +5,7 @@
 #include "base/linalg.h"
 #include "mixture/scales.h"
 #include "mixture/structure.h"
+#include "mixture/tune.h"
 #include <math.h>
 #include <string.h>
 
@@ -32,8 +33,8 @@ static size_t memory_size(const Model *model, int columns) {
 
 static size_t work_size(const Model *model, int columns) {
   size_t p = columns, groups = model->groups;
-  size_t matrices = model_is_dense(model) ? 2 * p * p + symmetric_eigen_work(columns) : 0;
-  return (2 * p + 1) * groups + p + matrices;
+  size_t matrices = (groups + 1) * p * tile_padded(columns) + symmetric_eigen_work(columns);
+  return (p + 1) * (groups + 1) + (model_is_dense(model) ? matrices : 0);
 }
 
 static void adopt(const Workspace *space, const Mixture *donor, Stream *stream, Mixture *to) {
@@ -128,21 +129,13 @@ static void find_axes(const Fitting *f) {
     if (!symmetric_eigen((int)f->p, axes_of(f, set), f->work, f->work + f->p)) f->axes[0] = NAN;
 }
 
-// Returns the cost that the sweep has saved.
-static double turn_axes(const Fitting *f, double *images, double *spreads, double *costs) {
-  size_t p = f->p, size = f->groups * p, sets = axis_sets(f->model), sharers = f->groups / sets;
-  for (size_t g = 0; g < f->groups; g++)
-    for (size_t j = 0; j < p; j++) costs[g * p + j] = f->weights[g] / f->variances[g * p + j];
-  double before = kernels()->dot((int)size, costs, spreads);
+// Writes the variances along the axes, after a sweep if there are costs.
+static void turn_axes(const Fitting *f, const double *costs, double *spreads) {
+  size_t p = f->p, sets = axis_sets(f->model), sharers = f->groups / sets;
   for (size_t set = 0; set < sets; set++)
-    kernels()->rotate_axes((int)p, (int)sharers, costs + set * p, axes_of(f, set),
-                           images + set * p * p, spreads + set * p, costs + size);
-  return before - kernels()->dot((int)size, costs, spreads);
-}
-
-static void fit_variances(const Fitting *f, double *spreads, double *work) {
-  for (size_t i = 0; i < f->groups * f->p; i++) spreads[i] = spreads[i] > 0 ? spreads[i] : 0;
-  scales_fit(f->model, (int)f->p, f->weights, spreads, f->rounds + 1, f->variances, work);
+    kernels()->rotate_axes((int)p, (int)sharers, costs ? costs + set * p : NULL,
+                           f->scatters + set * p * p, axes_of(f, set), spreads + set * p, f->work);
+  for (size_t i = 0; i < f->groups * p; i++) spreads[i] = spreads[i] > 0 ? spreads[i] : 0;
 }
 
 // Alternates Jacobi sweeps, as in Flury and Gautschi (1986), with the variances along the axes.
@@ -150,45 +143,43 @@ static void fit_axes(const Fitting *f) {
   size_t p = f->p, size = f->groups * p;
   int order = (int)p;
   bool is_exact = f->model->orientation == LEVEL_FREE && (f->is_cold || f->rounds == EXACT_ROUNDS);
-  double *images = f->covariances, *spreads = f->work, *rest = spreads + size;
-  if (f->is_cold || is_exact) find_axes(f);
-  for (size_t g = 0; g < f->groups; g++) {
-    const double *axes = axes_of(f, g);
-    kernels()->multiply(order, order, order, by_rows(axes, order), f->scatters + g * p * p,
-                        images + g * p * p);
-    for (size_t j = 0; j < p; j++)
-      spreads[g * p + j] = kernels()->dot(order, images + (g * p + j) * p, axes + j * p);
+  double *spreads = f->covariances, *costs = spreads + size;
+  if (f->is_cold || is_exact) {
+    find_axes(f);
+    turn_axes(f, NULL, spreads);
+    if (f->is_cold) memcpy(f->variances, spreads, size * sizeof(double));
+    scales_fit(f->model, order, f->weights, spreads, f->rounds + 1, f->variances, f->work);
   }
-  if (f->is_cold) memcpy(f->variances, spreads, size * sizeof(double));
-  if (f->is_cold || is_exact) fit_variances(f, spreads, rest);
   for (int round = 0; round < f->rounds && !is_exact; round++) {
-    double saved = turn_axes(f, images, spreads, rest);
-    fit_variances(f, spreads, rest);
-    if (!(saved > 1e-11)) break;
+    for (size_t g = 0; g < f->groups; g++)
+      for (size_t j = 0; j < p; j++) costs[g * p + j] = f->weights[g] / f->variances[g * p + j];
+    double before = round ? kernels()->dot((int)size, costs, spreads) : INFINITY;
+    turn_axes(f, costs, spreads);
+    scales_fit(f->model, order, f->weights, spreads, f->rounds + 1, f->variances, f->work);
+    if (!(before - kernels()->dot((int)size, costs, spreads) > 1e-11)) break;
   }
   for (size_t g = 0; g < f->groups; g++) {
     const double *axes = axes_of(f, g);
     for (size_t j = 0; j < p; j++)
-      for (size_t k = 0; k < p; k++) rest[j * p + k] = f->variances[g * p + j] * axes[j * p + k];
-    kernels()->multiply(order, order, order, transposed(axes, order), rest,
+      for (size_t k = 0; k < p; k++) f->work[j * p + k] = f->variances[g * p + j] * axes[j * p + k];
+    kernels()->multiply(order, order, order, transposed(axes, order), f->work,
                         f->covariances + g * p * p);
   }
 }
 
-static void realize(const Workspace *space, const double *memory, Step step, Point *point) {
+static void realize(const Workspace *space, const Point *previous, Step step, Point *point) {
   const Model *model = &space->model;
   int p = point->mixture.form.columns;
-  if (memory) memcpy(point->memory, memory, memory_size(model, p) * sizeof *memory);
-  Fitting f = {
+  if (previous) memcpy(point->memory, previous->memory, memory_size(model, p) * sizeof(double));
+  int inexact_rounds = previous ? TUNE("WARMR", WARM_ROUNDS) : TUNE("FIRSTR", FIRST_ROUNDS);
+Fitting f = {
       .model = model,
       .p = p,
       .groups = model->groups,
       .weights = point->mixture.weights,
       .scatters = point->coordinates.spreads,
-      .rounds = step == STEP_TEXTBOOK ? EXACT_ROUNDS
-                : memory              ? WARM_ROUNDS
-                                      : FIRST_ROUNDS,
-      .is_cold = !memory,
+      .rounds = step == STEP_TEXTBOOK ? EXACT_ROUNDS : inexact_rounds,
+      .is_cold = !previous,
       .variances = point->memory,
       .axes = point->memory + (size_t)model->groups * p,
       .covariances = point->mixture.spreads,

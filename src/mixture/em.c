@@ -95,24 +95,27 @@ static bool has_memberships(const Start *start) {
   return start->memberships.labels || start->memberships.posterior;
 }
 
-// Reaches the first point at which the memberships are free.
-static Verdict begin(Em *em, const Start *start, Step step) {
+// Reaches the first point at which the memberships are free. Until then, spreads that take more
+// than one step to learn get steps for as long as these gain `patience` for each row.
+static Verdict begin(Em *em, const Start *start, Step step, double patience) {
   Stream stream = start->stream;
-  int held = has_memberships(start) ? em->stepper.structure->warm_up : 0;
-  if (held > 1) held = start->donor ? TUNE("WARM2", 3) : TUNE("WARM", 6);
+  Memberships held = start->memberships;
   step_adopt(&em->stepper, start->donor, &stream, em->trial);
-  Verdict verdict = accept(em, try_point(em, NULL, step, start->memberships, MOVE_ALL));
-  for (int i = 1; i <= held && !verdict.kind; i++) {
-    step_from(&em->stepper, em->current, STEP_SAFE, MOVE_CENTERS | MOVE_SPREADS, em->trial);
-    const Point *previous = i == 1 ? NULL : em->current;
-    verdict =
-        accept(em, try_point(em, previous, step, i < held ? start->memberships : FREE, MOVE_ALL));
+  Verdict verdict = accept(em, try_point(em, NULL, step, held, MOVE_ALL));
+  double gain = INFINITY, least = patience * em->stepper.space.problem->count;
+  for (int i = 1; (held.labels || held.posterior) && !verdict.kind; i++) {
+    double before = loglik_at(em->current);
+    if (i == em->stepper.structure->warm_up || gain < least) held = FREE;
+    bool is_first = (held.labels || held.posterior) && !start->donor;
+step_from(&em->stepper, em->current, is_first ? STEP_FIRST : STEP_SAFE, MOVE_CENTERS | MOVE_SPREADS, em->trial);
+    verdict = accept(em, try_point(em, i == 1 ? NULL : em->current, step, held, MOVE_ALL));
+    gain = fabs(loglik_at(em->current) - before);
   }
   return verdict;
 }
 
 static Outcome climb(Em *em, const Start *start, const EmOptions *options) {
-  Verdict verdict = begin(em, start, options->accelerate ? STEP_SAFE : STEP_TEXTBOOK);
+  Verdict verdict = begin(em, start, options->accelerate ? STEP_SAFE : STEP_TEXTBOOK, options->is_raced ? 0.2 : 1e-5);
   anderson_restart(&em->anderson);
   em->trace[0] = has_memberships(start) ? -INFINITY : loglik_at(em->current);
   int done = 0;
@@ -132,7 +135,7 @@ static Outcome climb(Em *em, const Start *start, const EmOptions *options) {
   }
   if (verdict_has_score(verdict)) {
     Verdict flaw =
-        verdict_on_maximum(em->stepper.space.problem, &em->stepper.space.model, em->current);
+        verdict_on_maximum(&em->stepper.space, em->current);
     if (flaw.kind) verdict = flaw;
   }
   if (TUNE("COUNTS", 0)) {

@@ -17,6 +17,7 @@ typedef struct {
   bool accelerate; // false is textbook EM or AECM
   // A run that shows no sign of reaching this log-likelihood is given up.
   double bar;
+  bool is_raced; // one of many starts, so that little is spent before the climb
   // May be NULL. Returning true ends the run.
   bool (*on_iteration)(void *observer, int iteration, double loglik);
   void *observer;

@@ -6,11 +6,14 @@
 #include "base/linalg.h"
 #include "mixture/scales.h"
 #include "mixture/structure.h"
+#include "mixture/tune.h"
 #include <math.h>
 #include <string.h>
 
-// The noise step is stretched at most this much, which leaves its rounding error small.
-static const double MOST_STRETCH = 1e4;
+// A column's noise share is the part of its conditional variance that is noise. Where the maximum
+// has a share of 0 (a Heywood case), bold steps stop at this one: the likelihood is within about
+// 1e-4 of its limit, and the distances still have ten digits.
+#define LEAST_SHARE TUNE("LEAST", 1e-6)
 
 // Expectations over one group's rows r and their factors f.
 typedef struct {
@@ -146,6 +149,15 @@ static void find_residuals(const Expectations *e, const Point *from, const Mixtu
   for (size_t j = 0; j < p; j++) targets[j] = targets[j] > 0 ? targets[j] : 0;
 }
 
+// Noise in proportion to the columns' variances leads the loadings to the principal components.
+static void even_out(const Expectations *e, const double *variance) {
+  for (double *targets = e->targets; targets < e->targets + e->groups * e->p; targets += e->p) {
+    double share = 0;
+    for (size_t j = 0; j < e->p; j++) share += targets[j] / variance[j];
+    for (size_t j = 0; j < e->p; j++) targets[j] = share / (double)e->p * variance[j];
+  }
+}
+
 // Parameter expansion (Liu, Rubin and Wu 1998): estimates the factors' covariance too, and folds it
 // into the loadings. Without it, a column with little noise freezes its loadings.
 static void expand_loadings(const Model *model, const Expectations *e, Mixture *to) {
@@ -164,35 +176,52 @@ static void expand_loadings(const Model *model, const Expectations *e, Mixture *
   }
 }
 
-// EM moves a noise variance by the share of its column's conditional variance that is noise,
-// squared, and so crawls where the noise tends to 0. This takes back one of those two factors for
-// groups first .. first + count - 1, which share a shape.
-static void stretch_noise(const Model *model, const Expectations *e, const Point *from, int first,
-                          int count, Mixture *to) {
-  size_t p = e->p;
-  double *steps = e->work, *stretches = steps + p, total = 0;
-  memset(steps, 0, 2 * p * sizeof *steps);
+// The noise shares of groups first .. first + count - 1, which have one shape, and how far `to`
+// moves their log noise: both averaged over the groups.
+static void find_noise_steps(const Point *from, const Mixture *to, int first, int count,
+                             double *shares, double *steps) {
+  size_t p = to->form.columns;
+  double total = 0;
+  for (int g = first; g < first + count; g++) total += from->mixture.weights[g];
+  for (size_t j = 0; j < p; j++) shares[j] = steps[j] = 0;
   for (int g = first; g < first + count; g++) {
     const Component *c = &from->components.each[g];
     const double *old = mixture_spread(&from->coordinates, g), *next = mixture_spread(to, g);
-    double weight = to->weights[g];
-    total += weight;
+    double weight = from->mixture.weights[g] / total;
     for (size_t j = 0; j < p; j++) {
       steps[j] += weight * (next[j] - old[j]);
-      stretches[j] += weight * c->noise[j] * c->sharpness[j];
+      shares[j] += weight * c->noise[j] * c->sharpness[j];
     }
   }
-  double extra = 0, sum = 0;
-  for (size_t j = 0; j < p; j++) {
-    stretches[j] = total / fmax(stretches[j], total / MOST_STRETCH);
-    steps[j] = fmin(fmax((stretches[j] - 1) * steps[j] / total, -0.5), 0.5);
-    extra += steps[j];
-    sum += stretches[j];
+}
+
+// EM's step is Newton's times the noise share squared, so it crawls where the noise tends to 0.
+// This takes back one of those two factors, and both to leave a Heywood case that has ceased to pay.
+static double stretched(double step, double share) {
+  if (step > 0 && share < TUNE("REVIVE", 1e-3)) return log(fmin(1 + step / (2 * share * share), 3 * TUNE("REVIVE", 1e-3) / share));
+  double extra = step / share - step, most = TUNE("CLAMP", 0.5);
+  return step + (extra > most ? most : extra < -most ? -most : extra);
+}
+
+// Stretches the noise steps that `to` makes, if asked, and ends them at the least share.
+static void adjust_noise(const Workspace *space, const Point *from, bool stretches, Mixture *to) {
+  const Model *model = &space->model;
+  int p = to->form.columns, count = model->shape == LEVEL_SHARED ? model->groups : 1;
+  double *shares = space->work, *changes = shares + p;
+  for (int first = 0; first < model->groups && model->shape != LEVEL_NONE; first += count) {
+    find_noise_steps(from, to, first, count, shares, changes);
+    double total = 0, give = 0;
+    for (int j = 0; j < p; j++) {
+      double step = stretches ? stretched(changes[j], shares[j]) : changes[j];
+      if (shares[j] < 1e-2 || step < -5) step = fmax(step, fmin(0, log(LEAST_SHARE / shares[j])));
+      total += changes[j] = step - changes[j];
+      give += shares[j] = stretches ? 1 / shares[j] : 1;
+    }
+    // Free shapes under one volume must keep their determinant, so the loosest columns give way.
+    double excess = model->volume == LEVEL_SHARED && count < model->groups ? total / give : 0;
+    for (int g = first; g < first + count; g++)
+      for (int j = 0; j < p; j++) mixture_spread(to, g)[j] += changes[j] - excess * shares[j];
   }
-  bool keeps_volume = model->volume == LEVEL_SHARED && count < model->groups;
-  for (int g = first; g < first + count; g++)
-    for (size_t j = 0; j < p; j++)
-      mixture_spread(to, g)[j] += steps[j] - (keeps_volume ? extra * stretches[j] / sum : 0);
 }
 
 static void update(const Workspace *space, const Point *from, Step step, Mixture *to) {
@@ -201,16 +230,15 @@ static void update(const Workspace *space, const Point *from, Step step, Mixture
   for (int g = 0; g < model->groups; g++) expect_factors(&e, from, g);
   fit_loadings(model, &e, from, to);
   for (int g = 0; g < model->groups; g++) find_residuals(&e, from, to, g);
+  if (step == STEP_FIRST && model->shape != LEVEL_NONE) even_out(&e, space->problem->variance);
   scales_fit(model, (int)e.p, to->weights, e.targets, 2, e.fitted, e.work);
   set_log_noise(&e, to);
   if (step != STEP_TEXTBOOK) expand_loadings(model, &e, to);
-  if (step != STEP_BOLD || model->shape == LEVEL_NONE) return;
-  int sharers = model->shape == LEVEL_SHARED ? model->groups : 1;
-  for (int g = 0; g < model->groups; g += sharers) stretch_noise(model, &e, from, g, sharers, to);
+  if (step == STEP_BOLD) adjust_noise(space, from, true, to);
 }
 
-static void realize(const Workspace *space, const double *memory, Step step, Point *point) {
-  (void)memory, (void)step;
+static void realize(const Workspace *space, const Point *previous, Step step, Point *point) {
+  if (step == STEP_BOLD) adjust_noise(space, previous, false, &point->coordinates);
   Form form = point->mixture.form;
   for (int g = 0; g < space->model.groups; g++) {
     kernels()->exponentials(form.columns, mixture_spread(&point->coordinates, g),
@@ -226,4 +254,4 @@ static void units(const Problem *problem, Form form, double *sizes) {
     for (int j = 0; j < form.columns; j++) *sizes++ = sqrt(problem->variance[j]);
 }
 
-const Structure factor_structure = {memory_size, work_size, adopt, update, realize, units, 6, true};
+const Structure factor_structure = {memory_size, work_size, adopt, update, realize, units, 40, true};

@@ -8,7 +8,7 @@ static const double NEGLIGIBLE_LOG = -50;
 
 // Well-separated components each own few of a tile's rows. From this many columns on it pays to
 // collect those rows in a tile of the component's own, and take the scatter when that is full.
-enum { SPARSE_COLUMNS = 8 };
+enum { SPARSE_COLUMNS = 16 };
 
 typedef struct Sparse {
   int count;

@@ -109,7 +109,7 @@ Verdict step_realize(const Stepper *stepper, const Point *previous, Step step, P
     if (form.is_t) mixture->df[g] = fmin(fmax(exp(coordinates->df[g]), LEAST_DF), MOST_DF);
   }
   memcpy(mixture->means, coordinates->means, (size_t)form.groups * form.columns * sizeof(double));
-  stepper->structure->realize(&stepper->space, previous ? previous->memory : NULL, step, point);
+  stepper->structure->realize(&stepper->space, previous, step, point);
   if (components_prepare(&point->components, mixture) >= 0)
     return (Verdict){VERDICT_COLLAPSED, -1, 0};
   return verdict_on_components(stepper->space.problem, &point->components);

@@ -19,7 +19,8 @@ typedef struct {
 typedef enum {
   STEP_TEXTBOOK, // the M-step as published, with inner iterations run to convergence
   STEP_SAFE,     // quicker, and like it never lowers the likelihood
-  STEP_BOLD,     // has the same fixed points and goes further, but may overshoot
+  STEP_FIRST, // safe, toward a simpler structure whose optimum owes nothing to the start
+STEP_BOLD,     // has the same fixed points and goes further, but may overshoot
 } Step;
 
 typedef struct {
@@ -36,12 +37,12 @@ typedef struct {
   void (*adopt)(const Workspace *space, const Mixture *donor, Stream *stream, Mixture *to);
   // Sets the spread coordinates that a step from a point reaches.
   void (*update)(const Workspace *space, const Point *from, Step step, Mixture *to);
-  // Sets point->mixture's spreads from its coordinates; `memory` is NULL on the first call.
-  void (*realize)(const Workspace *space, const double *memory, Step step, Point *point);
+  // Sets point->mixture's spreads from its coordinates; `previous` is NULL on the first call.
+  void (*realize)(const Workspace *space, const Point *previous, Step step, Point *point);
   // The typical size of each coordinate of a spread.
   void (*units)(const Problem *problem, Form form, double *units);
 
-  // Passes at fixed memberships that it takes to learn the spreads from nothing.
+  // The most passes at fixed memberships that it takes to learn the spreads from nothing.
   int warm_up;
   // Whether the textbook step is AECM, with an E-step of its own before the spreads.
   bool has_second_cycle;

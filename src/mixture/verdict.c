@@ -61,15 +61,52 @@ Verdict verdict_on_counts(const Problem *problem, const Statistics *statistics) 
   return FINE;
 }
 
-Verdict verdict_on_maximum(const Problem *problem, const Model *model, const Point *point) {
+// How many rows a component can pass through exactly, with the help of shared parameters too.
+static double rows_fitted_exactly(const Model *model, int columns) {
+  if (model->structure == STRUCTURE_FACTOR) return model->factors + 1;
+  return model->orientation == LEVEL_FREE || (model->orientation && model->shape == LEVEL_FREE) ? columns : 1;
+}
+
+// Each column's conditional variance within groups, under the groups' pooled covariance.
+static void pool_conditional_variances(const Point *point, double *pooled, double *work) {
+  const Mixture *mixture = &point->mixture;
+  int p = mixture->form.columns, groups = mixture->form.groups;
+  for (int j = 0; j < p; j++) pooled[j] = 0;
+  if (mixture->form.is_dense) {
+    kernels()->multiply(1, groups, p * p, by_rows(mixture->weights, 0), mixture->spreads, work);
+    kernels()->whiten(p, work);
+    kernels()->whitener_sums(p, work, mixture->means, work + (size_t)p * p, pooled);
+    for (int j = 0; j < p; j++) pooled[j] = 1 / pooled[j];
+    return;
+  }
+  for (int g = 0; g < groups; g++)
+    for (int j = 0; j < p; j++) pooled[j] += mixture->weights[g] / point->components.each[g].sharpness[j];
+}
+
+static double rows_of(const Point *point, int group) {
+  return statistics_of(&point->statistics, group).tallies[TALLY_ROWS];
+}
+
+Verdict verdict_on_maximum(const Workspace *space, const Point *point) {
+  const Model *model = &space->model;
+  const Problem *problem = space->problem;
   int p = problem->rows.data.columns;
-  double needed = rows_needed(model, p);
-  for (int g = 0; g < model->groups && model->groups > 1; g++) {
-    if (statistics_of(&point->statistics, g).tallies[TALLY_ROWS] < needed - 0.5)
-      return (Verdict){VERDICT_TOO_FEW_ROWS, -1, needed};
-    for (int j = 0; j < p; j++)
-      if (point->components.each[g].sharpness[j] * problem->grain[j] * TUNE("GRAIN", 1) > 1)
-        return (Verdict){VERDICT_ON_TIES, j, 0};
+  if (model->groups == 1) return FINE;
+  double needed = rows_needed(model, p), ample = TUNE("AMPLE", 2) * rows_fitted_exactly(model, p) + TUNE("PLUS", 4);
+  double *pooled = space->work, most_rows = 0;
+  pool_conditional_variances(point, pooled, pooled + p);
+  for (int g = 0; g < model->groups; g++) most_rows = fmax(most_rows, rows_of(point, g));
+  for (int g = 0; g < model->groups; g++) {
+    const double *sharpness = point->components.each[g].sharpness;
+    // Variances that all groups share rest on the rows of the largest.
+    double evidence = needed > 0 && model->shape != LEVEL_SHARED ? rows_of(point, g) : most_rows;
+    if (model->volume == LEVEL_FREE) evidence = rows_of(point, g);
+    if (rows_of(point, g) < needed - 0.5) return (Verdict){VERDICT_TOO_FEW_ROWS, -1, needed};
+    for (int j = 0; j < p; j++) {
+      if (sharpness[j] * problem->grain[j] * TUNE("GRAIN", 1) > 1) return (Verdict){VERDICT_ON_TIES, j, 0};
+      if (evidence < ample - 0.5 && sharpness[j] * pooled[j] > TUNE("THIN", 100))
+        return (Verdict){VERDICT_TOO_FEW_ROWS, -1, ample};
+    }
   }
   return FINE;
 }

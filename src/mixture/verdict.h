@@ -39,4 +39,4 @@ Verdict verdict_on_components(const Problem *problem, const Components *componen
 // After each pass.
 Verdict verdict_on_counts(const Problem *problem, const Statistics *statistics);
 // At the end of a run: is this maximum spurious?
-Verdict verdict_on_maximum(const Problem *problem, const Model *model, const Point *point);
+Verdict verdict_on_maximum(const Workspace *space, const Point *point);
