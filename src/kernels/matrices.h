@@ -43,7 +43,8 @@ INLINE double inner_product(int length, const double *a, const double *b) {
   int j = 0;
   for (; j + 4 * LANES <= length; j += 4 * LANES)
     for_unrolled (int v = 0; v < 4; v++) sums[v] += load_nth(a + j, v) * load_nth(b + j, v);
-  for (; j < length; j += LANES) sums[0] += load_some(a + j, length - j) * load_some(b + j, length - j);
+  for (; j < length; j += LANES)
+    sums[0] += load_some(a + j, length - j) * load_some(b + j, length - j);
   return lane_sum((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
@@ -67,7 +68,8 @@ INLINE double whiten_small(int order, int vectors, double *matrix) {
   double pivots[SMALL_ORDER];
   for (int i = 0; i < order; i++)
     for_unrolled (int v = 0; v < vectors; v++)
-      rows[i][v] = load_some(matrix + (ptrdiff_t)i * order + (ptrdiff_t)v * LANES, order - v * LANES);
+      rows[i][v] =
+          load_some(matrix + (ptrdiff_t)i * order + (ptrdiff_t)v * LANES, order - v * LANES);
   for (int k = 0; k < order; k++) {
     const double *row = (const double *)rows[k];
     if (!(row[k] > 0)) return NAN;
@@ -108,7 +110,8 @@ static void whitener_sums(int order, const double *whitener, const double *mean,
     }
     store_some(sharpness + j, order - j, sum);
   }
-  for (int i = 0; i < order; i++) shift[i] = inner_product(i + 1, whitener + (size_t)i * order, mean);
+  for (int i = 0; i < order; i++)
+    shift[i] = inner_product(i + 1, whitener + (size_t)i * order, mean);
 }
 
 static void row_products(int rows, int columns, const double *a, const double *b, double *c) {

@@ -45,7 +45,8 @@ INLINE void rotate_pair(Axes axes, size_t p, size_t j, size_t k, const double *c
 INLINE void sweep(Axes axes, size_t p, const double *costs) {
   for (size_t gap = 1; gap < p; gap++)
     for (size_t first = 0; first < (gap == 1 ? 2 : 1); first++)
-      for (size_t j = first; j + gap < p; j += gap == 1 ? 2 : 1) rotate_pair(axes, p, j, j + gap, costs);
+      for (size_t j = first; j + gap < p; j += gap == 1 ? 2 : 1)
+        rotate_pair(axes, p, j, j + gap, costs);
 }
 
 static void rotate_axes(int p, int groups, const double *costs, const double *scatters,
@@ -57,11 +58,14 @@ static void rotate_axes(int p, int groups, const double *costs, const double *sc
     for (int v = 0; v < n; v++)
       axis_row(axes, j)[v] = load_some(directions + j * p + (size_t)v * LANES, p - v * LANES);
   for (size_t g = 0; g < (size_t)groups; g++)
-    multiply_into(p, p, p, by_rows(directions, p), scatters + g * p * p,
-                  work + (g + 1) * n * LANES, stride, true);
-  if (costs && n == 1) sweep((Axes){groups, 1, axes.rows}, p, costs);
-  else if (costs && n == 2) sweep((Axes){groups, 2, axes.rows}, p, costs);
-  else if (costs) sweep(axes, p, costs);
+    multiply_into(p, p, p, by_rows(directions, p), scatters + g * p * p, work + (g + 1) * n * LANES,
+                  stride, true);
+  if (costs && n == 1)
+    sweep((Axes){groups, 1, axes.rows}, p, costs);
+  else if (costs && n == 2)
+    sweep((Axes){groups, 2, axes.rows}, p, costs);
+  else if (costs)
+    sweep(axes, p, costs);
   for (size_t j = 0; j < order; j++) {
     const Vector *row = axis_row(axes, j);
     for (int v = 0; v < n; v++)

@@ -172,7 +172,7 @@ static void realize(const Workspace *space, const Point *previous, Step step, Po
   int p = point->mixture.form.columns;
   if (previous) memcpy(point->memory, previous->memory, memory_size(model, p) * sizeof(double));
   int inexact_rounds = previous ? TUNE("WARMR", WARM_ROUNDS) : TUNE("FIRSTR", FIRST_ROUNDS);
-Fitting f = {
+  Fitting f = {
       .model = model,
       .p = p,
       .groups = model->groups,

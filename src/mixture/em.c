@@ -107,7 +107,8 @@ static Verdict begin(Em *em, const Start *start, Step step, double patience) {
     double before = loglik_at(em->current);
     if (i == em->stepper.structure->warm_up || gain < least) held = FREE;
     bool is_first = (held.labels || held.posterior) && !start->donor;
-step_from(&em->stepper, em->current, is_first ? STEP_FIRST : STEP_SAFE, MOVE_CENTERS | MOVE_SPREADS, em->trial);
+    step_from(&em->stepper, em->current, is_first ? STEP_FIRST : STEP_SAFE,
+              MOVE_CENTERS | MOVE_SPREADS, em->trial);
     verdict = accept(em, try_point(em, i == 1 ? NULL : em->current, step, held, MOVE_ALL));
     gain = fabs(loglik_at(em->current) - before);
   }
@@ -115,7 +116,8 @@ step_from(&em->stepper, em->current, is_first ? STEP_FIRST : STEP_SAFE, MOVE_CEN
 }
 
 static Outcome climb(Em *em, const Start *start, const EmOptions *options) {
-  Verdict verdict = begin(em, start, options->accelerate ? STEP_SAFE : STEP_TEXTBOOK, options->is_raced ? 0.2 : 1e-5);
+  Verdict verdict = begin(em, start, options->accelerate ? STEP_SAFE : STEP_TEXTBOOK,
+                          options->is_raced ? 0.2 : 1e-5);
   anderson_restart(&em->anderson);
   em->trace[0] = has_memberships(start) ? -INFINITY : loglik_at(em->current);
   int done = 0;
@@ -134,8 +136,7 @@ static Outcome climb(Em *em, const Start *start, const EmOptions *options) {
       verdict.kind = VERDICT_OUTRUN;
   }
   if (verdict_has_score(verdict)) {
-    Verdict flaw =
-        verdict_on_maximum(&em->stepper.space, em->current);
+    Verdict flaw = verdict_on_maximum(&em->stepper.space, em->current);
     if (flaw.kind) verdict = flaw;
   }
   if (TUNE("COUNTS", 0)) {

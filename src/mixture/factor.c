@@ -196,9 +196,11 @@ static void find_noise_steps(const Point *from, const Mixture *to, int first, in
 }
 
 // EM's step is Newton's times the noise share squared, so it crawls where the noise tends to 0.
-// This takes back one of those two factors, and both to leave a Heywood case that has ceased to pay.
+// This takes back one of those two factors, and both to leave a Heywood case that has ceased to
+// pay.
 static double stretched(double step, double share) {
-  if (step > 0 && share < TUNE("REVIVE", 1e-3)) return log(fmin(1 + step / (2 * share * share), 3 * TUNE("REVIVE", 1e-3) / share));
+  if (step > 0 && share < TUNE("REVIVE", 1e-3))
+    return log(fmin(1 + step / (2 * share * share), 3 * TUNE("REVIVE", 1e-3) / share));
   double extra = step / share - step, most = TUNE("CLAMP", 0.5);
   return step + (extra > most ? most : extra < -most ? -most : extra);
 }
@@ -254,4 +256,5 @@ static void units(const Problem *problem, Form form, double *sizes) {
     for (int j = 0; j < form.columns; j++) *sizes++ = sqrt(problem->variance[j]);
 }
 
-const Structure factor_structure = {memory_size, work_size, adopt, update, realize, units, 40, true};
+const Structure factor_structure = {memory_size, work_size, adopt, update,
+                                    realize,     units,     40,    true};

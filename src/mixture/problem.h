@@ -2,12 +2,13 @@
 #pragma once
 
 #include "mixture/rows.h"
+#include "mixture/ties.h"
 
 typedef struct {
   Rows rows;
   double count;           // n: the weight of the rows that have a cell
   double distinct;        // how many rows differ from one another, at most
   const double *variance; // of each column, in standardized units
-  const double *grain;    // of each column: the variance of rounding to its recorded steps
+  const Ties *ties;       // of each column
   int dependent_column;   // one that is a linear function of others, or -1
 } Problem;

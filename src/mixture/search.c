@@ -142,7 +142,7 @@ static Status search_sample(Search *search) {
   wave->problem = &search->survey.sample;
   wave->views = views;
   wave->options.on_iteration = NULL;
-wave->options.is_raced = true;
+  wave->options.is_raced = true;
   if (!search->survey.is_sample_all) {
     wave->options.tolerance = 0.1;
     wave->options.max_iterations = (int)fmin(wanted.max_iterations, 200);
@@ -164,7 +164,7 @@ static Status replay(Search *search) {
   if (record_loglik(&entry->best) == -INFINITY) return STATUS_OK;
   entry->initial = record_origin(&entry->best);
   entry->is_open = false;
-search->wave.options.is_raced = true;
+  search->wave.options.is_raced = true;
   return run_waves(search, WAVE_CARRY, NULL, 1);
 }
 

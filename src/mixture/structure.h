@@ -19,8 +19,8 @@ typedef struct {
 typedef enum {
   STEP_TEXTBOOK, // the M-step as published, with inner iterations run to convergence
   STEP_SAFE,     // quicker, and like it never lowers the likelihood
-  STEP_FIRST, // safe, toward a simpler structure whose optimum owes nothing to the start
-STEP_BOLD,     // has the same fixed points and goes further, but may overshoot
+  STEP_FIRST,    // safe, toward a simpler structure whose optimum owes nothing to the start
+  STEP_BOLD,     // has the same fixed points and goes further, but may overshoot
 } Step;
 
 typedef struct {

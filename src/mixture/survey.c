@@ -3,29 +3,9 @@
 #include "base/linalg.h"
 #include "mixture/pass.h"
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 // In standard deviations: values this close differ by rounding alone.
 static const double SAME = 1e-9;
-
-static int compare_doubles(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-// The variance of rounding to the smallest step between a column's values. A column of very few
-// values is coarse as a whole, and must not disqualify every component.
-static double find_grain(const double *values, size_t count, double variance, double *sorted) {
-  size_t present = 0;
-  for (size_t i = 0; i < count; i++)
-    if (!isnan(values[i])) sorted[present++] = values[i];
-  qsort(sorted, present, sizeof *sorted, compare_doubles);
-  double step = INFINITY;
-  for (size_t i = 1; i < present; i++)
-    if (sorted[i] - sorted[i - 1] > 1e-14 * sqrt(variance))
-      step = fmin(step, sorted[i] - sorted[i - 1]);
-  return isfinite(step) ? fmin(step * step / 12, variance / 10) : 0;
-}
 
 static double z_score(const Dataset *data, const Moments *moments, int column, size_t row) {
   return (data->values[column][row] - moments[column].mean) / sqrt(moments[column].variance);
@@ -111,24 +91,26 @@ static Status describe_columns(Run *run, Arena *arena, const Rows *rows, const M
   size_t p = rows->data.columns;
   const Dataset *drawn = &survey->sample.rows.data;
   const double **values = arena_alloc(arena, p, sizeof *values);
-  double *center = arena_doubles(arena, 4 * p + drawn->rows), *scale = center + p;
+  double *center = arena_doubles(arena, 3 * p + 2 * drawn->rows), *scale = center + p;
+  Ties *ties = arena_alloc(arena, p, sizeof *ties);
   if (arena->failed) return run_out_of_memory(run);
-  double *variance = scale + p, *grain = variance + p;
+  double *variance = scale + p;
   Problem *whole = &survey->whole;
-  *whole = (Problem){.rows = *rows, .variance = variance, .grain = grain, .dependent_column = -1};
+  *whole = (Problem){.rows = *rows, .variance = variance, .ties = ties, .dependent_column = -1};
   for (size_t j = 0; j < p; j++) {
     int own = survey->column_order[j];
     values[j] = rows->data.values[own];
     center[j] = rows->data.center[own];
     scale[j] = rows->data.scale[own];
     variance[j] = moments[own].variance / (scale[j] * scale[j]);
-    grain[j] = find_grain(drawn->values[j], drawn->rows, variance[j], grain + p);
+    ties[j] = ties_find(drawn->values[j], survey->sample.rows.weights, drawn->rows, variance[j],
+                        variance + p);
     if (own == dependent) whole->dependent_column = (int)j;
   }
   whole->rows.data.values = values;
   whole->rows.data.center = center;
   whole->rows.data.scale = scale;
-  survey->sample = (Problem){survey->sample.rows, 0, 0, variance, grain, whole->dependent_column};
+  survey->sample = (Problem){survey->sample.rows, 0, 0, variance, ties, whole->dependent_column};
   return STATUS_OK;
 }
 

@@ -12,22 +12,30 @@ static const double EMPTY = 0.05;
 
 static const Verdict FINE = {VERDICT_CONVERGED, -1, 0};
 
-// The distinct rows that one component needs for the parameters that are its own. So few rows that
-// they fit exactly make the likelihood unbounded, and one or two more make spurious maxima.
+// How many rows a component can pass through exactly, if need be by bending shared parameters.
+static double rows_fitted_exactly(const Model *model, int columns) {
+  if (model->structure == STRUCTURE_FACTOR) return model->factors + 1;
+  bool can_turn = model->orientation == LEVEL_FREE || model->shape == LEVEL_FREE;
+  return model_is_dense(model) && can_turn ? columns : 1;
+}
+
+static bool has_own_variances(const Model *model) {
+  return model->volume == LEVEL_FREE || model->shape == LEVEL_FREE;
+}
+
+// The distinct rows that each component needs: two more than its own parameters fit exactly.
 static double rows_needed(const Model *model, int columns) {
-  bool is_scaled = model->volume == LEVEL_FREE || model->shape == LEVEL_FREE;
-  if (model->orientation != LEVEL_FREE)
-    return model->shape == LEVEL_FREE ? TUNE("NSHAPE", 3) : is_scaled ? TUNE("NVOL", 3) : 0;
-  if (model->structure == STRUCTURE_FACTOR)
-    return is_scaled ? model->factors + TUNE("NFACTOR", 3) : 0;
-  return model->shape == LEVEL_FREE ? columns + TUNE("NFULL", 2) : is_scaled ? TUNE("NVOL", 3) : 0;
+  bool is_turned = model->orientation == LEVEL_FREE;
+  if (!is_turned && !has_own_variances(model)) return 0;
+  bool is_exact = model->structure == STRUCTURE_FACTOR || (is_turned && model->shape == LEVEL_FREE);
+  return is_exact
+             ? rows_fitted_exactly(model, columns) + (model->structure == STRUCTURE_FACTOR ? 2 : 1)
+             : 3;
 }
 
 static double rows_needed_in_all(const Model *model, int columns) {
-  double span = model_is_dense(model) ? columns : model->factors + 1;
-  double exact_fits = model->orientation == LEVEL_FREE ? model->groups * span : span;
-  if (model_is_dense(model)) exact_fits = span;
-  return fmax(model->groups * rows_needed(model, columns), model->groups + exact_fits);
+  double groups = model->groups, span = model_is_dense(model) ? columns : model->factors + 1;
+  return fmax(groups * rows_needed(model, columns), groups + fmax(span, groups - 1));
 }
 
 Verdict verdict_on_model(const Problem *problem, const Model *model) {
@@ -61,12 +69,6 @@ Verdict verdict_on_counts(const Problem *problem, const Statistics *statistics) 
   return FINE;
 }
 
-// How many rows a component can pass through exactly, with the help of shared parameters too.
-static double rows_fitted_exactly(const Model *model, int columns) {
-  if (model->structure == STRUCTURE_FACTOR) return model->factors + 1;
-  return model->orientation == LEVEL_FREE || (model->orientation && model->shape == LEVEL_FREE) ? columns : 1;
-}
-
 // Each column's conditional variance within groups, under the groups' pooled covariance.
 static void pool_conditional_variances(const Point *point, double *pooled, double *work) {
   const Mixture *mixture = &point->mixture;
@@ -80,33 +82,56 @@ static void pool_conditional_variances(const Point *point, double *pooled, doubl
     return;
   }
   for (int g = 0; g < groups; g++)
-    for (int j = 0; j < p; j++) pooled[j] += mixture->weights[g] / point->components.each[g].sharpness[j];
+    for (int j = 0; j < p; j++)
+      pooled[j] += mixture->weights[g] / point->components.each[g].sharpness[j];
 }
 
 static double rows_of(const Point *point, int group) {
   return statistics_of(&point->statistics, group).tallies[TALLY_ROWS];
 }
 
-Verdict verdict_on_maximum(const Workspace *space, const Point *point) {
-  const Model *model = &space->model;
+static bool sits_on_spike(const Mixture *mixture, int group, int column, const Ties *ties) {
+  double variance = mixture_covariance(mixture, group, column, column);
+  for (const Spike *spike = ties->spikes; spike < ties->spikes + SPIKES; spike++)
+    if (spike->share > mixture->weights[group] / 2 &&
+        pow(spike->value - mixture_mean(mixture, group)[column], 2) < 4 * variance)
+      return true;
+  return false;
+}
+
+// A search will find some few rows that lie nearly in a plane by chance, or on a spike. So a
+// component may be far thinner than the others only on ample evidence.
+static Verdict verdict_on_thinness(const Workspace *space, const Point *point, int group,
+                                   double evidence, const double *pooled) {
   const Problem *problem = space->problem;
+  const double *sharpness = point->components.each[group].sharpness;
   int p = problem->rows.data.columns;
-  if (model->groups == 1) return FINE;
-  double needed = rows_needed(model, p), ample = TUNE("AMPLE", 2) * rows_fitted_exactly(model, p) + TUNE("PLUS", 4);
-  double *pooled = space->work, most_rows = 0;
-  pool_conditional_variances(point, pooled, pooled + p);
-  for (int g = 0; g < model->groups; g++) most_rows = fmax(most_rows, rows_of(point, g));
-  for (int g = 0; g < model->groups; g++) {
-    const double *sharpness = point->components.each[g].sharpness;
-    // Variances that all groups share rest on the rows of the largest.
-    double evidence = needed > 0 && model->shape != LEVEL_SHARED ? rows_of(point, g) : most_rows;
-    if (model->volume == LEVEL_FREE) evidence = rows_of(point, g);
-    if (rows_of(point, g) < needed - 0.5) return (Verdict){VERDICT_TOO_FEW_ROWS, -1, needed};
-    for (int j = 0; j < p; j++) {
-      if (sharpness[j] * problem->grain[j] * TUNE("GRAIN", 1) > 1) return (Verdict){VERDICT_ON_TIES, j, 0};
-      if (evidence < ample - 0.5 && sharpness[j] * pooled[j] > TUNE("THIN", 100))
-        return (Verdict){VERDICT_TOO_FEW_ROWS, -1, ample};
-    }
+  double ample = TUNE("AMPLE", 2) * rows_fitted_exactly(&space->model, p) + TUNE("PLUS", 4);
+  for (int j = 0; j < p; j++) {
+    const Ties *ties = &problem->ties[j];
+    bool is_thin = sharpness[j] * pooled[j] > TUNE("THIN", 100);
+    if (sharpness[j] * ties->grain > 1 ||
+        (is_thin && sits_on_spike(&point->mixture, group, j, ties)))
+      return (Verdict){VERDICT_ON_TIES, j, 0};
+    if (is_thin && evidence < ample - 0.5) return (Verdict){VERDICT_TOO_FEW_ROWS, -1, ample};
   }
   return FINE;
+}
+
+Verdict verdict_on_maximum(const Workspace *space, const Point *point) {
+  const Model *model = &space->model;
+  int p = space->problem->rows.data.columns;
+  if (model->groups == 1) return FINE;
+  double needed = rows_needed(model, p), *pooled = space->work, most_rows = 0;
+  for (int g = 0; g < model->groups; g++) {
+    if (rows_of(point, g) < needed - 0.5) return (Verdict){VERDICT_TOO_FEW_ROWS, -1, needed};
+    most_rows = fmax(most_rows, rows_of(point, g));
+  }
+  pool_conditional_variances(point, pooled, pooled + p);
+  Verdict verdict = FINE;
+  // Variances that all groups share rest on the rows of the largest.
+  for (int g = 0; g < model->groups && !verdict.kind; g++)
+    verdict = verdict_on_thinness(space, point, g,
+                                  has_own_variances(model) ? rows_of(point, g) : most_rows, pooled);
+  return verdict;
 }
