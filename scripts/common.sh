@@ -50,11 +50,12 @@ configure() {
   exit 1
 }
 
-# build FOLDER TARGET shows the compiler's output only if the build fails.
+# build FOLDER TARGET... shows the compiler's output only if the build fails. Builds take turns.
 build() {
   local log
   [[ -x $root/$1/dpwb ]] || say "building $1/dpwb"
-  log=$(cmake --build "$root/$1" --parallel "$cores" --target "$2" 2>&1 </dev/null) && return
+  log=$(flock "$root/$1" cmake --build "$root/$1" -j "$cores" --target "${@:2}" 2>&1 </dev/null) &&
+    return
   echo "$log" >&2
   exit 1
 }
