@@ -71,6 +71,8 @@ int editor_start(lua_State *L) {
   lua_pushboolean(L, isatty(STDIN_FILENO));
   if (!lua_toboolean(L, -1)) return 1;
   rl_readline_name = "dpwb";
+  rl_change_environment = false;
+  rl_instream = stdin;
   rl_outstream = fdopen(isatty(STDOUT_FILENO) ? STDOUT_FILENO : STDERR_FILENO, "w");
   rl_attempted_completion_function = complete;
   rl_completer_word_break_characters = " \t\n\"'()[]{},;=+-*/%^#<>~&|.:?";
@@ -98,6 +100,7 @@ static void remember(const char *line) {
 int editor_read(lua_State *L) {
   interpreter = L;
   output_end_line();
+  rl_reset_screen_size(); // the window may have changed while an entry ran
   if (sigsetjmp(after_interrupt, true)) {
     rl_cleanup_after_signal();
     return 0;
