@@ -60,7 +60,11 @@ t.test("completion knows names, members, options, choices and columns", function
   local scope = Scope.new()
   scope:set("dpwb", dpwb)
   scope:set("flowers", dpwb.data.frame({ { 1, 2 } }, { "petal length", "sepal" }))
+  scope:set("fit", dpwb.mixture.fit(dpwb.data.example "faithful", { model = "EII", groups = 1 }))
   for typed, expected in pairs {
+    ["fit.|post"] = { "posterior" },
+    ["fit.components[1].|w"] = { "weight" },
+    ["dpwb.mixture.grid(x, {family = {'mclust', '|pg"] = { "pgmm" },
     ["|flo"] = { "flowers" },
     ["x = 'a' ..|flo"] = { "flowers" },
     ["print(dpwb.|mi"] = { "mixture" },

@@ -7,9 +7,7 @@ local usage = require "dpwb.cli.usage"
 ---@param name string
 ---@return string
 local function help_on(name)
-  for _, command in ipairs(cli.COMMANDS) do
-    if name == command then return usage.command(name) end
-  end
+  if cli.is_command(name) then return usage.command(name) end
   local text, problem = require("dpwb.help").text(name, layout.width())
   return text or flags.reject("%s", problem)
 end

@@ -39,6 +39,12 @@ local RECORD_OPTION = {
   placeholder = "FILE",
 }
 
+---@param word string
+---@return boolean
+function cli.is_command(word)
+  return schema.choice(cli.COMMANDS).accept(word) ~= nil
+end
+
 ---@param name string
 ---@return dpwb.Command
 ---@return dpwb.Schema flags
@@ -70,9 +76,7 @@ end
 local function choose_command(words)
   local first = words[1]
   if not first then return "repl", words end
-  for _, name in ipairs(cli.COMMANDS) do
-    if name == first then return name, table.move(words, 2, #words, 1, {}) end
-  end
+  if cli.is_command(first) then return first, table.move(words, 2, #words, 1, {}) end
   local file <close> = io.open(first)
   if not (file or first:find "^%-" or first:find "[./]") then
     flags.reject('unknown command "%s"%s', first, schema.suggestion(first, cli.COMMANDS))

@@ -1,24 +1,19 @@
--- What Tab offers. It reads the text before the cursor and looks values up, but calls none.
+-- What Tab offers. It reads the text before the cursor and looks values up, but runs none of it.
 local topics = require "dpwb.topics"
 
 local KEYWORDS = "and break do else elseif end false for function goto if in local nil not or "
   .. "repeat return then true until while"
 
 ---The code with its strings and closed brackets reduced to "()", and whether it ends in a string.
+---An index that is a number stays in its path: a[1].b becomes a.1.b.
 ---@param code string
 ---@return string
 ---@return boolean
 local function skeleton(code)
   code = code:gsub("\\.", ""):gsub("([\"'])[^\n]-%1", "()")
   local outside = code:match "^[^\"']*"
-  local is_in_string = outside ~= code
-  return outside
-    :gsub("%b{}", "()")
-    :gsub("%b[]", function(index)
-      return index:find "^%[%d+%]$" and "." .. index:sub(2, -2) or "()"
-    end)
-    :gsub("%b()", "()"),
-    is_in_string
+  local reduced = outside:gsub("%[(%d+)%]", ".%1"):gsub("%b{}", "()"):gsub("%b[]", "()")
+  return reduced:gsub("%b()", "()"), outside ~= code
 end
 
 ---The value of the path, such as a.b:c, with which the code ends.
@@ -35,33 +30,38 @@ local function value_at_end(scope, code)
   return value
 end
 
+---@param names string[]
+---@param holder any
+---@param test fun(member: any): any
+local function add_keys(names, holder, test)
+  for key, member in pairs(type(holder) == "table" and holder or {}) do
+    if type(key) == "string" and key:find "^%a[%w_]*$" and test(member) then
+      table.insert(names, key)
+    end
+  end
+end
+
 ---@param value any
 ---@param methods_only boolean
 ---@return string[]
 local function members(value, methods_only)
   local names, metatable = {}, getmetatable(value) or {}
-  for _, holder in ipairs {
-    value or false,
-    metatable.__index or false,
-    topics.of[metatable] and metatable,
-  } do
-    for key, member in next, type(holder) == "table" and holder or {} do
-      -- Of a result's functions, those without a topic are not for users.
-      local is_method = type(member) == "function"
-        and (topics.of[member] or not topics.of[metatable])
-      local is_wanted = is_method
-        or not methods_only and (rawequal(holder, value) or not topics.of[metatable])
-      if is_wanted and type(key) == "string" and key:find "^%a[%w_]*$" then
-        table.insert(names, key)
-      end
-    end
+  local function is_wanted(member)
+    return not methods_only or type(member) == "function"
+  end
+  add_keys(names, value, is_wanted)
+  -- A result offers what its help lists, some of which comes into being when first used.
+  local topic = topics.of[metatable]
+  if topic then
+    add_keys(names, metatable, function(member)
+      return type(member) == "function" and topics.of[member]
+    end)
+  else
+    add_keys(names, metatable.__index, is_wanted)
   end
   if methods_only then return names end
-  -- Members that come into being when they are first used.
-  for _, field in ipairs(topics.of[metatable] and topics.of[metatable].fields or {}) do
-    for name in field[1]:gmatch "%f[%w_%[]%a[%w_]*" do
-      table.insert(names, name)
-    end
+  for _, field in ipairs(topic and topic.fields or {}) do
+    table.insert(names, (field[1]:match "[%w_]*"))
   end
   local parts = metatable.parts or {}
   return table.move(parts, 1, #parts, #names + 1, names)
