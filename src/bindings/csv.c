@@ -152,7 +152,7 @@ static CsvSource check_source(lua_State *L, Writer *writer) {
     size_t level_count = 0;
     source.levels = check_writable_texts(L, -1, &writer->arena, &level_count);
     source.codes = sequence_codes(L, -2, &writer->rows);
-    source.guard_numbers = csv_must_guard_numbers(&source, writer->rows);
+    source.guard_numbers = csv_must_guard_numbers(source.levels, level_count);
   } else {
     source.numbers = sequence_numbers(L, -2, &writer->rows);
   }

@@ -91,7 +91,7 @@ static Census take_census(const Dictionary *texts, const CellRules *rules) {
 static bool is_meant_as_numbers(const Census *census) {
   size_t numbers = census->cells[CELL_NUMBER], near = census->cells[CELL_NEAR_NUMBER];
   size_t words = census->cells[CELL_WORD];
-  if (numbers == 0) return near + words == 0;
+  if (numbers == 0) return census->cells[CELL_PLACEHOLDER] + near + words == 0;
   if (census->identifiers && !census->fractions) return false;
   return numbers + near >= words || 10 * census->fractions >= words;
 }

@@ -58,7 +58,7 @@ static Shape shape_of(const CsvRows *rows, const CellRules *rules) {
       shape.starts_empty = j > 0;
       shape.first_value = cell.value;
       shape.starts_with_number = cell.kind == CELL_NUMBER;
-      shape.is_comment = *text.start == '#' && cell.kind == CELL_WORD;
+      shape.is_comment = *text.start == '#' && text.size > 1 && cell.kind == CELL_WORD;
     }
     if (cell.kind == CELL_NUMBER) add_number(&shape, &progression, cell.value);
     shape.words += cell.kind == CELL_WORD;
@@ -68,14 +68,15 @@ static Shape shape_of(const CsvRows *rows, const CellRules *rules) {
   return shape;
 }
 
-// Ties go to the later row, which is the less likely to be a title.
+// Later rows and rows with numbers count for more, as notes can outnumber a short table's rows.
 static void find_typical(Sample *sample) {
   size_t most = 0;
   for (const Shape *row = sample->rows; row < sample->rows + sample->count; row++) {
     size_t votes = 0;
     for (const Shape *other = sample->rows; other < sample->rows + sample->count; other++)
-      if (other->fields == row->fields) votes += SAMPLE_ROWS + (other->width == row->width);
-    if (row->numbers) votes *= 4; // notes above a short table can outnumber its rows
+      if (other->fields == row->fields)
+        votes += (size_t)(other - sample->rows + 1) * SAMPLE_ROWS + (other->width == row->width);
+    if (row->numbers) votes *= 4;
     if (votes < most) continue;
     most = votes;
     sample->typical = *row;
@@ -163,9 +164,9 @@ static bool is_all_names(const Shape *row, const Shape *typical) {
 
 static bool is_title(const Sample *sample, size_t index) {
   const Shape *row = &sample->rows[index], *typical = &sample->typical;
-  if (index + 1 == sample->count || row->starts_with_number) return false;
+  if (index + 2 >= sample->count || row->starts_with_number) return false;
   bool is_above_names = typical->numbers && is_all_names(row + 1, typical);
-  if (row->is_comment && (is_above_names || row[1].is_comment)) return true;
+  if (row->is_comment && row[1].is_comment && row->width != typical->width) return true;
   if (row->width < typical->width && row->numbers <= 1 && 2 * row->filled <= typical->width)
     return true;
   return is_above_names && (row->width < typical->width || row->width > row[1].width);
@@ -210,7 +211,7 @@ static bool lacks_corner(const Sample *sample, size_t index) {
 static bool is_units(const Sample *sample, size_t index) {
   const Shape *row = &sample->rows[index], *typical = &sample->typical;
   return index < sample->count && row->numbers + row->missing == 0 && typical->numbers >= 2 &&
-         row->filled > typical->filled - typical->numbers + 1;
+         row->filled + row->starts_empty > typical->filled - typical->numbers + 1;
 }
 
 static Status find_header(Run *run, const CsvOptions *options, const Sample *sample,

@@ -4,15 +4,10 @@
 #include <math.h>
 #include <string.h>
 
-bool csv_must_guard_numbers(const CsvSource *column, size_t rows) {
-  bool has_word = false;
-  for (size_t i = 0; i < rows; i++) {
-    if (column->codes[i] < 0) continue;
-    CellKind kind = cell_read(column->levels[column->codes[i]], &(CellRules){0}).kind;
-    if (kind == CELL_NUMBER) return true;
-    has_word |= kind == CELL_WORD;
-  }
-  return !has_word;
+bool csv_must_guard_numbers(const Text *levels, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (cell_read(levels[i], &(CellRules){0}).kind == CELL_NUMBER) return true;
+  return false;
 }
 
 // Every separator that a reader might try counts, and so does a space that it would trim.

@@ -17,8 +17,8 @@ typedef struct {
   bool guard_numbers;
 } CsvSource;
 
-// Whether the reader would see anything but a text column, were its numbers not guarded.
-bool csv_must_guard_numbers(const CsvSource *column, size_t rows);
+// Whether a text column could be taken for numbers, were its cells not guarded.
+bool csv_must_guard_numbers(const Text *levels, size_t count);
 
 // Each appends to `out`, and is false if there is no memory. O(bytes written).
 bool csv_write_header(Buffer *out, CsvStyle style, const Text *names, size_t count);

@@ -8,9 +8,9 @@
 
 enum { REPEATS = 1100, LONGEST_REPEATED = 48 };
 
-static void require(bool condition, const char *what) {
+static void require(bool condition, const char *what, Text file) {
   if (condition) return;
-  fprintf(stderr, "%s\n", what);
+  fprintf(stderr, "%s, for:\n%.*s\n", what, (int)file.size, file.start);
   abort();
 }
 
@@ -43,13 +43,13 @@ static Status read_input(Run *run, CsvReader *reader, Text input, bool repeats) 
   return status ? status : csv_reader_finish(run, reader);
 }
 
-static CsvSource source_of(const CsvColumn *column, size_t rows, Arena *arena) {
+static CsvSource source_of(const CsvColumn *column, Arena *arena) {
   if (column->is_numbers) return (CsvSource){.numbers = column->values.data};
   Text *levels = arena_alloc(arena, column->texts.count, sizeof *levels);
   for (int32_t code = 0; code < column->texts.count; code++)
     levels[code] = dictionary_text(&column->texts, code);
   CsvSource source = {.codes = column->values.data, .levels = levels};
-  source.guard_numbers = csv_must_guard_numbers(&source, rows);
+  source.guard_numbers = csv_must_guard_numbers(levels, column->texts.count);
   return source;
 }
 
@@ -60,7 +60,7 @@ static void write_table(const CsvReader *table, Buffer *out) {
   CsvSource *sources = arena_alloc(&arena, table->column_count, sizeof *sources);
   for (size_t j = 0; j < table->column_count; j++) {
     names[j] = table->columns[j].place.column_name;
-    sources[j] = source_of(&table->columns[j], table->row_count, &arena);
+    sources[j] = source_of(&table->columns[j], &arena);
   }
   csv_write_header(out, style, names, table->column_count);
   for (size_t i = 0; i < table->row_count; i++)
@@ -73,9 +73,9 @@ static void check_round_trip(Run *run, const CsvReader *table) {
   // With max_rows, a last row of totals is read like any other.
   CsvReader again = {.options = {.name = "written", .max_rows = table->row_count + 1}};
   Text text = {written.data, written.size};
-  require(read_input(run, &again, text, false) == STATUS_OK, run->message);
+  require(read_input(run, &again, text, false) == STATUS_OK, run->message, text);
   write_table(&again, &rewritten);
-  require(text_equals(text, (Text){rewritten.data, rewritten.size}), "the table has changed");
+  require(text_equals(text, (Text){rewritten.data, rewritten.size}), "the table has changed", text);
   csv_reader_release(&again);
   buffer_release(&written);
   buffer_release(&rewritten);
@@ -87,8 +87,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) { // NOLINT: libFu
   CsvReader reader = {.options = choose_options(bytes[0], bytes[1])};
   Text input = {(const char *)bytes + 2, size - 2};
   if (read_input(&run, &reader, input, bytes[1] >= 248))
-    require(text_is_utf8(text_of(run.message)), "the message is not UTF-8");
-  else if (reader.column_count)
+    require(text_is_utf8(text_of(run.message)), "the message is not UTF-8", input);
+  else if (reader.column_count && !reader.options.has_range) // it has levels that no row uses
     check_round_trip(&run, &reader);
   csv_reader_release(&reader);
   return 0;

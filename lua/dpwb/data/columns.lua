@@ -3,6 +3,7 @@ local fail = require "dpwb.fail"
 local native = require "dpwb.native.column"
 local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
+local text = require "dpwb.text"
 
 local columns = {}
 
@@ -38,6 +39,17 @@ local function of_booleans(values, length)
   return (native.texts(words, length))
 end
 
+---@param values dpwb.Sequence
+---@param name string
+---@param not_number integer the first row that is no number
+---@param not_text integer the first that is no text
+local function refuse_mixture(values, name, not_number, not_text)
+  local row = math.max(not_number, not_text)
+  local expected = not_number > not_text and "numbers" or "text"
+  if not_number == not_text then expected = "numbers or text" end
+  fail("column %q must hold %s, but row %d is %s", name, expected, row, schema.show(values[row]))
+end
+
 ---A column of numbers or of text. true and false together become text.
 ---@param values dpwb.Sequence
 ---@param name string for messages
@@ -52,12 +64,8 @@ function columns.from_values(values, name, length)
   if numbers and (values[1] ~= false or native.missing(numbers) < length) then return numbers end
   local texts, not_text = native.texts(values, length)
   local column = texts or of_booleans(values, length)
-  if column then return column end
-  local row = math.max(not_number, not_text)
-  local expected = not_number > not_text and "numbers" or "text"
-  if not_number == not_text then expected = "numbers or text" end
-  fail("column %q must hold %s, but row %d is %s", name, expected, row, schema.show(values[row]))
-  error "unreachable"
+  if not column then refuse_mixture(values, name, not_number or 0, not_text or 0) end
+  return column
 end
 
 ---V1, V2, and so on.
@@ -127,7 +135,7 @@ local function split_matrix(rows)
     if type(row) ~= "table" and not sequence.kind(row) then
       fail("row %d must be a sequence, not %s", i, schema.show(row))
     elseif #row ~= #positions then
-      fail("row %d has %d values, but row 1 has %d", i, #row, #positions)
+      fail("row %d has %s, but row 1 has %d", i, text.count(#row, "value"), #positions)
     end
   end
   return transpose(rows, positions)

@@ -128,6 +128,10 @@ function Frame:__index(key)
   return key >= 1 and key <= self._rows and self:row(key) or nil
 end
 
+function Frame:__pairs()
+  return ipairs(self)
+end
+
 function Frame.__newindex()
   fail "a frame cannot be changed; frame:with(name, values) gives one with a further column"
 end
