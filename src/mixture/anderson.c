@@ -46,7 +46,7 @@ static bool solve(const Anderson *a, double *mix) {
   double system[ANDERSON_DEPTH * ANDERSON_DEPTH];
   for (int k = 0; k < a->count; k++) {
     memcpy(system + (size_t)k * a->count, a->gram[k], a->count * sizeof *system);
-    system[k * a->count + k] *= 1 + TUNE("RIDGE", 1e-6);
+    system[k * a->count + k] *= 1 + TUNE("RIDGE", 1e-4);
     mix[k] = kernels()->dot(a->size, a->residual, a->residual_changes + (size_t)k * a->size);
   }
   if (!cholesky(a->count, system)) return false;

@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 
-enum { ANDERSON_DEPTH = 6 };
+enum { ANDERSON_DEPTH = 5 };
 
 typedef struct {
   int size;

@@ -9,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { EXACT_ROUNDS = 200, FIRST_ROUNDS = 4, WARM_ROUNDS = 1 };
+enum { EXACT_ROUNDS = 200, FIRST_ROUNDS = 2, WARM_ROUNDS = 1 };
 
 // What one call of realize works on.
 typedef struct {

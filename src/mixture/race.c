@@ -3,6 +3,7 @@
 #include "mixture/assign.h"
 #include "mixture/moves.h"
 #include "mixture/tune.h"
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
@@ -44,14 +45,20 @@ static size_t row_count(const Race *race) {
   return race->wave->problem->rows.data.rows;
 }
 
+// A number of starts at the default effort, scaled to the wave's.
+static int share_of(const Race *race, double starts) {
+  return (int)ceil(starts * race->wave->effort / 10);
+}
+
+// Where many models pass their partitions around, each need try only some of the pool.
 static void enter_pool(Race *race) {
   const Pool *pool = race->entry->pool;
-  int count = pool->count;
-  int most = (int)TUNE("PERCELL", 100), offset = (int)(stream_bits(&race->stream) % 64);
-  for (int k = 0; k < count && k < most; k++) {
-    int index = count > most && k > 0 ? 1 + (k + offset) % (count - 1) : k;
-    enter(race, (Start){.memberships.labels = pool->labels + index * row_count(race)},
-          pool->copies[index]);
+  int count = pool->count, wanted = share_of(race, fmax(TUNE("PERCELL", 3), 30.0 / pool->users));
+  size_t offset = stream_below(&race->stream, count);
+  for (int k = 0; k < count && k < wanted; k++) {
+    size_t index = k ? 1 + (k + offset) % (count - 1) : 0;
+    Start start = {.memberships.labels = pool->labels + index * row_count(race)};
+    enter(race, start, pool->copies[index]);
   }
 }
 
@@ -112,13 +119,16 @@ static int group_by_rank(const Mixture *mixture, int first, int rank) {
   }
 }
 
-// Splits a component of `from`, whose labels are in race->labels. Heavy ones come first.
+// Splits a component of `from`, whose labels are in race->labels. The first attempts cut heavy
+// components across their longest axis, and later ones anywhere.
 static void enter_split(Race *race, const Mixture *from, int attempt) {
   const Rows *rows = &race->wave->problem->rows;
-  int groups = from->form.groups, round = attempt / groups;
-  int group = group_by_rank(from, 0, groups - 1 - attempt % groups);
-  const View *view = &race->wave->views[round % VIEW_COUNT];
-  Mixture split = move_split(from, group, view, round ? 1 : 3, &race->stream, race->labels,
+  int groups = from->form.groups;
+  bool is_plain = attempt < groups;
+  int group = is_plain ? group_by_rank(from, 0, groups - 1 - attempt)
+                       : (int)stream_choose(&race->stream, from->weights, groups, 1);
+  const View *view = &race->wave->views[is_plain ? VIEW_SCALED : stream_below(&race->stream, VIEW_COUNT)];
+  Mixture split = move_split(from, group, view, is_plain ? 3 : (int)stream_below(&race->stream, 2), &race->stream, race->labels,
                              race->values[0], race->work);
   for (size_t i = 0; rows->known && i < rows->data.rows; i++)
     if (rows->known[i] >= 0) race->labels[i] = rows->known[i];
@@ -128,7 +138,7 @@ static void enter_split(Race *race, const Mixture *from, int attempt) {
 static void enter_splits(Race *race, const Entry *fewer, int count) {
   for (int attempt = 0; attempt < count; attempt++) {
     memcpy(race->labels, fewer->best.labels, row_count(race) * sizeof(int32_t));
-    enter_split(race, &fewer->best.mixture, attempt);
+    enter_split(race, &fewer->best.mixture, fewer->is_fresh ? attempt : INT_MAX);
   }
 }
 
@@ -142,15 +152,17 @@ static void enter_removals(Race *race, const Entry *more, int count) {
   }
 }
 
-// Without neighbours in the number of groups, a cell removes one component and splits another.
+// Removes one of the cell's own components, and splits another.
 static void enter_exchanges(Race *race, int count) {
   const Rows *rows = &race->wave->problem->rows;
   const Mixture *from = &race->entry->best.mixture;
   int first = rows->known_classes, choices = from->form.groups - first;
   for (int k = 0; k < count && choices > 0 && from->form.groups > 1 && !race->status; k++) {
-    Mixture rest = move_remove(from, group_by_rank(from, first, k % choices), race->values[1]);
+    bool is_plain = race->entry->is_fresh && k < 2 && k < choices;
+    int rank = is_plain ? k : (int)stream_below(&race->stream, choices);
+    Mixture rest = move_remove(from, group_by_rank(from, first, rank), race->values[1]);
     race->status = mixture_assign(race->run, rows, &rest, &(Assignment){.labels = race->labels});
-    enter_split(race, &rest, k / choices + k % choices / 2);
+    enter_split(race, &rest, is_plain ? 0 : INT_MAX);
   }
 }
 
@@ -160,13 +172,13 @@ static void enter_neighbours(Race *race) {
   int groups = entry->model.groups;
   const Entry *fewer = find_with_groups(wave, entry->model, groups - 1);
   const Entry *more = find_with_groups(wave, entry->model, groups + 1);
-  double share = wave->effort / 10.0;
+  bool is_alone = !fewer && !more, is_keen = entry->is_contender;
   enter_nested(race);
-  enter_siblings(race, (int)ceil(TUNE("SIB", 3) * share));
-  if (fewer && fewer->is_fresh) enter_splits(race, fewer, (int)ceil(TUNE("SPLIT", 2) * share));
-  if (more && more->is_fresh && groups > 1)
-    enter_removals(race, more, (int)ceil(TUNE("REMOVE", 2) * share));
-  if (!fewer && !more && entry->is_fresh) enter_exchanges(race, (int)ceil(6 * share));
+  enter_siblings(race, share_of(race, is_keen ? TUNE("KSIB", 4) : TUNE("SIB", 2)));
+  if (fewer && (fewer->is_fresh || is_keen) && has_score(fewer))
+    enter_splits(race, fewer, share_of(race, is_keen ? TUNE("KSPLIT", 3) : TUNE("SPLIT", 2)));
+  if (more && more->is_fresh && groups > 1) enter_removals(race, more, share_of(race, is_keen ? 4 : TUNE("REMOVE", 2)));
+  if (is_keen || (is_alone && entry->is_fresh)) enter_exchanges(race, share_of(race, TUNE("EXCH", 4)));
 }
 
 // Where the sample's optimum fails on all the rows, or there is none, other models' optima stand
@@ -190,7 +202,8 @@ bool race_is_due(const Wave *wave, const Entry *entry) {
   if (wave->kind == WAVE_CARRY) return true;
   if (wave->kind == WAVE_POOL) return entry->is_open || entry->is_hint;
   if (!entry->is_open) return false;
-  if (wave->kind == WAVE_NESTED) return find_nested(wave, entry) != NULL;
+  if (wave->kind == WAVE_CONTEST || (wave->kind == WAVE_NEIGHBOURS && entry->is_contender)) return entry->is_contender;
+if (wave->kind == WAVE_NESTED) return find_nested(wave, entry) != NULL;
   for (const Entry *other = wave->entries; other < wave->entries + wave->count; other++)
     if (other->is_fresh && abs(other->model.groups - entry->model.groups) <= 1) return true;
   return false;
@@ -225,7 +238,7 @@ Status race_run(Run *run, const Wave *wave, const Entry *entry, int heat, Record
     enter(&race, entry->initial, 1);
   else if (wave->kind == WAVE_POOL)
     enter_pool(&race);
-  else if (wave->kind == WAVE_NEIGHBOURS)
+  else if (wave->kind == WAVE_NEIGHBOURS || wave->kind == WAVE_CONTEST)
     enter_neighbours(&race);
   else if (wave->kind == WAVE_CARRY)
     enter_carried(&race);

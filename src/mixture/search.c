@@ -73,13 +73,29 @@ static void take_result(Entry *entry, const Record *result, bool is_carried) {
   entry->is_fresh |= after > -INFINITY && (is_carried || after > before + TUNE("FRESH", 0.1));
 }
 
+static double bic_of(const Wave *wave, const Entry *entry) {
+  double parameters = model_parameter_count(&entry->model, wave->problem->rows.data.columns);
+  return 2 * record_loglik(&entry->best) - parameters * log(wave->problem->count);
+}
+
+static void mark_contenders(Search *search) {
+  Entry *entries = search->entries, *end = entries + search->count;
+  for (Entry *entry = entries; entry < end; entry++) entry->bic = bic_of(&search->wave, entry);
+  for (Entry *entry = entries; entry < end; entry++) {
+    size_t ahead = 0;
+    for (const Entry *other = entries; other < end; other++) ahead += other->bic > entry->bic;
+    entry->is_contender = entry->bic > -INFINITY && ahead < 2 + search->count / TUNE("CONT", 25);
+  }
+}
+
 // Returns through `is_any_fresh` whether another wave has anything to start from.
 static Status run_wave(Search *search, WaveKind kind, const char *label, bool *is_any_fresh) {
   SCOPED Arena arena = {0};
   Wave *wave = &search->wave;
   wave->kind = kind;
+mark_contenders(search);
   wave->stream = stream_split(&search->options->stream, STREAM_WAVES + search->waves_run++);
-  bool is_dealt = kind <= WAVE_NEIGHBOURS && search->count < LEAST_TASKS;
+  bool is_dealt = kind <= WAVE_CONTEST && search->count < LEAST_TASKS;
   wave->heats = is_dealt ? LEAST_TASKS / (int)search->count : 1;
   Heats heats = {wave, arena_alloc(&arena, search->count, sizeof(Entry *)),
                  arena_alloc(&arena, search->count * wave->heats, sizeof(Record))};
@@ -127,7 +143,8 @@ static Status fill_pools(Search *search, const View *views) {
     Pool *pool = pools;
     while (pool < end && pool->groups != entry->model.groups) pool++;
     if (pool == end && entry->is_open) end++->groups = entry->model.groups;
-    entry->pool = pool;
+    pool->users += entry->is_open;
+entry->pool = pool;
   }
   Stream stream = stream_split(&search->options->stream, STREAM_POOLS);
   return pools_fill(search->run, search->arena, &search->survey.sample, views,
@@ -152,7 +169,8 @@ static Status search_sample(Search *search) {
   if (!status) status = fill_pools(search, views);
   if (!status) status = run_waves(search, WAVE_POOL, "racing starts", 1);
   if (!status) status = run_waves(search, WAVE_NEIGHBOURS, "restarting from neighbours", waves);
-  if (!status && search->survey.is_sample_all) status = repair_nesting(search);
+  if (!status) status = run_waves(search, WAVE_CONTEST, "restarting the best cells", waves * TUNE("CW", 1));
+if (!status && search->survey.is_sample_all) status = repair_nesting(search);
   wave->options = wanted;
   wave->views = NULL;
   return status;

@@ -21,7 +21,7 @@ bool stopping_has_converged(const double *trace, int last, double tolerance) {
 }
 
 bool stopping_is_outrun(const double *trace, int last, double bar) {
-  int window = TUNE("RW", 3);
+  int window = TUNE("RW", 2);
   return last > window &&
-         trace[last] + TUNE("PATIENCE", 10) * (trace[last] - trace[last - window]) < bar;
+         trace[last] + TUNE("PATIENCE", 5) * (trace[last] - trace[last - window]) < bar;
 }
