@@ -2,9 +2,13 @@
 
 #include "base/linalg.h"
 #include "kernels/kernels.h"
-#include "mixture/tune.h"
 #include <math.h>
 #include <string.h>
+
+static const double RIDGE = 1e-4;
+// Near a saddle, extrapolation heads back to it. Where it makes less than this share of the plain
+// step's progress, the plain step is stretched in its place.
+static const double LEAST_PROGRESS = 0.5, STRETCH_GROWTH = 1.6, MOST_STRETCH = 30;
 
 Anderson anderson_new(Arena *arena, int size, const double *inverse_units) {
   Anderson anderson = {.size = size, .inverse_units = inverse_units};
@@ -28,8 +32,8 @@ void anderson_reject(Anderson *anderson) {
 }
 
 static void remember(Anderson *a, const double *image) {
-  a->newest = (a->newest + 1) % (int)TUNE("DEPTH", ANDERSON_DEPTH);
-  if (a->count < (int)TUNE("DEPTH", ANDERSON_DEPTH)) a->count++;
+  a->newest = (a->newest + 1) % ANDERSON_DEPTH;
+  if (a->count < ANDERSON_DEPTH) a->count++;
   double *image_change = a->image_changes + (size_t)a->newest * a->size;
   double *residual_change = a->residual_changes + (size_t)a->newest * a->size;
   for (int i = 0; i < a->size; i++) {
@@ -46,7 +50,7 @@ static bool solve(const Anderson *a, double *mix) {
   double system[ANDERSON_DEPTH * ANDERSON_DEPTH];
   for (int k = 0; k < a->count; k++) {
     memcpy(system + (size_t)k * a->count, a->gram[k], a->count * sizeof *system);
-    system[k * a->count + k] *= 1 + TUNE("RIDGE", 1e-4);
+    system[k * a->count + k] *= 1 + RIDGE;
     mix[k] = kernels()->dot(a->size, a->residual, a->residual_changes + (size_t)k * a->size);
   }
   if (!cholesky(a->count, system)) return false;
@@ -68,12 +72,13 @@ void anderson_extrapolate(Anderson *a, const double *point, double *image) {
       correction[i] = (image[i] - point[i]) * a->inverse_units[i];
     }
     double progress = kernels()->dot(size, correction, a->residual);
-    if (progress < TUNE("PROGRESS", 0.5) * kernels()->dot(size, a->residual, a->residual)) {
-      a->stretch = fmin(a->stretch * TUNE("GROW", 1.6), TUNE("MAXSTRETCH", 30));
+    if (progress < LEAST_PROGRESS * kernels()->dot(size, a->residual, a->residual)) {
+      a->stretch = fmin(a->stretch * STRETCH_GROWTH, MOST_STRETCH);
       for (int i = 0; i < size; i++)
         image[i] = point[i] + a->stretch * (a->last_image[i] - point[i]);
-    } else
-      a->stretch = fmax(1, a->stretch * TUNE("DECAY", 0.5));
+    } else {
+      a->stretch = fmax(1, a->stretch / 2);
+    }
   }
   a->last_residual = a->residual;
   a->residual = correction;

@@ -5,10 +5,10 @@
 #include "base/linalg.h"
 #include "mixture/scales.h"
 #include "mixture/structure.h"
-#include "mixture/tune.h"
 #include <math.h>
 #include <string.h>
 
+// Inner iterations of an M-step. Each gains, so a few from the last answer keep EM monotone.
 enum { EXACT_ROUNDS = 200, FIRST_ROUNDS = 2, WARM_ROUNDS = 1 };
 
 // What one call of realize works on.
@@ -171,7 +171,7 @@ static void realize(const Workspace *space, const Point *previous, Step step, Po
   const Model *model = &space->model;
   int p = point->mixture.form.columns;
   if (previous) memcpy(point->memory, previous->memory, memory_size(model, p) * sizeof(double));
-  int inexact_rounds = previous ? TUNE("WARMR", WARM_ROUNDS) : TUNE("FIRSTR", FIRST_ROUNDS);
+  int inexact_rounds = previous ? WARM_ROUNDS : FIRST_ROUNDS;
   Fitting f = {
       .model = model,
       .p = p,

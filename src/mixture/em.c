@@ -4,7 +4,6 @@
 #include "mixture/step.h"
 #include "mixture/stopping.h"
 #include "mixture/tails.h"
-#include "mixture/tune.h"
 #include <math.h>
 
 struct Em {
@@ -18,11 +17,14 @@ struct Em {
 
 static const Memberships FREE = {0};
 
+// Changes that weigh as much, in extrapolation, as a mean's move by its column's deviation.
+static const double WEIGHT_UNIT = 0.3, LOG_DF_UNIT = 10;
+
 static void find_inverse_units(const Stepper *stepper, Mixture *units) {
   const Problem *problem = stepper->space.problem;
   for (int g = 0; g < units->form.groups; g++) {
-    units->weights[g] = TUNE("UW", 0.3);
-    units->df[g] = TUNE("UDF", 10);
+    units->weights[g] = WEIGHT_UNIT;
+    units->df[g] = LOG_DF_UNIT;
     for (int j = 0; j < units->form.columns; j++)
       mixture_mean(units, g)[j] = sqrt(problem->variance[j]);
     stepper->structure->units(problem, units->form, mixture_spread(units, g));
@@ -55,7 +57,7 @@ static Verdict try_point(Em *em, const Point *previous, Step step, Memberships f
   if (verdict.kind) return verdict;
   em->status = step_evaluate(em->run, &em->stepper, fixed, next, em->trial);
   if (em->status) return (Verdict){VERDICT_OUTRUN, -1, 0};
-  return verdict_on_counts(em->stepper.space.problem, &em->trial->statistics);
+  return verdict_on_counts(&em->trial->statistics);
 }
 
 static Verdict accept(Em *em, Verdict verdict) {
@@ -86,7 +88,6 @@ static Verdict iterate_accelerated(Em *em) {
   Verdict verdict = try_point(em, em->current, STEP_BOLD, FREE, MOVE_ALL);
   double least = loglik_at(em->current) - stopping_rounding(loglik_at(em->current));
   if (em->status || (!verdict.kind && loglik_at(em->trial) >= least)) return accept(em, verdict);
-  if (TUNE("COUNTS", 0)) tune_counts[1]++;
   anderson_reject(&em->anderson);
   return take_step(em, STEP_SAFE, MOVE_ALL, MOVE_ALL);
 }
@@ -138,10 +139,6 @@ static Outcome climb(Em *em, const Start *start, const EmOptions *options) {
   if (verdict_has_score(verdict)) {
     Verdict flaw = verdict_on_maximum(&em->stepper.space, em->current);
     if (flaw.kind) verdict = flaw;
-  }
-  if (TUNE("COUNTS", 0)) {
-    tune_counts[2]++;
-    tune_counts[verdict_has_score(verdict) ? 3 : verdict.kind == VERDICT_OUTRUN ? 4 : 5] += done;
   }
   return (Outcome){verdict, em->trace[done], done, false};
 }

@@ -6,14 +6,15 @@
 #include "base/linalg.h"
 #include "mixture/scales.h"
 #include "mixture/structure.h"
-#include "mixture/tune.h"
 #include <math.h>
 #include <string.h>
 
 // A column's noise share is the part of its conditional variance that is noise. Where the maximum
 // has a share of 0 (a Heywood case), bold steps stop at this one: the likelihood is within about
 // 1e-4 of its limit, and the distances still have ten digits.
-#define LEAST_SHARE TUNE("LEAST", 1e-6)
+static const double LEAST_SHARE = 1e-6;
+// Below this share, noise that wants to grow is lifted in one step.
+static const double HEYWOOD_SHARE = 1e-3;
 
 // Expectations over one group's rows r and their factors f.
 typedef struct {
@@ -199,9 +200,9 @@ static void find_noise_steps(const Point *from, const Mixture *to, int first, in
 // This takes back one of those two factors, and both to leave a Heywood case that has ceased to
 // pay.
 static double stretched(double step, double share) {
-  if (step > 0 && share < TUNE("REVIVE", 1e-3))
-    return log(fmin(1 + step / (2 * share * share), 3 * TUNE("REVIVE", 1e-3) / share));
-  double extra = step / share - step, most = TUNE("CLAMP", 0.5);
+  if (step > 0 && share < HEYWOOD_SHARE)
+    return log(fmin(1 + step / (2 * share * share), 3 * HEYWOOD_SHARE / share));
+  double extra = step / share - step, most = 0.5;
   return step + (extra > most ? most : extra < -most ? -most : extra);
 }
 

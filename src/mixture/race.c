@@ -2,10 +2,18 @@
 
 #include "mixture/assign.h"
 #include "mixture/moves.h"
-#include "mixture/tune.h"
 #include <limits.h>
 #include <math.h>
 #include <string.h>
+
+enum { LEAST_POOL_STARTS = 3, SIBLING_REACH = 3, STAND_IN_REACH = 6 };
+
+// The starts of each kind that a cell makes in one wave, at the default effort.
+typedef struct {
+  int siblings, splits, removals, exchanges;
+} Restarts;
+
+static const Restarts ORDINARY = {2, 2, 2, 4}, CONTENDER = {4, 3, 4, 4};
 
 typedef struct {
   Run *run;
@@ -53,7 +61,7 @@ static int share_of(const Race *race, double starts) {
 // Where many models pass their partitions around, each need try only some of the pool.
 static void enter_pool(Race *race) {
   const Pool *pool = race->entry->pool;
-  int count = pool->count, wanted = share_of(race, fmax(TUNE("PERCELL", 3), 30.0 / pool->users));
+  int count = pool->count, wanted = share_of(race, fmax(LEAST_POOL_STARTS, 30.0 / pool->users));
   size_t offset = stream_below(&race->stream, count);
   for (int k = 0; k < count && k < wanted; k++) {
     size_t index = k ? 1 + (k + offset) % (count - 1) : 0;
@@ -89,7 +97,7 @@ static void enter_siblings(Race *race, int count) {
   const Wave *wave = race->wave;
   const Model *model = &race->entry->model;
   size_t offset = stream_below(&race->stream, wave->count);
-  for (int distance = 1; distance <= TUNE("REACH", 3); distance++)
+  for (int distance = 1; distance <= SIBLING_REACH; distance++)
     for (size_t k = 0; k < wave->count && count > 0; k++) {
       const Entry *other = &wave->entries[(k + offset) % wave->count];
       if (!other->is_fresh || unlikeness(model, &other->model) != distance) continue;
@@ -127,9 +135,10 @@ static void enter_split(Race *race, const Mixture *from, int attempt) {
   bool is_plain = attempt < groups;
   int group = is_plain ? group_by_rank(from, 0, groups - 1 - attempt)
                        : (int)stream_choose(&race->stream, from->weights, groups, 1);
-  const View *view = &race->wave->views[is_plain ? VIEW_SCALED : stream_below(&race->stream, VIEW_COUNT)];
-  Mixture split = move_split(from, group, view, is_plain ? 3 : (int)stream_below(&race->stream, 2), &race->stream, race->labels,
-                             race->values[0], race->work);
+  size_t view = is_plain ? VIEW_SCALED : stream_below(&race->stream, VIEW_COUNT);
+  int rounds = is_plain ? 3 : (int)stream_below(&race->stream, 2);
+  Mixture split = move_split(from, group, &race->wave->views[view], rounds, &race->stream,
+                             race->labels, race->values[0], race->work);
   for (size_t i = 0; rows->known && i < rows->data.rows; i++)
     if (rows->known[i] >= 0) race->labels[i] = rows->known[i];
   enter(race, (Start){&split, {.labels = race->labels}, {{0}}}, 1);
@@ -173,12 +182,15 @@ static void enter_neighbours(Race *race) {
   const Entry *fewer = find_with_groups(wave, entry->model, groups - 1);
   const Entry *more = find_with_groups(wave, entry->model, groups + 1);
   bool is_alone = !fewer && !more, is_keen = entry->is_contender;
+  Restarts restarts = is_keen ? CONTENDER : ORDINARY;
   enter_nested(race);
-  enter_siblings(race, share_of(race, is_keen ? TUNE("KSIB", 4) : TUNE("SIB", 2)));
+  enter_siblings(race, share_of(race, restarts.siblings));
   if (fewer && (fewer->is_fresh || is_keen) && has_score(fewer))
-    enter_splits(race, fewer, share_of(race, is_keen ? TUNE("KSPLIT", 3) : TUNE("SPLIT", 2)));
-  if (more && more->is_fresh && groups > 1) enter_removals(race, more, share_of(race, is_keen ? 4 : TUNE("REMOVE", 2)));
-  if (is_keen || (is_alone && entry->is_fresh)) enter_exchanges(race, share_of(race, TUNE("EXCH", 4)));
+    enter_splits(race, fewer, share_of(race, restarts.splits));
+  if (more && more->is_fresh && groups > 1)
+    enter_removals(race, more, share_of(race, restarts.removals));
+  if (is_keen || (is_alone && entry->is_fresh))
+    enter_exchanges(race, share_of(race, restarts.exchanges));
 }
 
 // Where the sample's optimum fails on all the rows, or there is none, other models' optima stand
@@ -189,7 +201,7 @@ static void enter_carried(Race *race) {
   if (entry->is_open && has_score(entry)) enter(race, (Start){.donor = &entry->best.mixture}, 0);
   if (!entry->is_open) enter(race, entry->initial, !has_score(entry));
   if (entry->is_open && entry->model.groups == 1 && !race->has_improved) enter(race, (Start){0}, 1);
-  for (int distance = 1, left = 2; entry->is_open && distance <= 6; distance++)
+  for (int distance = 1, left = 2; entry->is_open && distance <= STAND_IN_REACH; distance++)
     for (const Entry *other = wave->entries; other < wave->entries + wave->count; other++)
       if (left && !race->has_improved && has_score(other) &&
           unlikeness(&entry->model, &other->model) == distance) {
@@ -202,8 +214,8 @@ bool race_is_due(const Wave *wave, const Entry *entry) {
   if (wave->kind == WAVE_CARRY) return true;
   if (wave->kind == WAVE_POOL) return entry->is_open || entry->is_hint;
   if (!entry->is_open) return false;
-  if (wave->kind == WAVE_CONTEST || (wave->kind == WAVE_NEIGHBOURS && entry->is_contender)) return entry->is_contender;
-if (wave->kind == WAVE_NESTED) return find_nested(wave, entry) != NULL;
+  if (wave->kind == WAVE_NESTED) return find_nested(wave, entry) != NULL;
+  if (wave->kind == WAVE_CONTEST || entry->is_contender) return entry->is_contender;
   for (const Entry *other = wave->entries; other < wave->entries + wave->count; other++)
     if (other->is_fresh && abs(other->model.groups - entry->model.groups) <= 1) return true;
   return false;

@@ -12,16 +12,16 @@ typedef struct {
   bool is_open;  // it is estimable, and searched rather than run once
   bool is_fresh; // the last wave found it a new optimum
   double bic;
-bool is_contender; // its BIC is among the best, so it gets more starts
-const Pool *pool;
+  bool is_contender; // its BIC is among the best, so it gets more starts
+  const Pool *pool;
   Record best;
 } Entry;
 
 typedef enum {
   WAVE_POOL,       // on the sample, from the pool
   WAVE_NEIGHBOURS, // on the sample, from the fresh optima of similar models
-  WAVE_CONTEST, // the same, for the contenders alone
-WAVE_CARRY,      // on all rows, from the sample's optimum or the given start
+  WAVE_CONTEST,    // the same, for the contenders alone
+  WAVE_CARRY,      // on all rows, from the sample's optimum or the given start
   WAVE_NESTED,     // from a nested model's optimum, where that is higher
 } WaveKind;
 

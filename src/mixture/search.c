@@ -4,11 +4,13 @@
 #include "base/tasks.h"
 #include "mixture/race.h"
 #include "mixture/survey.h"
-#include "mixture/tune.h"
 #include <math.h>
 #include <string.h>
 
-enum { MOST_NESTED_WAVES = 12, LEAST_TASKS = 4 };
+enum { DEFAULT_WAVES = 3, MOST_NESTED_WAVES = 12, LEAST_TASKS = 4, CELLS_PER_CONTENDER = 25 };
+
+// A cell that gains this much log-likelihood has something new to offer its neighbours.
+static const double FRESH_GAIN = 0.1;
 
 // The identities of the parts of a search's stream.
 enum { STREAM_SAMPLE, STREAM_VIEWS, STREAM_POOLS, STREAM_GIVEN, STREAM_WAVES };
@@ -70,7 +72,7 @@ static void take_result(Entry *entry, const Record *result, bool is_carried) {
   best->starts = counted.starts + (is_carried ? found.starts : 0);
   best->hits = is_carried && found.starts ? found.hits : counted.hits;
   double after = record_loglik(&entry->best);
-  entry->is_fresh |= after > -INFINITY && (is_carried || after > before + TUNE("FRESH", 0.1));
+  entry->is_fresh |= after > -INFINITY && (is_carried || after > before + FRESH_GAIN);
 }
 
 static double bic_of(const Wave *wave, const Entry *entry) {
@@ -84,7 +86,7 @@ static void mark_contenders(Search *search) {
   for (Entry *entry = entries; entry < end; entry++) {
     size_t ahead = 0;
     for (const Entry *other = entries; other < end; other++) ahead += other->bic > entry->bic;
-    entry->is_contender = entry->bic > -INFINITY && ahead < 2 + search->count / TUNE("CONT", 25);
+    entry->is_contender = entry->bic > -INFINITY && ahead < 2 + search->count / CELLS_PER_CONTENDER;
   }
 }
 
@@ -93,7 +95,7 @@ static Status run_wave(Search *search, WaveKind kind, const char *label, bool *i
   SCOPED Arena arena = {0};
   Wave *wave = &search->wave;
   wave->kind = kind;
-mark_contenders(search);
+  mark_contenders(search);
   wave->stream = stream_split(&search->options->stream, STREAM_WAVES + search->waves_run++);
   bool is_dealt = kind <= WAVE_CONTEST && search->count < LEAST_TASKS;
   wave->heats = is_dealt ? LEAST_TASKS / (int)search->count : 1;
@@ -144,7 +146,7 @@ static Status fill_pools(Search *search, const View *views) {
     while (pool < end && pool->groups != entry->model.groups) pool++;
     if (pool == end && entry->is_open) end++->groups = entry->model.groups;
     pool->users += entry->is_open;
-entry->pool = pool;
+    entry->pool = pool;
   }
   Stream stream = stream_split(&search->options->stream, STREAM_POOLS);
   return pools_fill(search->run, search->arena, &search->survey.sample, views,
@@ -155,7 +157,7 @@ static Status search_sample(Search *search) {
   View views[VIEW_COUNT];
   Wave *wave = &search->wave;
   EmOptions wanted = wave->options;
-  int waves = wave->effort == 1 ? 0 : (int)TUNE("WAVES", 3) + (int)log2(wave->effort / 10.0 + 0.1);
+  int waves = wave->effort == 1 ? 0 : DEFAULT_WAVES + (int)log2(wave->effort / 10.0 + 0.1);
   wave->problem = &search->survey.sample;
   wave->views = views;
   wave->options.on_iteration = NULL;
@@ -169,8 +171,8 @@ static Status search_sample(Search *search) {
   if (!status) status = fill_pools(search, views);
   if (!status) status = run_waves(search, WAVE_POOL, "racing starts", 1);
   if (!status) status = run_waves(search, WAVE_NEIGHBOURS, "restarting from neighbours", waves);
-  if (!status) status = run_waves(search, WAVE_CONTEST, "restarting the best cells", waves * TUNE("CW", 1));
-if (!status && search->survey.is_sample_all) status = repair_nesting(search);
+  if (!status) status = run_waves(search, WAVE_CONTEST, "restarting the best cells", waves);
+  if (!status && search->survey.is_sample_all) status = repair_nesting(search);
   wave->options = wanted;
   wave->views = NULL;
   return status;
@@ -193,7 +195,7 @@ static Status search_entries(Search *search) {
                  .options = search->options->em,
                  .effort = search->options->starts};
   if (wave->options.tolerance < 0)
-    wave->options.tolerance = fmin(fmax(1e-5 * search->survey.whole.count, TUNE("TOL", 1e-3)), 0.5);
+    wave->options.tolerance = fmin(fmax(1e-5 * search->survey.whole.count, 1e-3), 0.5);
   bool is_any_open = false;
   for (size_t i = 0; i < search->count; i++) is_any_open |= search->entries[i].is_open;
   Status status = is_any_open ? search_sample(search) : STATUS_OK;

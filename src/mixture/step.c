@@ -1,17 +1,8 @@
 #include "mixture/step.h"
 
 #include "mixture/tails.h"
-#include "mixture/tune.h"
 #include <math.h>
 #include <string.h>
-_Atomic long tune_counts[16];
-#include <stdio.h>
-__attribute__((destructor)) static void dump(void) {
-  if (getenv("T_COUNTS")) {
-    for (int i = 0; i < 8; i++) fprintf(stderr, "%ld ", tune_counts[i]);
-    fprintf(stderr, "\n");
-  }
-}
 
 Stepper stepper_new(const Run *run, Arena *arena, const Problem *problem, const Model *model) {
   int p = problem->rows.data.columns;
@@ -139,7 +130,6 @@ static void center(Form form, const Component *c, bool is_moved, GroupStatistics
 
 Status step_evaluate(Run *run, const Stepper *stepper, Memberships fixed, Moves moves,
                      Point *point) {
-  if (TUNE("COUNTS", 0)) tune_counts[0]++;
   Status status = pass_run(run, &stepper->pass, &point->components, fixed, &point->statistics);
   for (int g = 0; g < point->mixture.form.groups; g++)
     center(point->mixture.form, &point->components.each[g], moves & MOVE_CENTERS,

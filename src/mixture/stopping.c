@@ -1,9 +1,12 @@
 #include "mixture/stopping.h"
 
-#include "mixture/tune.h"
 #include <math.h>
 
-#define WINDOW ((int)TUNE("WINDOW", 3))
+// Extrapolated steps gain unevenly, so gains are taken over several iterations.
+enum { WINDOW = 3, RACE_WINDOW = 2 };
+
+// A racing run is granted this many more windows at its present pace.
+static const double PATIENCE = 5;
 
 double stopping_rounding(double loglik) {
   return 4e-15 * fabs(loglik);
@@ -21,7 +24,6 @@ bool stopping_has_converged(const double *trace, int last, double tolerance) {
 }
 
 bool stopping_is_outrun(const double *trace, int last, double bar) {
-  int window = TUNE("RW", 2);
-  return last > window &&
-         trace[last] + TUNE("PATIENCE", 5) * (trace[last] - trace[last - window]) < bar;
+  return last > RACE_WINDOW &&
+         trace[last] + PATIENCE * (trace[last] - trace[last - RACE_WINDOW]) < bar;
 }

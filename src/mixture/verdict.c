@@ -1,12 +1,13 @@
 #include "mixture/verdict.h"
 
-#include "mixture/tune.h"
 #include <math.h>
 
 // A conditional variance below this share of its column's variance has collapsed.
-#define VARIANCE_FLOOR TUNE("FLOOR", 1e-13)
+static const double VARIANCE_FLOOR = 1e-13;
 // Noise below this share of its column's conditional variance drowns the distances in rounding.
 static const double NOISE_FLOOR = 1e-9;
+// A component is thin where its conditional variance is this many times below the pooled one.
+static const double THIN = 100;
 // In rows.
 static const double EMPTY = 0.05;
 
@@ -23,7 +24,7 @@ static bool has_own_variances(const Model *model) {
   return model->volume == LEVEL_FREE || model->shape == LEVEL_FREE;
 }
 
-// The distinct rows that each component needs: two more than its own parameters fit exactly.
+// The distinct rows that each component needs: more than its own parameters can fit exactly.
 static double rows_needed(const Model *model, int columns) {
   bool is_turned = model->orientation == LEVEL_FREE;
   if (!is_turned && !has_own_variances(model)) return 0;
@@ -60,8 +61,7 @@ Verdict verdict_on_components(const Problem *problem, const Components *componen
   return FINE;
 }
 
-Verdict verdict_on_counts(const Problem *problem, const Statistics *statistics) {
-  (void)problem;
+Verdict verdict_on_counts(const Statistics *statistics) {
   if (!isfinite(statistics_loglik(statistics))) return (Verdict){VERDICT_COLLAPSED, -1, 0};
   for (int g = 0; g < statistics->form.groups; g++)
     if (!(statistics_of(statistics, g).tallies[TALLY_ROWS] > EMPTY))
@@ -106,10 +106,10 @@ static Verdict verdict_on_thinness(const Workspace *space, const Point *point, i
   const Problem *problem = space->problem;
   const double *sharpness = point->components.each[group].sharpness;
   int p = problem->rows.data.columns;
-  double ample = TUNE("AMPLE", 2) * rows_fitted_exactly(&space->model, p) + TUNE("PLUS", 4);
+  double ample = 2 * rows_fitted_exactly(&space->model, p) + 4;
   for (int j = 0; j < p; j++) {
     const Ties *ties = &problem->ties[j];
-    bool is_thin = sharpness[j] * pooled[j] > TUNE("THIN", 100);
+    bool is_thin = sharpness[j] * pooled[j] > THIN;
     if (sharpness[j] * ties->grain > 1 ||
         (is_thin && sits_on_spike(&point->mixture, group, j, ties)))
       return (Verdict){VERDICT_ON_TIES, j, 0};

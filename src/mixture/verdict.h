@@ -37,6 +37,6 @@ Verdict verdict_on_model(const Problem *problem, const Model *model);
 // Before each pass: has a covariance reached the limit of the arithmetic?
 Verdict verdict_on_components(const Problem *problem, const Components *components);
 // After each pass.
-Verdict verdict_on_counts(const Problem *problem, const Statistics *statistics);
+Verdict verdict_on_counts(const Statistics *statistics);
 // At the end of a run: is this maximum spurious?
 Verdict verdict_on_maximum(const Workspace *space, const Point *point);
