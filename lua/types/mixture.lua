@@ -50,14 +50,6 @@ local mixture = {}
 ---@return {count: number, copy?: integer, original?: integer} report
 function mixture.search(data, cells, options) end
 
----The outputs whose keys are true in `wanted`: labels, posterior, log_density, distances,
----dimensions, scores, sizes and imputed. `wanted.names` are what the labels read as.
----@param data dpwb.Data
----@param parameters dpwb.NativeMixture
----@param wanted table
----@return table
-function mixture.assign(data, parameters, wanted) end
-
 ---Codes that read as map[code], or as the override where that is not missing.
 ---@param codes dpwb.Sequence
 ---@param map integer[]

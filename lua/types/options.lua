@@ -56,6 +56,9 @@
 ---@field tolerance? number # Variational passes stop once one raises the bound by less. rows / 10^6 unless given.
 ---@field max_iterations? integer # The most variational passes between two moves. 500 unless given.
 
+---@class dpwb.FitSampleOptions
+---@field seed? integer # The seed of this call, in place of the run's.
+
 ---@class dpwb.FrameFormatOptions
 ---@field digits? integer # Significant digits.
 ---@field decimals? integer # Fixed decimals, in place of digits.
@@ -120,6 +123,12 @@
 ---@field tolerance? number # Stops when the estimated gain in log-likelihood still to come is below this; 0 runs every iteration. By default 0.00001 for each row, held between 0.001 and 0.5.
 ---@field max_iterations? integer # The most iterations of one run.
 ---@field accelerate? boolean # false runs textbook EM or AECM.
+
+---@class dpwb.MixtureNewOptions
+---@field components table|table[] # Each has weight, mean, and either covariance or loadings and noise; also df in a t family, and perhaps a name. A covariance is a matrix, a diagonal or one variance.
+---@field family? "mclust"|"teigen"|"pgmm"|"mmtfa" # By default, the one that has the components' fields.
+---@field model? string # By default, the family's most general.
+---@field columns? string|string[] # The columns' names. By default V1, V2, and so on.
 
 ---@class dpwb.ProcessCrpOptions
 ---@field alpha? number # The concentration, above -discount.

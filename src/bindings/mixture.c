@@ -1,10 +1,11 @@
-// dpwb.native.mixture: the search, and applying a mixture to rows. lua/types has the tables'
-// fields.
+// dpwb.native.mixture: the search. lua/types has the tables' fields.
+#include "bindings/mixture.h"
+
 #include "bindings/binding.h"
 #include "bindings/modules.h"
 #include "bindings/sequence.h"
 #include "bindings/session.h"
-#include "mixture/assign.h"
+#include "mixture/axes.h"
 #include "mixture/search.h"
 #include <string.h>
 
@@ -24,20 +25,19 @@ static const char *const VERDICTS[] = {
     [VERDICT_OUTRUN] = "no_start",
 };
 
-// These two return the storage of an optional sequence, which the table keeps alive.
-static const double *field_numbers(lua_State *L, int index, const char *key) {
+const double *field_numbers(lua_State *L, int index, const char *key) {
   const double *values = lua_getfield(L, index, key) ? sequence_numbers(L, -1, NULL) : NULL;
   lua_pop(L, 1);
   return values;
 }
 
-static const int32_t *field_codes(lua_State *L, int index, const char *key) {
+const int32_t *field_codes(lua_State *L, int index, const char *key) {
   const int32_t *codes = lua_getfield(L, index, key) ? sequence_codes(L, -1, NULL) : NULL;
   lua_pop(L, 1);
   return codes;
 }
 
-static Rows check_rows(lua_State *L, int index, Arena *arena) {
+Rows rows_check(lua_State *L, int index, Arena *arena) {
   Rows rows = {dataset_check(L, index, arena), field_numbers(L, index, "weights"),
                field_codes(L, index, "known"), (int)field_integer(L, index, "known_classes", 0),
                .patterns = {0}};
@@ -45,7 +45,7 @@ static Rows check_rows(lua_State *L, int index, Arena *arena) {
   return rows;
 }
 
-static Mixture check_mixture(lua_State *L, int index) {
+Mixture mixture_check(lua_State *L, int index) {
   Form form = {(int)field_integer(L, index, "groups", 0),
                (int)field_integer(L, index, "columns", 0), field_boolean(L, index, "is_dense"),
                (int)field_integer(L, index, "rank", 0), field_boolean(L, index, "is_t")};
@@ -57,7 +57,7 @@ static Mixture check_mixture(lua_State *L, int index) {
   return mixture_in(form, (double *)values);
 }
 
-static void set_numbers(lua_State *L, const char *key, const double *values, size_t count) {
+void set_numbers(lua_State *L, const char *key, const double *values, size_t count) {
   memcpy(sequence_push_numbers(L, count), values, count * sizeof *values);
   lua_setfield(L, -2, key);
 }
@@ -90,7 +90,7 @@ static void read_cell(lua_State *L, Cell *cell, Mixture *donor) {
   cell->initial.memberships.labels = field_codes(L, index, "labels");
   cell->initial.memberships.posterior = field_numbers(L, index, "posterior");
   if (lua_getfield(L, index, "donor")) {
-    *donor = check_mixture(L, index + 1);
+    *donor = mixture_check(L, index + 1);
     cell->initial.donor = donor;
   }
   lua_pop(L, 1);
@@ -149,7 +149,7 @@ static const Moments *check_moments(lua_State *L, int index, int columns, Arena 
 // search(data, cells, options) -> results, report
 static int search(lua_State *L) {
   Arena *arena = binding_push_arena(L);
-  Rows rows = check_rows(L, 1, arena);
+  Rows rows = rows_check(L, 1, arena);
   const Moments *moments = check_moments(L, 1, rows.data.columns, arena);
   size_t count = luaL_len(L, 2);
   Cell *cells = arena_alloc(arena, count, sizeof *cells);
@@ -179,6 +179,7 @@ static int search(lua_State *L) {
   binding_check(L, status);
   lua_createtable(L, (int)count, 0);
   for (size_t i = 0; i < count && report.copy < 0; i++) {
+    binding_check(L, mixture_turn_to_axes(session_run(L), &cells[i].mixture));
     push_result(L, &cells[i]);
     lua_seti(L, -2, (lua_Integer)i + 1);
   }
@@ -187,54 +188,6 @@ static int search(lua_State *L) {
   if (report.copy >= 0) set_integer(L, "copy", report.copy + 1);
   if (report.copy >= 0) set_integer(L, "original", report.original + 1);
   return 2;
-}
-
-// If the third argument asks for this output, makes it in the table on top. Width 0 is a sequence.
-static double *make_output(lua_State *L, const char *key, size_t rows, size_t width) {
-  if (!field_boolean(L, 3, key)) return NULL;
-  double *values = width ? matrix_push(L, rows, width) : sequence_push_numbers(L, rows);
-  lua_setfield(L, -2, key);
-  return values;
-}
-
-static double **make_imputed(lua_State *L, const Dataset *data, Arena *arena) {
-  double **imputed = arena_alloc(arena, data->columns, sizeof *imputed);
-  binding_check_arena(L, arena);
-  lua_createtable(L, data->columns, 0);
-  for (int j = 0; j < data->columns; j++) {
-    imputed[j] = sequence_push_numbers(L, data->rows);
-    memcpy(imputed[j], data->values[j], data->rows * sizeof(double));
-    lua_seti(L, -2, j + 1);
-  }
-  lua_setfield(L, -2, "imputed");
-  return imputed;
-}
-
-// assign(data, mixture, wanted) -> outputs
-static int assign(lua_State *L) {
-  Arena *arena = binding_push_arena(L);
-  Rows rows = check_rows(L, 1, arena);
-  Mixture mixture = check_mixture(L, 2);
-  size_t n = rows.data.rows;
-  lua_newtable(L);
-  Assignment assignment = {
-      .posterior = make_output(L, "posterior", n, mixture.form.groups),
-      .log_density = make_output(L, "log_density", n, 0),
-      .distances = make_output(L, "distances", n, 0),
-      .dimensions = make_output(L, "dimensions", n, 0),
-      .scores = make_output(L, "scores", n, mixture.form.rank),
-      .sizes = make_output(L, "sizes", mixture.form.groups, 0),
-      .imputed = field_boolean(L, 3, "imputed") ? make_imputed(L, &rows.data, arena) : NULL,
-  };
-  if (field_boolean(L, 3, "labels")) {
-    assignment.labels = sequence_push_codes(L, n);
-    lua_getfield(L, 3, "names");
-    sequence_set_levels(L, -2);
-    lua_setfield(L, -2, "labels");
-  }
-  binding_check(L, mixture_assign(session_run(L), &rows, &mixture, &assignment));
-  set_number(L, "loglik", assignment.loglik);
-  return 1;
 }
 
 // parameter_count(model, columns)
@@ -259,11 +212,8 @@ static int recode(lua_State *L) {
 }
 
 int open_mixture(lua_State *L) {
-  static const luaL_Reg functions[] = {{"search", search},
-                                       {"assign", assign},
-                                       {"recode", recode},
-                                       {"parameter_count", parameter_count},
-                                       {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"search", search}, {"recode", recode}, {"parameter_count", parameter_count}, {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }

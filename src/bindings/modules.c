@@ -9,6 +9,7 @@ static const luaL_Reg native_modules[] = {
     {"dpwb.native.dp_mixture", open_dp_mixture},
     {"dpwb.native.json", open_json},
     {"dpwb.native.mixture", open_mixture},
+    {"dpwb.native.prediction", open_prediction},
     {"dpwb.native.column", open_column},
     {"dpwb.native.csv", open_csv},
     {"dpwb.native.files", open_files},

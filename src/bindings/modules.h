@@ -14,6 +14,7 @@ int open_process(lua_State *L);
 int open_json(lua_State *L);
 
 int open_mixture(lua_State *L);
+int open_prediction(lua_State *L);
 int open_column(lua_State *L);
 int open_csv(lua_State *L);
 int open_files(lua_State *L);

@@ -1,14 +1,18 @@
 -- dpwb.mixture
 local Grid = require "dpwb.mixture.grid"
+local given = require "dpwb.mixture.given"
 local models = require "dpwb.mixture.models"
+local saved = require "dpwb.mixture.saved"
 local schema = require "dpwb.schema"
 local search = require "dpwb.mixture.search"
 local shared = require "dpwb.mixture.options"
 local topics = require "dpwb.topics"
 local training = require "dpwb.mixture.training"
 
+require "dpwb.mixture.methods"
+
 ---@class dpwb.mixture
-local mixture = {}
+local mixture = { new = given.new, load = saved.load }
 
 topics.describe(mixture, {
   name = "mixture",

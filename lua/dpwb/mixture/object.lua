@@ -1,7 +1,7 @@
 -- The fit type. All that it knows is one table of plain data, its state.
 local cells = require "dpwb.mixture.cells"
 local models = require "dpwb.mixture.models"
-local native = require "dpwb.native.mixture"
+local native = require "dpwb.native.prediction"
 local parameters = require "dpwb.mixture.parameters"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
@@ -21,7 +21,8 @@ local training = require "dpwb.mixture.training"
 ---@field trace? dpwb.Sequence
 ---@field on_edge? string[]
 ---@field data? dpwb.Training
----@field calibration? dpwb.Calibration made when typicality is first needed
+---@field sizes? number[] of a loaded fit
+---@field calibration? dpwb.Calibration|false made when first needed; false if it cannot be
 
 ---@class dpwb.Fit: dpwb.Cell
 ---@field _state dpwb.FitState
@@ -45,7 +46,7 @@ topics.describe(Fit, {
   name = "fit",
   summary = "A mixture model: fitted to rows, loaded from a file, or made from given parameters.",
   details = "Parameters and log-likelihoods are in the data's own units. Only a fitted mixture has "
-    .. "labels, posterior, sizes, iterations and trace.",
+    .. "labels, posterior, iterations and trace.",
   fields = {
     { "family", "The model's family." },
     { "model", "The model's name." },
@@ -54,7 +55,8 @@ topics.describe(Fit, {
     {
       "components",
       "For each group: weight, mean and covariance, and where they apply name, df, loadings and "
-        .. "noise. Known classes come first, sorted, and other groups by falling weight.",
+        .. "noise. A t component's covariance is its scale matrix. Known classes come first, "
+        .. "sorted, and other groups by falling weight.",
     },
     { "labels", "Each row's most probable component: its name if it has one, or its number." },
     { "posterior", "A matrix with the probability of each component for each row." },
@@ -152,7 +154,7 @@ function LAZY.posterior(state)
 end
 
 function LAZY.sizes(state)
-  if not state.data then return nil end
+  if not state.data then return state.sizes and printable_copy(state.sizes) end
   local sizes = printable_copy(native.assign(state.data, state.mixture, { sizes = true }).sizes)
   for g, size in ipairs(sizes) do
     sizes[g] = math.tointeger(size) or size

@@ -1,0 +1,325 @@
+-- mixture.new: a mixture from parameters that a script or a file gives, all of them checked.
+local Fit = require "dpwb.mixture.object"
+local calibration = require "dpwb.mixture.calibration"
+local cells = require "dpwb.mixture.cells"
+local columns = require "dpwb.data.columns"
+local fail = require "dpwb.fail"
+local models = require "dpwb.mixture.models"
+local native = require "dpwb.native.prediction"
+local parameters = require "dpwb.mixture.parameters"
+local schema = require "dpwb.schema"
+local sequence = require "dpwb.native.sequence"
+local shared = require "dpwb.mixture.options"
+local text = require "dpwb.text"
+local topics = require "dpwb.topics"
+local verdicts = require "dpwb.mixture.verdicts"
+
+local given = {}
+
+local NUMBER, POSITIVE = schema.number(), schema.number { above = 0 }
+local DF = schema.number { least = 0.5, most = 100000 }
+local NAME = schema.either(schema.string, NUMBER)
+local KEYS = { "weight", "mean", "covariance", "loadings", "noise", "df", "name" }
+
+---A checked copy of a list of numbers. One number stands for a list of equal ones.
+---@param what string
+---@param value any
+---@param count integer?
+---@param kind? dpwb.Kind
+---@return number[]
+function given.numbers(what, value, count, kind)
+  kind = kind or NUMBER
+  local is_list, list = type(value) ~= "number", {}
+  if is_list then schema.check(what, schema.sequence, value) end
+  count = count or is_list and #value or 1
+  if is_list and #value ~= count then
+    fail("%s must have %s, not %d", what, text.count(count, "number"), #value)
+  end
+  for j = 1, count do
+    local item = not is_list and value or value[j]
+    list[j] = (kind.accept(item) or schema.check(("item %d of %s"):format(j, what), kind, item))
+      + 0.0
+  end
+  return list
+end
+
+---@param what string
+---@param value any
+---@param rows integer
+---@param width integer? that of the first row, unless given
+---@return number[][]
+local function matrix(what, value, rows, width)
+  if #schema.check(what, schema.sequence, value) ~= rows then
+    fail("%s must have %s, not %d", what, text.count(rows, "row"), #value)
+  end
+  local copy = {}
+  for i = 1, rows do
+    copy[i] = given.numbers(("row %d of %s"):format(i, what), value[i], width)
+    width = #copy[i]
+  end
+  return copy
+end
+
+---@param a number
+---@param b number
+---@param size number
+---@return boolean
+local function is_close(a, b, size)
+  return math.abs(a - b) <= 1e-6 * size
+end
+
+---@param what string
+---@param covariance number[][]
+---@param model dpwb.Model
+---@return number[] diagonal
+local function check_covariance(what, covariance, model)
+  local diagonal, is_dense = {}, models.is_dense(model)
+  for i, row in ipairs(covariance) do
+    diagonal[i] = row[i]
+    if row[i] <= 0 then fail("%s is not positive definite", what) end
+    for j = 1, i - 1 do
+      local size = math.sqrt(row[i]) * math.sqrt(diagonal[j])
+      if not is_close(row[j], covariance[j][i], size) then fail("%s is not symmetric", what) end
+      if not is_dense and not is_close(row[j], 0, size) then
+        fail("%s must be diagonal in model %s", what, model.name)
+      end
+    end
+  end
+  return diagonal
+end
+
+---Reads a covariance that is a matrix, a diagonal or one variance.
+---@param component dpwb.Component
+---@param what string
+---@param value any
+---@param model dpwb.Model
+local function read_covariance(component, what, value, model)
+  local p, is_dense = #component.mean, models.is_dense(model)
+  if is_dense and p > verdicts.MOST_DENSE_COLUMNS then
+    fail("%s may have up to %d columns", what, verdicts.MOST_DENSE_COLUMNS)
+  end
+  if schema.is_sequence(value) and schema.is_sequence(value[1]) then
+    component.covariance = matrix(what, value, p, p)
+    component.noise = check_covariance(what, component.covariance, model)
+  else
+    component.noise = given.numbers(what, value, p, POSITIVE)
+    component.covariance = is_dense and parameters.covariance(component.noise) or nil
+  end
+  component[is_dense and "noise" or "covariance"] = nil
+end
+
+---@param value table
+---@param owner string
+local function check_keys(value, owner)
+  for key in pairs(value) do
+    local is_known = false
+    for _, known in ipairs(KEYS) do
+      is_known = is_known or key == known
+    end
+    if not is_known then
+      fail("%s has the unknown field %s%s", owner, schema.show(key), schema.suggestion(key, KEYS))
+    end
+  end
+end
+
+---@param value table
+---@param g integer
+---@param model dpwb.Model
+---@param first? dpwb.Component which the others must match in size
+---@return dpwb.Component
+local function read_component(value, g, model, first)
+  local function field(key)
+    return ('"%s" of component %d'):format(key, g)
+  end
+  check_keys(value, "component " .. g)
+  local component = {
+    weight = schema.check(field "weight", POSITIVE, value.weight),
+    mean = given.numbers(field "mean", value.mean, first and #first.mean),
+    name = value.name ~= nil and schema.check(field "name", NAME, value.name) or nil,
+    df = model.tails > 0 and schema.check(field "df", DF, value.df) or nil,
+  }
+  local p = #component.mean
+  if p == 0 then fail("%s is empty", field "mean") end
+  if value.df and not component.df then fail("%s needs a t family: teigen or mmtfa", field "df") end
+  if model.structure == "factor" then
+    local factors = first and #first.loadings[1]
+    component.loadings = matrix(field "loadings", value.loadings, p, factors)
+    component.noise = given.numbers(field "noise", value.noise, p, POSITIVE)
+    schema.check("the number of factors", shared.FACTORS, #component.loadings[1])
+  elseif value.loadings or value.noise then
+    fail("%s needs a factor family: pgmm or mmtfa", field(value.noise and "noise" or "loadings"))
+  else
+    read_covariance(component, field "covariance", value.covariance, model)
+  end
+  return component
+end
+
+---@param a any
+---@param b any
+---@return boolean
+local function is_equal(a, b)
+  if type(a) ~= "table" then return a == b or is_close(a, b, math.abs(a) + math.abs(b)) end
+  for i = 1, #a do
+    if not is_equal(a[i], b[i]) then return false end
+  end
+  return true
+end
+
+---Checks what the model shares outright. Its other constraints depend on the units.
+---@param components dpwb.Component[]
+---@param model dpwb.Model
+local function check_shared(components, model)
+  local is_noise_shared = model.volume < 2 and model.shape < 2
+  local is_shared = {
+    df = model.tails == 1,
+    loadings = model.orientation == 1,
+    noise = is_noise_shared,
+    covariance = is_noise_shared and model.orientation == 1,
+  }
+  for g, component in ipairs(components) do
+    for _, key in ipairs(KEYS) do
+      if is_shared[key] and not is_equal(component[key], components[1][key]) then
+        local field = model.structure == "eigen" and key == "noise" and "covariance" or key
+        fail('components 1 and %d differ in "%s", which model %s shares', g, field, model.name)
+      end
+    end
+  end
+end
+
+---Weights that were rounded for print, such as three of 0.33, are made to sum to 1.
+---@param components dpwb.Component[]
+local function check_weights(components)
+  local sum = 0.0
+  for _, component in ipairs(components) do
+    sum = sum + component.weight
+  end
+  if math.abs(sum - 1) > 0.011 then fail("the components' weights sum to %g, not to 1", sum) end
+  for _, component in ipairs(math.abs(sum - 1) > 1e-9 and components or {}) do
+    component.weight = component.weight / sum
+  end
+end
+
+---@param names any[]
+---@param what string
+local function check_distinct(names, what)
+  local seen = {}
+  for _, name in ipairs(names) do
+    if seen[tostring(name)] then fail("two %s are named %s", what, schema.show(name)) end
+    seen[tostring(name)] = true
+  end
+end
+
+---@param components dpwb.Component[]
+---@return dpwb.Label[]?
+local function names_of(components)
+  local names = {}
+  for g, component in ipairs(components) do
+    if (component.name == nil) ~= (components[1].name == nil) then
+      fail "either every component has a name or none has"
+    end
+    names[g] = component.name
+  end
+  check_distinct(names, "components")
+  return names[1] and names
+end
+
+---Has the engine factor each covariance, which fails unless it is positive definite.
+---@param mixture dpwb.NativeMixture
+---@param mean number[]
+local function check_usable(mixture, mean)
+  local row = { columns = {} }
+  for j, value in ipairs(mean) do
+    row.columns[j] = sequence.numbers { value }
+  end
+  if not native.assign(row, mixture, {}).is_finite then fail "the parameters overflow" end
+end
+
+---Without a name, the most general model that has the first component's fields.
+---@param options table
+---@return dpwb.Model
+local function choose_model(options)
+  local first, family = options.components[1], options.family
+  local gaussian, t = "mclust", "teigen"
+  if first.loadings then
+    gaussian, t = "pgmm", "mmtfa"
+  end
+  local implied = family or first.df and t or gaussian
+  local p = schema.is_sequence(first.mean) and #first.mean or 1
+  if options.model then
+    family = family or models.get(implied, options.model) and implied
+    local named = models.resolve({ options.model }, family and { family }, p, "model")
+    if #named > 1 then fail 'option "model" must name one model' end
+    return named[1]
+  end
+  local general
+  for _, model in ipairs(models.resolve({ "all" }, { implied }, p, "model")) do
+    if not general or models.freedom(model) > models.freedom(general) then general = model end
+  end
+  return general
+end
+
+given.OPTIONS = schema.new {
+  {
+    "components",
+    schema.list(schema.table),
+    "Each has weight, mean, and either covariance or loadings and noise; also df in a t family, "
+      .. "and perhaps a name. A covariance is a matrix, a diagonal or one variance.",
+    required = true,
+  },
+  { "family", shared.FAMILY, "By default, the one that has the components' fields." },
+  { "model", schema.string, "By default, the family's most general." },
+  { "columns", schema.list(schema.string), "The columns' names. By default V1, V2, and so on." },
+}
+
+---@param options table checked against given.OPTIONS
+---@return dpwb.FitState
+function given.state(options)
+  local groups = schema.check("the number of components", shared.GROUPS, #options.components)
+  local model, components = choose_model(options), {}
+  for g, value in ipairs(options.components) do
+    components[g] = read_component(value, g, model, components[1])
+  end
+  check_weights(components)
+  check_shared(components, model)
+  local mixture, p = parameters.pack(components), #components[1].mean
+  local names = options.columns or columns.default_names(p)
+  if #names ~= p then fail('"columns" has %d names, but a mean has %d numbers', #names, p) end
+  check_distinct(names, "columns")
+  check_usable(mixture, components[1].mean)
+  return {
+    cell = cells.new(model, groups, mixture.rank > 0 and mixture.rank or nil, p),
+    mixture = mixture,
+    columns = names,
+    center = given.numbers("center", 0, p),
+    scale = given.numbers("scale", 1, p),
+    standardized = false,
+    names = names_of(components),
+    calibration = calibration.exact(components),
+  }
+end
+
+---@param options dpwb.MixtureNewOptions
+---@return dpwb.Fit
+function given.new(options)
+  return Fit.from_state(given.state(given.OPTIONS:check(options)))
+end
+
+topics.describe(given.new, {
+  name = "mixture.new",
+  call = "(options)",
+  summary = "A mixture with the given parameters, to predict with or to draw from.",
+  details = "Its parameters are taken as exact, so typicality is a chi-square or F tail.",
+  options = given.OPTIONS,
+  returns = "a fit",
+  example = [[
+local truth = dpwb.mixture.new {
+  components = {
+    { weight = 0.7, mean = { 0, 0 }, covariance = { { 1, 0.5 }, { 0.5, 1 } } },
+    { weight = 0.3, mean = { 4, 0 }, covariance = 0.25 },
+  },
+}
+local x = truth:sample(500)
+print(dpwb.mixture.fit(x, { model = "VVV", groups = 2 }))]],
+})
+
+return given

@@ -1,0 +1,153 @@
+-- The methods of a fit that apply it to rows, or draw rows from it.
+local Frame = require "dpwb.data.frame"
+local Prediction = require "dpwb.mixture.prediction"
+local cells = require "dpwb.mixture.cells"
+local column = require "dpwb.native.column"
+local columns = require "dpwb.data.columns"
+local fail = require "dpwb.fail"
+local input = require "dpwb.data.input"
+local native = require "dpwb.native.prediction"
+local schema = require "dpwb.schema"
+local sequence = require "dpwb.native.sequence"
+local topics = require "dpwb.topics"
+
+---@class dpwb.Fit
+local Fit = require "dpwb.mixture.object"
+
+---@param names string[]
+---@return boolean
+local function are_default(names)
+  return table.concat(names, ",") == table.concat(columns.default_names(#names), ",")
+end
+
+---The fit's columns of x. A mixture whose columns were never named takes a frame's in order.
+---@param state dpwb.FitState
+---@param x any
+---@return dpwb.Data
+local function rows_for(state, x)
+  local is_by_position = Frame.is(x)
+    and not x._positions.V1
+    and #x._names == #state.columns
+    and are_default(state.columns)
+  local data = is_by_position and input.numeric(x) or input.matching(x, state.columns)
+  data.center, data.scale = state.center, state.scale
+  return data
+end
+
+---@param state dpwb.FitState
+---@param data dpwb.Data
+---@param wanted table
+---@return table
+local function assign(state, data, wanted)
+  local outputs = native.assign(data, state.mixture, wanted)
+  if outputs.is_finite then return outputs end
+  for row, value in ipairs(native.assign(data, state.mixture, { log_density = true }).log_density) do
+    if value - value ~= 0 then fail("row %d is so far out that its distance overflows", row) end
+  end
+  return outputs
+end
+
+---@param x dpwb.Frame|dpwb.Sequence
+---@return dpwb.Prediction
+function Fit:predict(x)
+  local state = self._state
+  local wanted = { labels = true, posterior = true, log_density = true, names = state.names }
+  wanted.distances, wanted.dimensions = true, true
+  return Prediction.new(state, assign(state, rows_for(state, x), wanted))
+end
+
+topics.describe_method(Fit, {
+  name = "fit:predict",
+  call = "(x)",
+  summary = "Assigns rows to the components, and tells how typical of them they are.",
+  details = "A frame's columns are matched by name, and further ones are ignored; a matrix is "
+    .. "matched by position. Values are in the data's own units, and cells may be missing.",
+  returns = "a prediction",
+  example = [[
+local wine = dpwb.data.example "wine"
+local fit = dpwb.mixture.fit(wine:drop "Class", { model = "EEE", known = wine:column "Class" })
+print(fit:predict(wine:take { 1, 100, 178 }))]],
+})
+
+---@param x dpwb.Frame|dpwb.Sequence
+---@return dpwb.Frame
+function Fit:impute(x)
+  local data = rows_for(self._state, x)
+  local imputed = assign(self._state, data, { imputed = true }).imputed
+  if not Frame.is(x) then return Frame.new(data.names, imputed) end
+  local values = table.move(x._columns, 1, #x._columns, 1, {})
+  for j, name in ipairs(data.names) do
+    if column.missing(data.columns[j]) > 0 then values[x._positions[name]] = imputed[j] end
+  end
+  return x:_derive(x._names, values, #x)
+end
+
+topics.describe_method(Fit, {
+  name = "fit:impute",
+  call = "(x)",
+  summary = "Fills each missing cell of the fit's columns with its expectation given the row.",
+  details = "Other cells and columns stay as they are. Filled cells vary less than real ones, so "
+    .. "fit to the data with its gaps, not to this.",
+  returns = "a frame",
+  example = [[
+local fit = dpwb.mixture.fit(dpwb.data.example "faithful", { model = "VVV", groups = 2 })
+print(fit:impute { { 2, 0 / 0 }, { 0 / 0, 85 } })]],
+})
+
+---@param x dpwb.Frame|dpwb.Sequence
+---@return dpwb.Frame
+function Fit:scores(x)
+  local state, names = self._state, {}
+  if not state.cell.factors then
+    fail('%s has no factors; the families "pgmm" and "mmtfa" do', cells.title(state.cell))
+  end
+  for k = 1, state.cell.factors do
+    names[k] = "factor" .. k
+  end
+  local scores = assign(state, rows_for(state, x), { scores = true }).scores
+  return Frame.new(names, column.of_matrix(scores))
+end
+
+topics.describe_method(Fit, {
+  name = "fit:scores",
+  call = "(x)",
+  summary = "Each row's expected factors, averaged over the components by its posterior.",
+  details = "Scores place a row within its component. Fitted loadings are turned to their "
+    .. "principal axes, so the first factor explains the most.",
+  returns = "a frame with a column for each factor",
+  example = [[
+local wine = dpwb.data.example("wine"):drop "Class"
+local fit = dpwb.mixture.fit(wine, { family = "pgmm", model = "CUU", groups = 3, factors = 2 })
+print(fit:scores(wine))]],
+})
+
+local SAMPLE_OPTIONS = schema.new { schema.seed }
+local ROWS = schema.integer { least = 0, most = 1000000000 }
+
+---@param n integer
+---@param options? dpwb.FitSampleOptions
+---@return dpwb.Frame
+---@return dpwb.Sequence labels
+function Fit:sample(n, options)
+  local state = self._state
+  local values, labels = native.draw(state.mixture, {
+    rows = schema.check("the number of rows", ROWS, n),
+    seed = SAMPLE_OPTIONS:check(options).seed,
+    center = sequence.numbers(state.center),
+    scale = sequence.numbers(state.scale),
+    names = state.names,
+  })
+  return Frame.new(state.columns, values), labels
+end
+
+topics.describe_method(Fit, {
+  name = "fit:sample",
+  call = "(n, options)",
+  summary = "Draws n new rows from the mixture.",
+  options = SAMPLE_OPTIONS,
+  returns = "a frame, and the component that each row came from",
+  example = [[
+local fit = dpwb.mixture.fit(dpwb.data.example "faithful", { model = "VVV", groups = 2 })
+local x, labels = fit:sample(5)
+print(x:with("group", labels))]],
+})

@@ -1,0 +1,96 @@
+-- What a mixture says of new rows.
+local Frame = require "dpwb.data.frame"
+local calibration = require "dpwb.mixture.calibration"
+local column = require "dpwb.native.column"
+local fail = require "dpwb.fail"
+local native = require "dpwb.native.prediction"
+local text = require "dpwb.text"
+local topics = require "dpwb.topics"
+
+---@class dpwb.Prediction
+---@field labels dpwb.Sequence
+---@field posterior dpwb.Sequence
+---@field log_density dpwb.Sequence
+---@field typicality dpwb.Sequence
+---@field _state dpwb.FitState
+---@field _rows dpwb.Distances
+local Prediction = { __name = "dpwb.Prediction" }
+
+topics.describe(Prediction, {
+  name = "prediction",
+  summary = "A mixture's verdict on each of some rows.",
+  details = "A posterior only compares the components, so it is near 1 even for a row that belongs "
+    .. "to none. Typicality tells such a row. It is calibrated by cross-validation when first "
+    .. "read, so that about 1% of genuine new rows have less than 0.01.",
+  fields = {
+    { "labels", "The most probable component: its name if it has one, or its number." },
+    { "posterior", "A matrix with the probability of each component for each row." },
+    { "log_density", "The log of the mixture's density, over the cells that the row has." },
+    { "typicality", "The chance that a new member of that component lies farther out." },
+  },
+  example = [[
+local fit = dpwb.mixture.fit(dpwb.data.example "faithful", { model = "VVV", groups = 2 })
+local verdict = fit:predict { { 2, 55 }, { 2, 95 } }
+print(verdict.labels, verdict.typicality)]],
+})
+
+---@param state dpwb.FitState
+---@param rows table the outputs of native.assign
+---@return dpwb.Prediction
+function Prediction.new(state, rows)
+  return setmetatable({
+    labels = rows.labels,
+    posterior = rows.posterior,
+    log_density = rows.log_density,
+    _state = state,
+    _rows = rows,
+  }, Prediction)
+end
+
+function Prediction:__index(key)
+  if key ~= "typicality" then return Prediction[key] end
+  local law = calibration.of(self._state)
+  if not law then fail "typicality cannot be calibrated: the fit has no rows to spare" end
+  self.typicality = native.typicality(self._state.mixture, law --[[@as table]], self._rows)
+  return self.typicality
+end
+
+---The names and columns of a table with each row's label and posteriors.
+---@param result dpwb.Prediction|dpwb.Fit
+---@return string[] names
+---@return dpwb.Sequence[] columns
+function Prediction.label_columns(result)
+  local names, columns = { "label" }, { result.labels }
+  for g, posterior in ipairs(column.of_matrix(result.posterior)) do
+    names[g + 1] = "posterior_" .. (result._state.names and result._state.names[g] or g)
+    columns[g + 1] = posterior
+  end
+  return names, columns
+end
+
+---@return dpwb.Frame
+function Prediction:frame()
+  local names, columns = Prediction.label_columns(self)
+  local frame = Frame.new(names, columns):with("log_density", self.log_density)
+  return calibration.of(self._state) and frame:with("typicality", self.typicality) or frame
+end
+
+topics.describe_method(Prediction, {
+  name = "prediction:frame",
+  call = "()",
+  summary = "The label, each posterior, the log density and the typicality as columns.",
+  returns = "a frame",
+  example = [[
+local fit = dpwb.mixture.fit(dpwb.data.example "faithful", { model = "VVV", groups = 2 })
+fit:predict({ { 2, 55 }, { 2, 95 } }):frame():write_csv "-"]],
+})
+
+function Prediction:__tostring()
+  local columns = self:frame():_text_columns { decimals = 4 }
+  return ("A prediction for %s\n%s"):format(
+    text.count(#self.labels, "row"),
+    text.table(columns, { numbered = true })
+  )
+end
+
+return Prediction

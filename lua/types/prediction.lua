@@ -1,0 +1,43 @@
+---@meta dpwb.native.prediction
+
+local prediction = {}
+
+---@class dpwb.Distances
+---@field labels dpwb.Sequence codes
+---@field distances dpwb.Sequence squared Mahalanobis, to the labelled component
+---@field dimensions dpwb.Sequence the number of cells present
+
+---src/mixture/typicality.h explains these. All are native numbers.
+---@class dpwb.Calibration
+---@field scales dpwb.Sequence
+---@field inverse_df dpwb.Sequence
+---@field tails dpwb.Sequence
+---@field levels dpwb.Sequence
+
+---The outputs whose keys are true in `wanted`: labels, posterior, log_density, distances,
+---dimensions, scores, sizes and imputed. `wanted.names` are what the labels read as. The output
+---`is_finite` is false if a distance has overflowed.
+---@param data dpwb.Data
+---@param mixture dpwb.NativeMixture
+---@param wanted table
+---@return table
+function prediction.assign(data, mixture, wanted) end
+
+---@param mixture dpwb.NativeMixture
+---@param options table rows, center and scale; perhaps names and seed
+---@return dpwb.Sequence[] columns
+---@return dpwb.Sequence labels
+function prediction.draw(mixture, options) end
+
+---@param mixture dpwb.NativeMixture
+---@param held_out dpwb.Distances
+---@return dpwb.Calibration
+function prediction.calibrate(mixture, held_out) end
+
+---@param mixture dpwb.NativeMixture
+---@param calibration dpwb.Calibration
+---@param rows dpwb.Distances
+---@return dpwb.Sequence
+function prediction.typicality(mixture, calibration, rows) end
+
+return prediction

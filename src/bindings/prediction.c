@@ -1,0 +1,150 @@
+// dpwb.native.prediction: applying a mixture to rows, and drawing rows from it.
+#include "bindings/binding.h"
+#include "bindings/mixture.h"
+#include "bindings/modules.h"
+#include "bindings/sequence.h"
+#include "bindings/session.h"
+#include "mixture/assign.h"
+#include "mixture/draw.h"
+#include "mixture/typicality.h"
+#include <math.h>
+#include <string.h>
+
+// Pushes codes that read as the `names` of the table at `index`, if it has any.
+static int32_t *push_labels(lua_State *L, size_t rows, int index) {
+  int32_t *labels = sequence_push_codes(L, rows);
+  lua_getfield(L, index, "names");
+  sequence_set_levels(L, -2);
+  return labels;
+}
+
+// Pushes a list of columns.
+static double **push_columns(lua_State *L, size_t rows, int columns, Arena *arena) {
+  double **values = arena_alloc(arena, columns, sizeof *values);
+  binding_check_arena(L, arena);
+  lua_createtable(L, columns, 0);
+  for (int j = 0; j < columns; j++) {
+    values[j] = sequence_push_numbers(L, rows);
+    lua_rawseti(L, -2, j + 1);
+  }
+  return values;
+}
+
+// If the third argument asks for this output, makes it in the table on top. Width 0 is a sequence.
+static double *make_output(lua_State *L, const char *key, size_t rows, size_t width) {
+  if (!field_boolean(L, 3, key)) return NULL;
+  double *values = width ? matrix_push(L, rows, width) : sequence_push_numbers(L, rows);
+  lua_setfield(L, -2, key);
+  return values;
+}
+
+static double **make_imputed(lua_State *L, const Dataset *data, Arena *arena) {
+  double **imputed = push_columns(L, data->rows, data->columns, arena);
+  for (int j = 0; j < data->columns; j++)
+    memcpy(imputed[j], data->values[j], data->rows * sizeof(double));
+  lua_setfield(L, -2, "imputed");
+  return imputed;
+}
+
+// A row's density is over the cells that it has.
+static void to_data_units(const Dataset *data, double *log_density) {
+  for (int j = 0; j < data->columns; j++) {
+    double log_scale = log(data->scale[j]);
+    const double *values = data->values[j];
+    for (size_t i = 0; i < data->rows; i++) log_density[i] -= isnan(values[i]) ? 0 : log_scale;
+  }
+}
+
+// assign(data, mixture, wanted) -> outputs
+static int assign(lua_State *L) {
+  Arena *arena = binding_push_arena(L);
+  Rows rows = rows_check(L, 1, arena);
+  Mixture mixture = mixture_check(L, 2);
+  size_t n = rows.data.rows;
+  lua_newtable(L);
+  Assignment assignment = {
+      .posterior = make_output(L, "posterior", n, mixture.form.groups),
+      .log_density = make_output(L, "log_density", n, 0),
+      .distances = make_output(L, "distances", n, 0),
+      .dimensions = make_output(L, "dimensions", n, 0),
+      .scores = make_output(L, "scores", n, mixture.form.rank),
+      .sizes = make_output(L, "sizes", mixture.form.groups, 0),
+      .imputed = field_boolean(L, 3, "imputed") ? make_imputed(L, &rows.data, arena) : NULL,
+  };
+  if (field_boolean(L, 3, "labels")) {
+    assignment.labels = push_labels(L, n, 3);
+    lua_setfield(L, -2, "labels");
+  }
+  binding_check(L, mixture_assign(session_run(L), &rows, &mixture, &assignment));
+  if (assignment.log_density) to_data_units(&rows.data, assignment.log_density);
+  set_boolean(L, "is_finite", isfinite(assignment.loglik));
+  return 1;
+}
+
+// draw(mixture, options) -> columns, labels
+static int draw(lua_State *L) {
+  Arena *arena = binding_push_arena(L);
+  Mixture mixture = mixture_check(L, 1);
+  Stream stream = session_making_stream(L, 2);
+  Draws draws = {.rows = field_integer(L, 2, "rows", 0),
+                 .center = field_numbers(L, 2, "center"),
+                 .scale = field_numbers(L, 2, "scale")};
+  draws.values = push_columns(L, draws.rows, mixture.form.columns, arena);
+  draws.labels = push_labels(L, draws.rows, 2);
+  binding_check(L, mixture_draw(session_run(L), &mixture, &stream, &draws));
+  return 2;
+}
+
+static size_t field_length(lua_State *L, int index, const char *key) {
+  lua_getfield(L, index, key);
+  size_t length = luaL_len(L, -1);
+  lua_pop(L, 1);
+  return length;
+}
+
+static Distances check_distances(lua_State *L, int index) {
+  return (Distances){field_length(L, index, "labels"), field_codes(L, index, "labels"),
+                     field_numbers(L, index, "distances"), field_numbers(L, index, "dimensions")};
+}
+
+// calibrate(mixture, held_out) -> calibration
+static int calibrate(lua_State *L) {
+  Arena *arena = binding_push_arena(L);
+  Form form = mixture_check(L, 1).form;
+  Distances held_out = check_distances(L, 2);
+  double tails[MOST_KNOTS], levels[MOST_KNOTS];
+  Calibration law = {form, arena_doubles(arena, form.groups), arena_doubles(arena, form.groups),
+                     .tails = tails, .levels = levels};
+  binding_check_arena(L, arena);
+  binding_check(L, calibration_fit(session_run(L), &held_out, &law));
+  lua_newtable(L);
+  set_numbers(L, "scales", law.scales, form.groups);
+  set_numbers(L, "inverse_df", law.inverse_df, form.groups);
+  set_numbers(L, "tails", tails, law.knots);
+  set_numbers(L, "levels", levels, law.knots);
+  return 1;
+}
+
+// typicality(mixture, calibration, rows) -> numbers
+static int typicality(lua_State *L) {
+  Calibration law = {mixture_check(L, 1).form,
+                     (double *)field_numbers(L, 2, "scales"),
+                     (double *)field_numbers(L, 2, "inverse_df"),
+                     (int)field_length(L, 2, "tails"),
+                     (double *)field_numbers(L, 2, "tails"),
+                     (double *)field_numbers(L, 2, "levels")};
+  Distances rows = check_distances(L, 3);
+  double *values = sequence_push_numbers(L, rows.count);
+  binding_check(L, calibration_apply(session_run(L), &law, &rows, values));
+  return 1;
+}
+
+int open_prediction(lua_State *L) {
+  static const luaL_Reg functions[] = {{"assign", assign},
+                                       {"draw", draw},
+                                       {"calibrate", calibrate},
+                                       {"typicality", typicality},
+                                       {NULL, NULL}};
+  luaL_newlib(L, functions);
+  return 1;
+}
