@@ -87,6 +87,11 @@
 ---@class dpwb.GridFrameOptions
 ---@field truth? dpwb.Sequence # Each row's true class, which adds the column ari.
 
+---@class dpwb.MapOptions
+---@field only? integer|integer[] # Runs just the items at these positions, each with the stream that it has in a full run. The results are then theirs alone, in this order.
+---@field on_error? "stop"|"record"|function # What an error in an item does. "stop" raises it, naming the item. "record" makes {index, error} the item's result. A function of (message, item, index) returns the result.
+---@field seed? integer # The seed of this call, in place of the run's.
+
 ---@class dpwb.MetricsSilhouetteOptions
 ---@field standardize? boolean # Whether distances are between z-scores.
 

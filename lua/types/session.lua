@@ -37,4 +37,10 @@ function session.embedded_paths() end
 ---@param message string
 function session.fail(message) end
 
+---Moves to the stream of the item at `index`. Closing the result restores seed, stream and threads.
+---@param index integer
+---@param seed? integer
+---@return userdata
+function session.branch(index, seed) end
+
 return session

@@ -37,7 +37,7 @@ static Stream making_stream(lua_Integer seed) {
 }
 
 void session_restart_stream(Session *session, lua_Integer seed) {
-  session->stream = making_stream(seed);
+  session->stream = session->origin = making_stream(seed);
 }
 
 void session_set_seed(Session *session, lua_Integer seed) {
@@ -59,6 +59,24 @@ Stream session_making_stream(lua_State *L, int index) {
 static int seed(lua_State *L) {
   if (!lua_isnoneornil(L, 1)) session_set_seed(session_get(L), luaL_checkinteger(L, 1));
   lua_pushinteger(L, session_get(L)->seed);
+  return 1;
+}
+
+static int restore(lua_State *L) {
+  *session_get(L) = *(const Session *)lua_touserdata(L, 1);
+  return 0;
+}
+
+// branch(index, seed) -> the session as it was, which closing restores
+static int branch(lua_State *L) {
+  Session *session = session_get(L);
+  lua_settop(L, 2);
+  *(Session *)lua_newuserdatauv(L, sizeof *session, 0) = *session;
+  if (luaL_newmetatable(L, "dpwb.saved_session"))
+    luaL_setfuncs(L, (luaL_Reg[]){{"__close", restore}, {NULL, NULL}}, 0);
+  lua_setmetatable(L, -2);
+  if (!lua_isnil(L, 2)) session_set_seed(session, lua_tointeger(L, 2));
+  session->stream = session->origin = stream_split(&session->origin, luaL_checkinteger(L, 1));
   return 1;
 }
 
@@ -110,6 +128,7 @@ static int fail(lua_State *L) {
 int open_session(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"seed", seed},
+      {"branch", branch},
       {"threads", threads},
       {"clock", wall_clock},
       {"quiet", quiet},

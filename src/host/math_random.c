@@ -39,7 +39,7 @@ static int restart(lua_State *L) {
   lua_Integer seed = lua_isnoneornil(L, 1) ? session->seed : check_seed(L, 1);
   lua_Integer branch = luaL_optinteger(L, 2, 0);
   session_restart_stream(session, seed);
-  if (branch) session->stream = stream_split(&session->stream, branch);
+  if (branch) session->stream = session->origin = stream_split(&session->stream, branch);
   lua_pushinteger(L, seed);
   lua_pushinteger(L, branch);
   return 2;
