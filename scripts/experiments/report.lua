@@ -11,7 +11,7 @@ function report.heading(title)
 end
 
 ---A column of a table: its name, the decimals of its numbers, and each item's value.
----@alias report.Column {[1]: string, [2]: fun(item: any): any, decimals?: integer}
+---@alias report.Column {[1]: string, [2]: (fun(item: any): any), decimals?: integer}
 
 ---@param items any[] one for each row
 ---@param columns report.Column[]
