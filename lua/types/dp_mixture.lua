@@ -8,6 +8,11 @@ local dp_mixture = {}
 ---@field membership dpwb.Sequence one component for each cluster of the point estimate
 ---@field density dpwb.Sequence
 
+---If the data is largely repeats, the number of each row among the distinct ones.
+---@param data dpwb.Data
+---@return dpwb.Sequence?
+function dp_mixture.repeats(data) end
+
 ---Either method's result holds `dependent_column` in place of a fit if there is such a column.
 ---@param data dpwb.Data
 ---@param options table

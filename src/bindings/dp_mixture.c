@@ -129,6 +129,14 @@ static int approximate(lua_State *L) {
   return 1;
 }
 
+static int repeats(lua_State *L) {
+  Dataset data = dataset_check(L, DATA, binding_push_arena(L));
+  bool are_repeats = false;
+  binding_check(
+      L, ties_find_repeats(session_run(L), &data, sequence_push_codes(L, data.rows), &are_repeats));
+  return are_repeats;
+}
+
 static Predictive field_predictive(lua_State *L, const char *key, int columns) {
   size_t length = 0;
   Predictive predictive = {columns, field_boolean(L, OPTIONS, "is_dense"), 0,
@@ -189,6 +197,7 @@ static int shared_memberships(lua_State *L) {
 
 int open_dp_mixture(lua_State *L) {
   static const luaL_Reg functions[] = {
+      {"repeats", repeats},
       {"sample", sample},
       {"approximate", approximate},
       {"memberships", memberships},

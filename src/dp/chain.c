@@ -7,8 +7,9 @@
 
 enum {
   REBUILD_INTERVAL = 64, // sweeps, after which the moments are rid of their rounding errors
-  PILOTS = 3,
-  LONGEST_PILOT = 60,
+  FEWEST_PILOTS = 3,
+  MOST_PILOTS = 8,
+  PILOT_SWEEPS = 40,
   SETTLING_STEPS = 20,
 };
 
@@ -130,7 +131,7 @@ Status chain_sweep(Run *run, Chain *chain) {
   if (!status && ++chain->sweeps % REBUILD_INTERVAL == 0)
     status = rebuild(run, chain, chain->clusters.count);
   if (!status && chain->moves.has_gibbs_pass) status = gibbs_pass(run, chain);
-  for (int i = 0; i < chain->moves.proposals && chain->data->rows > 1 && !status; i++)
+  for (int i = 0; i < chain->moves.proposals && !status; i++)
     status = chain_split_or_merge(run, chain);
   if (!status) clusters_learn(&chain->clusters, (double)chain->data->rows, &chain->stream);
   return status;
@@ -164,16 +165,16 @@ static Status run_pilot(Run *run, Chain *chain, int groups, int sweeps, double *
 
 // Splits alone miss clusters that differ in few of many directions, and merges alone miss those
 // that k-means cuts across.
-static Status run_pilots(Run *run, Chain *chain, int sweeps) {
+static Status run_pilots(Run *run, Chain *chain, int pilots, int sweeps) {
   SCOPED Arena arena = {0};
   size_t rows = chain->data->rows;
   Clusters best = clusters_new(&arena, &chain->clusters.prior);
   int32_t *labels = arena_alloc(&arena, rows, sizeof *labels);
   if (arena.failed) return run_out_of_memory(run);
   double many = fmin(1.5 * sqrt((double)rows), 40), highest = -INFINITY;
-  for (int pilot = 0; pilot < PILOTS; pilot++) {
+  for (int pilot = 0; pilot < pilots; pilot++) {
     double density = 0;
-    int groups = (int)ceil(pow(many, pilot / (PILOTS - 1.0)));
+    int groups = (int)ceil(pow(many, pilot / (pilots - 1.0)));
     Status status = run_pilot(run, chain, groups, sweeps, &density);
     if (status) return status;
     if (pilot > 0 && !(density > highest)) continue;
@@ -187,8 +188,10 @@ static Status run_pilots(Run *run, Chain *chain, int sweeps) {
 }
 
 Status chain_burn_in(Run *run, Chain *chain, int sweeps) {
-  int each = sweeps / (PILOTS + 1) < LONGEST_PILOT ? sweeps / (PILOTS + 1) : LONGEST_PILOT;
-  Status status = each > 0 ? run_pilots(run, chain, each) : STATUS_OK;
-  for (int done = PILOTS * each; done < sweeps && !status; done++) status = chain_sweep(run, chain);
+  int budget = sweeps - (sweeps + 3) / 4;
+  int pilots = (int)fmin(MOST_PILOTS, fmax(FEWEST_PILOTS, (double)budget / PILOT_SWEEPS));
+  int each = budget / pilots < PILOT_SWEEPS ? budget / pilots : PILOT_SWEEPS;
+  Status status = each > 0 ? run_pilots(run, chain, pilots, each) : STATUS_OK;
+  for (int done = pilots * each; done < sweeps && !status; done++) status = chain_sweep(run, chain);
   return status;
 }

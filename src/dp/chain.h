@@ -42,7 +42,7 @@ Status chain_sweep(Run *run, Chain *chain);
 // clusters, and the rest go on from the run that reached the highest density.
 Status chain_burn_in(Run *run, Chain *chain, int sweeps);
 
-// Proposes to split the cluster of two random rows, or to merge their two (Dahl 2003). O(n p^2).
+// Proposes to split a random cluster, or to merge two (Dahl 2003). O(n p^2).
 Status chain_split_or_merge(Run *run, Chain *chain);
 
 // These keep the labels in step with the clusters. The one that is removed has no rows left.

@@ -51,11 +51,6 @@ void cluster_add_row(const Prior *prior, Cluster *cluster, const double *row, do
   cluster->size += weight;
 }
 
-void cluster_add_cluster(const Prior *prior, Cluster *cluster, const Cluster *other) {
-  cluster_add_row(prior, cluster, other->mean, other->size);
-  for (size_t i = 0; i < prior->size; i++) cluster->scatter[i] += other->scatter[i];
-}
-
 void cluster_add_sums(const Prior *prior, Cluster *cluster, double size, const double *origin,
                       const double *sums, const double *products) {
   size_t p = prior->columns, stride = prior->stride;
@@ -112,6 +107,13 @@ void cluster_refresh(const Prior *prior, Cluster *cluster) {
   cluster->log_det = prior->kernel->invert(prior->columns, cluster->student.precision,
                                            prior_work_vector(prior, 0));
   set_student(prior, cluster);
+}
+
+void cluster_unite(const Prior *prior, const Cluster *a, const Cluster *b, Cluster *whole) {
+  if (whole != a) cluster_copy(prior, whole, a);
+  cluster_add_row(prior, whole, b->mean, b->size);
+  for (size_t i = 0; i < prior->size; i++) whole->scatter[i] += b->scatter[i];
+  cluster_refresh(prior, whole);
 }
 
 void cluster_move_row(const Prior *prior, Cluster *cluster, const double *row, double sign) {

@@ -19,7 +19,6 @@ void cluster_copy(const Prior *prior, Cluster *to, const Cluster *from);
 // These change the moments alone, in O(p^2) for each row.
 void cluster_clear(const Prior *prior, Cluster *cluster);
 void cluster_add_row(const Prior *prior, Cluster *cluster, const double *row, double weight);
-void cluster_add_cluster(const Prior *prior, Cluster *cluster, const Cluster *other);
 void cluster_add_tile(const Prior *prior, Cluster *cluster, Tile tile, const double *weights,
                       double size);
 // Adds rows by their residuals r about `origin`: the sum of r, and of r r' as the kernels give it.
@@ -28,6 +27,9 @@ void cluster_add_sums(const Prior *prior, Cluster *cluster, double size, const d
 
 // Works out what follows from the moments. O(p^3).
 void cluster_refresh(const Prior *prior, Cluster *cluster);
+
+// Makes `whole`, which may be `a`, the fresh union of two clusters. O(p^3).
+void cluster_unite(const Prior *prior, const Cluster *a, const Cluster *b, Cluster *whole);
 
 // Adds a row, or with a sign of -1 removes it, and keeps the cluster fresh. O(p^2).
 void cluster_move_row(const Prior *prior, Cluster *cluster, const double *row, double sign);

@@ -5,9 +5,10 @@
 #include <gsl/gsl_sort_double.h>
 #include <string.h>
 
-static Status find_dependent_column(Run *run, Setting *setting) {
+enum { SCREENED_ROWS = 4096 };
+
+static Status survey_dependence(Run *run, const Dataset *data, Setting *setting) {
   SCOPED Arena arena = {0};
-  const Dataset *data = &setting->spread;
   Moments *moments = arena_alloc(&arena, data->columns, sizeof *moments);
   Status status = moments ? dataset_moments(run, data, NULL, moments) : run_out_of_memory(run);
   Survey survey;
@@ -21,11 +22,24 @@ static Status find_dependent_column(Run *run, Setting *setting) {
   return STATUS_OK;
 }
 
+// What holds for all the rows holds for a sample, which is quicker to rule out.
+static Status find_dependent_column(Run *run, Setting *setting) {
+  SCOPED Arena arena = {0};
+  Dataset sample = rows_sample(&arena, &setting->spread, SCREENED_ROWS);
+  Status status = arena.failed ? run_out_of_memory(run) : survey_dependence(run, &sample, setting);
+  if (status || setting->dependent_column < 0) return status;
+  return survey_dependence(run, &setting->spread, setting);
+}
+
 Status setting_new(Run *run, Arena *arena, const Dataset *data, const PriorChoice *choice,
                    Setting *setting) {
   *setting = (Setting){data, .widths = arena_doubles(arena, data->columns), .dependent_column = -1};
-  Status status = prior_new(run, arena, data, choice, &setting->prior, setting->widths);
+  const Sketch *sketches = sketch_columns(arena, data);
+  if (arena->failed) return run_out_of_memory(run);
+  Status status = prior_new(run, arena, data, choice, sketches, &setting->prior);
   if (status) return status;
+  for (int j = 0; setting->prior.learns_scale && j < data->columns; j++)
+    setting->widths[j] = sketches[j].is_coarse ? sketches[j].step : 0;
   setting->spread = rows_spread(arena, data, setting->widths);
   if (arena->failed) return run_out_of_memory(run);
   return setting->prior.learns_scale ? find_dependent_column(run, setting) : STATUS_OK;
@@ -61,22 +75,25 @@ static Status sort_clusters(Run *run, size_t rows, Estimate *estimate) {
   return STATUS_OK;
 }
 
-Status estimate_finish(Run *run, const Setting *setting, bool relabel, Estimate *estimate) {
+static Status order_groups(Run *run, size_t rows, Estimate *estimate) {
+  Status status = sort_clusters(run, rows, estimate);
+  estimate->groups.count = 0;
+  if (!status) predictive_add(&estimate->groups, &estimate->clusters, (double)rows, 1, false);
+  return status;
+}
+
+Status estimate_finish(Run *run, const Setting *setting, Estimate *estimate) {
+  const Dataset *data = setting->data;
   Clusters *clusters = &estimate->clusters;
-  size_t rows = setting->data->rows;
   estimate->sizes = arena_doubles(clusters->arena, clusters->count);
   estimate->groups = predictive_new(clusters->arena, &clusters->prior, clusters->count);
   if (clusters->arena->failed) return run_out_of_memory(run);
-  Status status = STATUS_OK;
-  if (relabel) {
-    predictive_add(&estimate->groups, clusters, (double)rows, 1, false);
-    status = predictive_apply(run, &estimate->groups, setting->data,
-                              (Prediction){.labels = estimate->labels});
-    estimate->groups.count = 0;
-  }
-  if (!status) status = sort_clusters(run, rows, estimate);
-  if (!status) predictive_add(&estimate->groups, clusters, (double)rows, 1, false);
-  return status;
+  bool is_spread = false;
+  for (int j = 0; j < data->columns; j++) is_spread |= setting->widths[j] > 0;
+  Status status = order_groups(run, data->rows, estimate);
+  if (status || !is_spread) return status;
+  status = predictive_apply(run, &estimate->groups, data, (Prediction){.labels = estimate->labels});
+  return status ? status : order_groups(run, data->rows, estimate);
 }
 
 void estimate_component(const Estimate *estimate, const Dataset *data, int cluster, double *mean,

@@ -28,8 +28,9 @@ typedef struct {
 } Estimate;
 
 // Orders the clusters by the sizes of their labels, drops those without a row, and makes `groups`.
-// With `relabel`, each row as given first goes to its most probable cluster.
-Status estimate_finish(Run *run, const Setting *setting, bool relabel, Estimate *estimate);
+// If columns were spread, each row as given goes to its most probable cluster, so that equal rows
+// have one label.
+Status estimate_finish(Run *run, const Setting *setting, Estimate *estimate);
 
 // A cluster's posterior mean and covariance, in the data's own units. Where the covariance has no
 // mean, it is the inverse of the mean precision.

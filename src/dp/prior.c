@@ -1,13 +1,9 @@
 #include "dp/prior.h"
 
 #include "base/linalg.h"
-#include "dp/access.h"
 #include <gsl/gsl_randist.h>
-#include <gsl/gsl_sort_double.h>
 #include <math.h>
 #include <string.h>
-
-enum { SURVEYED_ROWS = 2048 };
 
 static const double DEFAULT_KAPPA = 0.001;
 static const double CLUSTER_SHARE = 0.5; // of a column's variance, expected within a cluster
@@ -31,36 +27,6 @@ void prior_set_scale(Prior *prior, const double *scale) {
   prior->log_det = prior->kernel->invert(prior->columns, spoiled, prior_work_vector(prior, 0));
 }
 
-// The least step between sorted values that have so few levels that a cluster could sit on one.
-static double rounding_step(const double *sorted, size_t count) {
-  double step = INFINITY, levels = 1;
-  for (size_t i = 1; i < count; i++) {
-    if (sorted[i] == sorted[i - 1]) continue;
-    step = fmin(step, sorted[i] - sorted[i - 1]);
-    levels++;
-  }
-  return levels > 1 && levels * levels <= (double)count ? step : 0;
-}
-
-// Medians and quartiles set the prior mean and the floor, which one wild row then cannot move.
-static Status survey_columns(Run *run, const Dataset *data, double *medians, double *floors,
-                             double *widths) {
-  SCOPED Arena arena = {0};
-  Dataset sample = rows_sample(&arena, data, SURVEYED_ROWS);
-  double *sorted = arena_doubles(&arena, sample.rows);
-  if (arena.failed) return run_out_of_memory(run);
-  size_t last = sample.rows - 1;
-  for (int j = 0; j < data->columns; j++) {
-    memcpy(sorted, sample.values[j], sample.rows * sizeof *sorted);
-    gsl_sort(sorted, 1, sample.rows);
-    double spread = sorted[last - last / 4] - sorted[last / 4];
-    medians[j] = (sorted[last / 2] + sorted[last - last / 2]) / 2;
-    floors[j] = 1e-6 * (spread > 0 ? spread * spread : 1) + 1e-14 * (double)data->rows;
-    widths[j] = rounding_step(sorted, sample.rows);
-  }
-  return STATUS_OK;
-}
-
 static void take_scale(Prior *prior, const Dataset *data, const double *scale) {
   size_t p = prior->columns;
   for (size_t i = 0; i < p; i++) {
@@ -75,7 +41,7 @@ static void take_scale(Prior *prior, const Dataset *data, const double *scale) {
 }
 
 Status prior_new(Run *run, Arena *arena, const Dataset *data, const PriorChoice *choice,
-                 Prior *prior, double *widths) {
+                 const Sketch *sketches, Prior *prior) {
   int p = data->columns, order = choice->is_dense ? p : 1;
   size_t stride = tile_padded(p);
   double *mean = arena_doubles(arena, stride), *floors = arena_doubles(arena, stride);
@@ -99,11 +65,13 @@ Status prior_new(Run *run, Arena *arena, const Dataset *data, const PriorChoice 
   if (prior->learns_alpha) prior->process.alpha = ALPHA_SHAPE / ALPHA_RATE;
   allocate(arena, prior);
   if (arena->failed) return run_out_of_memory(run);
-  Status status = survey_columns(run, data, mean, floors, widths);
-  if (status) return status;
-  if (!prior->learns_scale) memset(widths, 0, p * sizeof *widths);
-  for (int j = 0; choice->mean && j < p; j++)
-    mean[j] = (choice->mean[j] - data->center[j]) / data->scale[j];
+  // One wild row moves neither the median nor the quartiles.
+  for (int j = 0; j < p; j++) {
+    double spread = sketches[j].interquartile_range;
+    floors[j] = 1e-6 * (spread > 0 ? spread * spread : 1) + 1e-14 * (double)data->rows;
+    mean[j] =
+        choice->mean ? (choice->mean[j] - data->center[j]) / data->scale[j] : sketches[j].median;
+  }
   take_scale(prior, data, choice->scale);
   if (isfinite(prior->log_det)) return STATUS_OK;
   return run_fail(run, STATUS_INVALID, "the prior's scale is not positive definite");

@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 #include "dp/process.h"
+#include "dp/ties.h"
 #include "kernels/kernels.h"
 
 // What the caller asks for. Whatever is NULL or 0 takes its default, or is learned.
@@ -45,10 +46,9 @@ static inline double *prior_work_vector(const Prior *prior, int index) {
   return prior_work_matrix(prior, PRIOR_WORK) + index * prior->stride;
 }
 
-// The prior for these data. Fills widths[column] with the step between a column's values where they
-// are coarsely rounded and the scale is learned, or else with 0. Reads a sample of the rows.
+// The prior for these data, given a sketch of each column.
 Status prior_new(Run *run, Arena *arena, const Dataset *data, const PriorChoice *choice,
-                 Prior *prior, double *widths);
+                 const Sketch *sketches, Prior *prior);
 
 // A prior with its own scale and work space. Test arena->failed afterwards.
 Prior prior_copy(Arena *arena, const Prior *prior);

@@ -172,11 +172,7 @@ static Status make_estimate(Run *run, Arena *arena, const Job *job, Samples *sam
   if (status) return status;
   if (!clusters_from_labels(&estimate->clusters, &setting->spread, estimate->labels, groups))
     return run_out_of_memory(run);
-  // Rows that are equal as given must not be told apart by how they were spread.
-  bool is_spread = false;
-  for (int j = 0; j < setting->data->columns; j++) is_spread |= setting->widths[j] > 0;
-  status = estimate_finish(run, setting, false, estimate);
-  return status || !is_spread ? status : estimate_finish(run, setting, true, estimate);
+  return estimate_finish(run, setting, estimate);
 }
 
 Status posterior_sample(Run *run, Arena *arena, const Setting *setting, Sampling sampling,

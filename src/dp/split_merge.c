@@ -1,6 +1,7 @@
 // Sequentially allocated split-merge proposals (Dahl 2003). Two anchor rows start two halves, and
 // the other members choose between them in random order. The acceptance ratio needs only the chance
-// of those choices, so three things may differ from the paper and leave the posterior exact:
+// of those choices, so these things differ from the paper and leave the posterior exact:
+//  - clusters are picked uniformly, not by size, as small ones are cheap and change most;
 //  - members choose in growing batches, which is vector work;
 //  - a merge is rejected as soon as that chance, which only falls, has fallen too low;
 //  - at each doubling past a gate, a split that does not yet pay goes on only on a coin's toss.
@@ -14,26 +15,36 @@ typedef struct {
   const Prior *prior;
   int clusters[2]; // of the anchors; the same for a split
   size_t anchors[2], members, allocated;
-  double log_opening; // the prior weight of the one cluster more
-  double log_chance;  // of the choices so far
+  int fewer;         // the cluster count when the two are one
+  double log_chance; // of the choices so far
 } Proposal;
 
 static bool is_split(const Proposal *proposal) {
   return proposal->clusters[0] == proposal->clusters[1];
 }
 
-static void start_halves(Proposal *proposal) {
-  Chain *chain = proposal->chain;
-  size_t count = 0, *members = chain->members;
-  int32_t *labels = chain->labels, a = proposal->clusters[0], b = proposal->clusters[1];
-  for (int side = 0; side < 2; side++) labels[proposal->anchors[side]] = -1;
+// Appends a cluster's rows to the members.
+static void add_members(Proposal *proposal, int32_t cluster) {
+  const Chain *chain = proposal->chain;
+  const int32_t *labels = chain->labels;
+  size_t count = proposal->members, *members = chain->members;
   for (size_t i = 0, rows = chain->data->rows; i < rows; i++) {
     members[count] = i;
-    count += (labels[i] == a) | (labels[i] == b);
+    count += labels[i] == cluster;
   }
   proposal->members = count;
+}
+
+// Each half starts with an anchor: a random row of its cluster, which leaves the members.
+static void start_halves(Proposal *proposal) {
+  Chain *chain = proposal->chain;
   for (int side = 0; side < 2; side++) {
-    labels[proposal->anchors[side]] = proposal->clusters[side];
+    size_t first = is_split(proposal) ? 0 : proposal->members;
+    if (side == 0 || !is_split(proposal)) add_members(proposal, proposal->clusters[side]);
+    size_t *anchor =
+        chain->members + first + stream_below(&chain->stream, proposal->members - first);
+    proposal->anchors[side] = *anchor;
+    *anchor = chain->members[--proposal->members];
     cluster_copy(proposal->prior, &chain->halves[side],
                  &chain->clusters.each[chain->clusters.count]);
     rows_read(chain->data, proposal->anchors[side], chain->row);
@@ -82,32 +93,41 @@ static void join_sides(const Proposal *proposal, Tile tile, int count, const boo
     }
     return;
   }
+  _Alignas(64) double weights[2][TILE_ROWS];
+  int seconds = 0;
+  for (int i = 0; i < tile.rows; i++) {
+    int second = i < count ? sides[i] : 0;
+    seconds += second;
+    weights[0][i] = (i < count) - second;
+    weights[1][i] = second;
+  }
   for (int side = 0; side < 2; side++) {
-    _Alignas(64) double weights[TILE_ROWS];
-    int size = 0;
-    for (int i = 0; i < count; i++) size += sides[i] == side;
+    int size = side ? seconds : count - seconds;
     if (size == 0) continue;
-    for (int i = 0; i < count; i++) weights[i] = sides[i] == side;
-    for (int i = count; i < tile.rows; i++) weights[i] = 0;
-    cluster_add_tile(proposal->prior, &chain->halves[side], tile, weights, size);
+    cluster_add_tile(proposal->prior, &chain->halves[side], tile, weights[side], size);
     cluster_refresh(proposal->prior, &chain->halves[side]);
   }
 }
 
-// The log of the posterior's ratio of two clusters to their union, which is left in chain->whole.
-static double log_split_ratio(const Proposal *proposal, const Cluster *a, const Cluster *b) {
+// The log of the posterior's ratio of two clusters to their union, times the ratio of the chances
+// that a merge and a split pick them and the same anchors.
+static double log_split_ratio(const Proposal *proposal, const Cluster *a, const Cluster *b,
+                              const Cluster *whole) {
   const Prior *prior = proposal->prior;
-  Cluster *whole = &proposal->chain->whole;
-  cluster_copy(prior, whole, a);
-  cluster_add_cluster(prior, whole, b);
-  cluster_refresh(prior, whole);
-  return proposal->log_opening + cluster_score(prior, a) + cluster_score(prior, b) -
+  double opening = prior->process.alpha + proposal->fewer * prior->process.discount;
+  double picks = whole->size * (whole->size - 1) / (a->size * b->size * (proposal->fewer + 1));
+  return log(opening * picks) + cluster_score(prior, a) + cluster_score(prior, b) -
          cluster_score(prior, whole);
+}
+
+static double log_ratio_to_union(const Proposal *proposal, const Cluster *a, const Cluster *b) {
+  cluster_unite(proposal->prior, a, b, &proposal->chain->whole);
+  return log_split_ratio(proposal, a, b, &proposal->chain->whole);
 }
 
 static bool passes_gate(Proposal *proposal) {
   Chain *chain = proposal->chain;
-  if (log_split_ratio(proposal, &chain->halves[0], &chain->halves[1]) > proposal->log_chance)
+  if (log_ratio_to_union(proposal, &chain->halves[0], &chain->halves[1]) > proposal->log_chance)
     return true;
   proposal->log_chance -= M_LN2;
   return !is_split(proposal) || stream_uniform(&chain->stream) < 0.5;
@@ -139,10 +159,9 @@ static bool allocate(Proposal *proposal, double least) {
 static Status try_split(Run *run, Proposal *proposal, double log_uniform) {
   Chain *chain = proposal->chain;
   const Prior *prior = proposal->prior;
-  if (!allocate(proposal, -INFINITY)) return STATUS_OK;
   Cluster *whole = &chain->clusters.each[proposal->clusters[0]];
-  double log_ratio = proposal->log_opening + cluster_score(prior, &chain->halves[0]) +
-                     cluster_score(prior, &chain->halves[1]) - cluster_score(prior, whole);
+  if (whole->size < 2 || !allocate(proposal, -INFINITY)) return STATUS_OK;
+  double log_ratio = log_split_ratio(proposal, &chain->halves[0], &chain->halves[1], whole);
   if (!(log_uniform < log_ratio - proposal->log_chance)) return STATUS_OK;
   cluster_copy(prior, whole, &chain->halves[0]);
   chain->labels[proposal->anchors[1]] = chain->clusters.count;
@@ -155,26 +174,21 @@ static void try_merge(Proposal *proposal, double log_uniform) {
   Chain *chain = proposal->chain;
   int kept = proposal->clusters[0], gone = proposal->clusters[1];
   Cluster *each = chain->clusters.each;
-  double least = log_uniform + log_split_ratio(proposal, &each[kept], &each[gone]);
+  double least = log_uniform + log_ratio_to_union(proposal, &each[kept], &each[gone]);
   if (!(least < 0) || !allocate(proposal, least)) return;
-  cluster_add_cluster(proposal->prior, &each[kept], &each[gone]);
-  cluster_refresh(proposal->prior, &each[kept]);
+  cluster_unite(proposal->prior, &each[kept], &each[gone], &each[kept]);
   chain_relabel(chain, gone, kept);
   chain_remove(chain, gone);
 }
 
 Status chain_split_or_merge(Run *run, Chain *chain) {
-  size_t first = stream_below(&chain->stream, chain->data->rows);
-  size_t second = stream_below(&chain->stream, chain->data->rows - 1);
-  second += second >= first;
-  Proposal proposal = {chain, &chain->clusters.prior,
-                       .clusters = {chain->labels[first], chain->labels[second]},
-                       .anchors = {first, second}};
-  Process process = proposal.prior->process;
-  int fewer = chain->clusters.count - !is_split(&proposal);
-  proposal.log_opening = log(process.alpha + fewer * process.discount);
+  int count = chain->clusters.count, first = (int)stream_below(&chain->stream, count);
+  Proposal proposal = {chain, &chain->clusters.prior, .clusters = {first, first}, .fewer = count};
   double log_uniform = log(1 - stream_uniform(&chain->stream));
-  if (is_split(&proposal)) return try_split(run, &proposal, log_uniform);
+  if (stream_uniform(&chain->stream) < 0.5) return try_split(run, &proposal, log_uniform);
+  if (--proposal.fewer == 0) return STATUS_OK;
+  int second = (int)stream_below(&chain->stream, proposal.fewer);
+  proposal.clusters[1] = second + (second >= first);
   try_merge(&proposal, log_uniform);
   return STATUS_OK;
 }

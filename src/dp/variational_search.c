@@ -24,6 +24,7 @@ typedef struct {
   Stream stream;
   MeanField best, trial;
   Cluster merged;
+  double *log_density; // of each row under the best; the labels are in the result
   Approximation *result;
 } Search;
 
@@ -91,9 +92,7 @@ static int find_partner(Search *search, int own) {
   int partner = -1;
   for (int other = 0; other < clusters->count; other++) {
     if (other == own || clusters->each[other].size < clusters->each[own].size) continue;
-    cluster_copy(prior, &search->merged, &clusters->each[own]);
-    cluster_add_cluster(prior, &search->merged, &clusters->each[other]);
-    cluster_refresh(prior, &search->merged);
+    cluster_unite(prior, &clusters->each[own], &clusters->each[other], &search->merged);
     double gain = cluster_score(prior, &search->merged) -
                   cluster_score(prior, &clusters->each[own]) -
                   cluster_score(prior, &clusters->each[other]);
@@ -107,10 +106,8 @@ static Status try_removal(Search *search, int cluster, int heir, bool *kept) {
   Status status = begin_trial(search);
   if (status) return status;
   Clusters *clusters = &search->trial.clusters;
-  if (heir >= 0) {
-    cluster_add_cluster(&clusters->prior, &clusters->each[heir], &clusters->each[cluster]);
-    cluster_refresh(&clusters->prior, &clusters->each[heir]);
-  }
+  Cluster *each = clusters->each;
+  if (heir >= 0) cluster_unite(&clusters->prior, &each[heir], &each[cluster], &each[heir]);
   clusters_remove(clusters, cluster);
   return judge_trial(search, kept);
 }
@@ -196,17 +193,24 @@ static Status try_splits(Search *search, bool *kept) {
   return status || !is_split ? status : judge_trial(search, kept);
 }
 
+// Whether a row lies farther out than the farthest of so many Gaussian rows is likely to, by the
+// chi-squared bound of Laurent and Massart (2000).
+static bool is_outlying(const Search *search, size_t row) {
+  double rows = (double)search->data->rows, log_rows = log(rows);
+  double typical = search->best.bound / rows + predictive_log_units(search->data);
+  return typical - search->log_density[row] > sqrt(search->data->columns * log_rows) + log_rows;
+}
+
 // Opens a cluster at the row that is explained worst: a rare cluster is in no sample.
 static Status try_birth(Search *search, bool *kept) {
-  SCOPED Arena arena = {0};
-  const Prior *prior = &search->best.clusters.prior;
-  double *log_density = arena_doubles(&arena, search->data->rows);
-  double *row = arena_doubles(&arena, prior->stride);
-  if (arena.failed) return run_out_of_memory(search->run);
-  Status status = predict(search, search->data, (Prediction){.log_density = log_density});
-  if (!status) status = begin_trial(search);
+  size_t worst = rows_extreme(search->data, search->log_density, -1);
+  if (!is_outlying(search, worst)) return STATUS_OK;
+  Status status = begin_trial(search);
   if (status) return status;
-  rows_read(search->data, rows_extreme(search->data, log_density, -1), row);
+  const Prior *prior = &search->best.clusters.prior;
+  double *row = arena_doubles(search->best.clusters.arena, prior->stride);
+  if (!row) return run_out_of_memory(search->run);
+  rows_read(search->data, worst, row);
   cluster_clear(prior, &search->merged);
   cluster_add_row(prior, &search->merged, row, 1);
   cluster_refresh(prior, &search->merged);
@@ -221,7 +225,7 @@ static Status start(Search *search) {
   Dataset sample = rows_sample(&arena, search->data, START_ROWS);
   Chain chain;
   Status status = start_chain(search, &arena, &sample, clusters->prior, &chain);
-  int sweeps = (int)fmin(400, 40.0 * START_ROWS / fmax(1, (double)sample.rows));
+  int sweeps = (int)fmin(400, 20.0 * START_ROWS / fmax(1, (double)sample.rows));
   if (!status) status = chain_burn_in(search->run, &chain, sweeps);
   if (status) return status;
   clusters->prior.process = chain.clusters.prior.process;
@@ -232,9 +236,15 @@ static Status start(Search *search) {
 
 // Surplus clusters make the ascent crawl, so they go before it is left to converge.
 static Status shrink_and_settle(Search *search) {
-  Status status = settle(search, TRIAL_PASSES);
-  if (!status) status = shrink(search);
-  return status ? status : settle(search, search->ascent.max_iterations);
+  Status status = STATUS_OK;
+  for (int passes = 2; passes <= 2 * TRIAL_PASSES && !status; passes *= 3) {
+    if (search->result->converged) break;
+    status = settle(search, passes);
+    if (!status) status = shrink(search);
+  }
+  if (!status) status = settle(search, search->ascent.max_iterations);
+  Prediction wanted = {search->result->estimate.labels, NULL, search->log_density};
+  return status ? status : predict(search, search->data, wanted);
 }
 
 static Status improve(Search *search) {
@@ -261,7 +271,7 @@ Status posterior_approximate(Run *run, Arena *arena, const Setting *setting, Asc
                    *stream,
                    .best = {clusters_new(arena, prior), -INFINITY},
                    .trial = {clusters_new(arena, prior), -INFINITY},
-                   .merged = cluster_new(arena, prior),
+                   .merged = cluster_new(arena, prior), .log_density = arena_doubles(arena, rows),
                    .result = result};
   *result = (Approximation){.estimate.labels = arena_alloc(arena, rows, sizeof(int32_t))};
   for (int t = 0; t < TRACES; t++) result->traces[t] = arena_doubles(arena, MOST_STEPS);
@@ -273,5 +283,5 @@ Status posterior_approximate(Run *run, Arena *arena, const Setting *setting, Asc
   estimate->density = predictive_new(arena, prior, estimate->clusters.count + 1);
   if (arena->failed) return run_out_of_memory(run);
   predictive_add(&estimate->density, &estimate->clusters, (double)rows, 1, true);
-  return estimate_finish(run, setting, true, estimate);
+  return estimate_finish(run, setting, estimate);
 }

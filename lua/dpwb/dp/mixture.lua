@@ -7,6 +7,7 @@ local native = require "dpwb.native.dp_mixture"
 local note = require "dpwb.note"
 local parameters = require "dpwb.dp.parameters"
 local prior = require "dpwb.dp.prior"
+local repeats = require "dpwb.dp.repeats"
 local schema = require "dpwb.schema"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
@@ -229,6 +230,8 @@ local function mixture(x, options)
   parameters.check(checked)
   local data = input.numeric(x)
   input.require_complete(data, "dp.mixture")
+  local originals = not (checked.prior or {}).scale and native.repeats(data) or nil
+  if originals then data = repeats.leave_out(data, originals) end
   local method, request = choose_method(checked, data.rows), native_options(data, checked)
   local found, result = METHODS[method](data, request)
   result.method, result.covariance, result.discount = method, checked.covariance, checked.discount
@@ -242,6 +245,8 @@ local function mixture(x, options)
   result._units, result._learns_alpha = units.of(data), request.learns_alpha
   result._predictive =
     { is_dense = request.is_dense, membership = found.membership, density = found.density }
+  result.fitted_rows = data.rows
+  if originals then repeats.put_back(result, originals) end
   setmetatable(result, Posterior)
   if not result.converged then note("dp.mixture: %s", result:_warning()) end
   return result

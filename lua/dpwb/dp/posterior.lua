@@ -23,6 +23,7 @@ local MOST_PAIRED_ROWS = 10000
 ---@field converged boolean
 ---@field standardized boolean
 ---@field rounded string[]
+---@field fitted_rows integer
 ---@field ess? number
 ---@field rhat? number
 ---@field diagnostics? table<string, {ess: number, rhat: number}>
@@ -34,6 +35,7 @@ local MOST_PAIRED_ROWS = 10000
 ---@field _learns_alpha boolean
 ---@field _units dpwb.dp.Units
 ---@field _predictive dpwb.dp.Predictive
+---@field _originals? dpwb.Sequence each row's place among those fitted, where they differ
 ---@field _draws? string the sampled partitions
 ---@field _data? dpwb.Data kept where there are no draws
 local Posterior = { __name = "dpwb.Posterior" }
@@ -43,7 +45,7 @@ topics.describe(Posterior, {
   name = "posterior",
   summary = "The posterior of a Dirichlet-process mixture, from dp.mixture.",
   fields = {
-    { "labels", "the point estimate: each row's cluster, numbered by falling size" },
+    { "labels", "the point estimate: each row's cluster, numbered by falling weight" },
     { "groups", "the number of clusters in it" },
     { "sizes", "the rows in each" },
     { "components", "for each, its weight, mean and covariance, in the data's own units" },
@@ -55,6 +57,7 @@ topics.describe(Posterior, {
     { "diagnostics", "ess and rhat for each of groups, alpha and log_density" },
     { "converged", "false if rhat is above 1.1, or the variational bound was still rising" },
     { "rounded", "the names of the columns that were taken as coarsely rounded" },
+    { "fitted_rows", "fewer than the rows if repeated ones were counted once" },
     { "bound", "the variational method's bound, which its trace holds as log_density" },
     { "iterations", "the variational method's passes over the rows" },
   },
@@ -120,6 +123,9 @@ function Posterior:__tostring()
     describe_work(self),
   }
   if #self.rounded > 0 then table.insert(lines, "taken as rounded: " .. text.list(self.rounded)) end
+  if self._originals then
+    table.insert(lines, "repeats counted once: " .. text.count(self.fitted_rows, "distinct row"))
+  end
   if not self.converged then table.insert(lines, "Warning: " .. self:_warning()) end
   lines[#lines + 1] = units.cluster_table(self._units, self.sizes, function(g)
     return self.components[g].mean
@@ -137,17 +143,14 @@ function Posterior:coclustering(rows)
     local limit = text.count(MOST_PAIRED_ROWS, "row")
     fail("co-clustering takes at most %s; pass a list of those to compare", limit)
   end
-  if not chosen then
-    chosen = {}
-    for i = 1, count do
-      chosen[i] = i
-    end
+  local fitted = {}
+  for i = 1, chosen and #chosen or count do
+    local row = chosen and chosen[i] or i
+    fitted[i] = self._originals and self._originals[row] or row
   end
-  if self._draws then return native.shared_draws(self._draws, count, chosen) end
-  return native.shared_memberships(
-    select(2, native.memberships(self._data, self._predictive)),
-    chosen
-  )
+  if self._draws then return native.shared_draws(self._draws, self.fitted_rows, fitted) end
+  local _, memberships = native.memberships(self._data, self._predictive)
+  return native.shared_memberships(memberships, fitted)
 end
 
 topics.describe(Posterior.coclustering, {
