@@ -165,11 +165,11 @@ static void assign_tile(void *context, Tile tile, size_t first, int count, doubl
   Nearest nearest;
   find_nearest(tile, means->metric, means->centers, 0, means->count, &nearest);
   memcpy(means->distances + first, nearest.distances, count * sizeof(double));
-  double cost = 0, lambda = job->lambda;
-  int far_rows = 0;
+  double cost = 0, far_rows = 0, lambda = job->lambda;
+#pragma omp simd reduction(+ : cost, far_rows) simdlen(8)
   for (int i = 0; i < count; i++) {
     cost += nearest.distances[i];
-    far_rows += nearest.distances[i] > lambda;
+    far_rows += nearest.distances[i] > lambda ? 1 : 0;
   }
   sums[PASS_COST] += cost;
   sums[PASS_FAR_ROWS] += far_rows;
@@ -275,7 +275,9 @@ static void offer_last_center(void *context, Tile tile, size_t first, int count,
 }
 
 Status means_farthest_first(Run *run, Means *means, int rounds, double *distance) {
-  Status status = means_measure(run, means);
+  // The sweep's own kernel measures, so that a lambda of this distance is not exceeded by rounding.
+  Status status = means_predict(run, means->data, means->metric, means->centers, means->count,
+                                means->labels, means->distances);
   *distance = 0;
   for (int round = 0; round < rounds && !status; round++) {
     size_t row = rows_extreme(means->data, means->distances, 1);

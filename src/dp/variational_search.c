@@ -271,7 +271,8 @@ Status posterior_approximate(Run *run, Arena *arena, const Setting *setting, Asc
                    *stream,
                    .best = {clusters_new(arena, prior), -INFINITY},
                    .trial = {clusters_new(arena, prior), -INFINITY},
-                   .merged = cluster_new(arena, prior), .log_density = arena_doubles(arena, rows),
+                   .merged = cluster_new(arena, prior),
+                   .log_density = arena_doubles(arena, rows),
                    .result = result};
   *result = (Approximation){.estimate.labels = arena_alloc(arena, rows, sizeof(int32_t))};
   for (int t = 0; t < TRACES; t++) result->traces[t] = arena_doubles(arena, MOST_STEPS);
