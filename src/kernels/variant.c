@@ -5,8 +5,8 @@
 #include "kernels/matrices.h"
 #include "kernels/nearest.h"
 #include "kernels/pair_distances.h"
-#include "kernels/student.h"
 #include "kernels/rotation.h"
+#include "kernels/student.h"
 #include "kernels/tile.h"
 
 const Kernels VARIANT = {

@@ -131,7 +131,7 @@ static void find_axes(const Fitting *f) {
 
 // Writes the variances along the axes, after a sweep if there are costs.
 static void turn_axes(const Fitting *f, const double *costs, double *spreads) {
-  size_t p = f->p, sets = axis_sets(f->model), sharers = f->groups / sets;
+  size_t p = f->p, sets = axis_sets(f->model), sharers = sets == 1 ? f->groups : 1;
   for (size_t set = 0; set < sets; set++)
     kernels()->rotate_axes((int)p, (int)sharers, costs ? costs + set * p : NULL,
                            f->scatters + set * p * p, axes_of(f, set), spreads + set * p, f->work);

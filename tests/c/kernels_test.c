@@ -1,0 +1,204 @@
+// Every variant of the mixture kernels against the plain formulas, at every size that takes a
+// different path through their blocking.
+#include "base/stream.h"
+#include "kernels/kernels.h"
+#include "suite.h"
+#include <math.h>
+#include <string.h>
+
+enum { MOST = 37, MOST_RANK = 12 };
+
+#define for_each_variant(kernel)                                                                   \
+  for (const Kernels *const *each = kernels_supported(), *kernel; (kernel = *each); each++)
+#define assert_close(actual, expected)                                                             \
+  ck_assert_double_eq_tol(actual, expected, 1e-10 * (1 + fabs(expected)))
+
+static Stream stream;
+static double cells[MOST * TILE_STRIDE], weights[TILE_ROWS], mean[MOST];
+static double matrix[MOST * MOST], other[MOST * MOST];
+
+static void draw(double *values, size_t count) {
+  for (size_t i = 0; i < count; i++) values[i] = stream_normal(&stream);
+}
+
+// The number of rows changes with the columns, so that the loop over columns tries them all.
+static Tile draw_tile(int columns) {
+  stream = stream_from_seed(columns);
+  draw(cells, sizeof cells / sizeof *cells);
+  draw(mean, MOST);
+  draw(matrix, (size_t)MOST * MOST);
+  draw(other, (size_t)MOST * MOST);
+  for (int i = 0; i < TILE_ROWS; i++) weights[i] = fmax(stream_normal(&stream), 0);
+  return (Tile){cells, TILE_ROWS - columns % 16 * TILE_PADDING, columns};
+}
+
+static double residual(Tile tile, int row, int column) {
+  return tile_column(tile, column)[row] - mean[column];
+}
+
+static double weighted_sum(Tile tile, const double *factors, int column) {
+  double sum = 0;
+  for (int i = 0; i < tile.rows; i++)
+    sum += weights[i] * residual(tile, i, column) * (factors ? factors[i] : 1);
+  return sum;
+}
+
+static double weighted_product(Tile tile, int j, int k) {
+  return weighted_sum(tile, tile_column(tile, j), k) - mean[j] * weighted_sum(tile, NULL, k);
+}
+
+// product = a b', all p x p.
+static void times_transposed(int p, const double *a, const double *b, double *product) {
+  memset(product, 0, (size_t)p * p * sizeof *product);
+  for (int i = 0; i < p; i++)
+    for (int j = 0; j < p; j++)
+      for (int k = 0; k < p; k++) product[i * p + j] += a[i * p + k] * b[j * p + k];
+}
+
+static void make_definite(int p, const double *any, double *definite) {
+  times_transposed(p, any, any, definite);
+  for (int j = 0; j < p; j++) definite[j * p + j] += 1;
+}
+
+START_TEST(dense_distances_are_squared_whitened_lengths) {
+  Tile tile = draw_tile(_i);
+  for_each_variant (kernel) {
+    double distances[TILE_ROWS];
+    kernel->dense_distances(tile, matrix, mean, distances);
+    for (int i = 0; i < tile.rows; i++) {
+      double expected = 0;
+      for (int j = 0; j < _i; j++) {
+        double y = -mean[j];
+        for (int k = 0; k <= j; k++) y += matrix[j * _i + k] * tile_column(tile, k)[i];
+        expected += y * y;
+      }
+      assert_close(distances[i], expected);
+    }
+  }
+}
+
+START_TEST(dense_scatter_adds_weighted_products) {
+  Tile tile = draw_tile(_i);
+  for_each_variant (kernel) {
+    double sums[MOST] = {0}, scatter[MOST * MOST] = {0};
+    for (int twice = 0; twice < 2; twice++)
+      kernel->dense_scatter(tile, mean, weights, sums, scatter);
+    for (int j = 0; j < _i; j++) {
+      assert_close(sums[j], 2 * weighted_sum(tile, NULL, j));
+      for (int k = 0; k <= j; k++)
+        assert_close(scatter[j * _i + k], 2 * weighted_product(tile, j, k));
+    }
+  }
+}
+
+START_TEST(low_rank_kernels_project_on_the_factors) {
+  Tile tile = draw_tile(_i);
+  int rank = _i % (MOST_RANK + 1);
+  for_each_variant (kernel) {
+    double distances[TILE_ROWS], scores[MOST_RANK * TILE_STRIDE];
+    double sums[MOST] = {0}, squares[MOST] = {0}, projection[MOST_RANK * MOST] = {0};
+    kernel->low_rank_distances(tile, mean, other, rank, matrix, distances, scores);
+    kernel->low_rank_scatter(tile, mean, weights, rank, scores, sums, squares, projection);
+    for (int i = 0; i < tile.rows; i++) {
+      double expected = 0;
+      for (int j = 0; j < _i; j++) expected += other[j] * pow(residual(tile, i, j), 2);
+      for (int k = 0; k < rank; k++) {
+        double score = 0;
+        for (int j = 0; j < _i; j++) score += matrix[k * _i + j] * residual(tile, i, j);
+        assert_close(scores[tile_offset(k) + i], score);
+        expected -= score * score;
+      }
+      assert_close(distances[i], expected);
+    }
+    for (int j = 0; j < _i; j++) {
+      assert_close(sums[j], weighted_sum(tile, NULL, j));
+      assert_close(squares[j], weighted_product(tile, j, j));
+      for (int k = 0; k < rank; k++)
+        assert_close(projection[k * _i + j], weighted_sum(tile, scores + tile_offset(k), j));
+    }
+  }
+}
+
+START_TEST(normalizing_gives_posteriors_far_from_zero_too) {
+  Tile logs = draw_tile(_i);
+  for (size_t i = 0; i < tile_offset(_i); i++) cells[i] = 30 * cells[i] - 5000;
+  for_each_variant (kernel) {
+    double posterior[MOST * TILE_STRIDE], log_density[TILE_ROWS];
+    kernel->normalize(logs.rows, _i, -50, cells, posterior, log_density);
+    for (int i = 0; i < logs.rows; i++) {
+      double total = 0;
+      for (int g = 0; g < _i; g++) total += exp(tile_column(logs, g)[i] + 5000);
+      assert_close(log_density[i], log(total) - 5000);
+      for (int g = 0; g < _i; g++)
+        assert_close(posterior[tile_offset(g) + i], exp(tile_column(logs, g)[i] + 5000) / total);
+    }
+  }
+}
+
+START_TEST(t_kernels_follow_the_t_density) {
+  Tile tile = draw_tile(_i);
+  double df = 1.5 + _i, distances[TILE_ROWS], dimensions[TILE_ROWS];
+  for (int i = 0; i < tile.rows; i++) distances[i] = exp(3 * cells[i]), dimensions[i] = 1 + i % 5;
+  for_each_variant (kernel) {
+    double log_terms[TILE_ROWS], logs[TILE_ROWS], scaled[TILE_ROWS];
+    double tallies[TALLIES] = {0}, expected[TALLIES] = {0};
+    memcpy(scaled, weights, sizeof scaled);
+    kernel->t_logs(tile.rows, 7, df, dimensions, distances, log_terms, logs);
+    kernel->t_weights(tile.rows, df, dimensions, distances, log_terms, scaled, tallies);
+    for (int i = 0; i < tile.rows; i++) {
+      double u = (df + dimensions[i]) / (df + distances[i]);
+      assert_close(logs[i], 7 - (df + dimensions[i]) / 2 * log1p(distances[i] / df));
+      assert_close(scaled[i], weights[i] * u);
+      expected[TALLY_T_WEIGHT] += weights[i] * u;
+      expected[TALLY_T_LOG] += weights[i] * log1p(distances[i] / df);
+      expected[TALLY_T_CURVATURE] += weights[i] * (2 - u) / (df + distances[i]);
+    }
+    for (int k = 0; k < TALLIES; k++) assert_close(tallies[k], expected[k]);
+  }
+}
+
+START_TEST(a_whitener_turns_its_matrix_into_the_identity) {
+  draw_tile(_i);
+  make_definite(_i, other, matrix);
+  for_each_variant (kernel) {
+    double whitener[MOST * MOST], half[MOST * MOST], whole[MOST * MOST], expected = 0;
+    memcpy(whitener, matrix, sizeof whitener);
+    double log_det = kernel->whiten(_i, whitener);
+    kernel->multiply(_i, _i, _i, by_rows(whitener, _i), matrix, half);
+    times_transposed(_i, half, whitener, whole);
+    for (int j = 0; j < _i * _i; j++) assert_close(whole[j], (double)(j % (_i + 1) == 0));
+    for (int j = 0; j < _i; j++) expected -= 2 * log(whitener[j * _i + j]);
+    assert_close(log_det, expected);
+    memcpy(whitener, matrix, sizeof whitener);
+    whitener[_i * _i - 1] = -1;
+    ck_assert(!isfinite(kernel->whiten(_i, whitener)));
+  }
+}
+
+START_TEST(sweeps_find_the_principal_axes) {
+  draw_tile(_i);
+  make_definite(_i, other, matrix);
+  for_each_variant (kernel) {
+    _Alignas(64) double work[2 * MOST * (MOST + TILE_PADDING)];
+    double axes[MOST * MOST], costs[MOST], spreads[MOST];
+    for (int j = 0; j < _i * _i; j++) axes[j] = j % (_i + 1) == 0;
+    for (int j = 0; j < _i; j++) costs[j] = 1 + j;
+    for (int sweep = 0; sweep < 30; sweep++)
+      kernel->rotate_axes(_i, 1, costs, matrix, axes, spreads, work);
+    times_transposed(_i, axes, matrix, other);
+    for (int j = 0; j < _i * _i; j++) assert_close(other[j], spreads[j / _i] * axes[j]);
+    for (int j = 1; j < _i; j++) ck_assert_double_gt(spreads[j - 1], spreads[j]);
+  }
+}
+
+void add_tests(TCase *tests) {
+  const TTest *all[] = {dense_distances_are_squared_whitened_lengths,
+                        dense_scatter_adds_weighted_products,
+                        low_rank_kernels_project_on_the_factors,
+                        normalizing_gives_posteriors_far_from_zero_too,
+                        t_kernels_follow_the_t_density,
+                        a_whitener_turns_its_matrix_into_the_identity,
+                        sweeps_find_the_principal_axes};
+  for (size_t i = 0; i < sizeof all / sizeof(TTest *); i++)
+    tcase_add_loop_test(tests, all[i], 1, MOST + 1);
+}
