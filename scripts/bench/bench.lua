@@ -1,0 +1,114 @@
+-- The settings of this run, and the ways of measuring dpwb.
+local dpwb = require "dpwb"
+local shell = require "shell"
+
+---@class bench
+---@field options {quick: boolean?, long: boolean?, peers: boolean, markdown: boolean?, seed: integer}
+---@field scratch string a folder that lasts as long as the run
+local bench = {
+  folder = arg[0]:match "^.*/" or "./",
+  program = require("dpwb.cli").program,
+}
+
+local MOST_REPEATS, ENOUGH_SECONDS = 5, 1.5
+
+---@param options table
+---@return table guard closing it removes the scratch folder
+function bench.open(options)
+  bench.options = options
+  bench.scratch = shell.run({ "mktemp", "-d" }):match "[^\n]+" .. "/"
+  local function remove_scratch()
+    os.execute(shell.quote { "rm", "-rf", bench.scratch })
+  end
+  return setmetatable({}, { __close = remove_scratch })
+end
+
+---@generic T
+---@param full T
+---@param quick T
+---@return T
+function bench.size(full, quick)
+  return bench.options.quick and quick or full
+end
+
+---The best wall time of up to five calls, or of fewer once they have taken 1.5 seconds. The peers'
+---drivers follow the same rule.
+---@param work fun(): any
+---@return number seconds
+---@return any result
+function bench.time(work)
+  local best, total, result = math.huge, 0, nil
+  for _ = 1, bench.size(MOST_REPEATS, 1) do
+    collectgarbage()
+    local start = dpwb.clock()
+    result = work()
+    local seconds = dpwb.clock() - start
+    best, total = math.min(best, seconds), total + seconds
+    if total > ENOUGH_SECONDS then break end
+  end
+  return best, result
+end
+
+---As bench.time, on this many threads. Cases otherwise run on one.
+---@param threads integer
+---@param work fun(): any
+---@return number seconds
+---@return any result
+function bench.time_on(threads, work)
+  dpwb.threads(threads)
+  local seconds, result = bench.time(work)
+  dpwb.threads(1)
+  return seconds, result
+end
+
+---The iterations of the two runs whose difference gives the time of one, here and in the peers.
+bench.SHORT, bench.LONG = 2, 6
+
+---The time of one textbook iteration: a long run less a short one, so that set-up cancels.
+---@param x dpwb.Frame
+---@param options table for mixture.fit, with `initial`
+---@return number seconds
+---@return dpwb.Fit fit of the long run
+function bench.iteration(x, options)
+  local function run(iterations)
+    options.max_iterations, options.tolerance, options.accelerate = iterations, 0, false
+    local fit = dpwb.mixture.fit(x, options)
+    assert(fit.iterations == iterations, "a timed run stopped early")
+    return fit
+  end
+  local short = bench.time(function()
+    return run(bench.SHORT)
+  end)
+  local long, fit = bench.time(function()
+    return run(bench.LONG)
+  end)
+  return (long - short) / (bench.LONG - bench.SHORT), fit
+end
+
+---The words that run a command of dpwb with this run's seed.
+---@param command string
+---@param threads integer
+---@param ... string|number
+---@return (string|number)[]
+function bench.command(command, threads, ...)
+  return {
+    bench.program,
+    command,
+    "--quiet",
+    "--seed",
+    bench.options.seed,
+    "--threads",
+    threads,
+    ...,
+  }
+end
+
+---@param a number
+---@param b number
+---@param tolerance? number relative; 1e-9 unless given
+---@return boolean
+function bench.is_near(a, b, tolerance)
+  return math.abs(a - b) <= (tolerance or 1e-9) * math.max(math.abs(a), math.abs(b))
+end
+
+return bench
