@@ -9,7 +9,7 @@ static const double NOISE_FLOOR = 1e-9;
 // A component is thin where its conditional variance is this many times below the pooled one.
 static const double THIN = 100;
 // In rows.
-static const double EMPTY = 0.05;
+static const double EMPTY = 0.05, MANY_COPIES = 4.5;
 
 static const Verdict FINE = {VERDICT_CONVERGED, -1, 0};
 
@@ -118,6 +118,15 @@ static Verdict verdict_on_thinness(const Workspace *space, const Point *point, i
   return FINE;
 }
 
+// Copies of one row pull a shared covariance toward 0, and heavy tails let the other rows bear it.
+static bool is_t_on_copies(const Point *point, int group) {
+  const double *tallies = statistics_of(&point->statistics, group).tallies;
+  const Mixture *mixture = &point->mixture;
+  if (!mixture->form.is_t || tallies[TALLY_COUNT] < MANY_COPIES) return false;
+  double typical_distance = mixture->df[group] * tallies[TALLY_T_LOG] / tallies[TALLY_COUNT];
+  return typical_distance < mixture->form.columns / (THIN * THIN);
+}
+
 Verdict verdict_on_maximum(const Workspace *space, const Point *point) {
   const Model *model = &space->model;
   int p = space->problem->rows.data.columns;
@@ -125,6 +134,7 @@ Verdict verdict_on_maximum(const Workspace *space, const Point *point) {
   double needed = rows_needed(model, p), *pooled = space->work, most_rows = 0;
   for (int g = 0; g < model->groups; g++) {
     if (rows_of(point, g) < needed - 0.5) return (Verdict){VERDICT_TOO_FEW_ROWS, -1, needed};
+    if (is_t_on_copies(point, g)) return (Verdict){VERDICT_ON_TIES, -1, 0};
     most_rows = fmax(most_rows, rows_of(point, g));
   }
   pool_conditional_variances(point, pooled, pooled + p);

@@ -1,0 +1,244 @@
+-- Inputs on which clustering tools are known to fail, under default options.
+local by_hand = require "by_hand"
+local dpwb = require "dpwb"
+local t = require "testing"
+
+local mixture, ari = dpwb.mixture, dpwb.metrics.ari
+local iris = dpwb.data.example("iris"):numeric()
+local wine = dpwb.data.example("wine"):numeric()
+
+local function generate(rows, columns, cell)
+  local matrix = {}
+  for i = 1, rows do
+    matrix[i] = {}
+    for j = 1, columns do
+      matrix[i][j] = cell(i, j)
+    end
+  end
+  return dpwb.data.frame(matrix)
+end
+
+local function normal()
+  return dpwb.random.normal()
+end
+
+local function changed(frame, change)
+  return generate(#frame, #frame:names(), function(i, j)
+    return change(frame:row(i)[j], j)
+  end)
+end
+
+local function halves(first, second)
+  local labels = {}
+  for i = 1, first + second do
+    labels[i] = i <= first and 1 or 2
+  end
+  return labels
+end
+
+local function name_of(fit)
+  return ("%s %d"):format(fit.model, fit.groups)
+end
+
+local function check_statuses(grid)
+  for _, cell in ipairs(grid.cells) do
+    local is_scored = cell.status == "ok" or cell.status == "not_converged"
+    assert(is_scored or cell.status == "degenerate" or cell.status == "not_estimable")
+    assert(is_scored and math.abs(cell.bic) < math.huge or not cell.loglik and #cell.reason > 0)
+  end
+end
+
+local function check_spreads(fit, least)
+  for _, component in ipairs(fit.components) do
+    for j, row in ipairs(component.covariance) do
+      assert(row[j] > least, ("%s has a variance of %g"):format(name_of(fit), row[j]))
+    end
+  end
+end
+
+t.test("one column and one group give the sample's own moments", function()
+  local fit = mixture.fit({ 1, 2, 3, 4, 5 }, { groups = 1 })
+  t.near(fit.components[1].covariance[1][1], 2, 1e-12)
+  t.near({ fit.loglik, fit.bic }, { -8.827561, -20.873997 }, 1e-6)
+end)
+
+t.test("a large offset costs no digits and changes no label", function()
+  for _, standardize in ipairs { true, false } do
+    local fit = mixture.fit({ 1e9 - 1, 1e9, 1e9 + 1 }, { groups = 1, standardize = standardize })
+    t.near(fit.components[1].covariance[1][1], 2 / 3, 1e-12)
+    local options = { model = "VVV", groups = 3, standardize = standardize }
+    local shifted = changed(iris, function(value)
+      return value + 1.7e9
+    end)
+    t.equal(mixture.fit(shifted, options).labels, mixture.fit(iris, options).labels)
+  end
+end)
+
+t.test("units change the likelihood by their Jacobian, and nothing else", function()
+  local plain = mixture.fit(iris)
+  for _, factors in ipairs { { 1e-9, 1e-9, 1e-9, 1e-9 }, { 1, 1e6, 1, 1 } } do
+    local fit = mixture.fit(changed(iris, function(value, j)
+      return value * factors[j]
+    end))
+    t.equal({ name_of(fit), ari(fit.labels, plain.labels) }, { name_of(plain), 1 })
+    local jacobian = math.log(factors[1] * factors[2] * factors[3] * factors[4])
+    t.near(fit.loglik, plain.loglik - 150 * jacobian, 0.01)
+  end
+end)
+
+t.test("the order of rows and columns changes neither winner nor partition", function()
+  for _, x in ipairs { iris, wine } do
+    local plain, order = mixture.fit(x), dpwb.random.shuffle(dpwb.range(1, #x))
+    local fit = mixture.fit(x:take(order):select(dpwb.random.shuffle(x:names())))
+    t.equal(name_of(fit), name_of(plain))
+    t.equal(ari(fit:predict(x).labels, plain.labels), 1)
+  end
+end)
+
+t.test("a grid has the same bits on 1, 2 or 8 threads", function()
+  local threads, tables = dpwb.threads(), {}
+  for i, count in ipairs { 1, 2, 8 } do
+    dpwb.threads(count)
+    local grid = mixture.grid(iris, { family = "all", groups = { 1, 2, 3 } })
+    tables[i] = grid:frame():column "loglik"
+  end
+  dpwb.threads(threads)
+  t.equal(tables[2], tables[1])
+  t.equal(tables[3], tables[1])
+end)
+
+-- A value that is rounded to steps of h has a variance of h^2 / 12 from that alone.
+t.test("no component that sits on tied values wins", function()
+  check_spreads(mixture.fit(iris:select { iris:names()[3], iris:names()[4] }), 0.1 ^ 2 / 12)
+  for _, family in ipairs { "mclust", "teigen", "pgmm" } do
+    local items = generate(300, 4, function(i)
+      return math.max(1, math.min(5, math.floor(2.8 + i % 2 * 1.4 + normal())))
+    end)
+    check_spreads(mixture.fit(items, { family = family }), 1 / 12)
+  end
+  local clipped = generate(400, 3, function(_, j)
+    return math.min(normal(), j == 1 and 1.645 or math.huge)
+  end)
+  check_spreads(mixture.fit(clipped), 0.01)
+end)
+
+t.test("copies of a few rows end in reasons, not in NaN", function()
+  local twins = generate(100, 2, function(i, j)
+    return i % 2 * j
+  end)
+  local grid = mixture.grid(twins, { family = { "mclust", "teigen" } })
+  check_statuses(grid)
+  for _, cell in ipairs(grid.cells) do
+    assert(cell.groups == 1 or cell.reason, "two distinct rows were fitted by several groups")
+  end
+  local spike = generate(60, 2, function(i)
+    return i <= 30 and normal() or 10
+  end)
+  grid = mixture.grid(spike, { family = { "mclust", "teigen" } })
+  check_statuses(grid)
+  check_spreads(grid:best "bic", 1e-3)
+  t.fails(function()
+    mixture.fit(spike, { model = "VVV", groups = 2, initial = halves(30, 30) })
+  end, "no spread")
+end)
+
+t.test("a constant or a copied column is named", function()
+  t.fails(function()
+    mixture.fit(iris:with(
+      "flat",
+      changed(iris, function()
+        return 0.1
+      end):column(1)
+    ))
+  end, '"flat"')
+  t.fails(function()
+    mixture.fit(iris:with("again", iris:column(2)))
+  end, '"again"', iris:names()[2])
+end)
+
+t.test("wide noise has no full covariance, and one group", function()
+  local grid = mixture.grid(generate(20, 50, normal), { family = "all", groups = { 1, 2, 3 } })
+  for _, cell in ipairs(grid.cells) do
+    local name = cell.family .. ":" .. cell.model
+    if name == "mclust:VVV" or name == "mclust:EEE" then t.equal(cell.status, "not_estimable") end
+    if cell.groups == 1 and (cell.factors or name == "mclust:VVI") then
+      assert(cell.loglik, name)
+    end
+  end
+  t.equal(grid:best("bic").groups, 1)
+end)
+
+t.test("on little data every cell has a status", function()
+  local grid = mixture.grid(generate(25, 6, normal), { family = "all", factors = { 1, 2 } })
+  t.equal(#grid.cells, 9 * (14 + 28 + 2 * (12 + 24)))
+  check_statuses(grid)
+end)
+
+t.test("parallel cigars are told apart", function()
+  local along, across
+  local cigars = generate(300, 2, function(i, j)
+    if j == 1 then
+      along, across = 20 * normal(), 0.3 * normal() + (i > 150 and 3 or 0)
+    end
+    return (along + (j == 1 and across or -across)) / math.sqrt(2)
+  end)
+  local fit = mixture.fit(cigars)
+  t.equal(fit.groups, 2)
+  assert(ari(fit.labels, halves(150, 150)) > 0.95)
+end)
+
+t.test("a run on overlapping groups stops within its tolerance of the top", function()
+  for _ = 1, 10 do
+    local x = generate(400, 2, function(i)
+      return normal() + (i > 300 and 1.3 or 0)
+    end)
+    for _, accelerate in ipairs { true, false } do
+      local options = { model = "VVI", groups = 2, accelerate = accelerate, tolerance = 0.004 }
+      local fit = mixture.fit(x, options)
+      options.initial, options.tolerance, options.max_iterations = fit, 1e-9, 100000
+      if fit.converged then t.near(fit.loglik, mixture.fit(x, options).loglik, 0.004) end
+    end
+  end
+end)
+
+t.test("heavy tails do not collapse a factor model of wide data", function()
+  local spectra = dpwb.data.example "mayonnaise"
+  local class = spectra:column(1)
+  local one_class = spectra:filter(function(row)
+    return row[1] == class[1]
+  end)
+  for _, x in ipairs { one_class:numeric(), generate(20, 50, normal) } do
+    local gaussian = mixture.fit(x, { family = "pgmm", model = "UUU", groups = 1, factors = 2 })
+    local fit = mixture.fit(x, { family = "mmtfa", model = "UUUU", groups = 1, factors = 2 })
+    local log_ratio = 0
+    for j, noise in ipairs(fit.components[1].noise) do
+      log_ratio = log_ratio + math.log(noise / gaussian.components[1].noise[j]) / #x:names()
+    end
+    t.near(log_ratio, 0, math.log(10), "the noise against the Gaussian model's")
+  end
+end)
+
+t.test("labels, posterior and likelihood belong to the reported parameters", function()
+  for _, family in ipairs { "mclust", "teigen", "pgmm", "mmtfa" } do
+    for _, standardize in ipairs { true, false } do
+      local options = { family = family, groups = 3, standardize = standardize }
+      options.factors, options.max_iterations = family:find "m[mt]" and 2 or nil, 5
+      local fit = mixture.fit(wine, options)
+      t.equal(fit:predict(wine).labels, fit.labels)
+      t.near(fit.loglik, by_hand.loglik(fit.components, wine), 1e-6)
+    end
+  end
+end)
+
+t.test("a wrong option is named", function()
+  for expected, options in pairs {
+    ['"gropus"'] = { gropus = 3 },
+    ["not 0"] = { groups = 0 },
+    ["not 2.5"] = { groups = 2.5 },
+    ["150 rows"] = { groups = 151 },
+  } do
+    t.fails(function()
+      mixture.fit(iris, options)
+    end, expected, '"groups"')
+  end
+end)
