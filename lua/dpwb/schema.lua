@@ -18,6 +18,7 @@ local schema = {}
 ---@field default? any
 ---@field required? boolean
 ---@field placeholder? string what a command's help calls the value, as in "FILE"
+---@field repeats? boolean whether a command takes it more than once, as a list of the texts as typed
 
 ---@class dpwb.Schema
 ---@field options dpwb.Option[]

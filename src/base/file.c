@@ -112,3 +112,27 @@ Status file_replace(Run *run, const char *path, const void *bytes, size_t size) 
   file_release(&writer);
   return status;
 }
+
+Status file_check_writable(Run *run, const char *path) {
+  struct stat file;
+  if (stat(path, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode)) return STATUS_OK;
+  FileWriter writer;
+  Status status = file_begin(run, &writer, path);
+  file_release(&writer);
+  return status;
+}
+
+static bool is_same_node(const char *a, const char *b, mode_t kind) {
+  struct stat first, second;
+  return stat(a, &first) == 0 && stat(b, &second) == 0 && (first.st_mode & S_IFMT) == kind &&
+         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+bool file_is_same(const char *path, const char *other) {
+  if (access(path, F_OK) == 0) return is_same_node(path, other, S_IFREG);
+  FileWriter first = {.path = path}, second = {.path = other};
+  return find_target(&first) && find_target(&second) &&
+         strcmp(basename(first.target), basename(second.target)) == 0 &&
+         replace_name(first.target, ".") && replace_name(second.target, ".") &&
+         is_same_node(first.target, second.target, S_IFDIR);
+}

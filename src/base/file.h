@@ -26,3 +26,9 @@ void file_release(FileWriter *writer);
 
 // All of the above in one call.
 Status file_replace(Run *run, const char *path, const void *bytes, size_t size);
+
+// Fails if file_begin would. It changes nothing, and opens no device or pipe.
+Status file_check_writable(Run *run, const char *path);
+
+// Whether writing to `path` would replace or add to the regular file at `other`, under any name.
+bool file_is_same(const char *path, const char *other);

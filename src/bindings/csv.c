@@ -34,11 +34,17 @@ static CsvOptions check_options(lua_State *L, int index, Arena *arena) {
       .has_skip = field_integer(L, index, "skip", -1) >= 0,
       .skip = field_integer(L, index, "skip", 0),
       .max_rows = field_integer(L, index, "max_rows", 0),
+      .needs_numbers = field_boolean(L, index, "needs_numbers"),
+      .stops_at_names = field_boolean(L, index, "stops_at_names"),
+      .keeps_copy = field_boolean(L, index, "keeps_copy"),
       .has_range = field_integer(L, index, "keep_first", 0) > 0,
       .keep_from = field_integer(L, index, "keep_first", 1) - 1,
       .keep_to = field_integer(L, index, "keep_last", LUA_MAXINTEGER),
   };
   options.rules.missing = field_texts(L, index, "missing", arena, &options.rules.missing_count);
+  if (lua_getfield(L, index, "missing_numbers"))
+    options.rules.missing_numbers = sequence_numbers(L, -1, &options.rules.missing_number_count);
+  lua_pop(L, 1);
   options.text_columns = field_texts(L, index, "text", arena, &options.text_column_count);
   if (lua_getfield(L, index, "header") != LUA_TNIL)
     options.header = lua_toboolean(L, -1) ? CSV_HEADER_PRESENT : CSV_HEADER_ABSENT;
@@ -59,6 +65,27 @@ static void push_column(lua_State *L, CsvColumn *column, size_t rows) {
   sequence_set_levels(L, -2);
 }
 
+static int close_copy(lua_State *L) {
+  csv_copy_release(lua_touserdata(L, 1));
+  return 0;
+}
+
+static void set_copy(lua_State *L, CsvReader *reader) {
+  CsvCopy *copy = binding_push_owner(L, sizeof *copy, "dpwb.csv_copy", close_copy);
+  *copy = reader->copy;
+  reader->copy = (CsvCopy){0};
+  lua_setfield(L, -2, "copy");
+  set_string(L, "separator", (char[]){csv_copy_separator(reader->layout.separator), 0});
+  set_boolean(L, "has_byte_order_mark", reader->has_byte_order_mark);
+}
+
+// Where no cell shows a mark, it is the one that goes with the separator.
+static char decimal_mark(const CsvReader *reader) {
+  if (reader->options.rules.decimal) return reader->options.rules.decimal;
+  if (reader->numbers.point.place.line) return '.';
+  return reader->numbers.comma.place.line || reader->layout.separator == ';' ? ',' : '.';
+}
+
 static int push_table(lua_State *L, CsvReader *reader) {
   static const char *const row_names[] = {NULL, "dropped", "kept"};
   lua_createtable(L, (int)reader->column_count, 0);
@@ -72,11 +99,12 @@ static int push_table(lua_State *L, CsvReader *reader) {
   }
   lua_newtable(L);
   set_string(L, "separator", (char[]){reader->layout.separator, 0});
-  set_string(L, "decimal", reader->numbers.comma.place.line ? "," : ".");
+  set_string(L, "decimal", (char[]){decimal_mark(reader), 0});
   set_string(L, "row_names", row_names[reader->row_names]);
   set_boolean(L, "header", reader->layout.has_header);
   set_integer(L, "skip", (lua_Integer)reader->layout.first_line - 1);
   set_integer(L, "rows", (lua_Integer)reader->rows_read);
+  if (reader->options.keeps_copy) set_copy(L, reader);
   return 3;
 }
 
@@ -125,6 +153,7 @@ typedef struct {
   Arena arena;
   Buffer out;
   CsvStyle style;
+  const CsvCopy *copy; // if there is one, each row starts with the copy's
   CsvSource *columns;
   size_t column_count, rows, next_row;
 } Writer;
@@ -160,33 +189,57 @@ static CsvSource check_source(lua_State *L, Writer *writer) {
   return source;
 }
 
+static bool write_copied(Writer *writer, size_t row) {
+  Text text = csv_copy_row(writer->copy, row);
+  return buffer_append(&writer->out, text.start, text.size) &&
+         buffer_append(&writer->out, &writer->style.separator, 1);
+}
+
+static bool write_heads(Writer *writer, const Text *names) {
+  bool has_memory = (!writer->copy || write_copied(writer, 0)) &&
+                    csv_write_header(&writer->out, writer->style, names, writer->column_count);
+  if (!writer->copy || writer->copy->heads == 1) return has_memory;
+  has_memory &= write_copied(writer, 1); // the units, of which the new columns have none
+  for (size_t j = 1; j <= writer->column_count; j++)
+    has_memory &=
+        buffer_append(&writer->out, j < writer->column_count ? &writer->style.separator : "\n", 1);
+  return has_memory;
+}
+
+static bool write_row(Writer *writer, size_t row) {
+  return (!writer->copy || write_copied(writer, writer->copy->heads + row)) &&
+         csv_write_row(&writer->out, writer->style, writer->columns, writer->column_count, row);
+}
+
 static int next_piece(lua_State *L) {
   Writer *writer = lua_touserdata(L, lua_upvalueindex(1));
   binding_check(L, run_poll(session_run(L)));
   while (writer->next_row < writer->rows && writer->out.size < PIECE_BYTES)
-    if (!csv_write_row(&writer->out, writer->style, writer->columns, writer->column_count,
-                       writer->next_row++))
-      binding_check(L, run_out_of_memory(session_run(L)));
+    if (!write_row(writer, writer->next_row++)) binding_check(L, run_out_of_memory(session_run(L)));
   if (!writer->out.size) return 0;
   lua_pushlstring(L, writer->out.data, writer->out.size);
   writer->out.size = 0;
   return 1;
 }
 
+// pieces(names, columns, style, copy)
 static int pieces(lua_State *L) {
+  lua_settop(L, 4);
   Writer *writer = binding_push_owner(L, sizeof *writer, "dpwb.csv_writer", close_writer);
-  writer->style = (CsvStyle){*field_string(L, 3, "separator"), *field_string(L, 3, "decimal")};
+  writer->style = (CsvStyle){*field_string(L, 3, "separator"), *field_string(L, 3, "decimal"),
+                             field_number(L, 3, "rounding", 0)};
+  writer->copy = lua_touserdata(L, 4);
   const Text *names = check_writable_texts(L, 1, &writer->arena, &writer->column_count);
   writer->columns = arena_alloc(&writer->arena, writer->column_count, sizeof *writer->columns);
-  writer->arena.failed |=
-      !csv_write_header(&writer->out, writer->style, names, writer->column_count);
+  writer->arena.failed |= !write_heads(writer, names);
   binding_check_arena(L, &writer->arena);
   for (size_t j = 0; j < writer->column_count; j++) {
     lua_geti(L, 2, (lua_Integer)j + 1);
     writer->columns[j] = check_source(L, writer);
   }
-  lua_pushvalue(L, 2); // keeps the columns alive
-  lua_pushcclosure(L, next_piece, 2);
+  lua_pushvalue(L, 2); // keeps the columns and the copy alive
+  lua_pushvalue(L, 4);
+  lua_pushcclosure(L, next_piece, 3);
   return 1;
 }
 

@@ -30,6 +30,16 @@ static int replace(lua_State *L) {
   return 0;
 }
 
+static int check_writable(lua_State *L) {
+  binding_check(L, file_check_writable(session_run(L), luaL_checkstring(L, 1)));
+  return 0;
+}
+
+static int is_same(lua_State *L) {
+  lua_pushboolean(L, file_is_same(luaL_checkstring(L, 1), luaL_checkstring(L, 2)));
+  return 1;
+}
+
 static int embedded(lua_State *L) {
   const EmbeddedFile *file = embedded_find(luaL_checkstring(L, 1));
   if (!file) return 0;
@@ -38,7 +48,11 @@ static int embedded(lua_State *L) {
 }
 
 int open_files(lua_State *L) {
-  static const luaL_Reg functions[] = {{"replace", replace}, {"embedded", embedded}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"replace", replace},
+                                       {"check_writable", check_writable},
+                                       {"is_same", is_same},
+                                       {"embedded", embedded},
+                                       {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }

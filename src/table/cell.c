@@ -30,12 +30,6 @@ bool text_equals(Text a, Text b) {
   return a.size == b.size && (a.size == 0 || memcmp(a.start, b.start, a.size) == 0);
 }
 
-bool text_is_among(Text text, const Text *list, size_t count) {
-  for (size_t i = 0; i < count; i++)
-    if (text_equals(text, list[i])) return true;
-  return false;
-}
-
 bool text_is_utf8(Text text) {
   static const unsigned least[] = {0, 0x80, 0x800, 0x10000};
   for (size_t i = 0; i < text.size;) {
@@ -165,20 +159,43 @@ static CellKind kind_of_other(Text text) {
   return is_near ? CELL_NEAR_NUMBER : CELL_WORD;
 }
 
+static bool matches(Text text, Text marker) {
+  bool is_start = marker.size > 1 && *marker.start != '*' && marker.start[marker.size - 1] == '*';
+  marker.size -= is_start;
+  if (is_start && text.size > marker.size) text.size = marker.size;
+  return text_equals(text, marker);
+}
+
+bool cell_is_marked_missing(Text text, double value, const CellRules *rules) {
+  for (size_t k = 0; k < rules->missing_count; k++)
+    if (matches(text, rules->missing[k])) return true;
+  for (size_t k = 0; k < rules->missing_number_count; k++)
+    if (value == rules->missing_numbers[k]) return true;
+  return false;
+}
+
 Cell cell_read(Text text, const CellRules *rules) {
   text = text_trim(text);
-  Cell cell = {.kind = CELL_MISSING, .value = NAN};
-  if (!text.size || text_is_among(text, rules->missing, rules->missing_count)) return cell;
+  Cell missing = {.kind = CELL_MISSING, .value = NAN}, cell = missing;
+  if (!text.size) return missing;
   if (!read_number(text, rules->decimal, &cell)) cell.kind = kind_of_other(text);
-  return cell;
+  return cell_is_marked_missing(text, cell.value, rules) ? missing : cell;
+}
+
+static bool starts_as_formula(Text text) {
+  if (text.size && strchr("\t\r\n", *text.start)) return true;
+  text = text_trim(text);
+  return text.size && strchr("=+-@", *text.start);
+}
+
+bool cell_is_formula(Text text) {
+  return starts_as_formula(text) && cell_read(text, &(CellRules){0}).kind == CELL_WORD;
 }
 
 bool cell_needs_guard(Text text, bool guard_numbers) {
   // What looks guarded already needs a second guard, or the reader would take its first away.
   for (; text.size && *text.start == '\''; guard_numbers = true) text = after(text, 1);
-  if (text.size && strchr("\t\r\n", *text.start)) return true;
-  Text trimmed = text_trim(text);
-  if (trimmed.size && strchr("=+-@", *trimmed.start)) return true;
+  if (starts_as_formula(text)) return true;
   CellKind kind = cell_read(text, &(CellRules){0}).kind;
   return kind == CELL_MISSING || (guard_numbers && kind != CELL_WORD);
 }

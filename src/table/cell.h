@@ -11,7 +11,6 @@ typedef struct {
 
 Text text_of(const char *string);
 bool text_equals(Text a, Text b);
-bool text_is_among(Text text, const Text *list, size_t count);
 bool text_is_utf8(Text text);
 
 // Without spaces, tabs and no-break spaces at either end.
@@ -37,9 +36,14 @@ typedef struct {
 
 typedef struct {
   char decimal;        // 0 accepts either mark
-  const Text *missing; // the user's own markers
+  const Text *missing; // the user's own markers; as in <*, a last star stands for any ending
   size_t missing_count;
+  const double *missing_numbers; // markers that count in any spelling, as -999 and -999.00
+  size_t missing_number_count;
 } CellRules;
+
+// Whether a cell, whose value is NaN unless it is a number, is one of the user's own markers.
+bool cell_is_marked_missing(Text text, double value, const CellRules *rules);
 
 Cell cell_read(Text text, const CellRules *rules);
 
@@ -47,6 +51,9 @@ Cell cell_read(Text text, const CellRules *rules);
 // one: a spreadsheet would run it, or it would read back as something else. Numbers need one only
 // where they could be taken for numbers, which `guard_numbers` tells.
 bool cell_needs_guard(Text text, bool guard_numbers);
+
+// Whether a spreadsheet would run a cell that a file spells so.
+bool cell_is_formula(Text text);
 
 // The text without its apostrophe, if that is a guard.
 Text cell_unguard(Text text);

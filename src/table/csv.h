@@ -22,7 +22,10 @@ typedef struct {
   size_t skip;    // lines
   const Text *text_columns;
   size_t text_column_count;
-  size_t max_rows; // reading stops after this many; 0 for all
+  bool needs_numbers;  // in every column that is not named as text
+  bool stops_at_names; // the table then has every column and no row
+  bool keeps_copy;     // of each row as it is spelled
+  size_t max_rows;     // reading stops after this many; 0 for all
   // Only the rows keep_from .. keep_to - 1 are stored, if has_range. All are still read, so that
   // readers of different ranges agree on types, levels and errors.
   bool has_range;

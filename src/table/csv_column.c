@@ -31,15 +31,20 @@ static Status fail_not_number(Run *run, const CsvColumn *column, const CsvNumber
     return csv_fail(run, place, "the header is repeated here, among the numbers");
   bool may_be_header = column->texts.count && dictionary_entry(&column->texts, 0)->line == line &&
                        cell_read(text, &(CellRules){0}).kind == CELL_WORD;
-  char skip_hint[80] = "";
-  if (may_be_header)
-    snprintf(skip_hint, sizeof skip_hint, "; if this line is the header, give skip = %zu",
-             line - 1);
+  char hint[80] = "";
+  if (may_be_header && !numbers->options->needs_numbers)
+    snprintf(hint, sizeof hint, "; if this line is the header, give skip = %zu", line - 1);
+  if (*cell.text == '<') strcpy(hint, "; missing = \"<*\" covers every cell that starts so");
+  if (numbers->options->needs_numbers)
+    return csv_fail(run, place,
+                    "\"%s\" is not a number; correct it, or give missing = \"%s\" to read it as "
+                    "missing%s",
+                    cell.text, cell.text, hint);
   return csv_fail(run, place,
                   "\"%s\" is not a number, as the column's other cells are; correct it, or give "
                   "missing = \"%s\" to read it as missing, or text = \"%s\" to read the column as "
                   "text%s",
-                  cell.text, cell.text, csv_excerpt(place.column_name).text, skip_hint);
+                  cell.text, cell.text, csv_excerpt(place.column_name).text, hint);
 }
 
 static Status read_number(Run *run, CsvColumn *column, CsvNumbers *numbers, size_t line, Text text,
@@ -102,7 +107,8 @@ Status csv_column_settle(Run *run, CsvColumn *column, CsvNumbers *numbers, size_
   Dictionary *texts = &column->texts;
   Census census = take_census(texts, &numbers->options->rules);
   bool is_in_doubt = !census.cells[CELL_NUMBER] || census.cells[CELL_WORD];
-  if (!is_meant_as_numbers(&census) || (is_in_doubt && !at_end)) return STATUS_OK;
+  bool stays_text = !is_meant_as_numbers(&census) || (is_in_doubt && !at_end);
+  if (stays_text && !numbers->options->needs_numbers) return STATUS_OK;
   SCOPED Arena arena = {0};
   double *meanings = arena_doubles(&arena, texts->count), *values = column->values.data;
   if (arena.failed) return run_out_of_memory(run);

@@ -165,7 +165,9 @@ static bool is_all_names(const Shape *row, const Shape *typical) {
 static bool is_title(const Sample *sample, size_t index) {
   const Shape *row = &sample->rows[index], *typical = &sample->typical;
   if (index + 2 >= sample->count || row->starts_with_number) return false;
-  bool is_above_names = typical->numbers && is_all_names(row + 1, typical);
+  const Shape *wide = row + 1, *last = sample->rows + sample->count - 1;
+  while (row->width < typical->width && wide->width < typical->width && wide < last) wide++;
+  bool is_above_names = typical->numbers && wide < last && is_all_names(wide, typical);
   if (row->is_comment && row[1].is_comment && row->width != typical->width) return true;
   if (row->width < typical->width && row->numbers <= 1 && 2 * row->filled <= typical->width)
     return true;

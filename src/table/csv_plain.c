@@ -23,7 +23,7 @@ static const char *scan_number(CsvColumn *column, const CellRules *rules, char m
   if (!after || (column->is_whole && !(number.is_integer && csv_is_small(number.value))))
     return NULL;
   if (rules->missing_count &&
-      text_is_among((Text){start, after - start}, rules->missing, rules->missing_count))
+      cell_is_marked_missing((Text){start, after - start}, number.value, rules))
     return NULL;
   ((double *)column->values.data)[row] = number.value;
   return after;

@@ -18,6 +18,7 @@ static CsvPlace at_row(const CsvReader *reader) {
 }
 
 bool csv_reader_is_full(const CsvReader *reader) {
+  if (reader->options.stops_at_names) return reader->columns != NULL;
   return reader->options.max_rows && reader->rows_read >= reader->options.max_rows;
 }
 
@@ -67,10 +68,8 @@ static Status name_column(Run *run, CsvReader *reader, size_t j) {
 static Status mark_text_columns(Run *run, CsvReader *reader) {
   for (size_t k = 0; k < reader->options.text_column_count; k++) {
     Text name = reader->options.text_columns[k];
-    size_t j = 0;
-    while (j < reader->column_count && !text_equals(reader->columns[j].place.column_name, name))
-      j++;
-    if (j == reader->column_count)
+    int32_t j = dictionary_find(&reader->names, name);
+    if (j < 0)
       return csv_fail(run, at_row(reader), "option \"text\" names \"%s\", which is not a column",
                       csv_excerpt(name).text);
     reader->columns[j].must_be_text = true;
@@ -155,6 +154,38 @@ static Status check_field_count(Run *run, const CsvReader *reader) {
                   found == 1 ? "" : "s", wanted, wanted == 1 ? "" : "s", hint);
 }
 
+static void copy_names(CsvReader *reader) {
+  CsvCopy row = reader->copy; // the first row of data, which is still open
+  reader->copy = (CsvCopy){.heads = 1};
+  for (size_t j = 0; j < reader->column_count; j++)
+    csv_copy_add_cell(&reader->copy, reader->columns[j].place.column_name,
+                      csv_copy_separator(reader->layout.separator));
+  csv_copy_end_row(&reader->copy);
+  csv_copy_add(&reader->copy, (Text){row.bytes.data, row.bytes.size});
+  reader->copy.is_out_of_memory |= row.is_out_of_memory;
+  csv_copy_release(&row);
+}
+
+static void copy_row(CsvReader *reader, bool is_head) {
+  if (!reader->options.keeps_copy) return;
+  bool is_first = reader->copy.heads == 0;
+  if (is_first && !is_head) copy_names(reader);
+  csv_copy_end_parsed_row(&reader->copy, &reader->rows, reader->column_count,
+                          is_first && reader->layout.lacks_corner);
+  reader->copy.heads += is_head;
+}
+
+// False if the line is to be parsed in full.
+static bool copy_plain_line(CsvReader *reader, Text line) {
+  for (size_t j = 0; j < reader->column_count; j++)
+    if (reader->columns[j].pending.start && cell_is_formula(reader->columns[j].pending))
+      return false;
+  csv_copy_restart(&reader->copy);
+  csv_copy_add(&reader->copy, line);
+  csv_copy_end_row(&reader->copy);
+  return true;
+}
+
 static Status take_row(Run *run, CsvReader *reader) {
   const CsvRows *rows = &reader->rows;
   if (!rows->has_row || rows->is_blank || (rows->width == 0 && reader->column_count != 1))
@@ -164,8 +195,10 @@ static Status take_row(Run *run, CsvReader *reader) {
     status = make_columns(run, reader);
     if (!status) status = make_room(run, reader);
     reader->awaits_units = reader->layout.has_header && reader->options.has_units;
-    if (status || reader->layout.has_header) return status;
+    if (!status && reader->layout.has_header) copy_row(reader, true);
+    if (status || reader->layout.has_header || reader->options.stops_at_names) return status;
   }
+  copy_row(reader, reader->awaits_units);
   if (reader->awaits_units) {
     reader->awaits_units = false;
     return STATUS_OK;
@@ -176,6 +209,14 @@ static Status take_row(Run *run, CsvReader *reader) {
   return status ? status : store_row(run, reader, rows->row_line);
 }
 
+static Status parse_line(Run *run, CsvReader *reader, Text *input) {
+  const char *start = input->start;
+  if (!reader->rows.is_row_open) csv_copy_restart(&reader->copy);
+  Status status = csv_rows_feed(run, &reader->rows, input);
+  if (reader->options.keeps_copy) csv_copy_add(&reader->copy, (Text){start, input->start - start});
+  return status ? status : take_row(run, reader);
+}
+
 static Status take_line(Run *run, CsvReader *reader, Text *input) {
   CsvRows *rows = &reader->rows;
   const char *end =
@@ -183,10 +224,9 @@ static Status take_line(Run *run, CsvReader *reader, Text *input) {
           ? csv_scan_plain_line(reader->columns, reader->column_count, &reader->numbers,
                                 reader->layout.separator, reader->row_count, *input)
           : NULL;
-  if (!end) {
-    Status status = csv_rows_feed(run, rows, input);
-    return status ? status : take_row(run, reader);
-  }
+  if (!end || (reader->options.keeps_copy &&
+               !copy_plain_line(reader, (Text){input->start, end + 1 - input->start})))
+    return parse_line(run, reader, input);
   size_t line = rows->line;
   *input = (Text){end, input->size - (size_t)(end - input->start)};
   rows->after_return = false;
@@ -211,8 +251,10 @@ static Status parse(Run *run, CsvReader *reader, Text input) {
 static Status start_parsing(Run *run, CsvReader *reader, bool is_whole) {
   const CsvOptions *options = &reader->options;
   Text head = {reader->head.data ? reader->head.data : "", reader->head.size};
-  while (head.size >= 3 && memcmp(head.start, "\ufeff", 3) == 0)
+  while (head.size >= 3 && memcmp(head.start, "\ufeff", 3) == 0) {
     head = (Text){head.start + 3, head.size - 3};
+    reader->has_byte_order_mark = true;
+  }
   size_t line = options->skip + 1;
   Status status = csv_find_layout(run, options, head, line, is_whole, &reader->layout);
   if (status) return status;
@@ -270,14 +312,16 @@ static void drop_idle_columns(CsvReader *reader) {
 Status csv_reader_finish(Run *run, CsvReader *reader) {
   Status status = reader->has_layout ? STATUS_OK : start_parsing(run, reader, true);
   if (!status && !csv_reader_is_full(reader)) {
+    csv_copy_add(&reader->copy, text_of("\n")); // the last row may have no line end
     status = csv_rows_finish(run, &reader->rows);
     if (!status) status = take_row(run, reader);
   }
   if (status) return status;
+  if (reader->copy.is_out_of_memory) return run_out_of_memory(run);
   if (!reader->columns)
     return csv_fail(run, (CsvPlace){.file = reader->options.name}, "the file is empty%s",
                     reader->options.skip ? " below the lines to skip" : "");
-  drop_idle_columns(reader);
+  if (!reader->options.stops_at_names) drop_idle_columns(reader);
   status = settle(run, reader, true);
   for (size_t j = 0; j < reader->column_count && !status; j++)
     if (!reader->columns[j].is_numbers)
@@ -293,6 +337,7 @@ void csv_reader_release(CsvReader *reader) {
   free(reader->columns);
   buffer_release(&reader->head);
   csv_rows_release(&reader->rows);
+  csv_copy_release(&reader->copy);
   dictionary_release(&reader->names);
   *reader = (CsvReader){0};
 }

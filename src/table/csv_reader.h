@@ -2,6 +2,7 @@
 #pragma once
 
 #include "table/csv_column.h"
+#include "table/csv_copy.h"
 #include "table/csv_layout.h"
 #include "table/csv_rows.h"
 
@@ -17,6 +18,8 @@ typedef struct {
   size_t rows_read;   // with those outside the options' range
   RowNames row_names; // what became of an unnamed first column
   CsvLayout layout;
+  bool has_byte_order_mark;
+  CsvCopy copy; // if the options ask for it
 
   Buffer head; // the file's start, until the layout is known
   bool has_layout, awaits_units, is_settled;
@@ -30,7 +33,7 @@ typedef struct {
 // Takes the next bytes of the file. O(size).
 Status csv_reader_feed(Run *run, CsvReader *reader, Text bytes);
 
-// Whether options.max_rows rows are in, so that further bytes would be ignored.
+// Whether all that the options ask for is in, so that further bytes would be ignored.
 bool csv_reader_is_full(const CsvReader *reader);
 
 Status csv_reader_finish(Run *run, CsvReader *reader);

@@ -18,26 +18,39 @@ static bool needs_quotes(Text text, char separator) {
 }
 
 // Writes the cell and a separator.
-static bool write_text(Buffer *out, CsvStyle style, Text text, bool guard_numbers, bool quote) {
+static bool write_cell(Buffer *out, Text text, char separator, bool guard, bool quote) {
   char *start = buffer_reserve(out, 2 * text.size + sizeof "\"'\","), *next = start;
   if (!start) return false;
-  quote = quote || needs_quotes(text, style.separator);
+  quote = quote || needs_quotes(text, separator);
   if (quote) *next++ = '"';
-  if (cell_needs_guard(text, guard_numbers)) *next++ = '\'';
+  if (guard) *next++ = '\'';
   for (size_t i = 0; i < text.size; i++) {
     if (text.start[i] == '"') *next++ = '"';
     *next++ = text.start[i];
   }
   if (quote) *next++ = '"';
-  *next++ = style.separator;
+  *next++ = separator;
   out->size += (size_t)(next - start);
   return true;
 }
 
+bool csv_write_cell(Buffer *out, Text text, char separator, bool guard) {
+  return write_cell(out, text, separator, guard, false);
+}
+
+static bool write_text(Buffer *out, CsvStyle style, Text text, bool guard_numbers, bool quote) {
+  return write_cell(out, text, style.separator, cell_needs_guard(text, guard_numbers), quote);
+}
+
 static bool write_number(Buffer *out, CsvStyle style, double value) {
-  char *start = buffer_reserve(out, NUMBER_TEXT_SIZE + 1);
+  char *start = buffer_reserve(out, NUMBER_TEXT_SIZE + sizeof "\"\",");
   if (!start) return false;
-  char *next = isnan(value) ? stpcpy(start, "NA") : number_format(value, style.decimal, start);
+  if (style.rounding && fabs(value) * style.rounding < 0x1p53)
+    value = nearbyint(value * style.rounding) / style.rounding;
+  char *next = start;
+  if (style.decimal == style.separator) *next++ = '"';
+  next = isnan(value) ? stpcpy(next, "NA") : number_format(value, style.decimal, next);
+  if (style.decimal == style.separator) *next++ = '"';
   *next++ = style.separator;
   out->size += (size_t)(next - start);
   return true;

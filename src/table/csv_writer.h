@@ -8,6 +8,7 @@
 
 typedef struct {
   char separator, decimal;
+  double rounding; // numbers are rounded to multiples of 1 / rounding; 0 keeps them exact
 } CsvStyle;
 
 typedef struct {
@@ -21,5 +22,6 @@ typedef struct {
 bool csv_must_guard_numbers(const Text *levels, size_t count);
 
 // Each appends to `out`, and is false if there is no memory. O(bytes written).
+bool csv_write_cell(Buffer *out, Text text, char separator, bool guard); // and a separator
 bool csv_write_header(Buffer *out, CsvStyle style, const Text *names, size_t count);
 bool csv_write_row(Buffer *out, CsvStyle style, const CsvSource *columns, size_t count, size_t row);

@@ -25,6 +25,10 @@ static int32_t *find_slot(const Dictionary *dictionary, Text text) {
   }
 }
 
+int32_t dictionary_find(const Dictionary *dictionary, Text text) {
+  return dictionary->count ? *find_slot(dictionary, text) - 1 : -1;
+}
+
 static bool grow(Dictionary *dictionary) {
   size_t slot_count = dictionary->slot_count ? 2 * dictionary->slot_count : 8;
   int32_t *slots = slot_count <= INT32_MAX ? calloc(slot_count, sizeof *slots) : NULL;

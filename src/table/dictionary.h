@@ -21,6 +21,9 @@ typedef struct {
 // Counts a use of the text and returns its code, or -1 if there is no memory. Expected O(size).
 int32_t dictionary_add(Dictionary *dictionary, Text text, size_t line);
 
+// The code of the text, or -1.
+int32_t dictionary_find(const Dictionary *dictionary, Text text);
+
 const Entry *dictionary_entry(const Dictionary *dictionary, int32_t code);
 Text dictionary_text(const Dictionary *dictionary, int32_t code);
 

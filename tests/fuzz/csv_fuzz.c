@@ -15,11 +15,12 @@ static void require(bool condition, const char *what, Text file) {
 }
 
 static CsvOptions choose_options(unsigned first, unsigned second) {
-  static const Text markers[] = {{"-999", 4}, {"a", 1}};
+  static const Text markers[] = {{"<*", 2}, {"a", 1}};
+  static const double numbers[] = {-9};
   return (CsvOptions){
       .name = "fuzz",
       .separator = "\0\0\0\0,;\t "[first % 8],
-      .rules = {"\0\0.,"[first / 8 % 4], markers, first / 32 % 2},
+      .rules = {"\0\0.,"[first / 8 % 4], markers, first / 32 % 2, numbers, first / 32 % 2},
       .header = (CsvHeader)(first / 64 % 3),
       .has_units = second / 4 % 8 == 4,
       .has_skip = second % 4 > 1,
@@ -30,6 +31,8 @@ static CsvOptions choose_options(unsigned first, unsigned second) {
       .has_range = second / 4 % 8 == 5,
       .keep_from = 1,
       .keep_to = 3,
+      .keeps_copy = second / 32 % 2 && second / 4 % 8 != 5,
+      .needs_numbers = second / 32 == 2,
   };
 }
 
@@ -55,7 +58,7 @@ static CsvSource source_of(const CsvColumn *column, Arena *arena) {
 
 static void write_table(const CsvReader *table, Buffer *out) {
   SCOPED Arena arena = {0};
-  CsvStyle style = {',', '.'};
+  CsvStyle style = {.separator = ',', .decimal = '.'};
   Text *names = arena_alloc(&arena, table->column_count, sizeof *names);
   CsvSource *sources = arena_alloc(&arena, table->column_count, sizeof *sources);
   for (size_t j = 0; j < table->column_count; j++) {
@@ -81,12 +84,34 @@ static void check_round_trip(Run *run, const CsvReader *table) {
   buffer_release(&rewritten);
 }
 
+// With one more cell, each copied row must parse as one row, as wide as the first.
+static void check_copy(Run *run, const CsvReader *table, Text input) {
+  size_t count = table->copy.ends.size / sizeof(size_t), width = 0;
+  require(count == table->copy.heads + table->row_count, "the copy has lost a row", input);
+  char separator = csv_copy_separator(table->layout.separator);
+  for (size_t i = 0; i < count; i++) {
+    CsvRows rows;
+    csv_rows_start(&rows, "copy", separator, 1);
+    Text parts[] = {csv_copy_row(&table->copy, i), {(char[]){separator, 'x', '\n'}, 3}};
+    for (Text *part = parts; part < parts + 2; part++)
+      while (part->size)
+        require(!rows.has_row && !csv_rows_feed(run, &rows, part), "a copied row is split", input);
+    if (i == 0) width = rows.field_count;
+    require(rows.has_row && rows.field_count == width, "a copied row has another width", input);
+    for (size_t j = 0; j < width; j++)
+      require(!cell_is_formula(csv_rows_field(&rows, j)), "a formula is copied", input);
+    csv_rows_release(&rows);
+  }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) { // NOLINT: libFuzzer's name
   if (size < 2) return 0;
   Run run = {.threads = 1};
   CsvReader reader = {.options = choose_options(bytes[0], bytes[1])};
   Text input = {(const char *)bytes + 2, size - 2};
-  if (read_input(&run, &reader, input, bytes[1] >= 248))
+  Status status = read_input(&run, &reader, input, bytes[1] >= 248);
+  if (!status && reader.options.keeps_copy) check_copy(&run, &reader, input);
+  if (status)
     require(text_is_utf8(text_of(run.message)), "the message is not UTF-8", input);
   else if (reader.column_count && !reader.options.has_range) // it has levels that no row uses
     check_round_trip(&run, &reader);

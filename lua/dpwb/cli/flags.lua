@@ -93,7 +93,12 @@ local function read_flag(options, words, i, given)
     i, text = i + 1, words[i + 1]
     if not text then flags.reject("%s needs a value: %s", flags.name(option), option[2].expects) end
   end
-  if text then value = read_value(option, text) end
+  if option.repeats then
+    value = given[option[1]] or {}
+    table.insert(value, text)
+  elseif text then
+    value = read_value(option, text)
+  end
   given[option[1]] = value
   return i + 1
 end

@@ -18,6 +18,8 @@ local cli = {}
 cli.COMMANDS = {
   "run",
   "repl",
+  "cluster",
+  "predict",
   "verify",
   "help",
 }

@@ -79,6 +79,12 @@ function columns.default_names(count)
   return names
 end
 
+---@param names string[]
+---@return boolean
+function columns.are_default_names(names)
+  return table.concat(names, ",") == table.concat(columns.default_names(#names), ",")
+end
+
 ---The string keys of some tables, in alphabetical order.
 ---@param records table[]
 ---@return string[]

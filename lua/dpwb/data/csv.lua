@@ -3,6 +3,7 @@ local fail = require "dpwb.fail"
 local files = require "dpwb.files"
 local native = require "dpwb.native.csv"
 local schema = require "dpwb.schema"
+local sequence = require "dpwb.native.sequence"
 
 ---@class dpwb.Frame
 local Frame = require "dpwb.data.object"
@@ -33,7 +34,8 @@ csv.READ_OPTIONS = schema.new {
   {
     "missing",
     schema.list(schema.either(schema.string, schema.number())),
-    "Cells to read as missing, besides empty ones, NA and the other usual markers.",
+    "Cells to read as missing, besides empty ones, NA and the other usual markers. A number "
+      .. 'counts in any spelling, and "<*" stands for every cell that starts with <.',
   },
   { "text", schema.list(schema.string), "The columns to read as text, whatever they hold." },
   { "max_rows", schema.integer { least = 1 }, "Stop after this many rows, as above a footer." },
@@ -52,6 +54,8 @@ csv.READ_OPTIONS = schema.new {
 ---@field skip integer the lines above the table
 ---@field rows integer in the file, whether kept or not
 ---@field row_names? "dropped"|"kept" of an unnamed first column; if kept, it is the frame's first
+---@field copy? userdata the rows as the file spells them, with the setting `keeps_copy`
+---@field has_byte_order_mark? boolean with that setting too
 
 ---@param path string
 ---@param encoding string
@@ -73,7 +77,8 @@ local function read_as_utf8(path, encoding)
 end
 
 ---Parses CSV from its pieces. Beside the checked options of read_csv, `settings` has the `name` for
----messages and may have `keep_first` and `keep_last`, the only rows to store.
+---messages and may have `keep_first` and `keep_last`, the only rows to store; and `keeps_copy`,
+---`needs_numbers` and `stops_at_names`, which src/table/csv.h explains.
 ---@param pieces dpwb.Pieces
 ---@param settings table
 ---@return dpwb.Frame
@@ -83,6 +88,29 @@ function csv.parse(pieces, settings)
   return Frame.new(names, values), layout
 end
 
+---The settings for csv.parse, and the file's pieces in UTF-8. Hold the third result in a <close>
+---variable.
+---@param path string
+---@param options? dpwb.DataReadCsvOptions
+---@return table settings
+---@return dpwb.Pieces
+---@return file*?
+function csv.open(path, options)
+  local settings, numbers = csv.READ_OPTIONS:check(options), {}
+  settings.name = files.name(schema.check("the path", files.path, path))
+  for k, marker in ipairs(settings.missing or {}) do
+    settings.missing[k] = tostring(marker)
+    if tostring(tonumber(marker) or "") == tostring(marker) then
+      numbers[#numbers + 1] = tonumber(marker)
+    end
+  end
+  settings.missing_numbers = sequence.numbers(numbers)
+  if settings.encoding and not settings.encoding:upper():find "^UTF%-?8$" then
+    return settings, files.pieces_of(read_as_utf8(path, settings.encoding))
+  end
+  return settings, files.open(path)
+end
+
 ---As data.read_csv, but also tells how the file was laid out.
 ---@param path string
 ---@param options? dpwb.DataReadCsvOptions
@@ -90,16 +118,8 @@ end
 ---@return dpwb.Frame
 ---@return dpwb.CsvLayout
 function csv.read(path, options, keep)
-  local settings = csv.READ_OPTIONS:check(options)
-  settings.name = files.name(schema.check("the path", files.path, path))
+  local settings, pieces, _ <close> = csv.open(path, options)
   settings.keep_first, settings.keep_last = keep and keep.first, keep and keep.last
-  for k, marker in ipairs(settings.missing or {}) do
-    settings.missing[k] = tostring(marker)
-  end
-  if settings.encoding and not settings.encoding:upper():find "^UTF%-?8$" then
-    return csv.parse(files.pieces_of(read_as_utf8(path, settings.encoding)), settings)
-  end
-  local pieces, _ <close> = files.open(path)
   return csv.parse(pieces, settings)
 end
 

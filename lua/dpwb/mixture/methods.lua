@@ -14,12 +14,6 @@ local topics = require "dpwb.topics"
 ---@class dpwb.Fit
 local Fit = require "dpwb.mixture.object"
 
----@param names string[]
----@return boolean
-local function are_default(names)
-  return table.concat(names, ",") == table.concat(columns.default_names(#names), ",")
-end
-
 ---The fit's columns of x. A mixture whose columns were never named takes a frame's in order.
 ---@param state dpwb.FitState
 ---@param x any
@@ -28,7 +22,7 @@ local function rows_for(state, x)
   local is_by_position = Frame.is(x)
     and not x._positions.V1
     and #x._names == #state.columns
-    and are_default(state.columns)
+    and columns.are_default_names(state.columns)
   local data = is_by_position and input.numeric(x) or input.matching(x, state.columns)
   data.center, data.scale = state.center, state.scale
   return data

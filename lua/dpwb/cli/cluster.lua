@@ -1,0 +1,211 @@
+-- dpwb cluster
+local Frame = require "dpwb.data.frame"
+local Prediction = require "dpwb.mixture.prediction"
+local choice = require "dpwb.cli.cluster_columns"
+local column = require "dpwb.native.column"
+local criteria = require "dpwb.mixture.criteria"
+local dpwb = require "dpwb"
+local fail = require "dpwb.fail"
+local input = require "dpwb.data.input"
+local schema = require "dpwb.schema"
+local shared = require "dpwb.mixture.options"
+local sheet = require "dpwb.cli.sheet"
+local text = require "dpwb.text"
+
+local OUTPUTS = { "output", "save", "table" }
+local MOST_PROFILED_COLUMNS, MOST_CROSSED_CLASSES = 30, 60
+
+---@param name string
+---@param help string
+---@return dpwb.Option
+local function column_option(name, help)
+  return { name, schema.string, help, placeholder = "COLUMN" }
+end
+
+local OPTIONS = sheet.with_reading_options {
+  sheet.file_option("output", "Write every row as it is, with its label and posteriors."),
+  sheet.file_option("save", "Write the winning model, for dpwb predict."),
+  sheet.file_option("table", "Write every model's scores as CSV."),
+  sheet.list_option("columns", "The columns to use: names, positions, or ranges as first..last."),
+  sheet.list_option("drop", "The columns to leave out."),
+  column_option("truth", "The true classes, to compare with. The fit does not see them."),
+  column_option("known", 'The classes to learn from; a blank, "?" or "unknown" cell is predicted.'),
+  column_option("weights", "How many times each row counts."),
+  { "family", shared.FAMILIES, "The families to search; mclust by default." },
+  shared.models,
+  shared.groups,
+  shared.factors,
+  { "criterion", schema.choice(criteria.NAMES), "What picks the winner.", default = "bic" },
+  shared.starts,
+  { "max_iterations", schema.integer { least = 1 }, "The most iterations of one run." },
+  { "standardize", schema.boolean, "Fit the columns as they are, not z-scores.", default = true },
+}
+
+---@param path string
+---@param options table
+---@return dpwb.Sheet
+---@return dpwb.ColumnChoice
+local function read(path, options)
+  local chosen
+  local source = sheet.read(path, options, function(names)
+    local texts = {}
+    chosen = choice.from_options(options, names)
+    for name in pairs(chosen.reasons) do
+      if name ~= options.weights then table.insert(texts, name) end
+    end
+    return texts, chosen.is_explicit
+  end)
+  return source, chosen
+end
+
+---@param level string
+---@return boolean
+local function is_count(level)
+  return level == "0" or (#level < 10 and level:find "^[1-9]%d*$" ~= nil)
+end
+
+---A column of classes, in which the usual ways to write "not known" are missing.
+---@param frame dpwb.Frame
+---@param name string?
+---@return dpwb.Sequence?
+local function classes(frame, name)
+  if not name then return nil end
+  local values, labels, meaning = frame:column(name), {}, {}
+  local levels, are_counts = column.levels(values) or {}, true
+  for _, level in ipairs(levels) do
+    meaning[level] = level ~= "?" and level:lower() ~= "unknown" and level
+  end
+  meaning["-"] = meaning["+"] and "-"
+  for _, level in ipairs(levels) do
+    are_counts = are_counts and (not meaning[level] or is_count(level))
+  end
+  for i, cell in ipairs(values) do
+    labels[i] = meaning[cell] and (are_counts and tonumber(cell) or cell) or false
+  end
+  if #select(2, input.labels(labels)) == 0 then
+    fail('column "%s" holds no class', text.clean(name))
+  end
+  return labels
+end
+
+---@param x dpwb.Frame
+---@return string?
+local function gaps(x)
+  local count = 0
+  for _, values in ipairs(x._columns) do
+    count = count + column.missing(values)
+  end
+  if count == 0 then return nil end
+  local line = "%s missing. No row is dropped: each is judged by the cells that it has."
+  return line:format(text.count(count, "cell is", "cells are"))
+end
+
+---@param fit dpwb.Fit
+---@return string
+local function profiles(fit)
+  local means = { { name = "", values = fit.columns } }
+  for g, component in ipairs(fit.components) do
+    local values = {}
+    for j, mean in ipairs(component.mean) do
+      values[j] = text.number(mean, 4)
+    end
+    means[g + 1] = { name = tostring(component.name or g), values = values, align = "right" }
+  end
+  return "The groups' means\n" .. text.table(means, { keys = 1 })
+end
+
+---Compares on the rows that have a truth and whose class the fit was not told.
+---@param fit dpwb.Fit
+---@param truth dpwb.Sequence
+---@param known dpwb.Sequence?
+---@return string
+local function comparison(fit, truth, known)
+  local rows = {}
+  for i, class in ipairs(truth) do
+    if class and not (known and known[i]) then table.insert(rows, i) end
+  end
+  if #rows == 0 then return "No row has a truth and an unknown class, so none is compared." end
+  local both = Frame.new({ "truth", "label" }, { truth, fit.labels }):take(rows)
+  local a, b = both:column "truth", both:column "label"
+  local line = ("The truth (down) against the labels, on %s%s: ARI %.3f%s"):format(
+    text.count(#rows, "row"),
+    known and " of unknown class" or "",
+    dpwb.metrics.ari(a, b),
+    known and (", %.1f%% right"):format(100 * dpwb.metrics.accuracy(a, b)) or ""
+  )
+  if #select(2, input.labels(a)) > MOST_CROSSED_CLASSES then return line end
+  return line .. "\n" .. tostring(dpwb.metrics.confusion(a, b))
+end
+
+---@param x dpwb.Frame
+---@param known dpwb.Sequence?
+---@param options table
+---@param say fun(line: string)
+local function introduce(x, known, options, say)
+  if gaps(x) then
+    say(gaps(x) --[[@as string]])
+  end
+  if known then
+    local codes, levels = input.labels(known)
+    local rows = text.count(#codes - column.missing(codes), "row")
+    say(("Known classes, in %s: %s"):format(rows, text.list(levels, 300)))
+  end
+  if #x._names >= #x and not options.family then
+    say "With as many columns as rows no full covariance can be fitted; --family pgmm suits spectra."
+  end
+end
+
+---@param options table
+---@param path string
+local function run(options, path)
+  sheet.check_outputs(options, OUTPUTS, { path })
+  local say, source, chosen = sheet.reporter(options, OUTPUTS), read(path, options)
+  local frame, used, left_out = source.frame, choice.settle(chosen, source)
+  if #used == 0 then
+    fail("%s has no column of measurements\n%s", source.name, table.concat(left_out, "\n"))
+  end
+  say(sheet.describe(source))
+  say(("Using %s: %s"):format(text.count(#used, "column"), text.list(used, 300)))
+  if left_out[1] then say(table.concat(left_out, "\n")) end
+  local x, known, truth =
+    frame:select(used), classes(frame, options.known), classes(frame, options.truth)
+  introduce(x, known, options, say)
+  io.stdout:flush()
+
+  local settings =
+    { known = known, row_weights = options.weights and frame:column(options.weights) }
+  for key in ("family models groups factors starts max_iterations standardize"):gmatch "%S+" do
+    settings[key] = options[key]
+  end
+  local grid = dpwb.mixture.grid(x, settings)
+  if options.table then grid:frame({ truth = truth }):write_csv(options.table) end
+  local fit = grid:best(options.criterion)
+  if options.output then
+    sheet.write(source, options.output, Frame.new(Prediction.label_columns(fit)))
+  end
+  if options.save then fit:save(options.save) end
+
+  say("\n" .. sheet.in_flags(tostring(grid)))
+  say(("\nThe winner by %s\n%s"):format(options.criterion:upper(), sheet.in_flags(tostring(fit))))
+  if #used <= MOST_PROFILED_COLUMNS then say("\n" .. profiles(fit)) end
+  if truth then say("\n" .. comparison(fit, truth, known)) end
+  say ""
+  for _, key in ipairs(OUTPUTS) do
+    if options[key] and options[key] ~= "-" then say("Wrote " .. text.clean(options[key])) end
+  end
+  if not options.output then say "Add --output labels.csv to write each row with its label." end
+end
+
+---@type dpwb.Command
+return {
+  summary = "Find the groups in a CSV file, or classify its rows.",
+  details = "It prints the columns used and left out, the models by rank and the winner. Text, "
+    .. "constant columns, serial numbers and codes are left out; --columns overrides the last two. A "
+    .. "file of - is standard input or output.",
+  operands = { "file.csv" },
+  options = OPTIONS,
+  computes = true,
+  example = "dpwb cluster oils.csv --output labels.csv\n"
+    .. "dpwb cluster oils.csv --known Origin --family all --save model.json",
+  run = sheet.speaking_of_flags(run),
+}

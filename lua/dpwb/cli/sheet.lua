@@ -1,0 +1,250 @@
+-- The user's CSV file, as dpwb cluster and dpwb predict read it and write it back.
+local csv = require "dpwb.data.csv"
+local fail = require "dpwb.fail"
+local files = require "dpwb.files"
+local flags = require "dpwb.cli.flags"
+local native = require "dpwb.native.csv"
+local native_files = require "dpwb.native.files"
+local schema = require "dpwb.schema"
+local session = require "dpwb.native.session"
+local text = require "dpwb.text"
+
+local sheet = {}
+
+---@class dpwb.Sheet
+---@field frame dpwb.Frame
+---@field layout dpwb.CsvLayout
+---@field name string for messages
+---@field needs_mark boolean whether a spreadsheet needs a byte-order mark to take a copy as UTF-8
+
+local TEXTS = schema.list(schema.string)
+local ROUNDING = 1e10
+
+---An option that may be given more than once.
+---@param name string
+---@param help string
+---@return dpwb.Option
+function sheet.list_option(name, help)
+  return { name, TEXTS, help, repeats = true }
+end
+
+---@param name string
+---@param help string
+---@return dpwb.Option
+function sheet.file_option(name, help)
+  return { name, files.path, help, placeholder = "FILE" }
+end
+
+local READING = csv.READ_OPTIONS.by_name
+
+---@param own dpwb.Option[]
+---@return dpwb.Option[]
+function sheet.with_reading_options(own)
+  local reading = {
+    sheet.list_option("missing", READING.missing[3]),
+    {
+      "separator",
+      schema.either(
+        READING.separator[2],
+        schema.kind('"tab"', "string", function(word)
+          return word == "tab" or word == "\\t"
+        end)
+      ),
+      'What separates the cells: a character, or "tab". By default it is detected.',
+    },
+    READING.decimal,
+    {
+      "header",
+      schema.boolean,
+      "The first row holds the names; --no-header says that it is data.",
+    },
+    { "units", schema.boolean, "The row below the header holds units." },
+    READING.skip,
+    READING.max_rows,
+    READING.encoding,
+  }
+  return table.move(reading, 1, #reading, #own + 1, own)
+end
+
+---Commas set markers apart, but not the digits of one, as in <0,01.
+---@param texts string[]?
+---@return (string|number)[]?
+local function markers(texts)
+  local list = {}
+  for _, typed in ipairs(texts or {}) do
+    for marker in typed:gsub("(%d),(%d)", "%1\0%2"):gmatch "[^,]+" do
+      marker = marker:gsub("\0", ",")
+      table.insert(list, marker)
+      list[#list + 1] = marker:find "^%-?[1-9]%d*%.0+$" and tonumber(marker) or nil
+    end
+  end
+  return list[1] and list
+end
+
+---@param options table
+---@return table
+local function read_options(options)
+  local chosen = {}
+  for name in pairs(READING) do
+    chosen[name] = options[name]
+  end
+  chosen.text, chosen.missing = nil, markers(options.missing)
+  if #(chosen.separator or "") > 1 then chosen.separator = "\t" end
+  return chosen
+end
+
+---Reads the names first, so that columns that are not needed can raise no doubt.
+---@param path string
+---@param options table the command's
+---@param choose fun(names: string[]): string[], boolean? the columns to read as text, and whether all others must be numbers
+---@return dpwb.Sheet
+function sheet.read(path, options, choose)
+  local settings, next_piece, _ <close> = csv.open(path, read_options(options))
+  local head = {}
+  settings.stops_at_names = true
+  local names = csv
+    .parse(function()
+      local piece = next_piece()
+      table.insert(head, piece or false)
+      return piece
+    end, settings)
+    :names()
+  settings.stops_at_names, settings.keeps_copy = false, options.output ~= nil
+  settings.text, settings.needs_numbers = choose(names)
+  local frame, layout = csv.parse(function()
+    if #head == 0 then return next_piece() end
+    return table.remove(head, 1) or nil
+  end, settings)
+  if #frame == 0 then fail("%s has no rows below its header", settings.name) end
+  local needs_mark = layout.has_byte_order_mark or options.encoding ~= nil
+  return { frame = frame, layout = layout, name = settings.name, needs_mark = needs_mark }
+end
+
+---The names with the first suffix, of none, _2, _3 and so on, that sets them apart from the file's.
+---@param names string[]
+---@param frame dpwb.Frame
+---@return string[]
+local function free_names(names, frame)
+  local suffix, serial, renamed = "", 1, {}
+  while #renamed < #names do
+    local name = names[#renamed + 1] .. suffix
+    table.insert(renamed, name)
+    if frame._positions[name] then
+      serial = serial + 1
+      suffix, renamed = "_" .. serial, {}
+    end
+  end
+  return renamed
+end
+
+---Writes each row as the file spelled it, and then its cells of the further columns.
+---@param source dpwb.Sheet read with the option `output`
+---@param path string
+---@param further dpwb.Frame
+function sheet.write(source, path, further)
+  local layout, mark = source.layout, source.needs_mark and "\u{FEFF}" or ""
+  local style = { separator = layout.separator, decimal = layout.decimal, rounding = ROUNDING }
+  local names = free_names(further._names, source.frame)
+  local next_piece = native.pieces(names, further._columns, style, layout.copy)
+  files.write(path, function()
+    local piece, start = next_piece(), mark
+    mark = ""
+    return piece and start .. piece
+  end)
+end
+
+---Refuses, before any work is done, outputs that cannot be written or would replace another file
+---of the call.
+---@param options table
+---@param outputs string[] the options that name them
+---@param inputs string[]
+function sheet.check_outputs(options, outputs, inputs)
+  local paths = {}
+  for _, key in ipairs { "record", table.unpack(outputs) } do
+    local path = options[key] == "-" and "/dev/stdout" or options[key]
+    for _, input in ipairs(path and inputs or {}) do
+      if native_files.is_same(path, input == "-" and "/dev/stdin" or input) then
+        flags.reject(
+          "--%s would overwrite the input, %s; name another file",
+          key,
+          files.name(input)
+        )
+      end
+    end
+    for other, taken in pairs(path and paths or {}) do
+      if path == taken or native_files.is_same(path, taken) then
+        flags.reject("--%s and --%s name the same file", other, key)
+      end
+    end
+    paths[key] = path
+  end
+  for _, key in ipairs(outputs) do
+    if options[key] and options[key] ~= "-" then native_files.check_writable(options[key]) end
+  end
+end
+
+---Where a command's report goes: to standard output, unless one of these options has taken it.
+---@param options table
+---@param outputs string[]
+---@return fun(line: string)
+function sheet.reporter(options, outputs)
+  for _, key in ipairs(outputs) do
+    if options[key] == "-" then
+      return function(line)
+        require "dpwb.note"("%s", line)
+      end
+    end
+  end
+  return print
+end
+
+---As in "oils.csv: 178 rows and 14 columns".
+---@param source dpwb.Sheet
+---@return string
+function sheet.describe(source)
+  local frame, skip = source.frame, source.layout.skip
+  return ("%s: %s%s"):format(
+    text.clean(source.name),
+    text.count(#frame, "row"),
+    skip > 0 and (", in a table that starts on line %d"):format(skip + 1) or ""
+  )
+end
+
+-- How the modules' messages name an option, and how a command takes it.
+local SPELLINGS = {
+  { "header = true or header = false", "--header or --no-header" },
+  { "units = true", "--units" },
+  { 'text = (".-") to read the column as text', "--drop %1 to leave the column out" },
+  { "max_rows = ", "--max-rows " },
+  { "separator or skip", "--separator or --skip" },
+  { "with :drop ", "with --drop " },
+  { 'option "row_weights"', "--weights" },
+  { 'option "(%l+)"', "--%1" },
+  { "max_iterations", "--max-iterations" },
+}
+for _, name in ipairs { "missing", "decimal", "skip", "encoding" } do
+  table.insert(SPELLINGS, { "%f[%w]" .. name .. " = ", "--" .. name .. " " })
+end
+
+---@param message string
+---@return string
+function sheet.in_flags(message)
+  for _, spelling in ipairs(SPELLINGS) do
+    message = message:gsub(spelling[1], spelling[2])
+  end
+  return message
+end
+
+---A command's function whose errors name flags, in place of the options of Lua.
+---@param run function
+---@return function
+function sheet.speaking_of_flags(run)
+  return function(...)
+    local is_done, problem = pcall(run, ...)
+    if is_done then return end
+    local is_message = type(problem) == "string" and not session.interrupted()
+    error(is_message and sheet.in_flags(problem) or problem, 0)
+  end
+end
+
+return sheet
