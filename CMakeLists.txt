@@ -33,6 +33,7 @@ find_package(OpenMP REQUIRED)
 pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(HOST_LIBRARIES REQUIRED IMPORTED_TARGET readline nettle)
 # GSL's own link line puts its slow CBLAS ahead of OpenBLAS, so take the library alone.
 find_library(GSL_LIBRARY gsl REQUIRED)
@@ -46,7 +47,7 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
 add_library(dpwb_core STATIC ${core_sources} src/kernels/dispatch.c)
 target_include_directories(dpwb_core PUBLIC src ${LAPACK_HEADERS})
 target_link_libraries(dpwb_core PUBLIC OpenMP::OpenMP_C PkgConfig::OPENBLAS PkgConfig::JANSSON
-  ${GSL_LIBRARY} ${CSV_LIBRARY} ${SLEEF_LIBRARY} m)
+  PkgConfig::XXHASH ${GSL_LIBRARY} ${CSV_LIBRARY} ${SLEEF_LIBRARY} m)
 
 # One kernel source, compiled once for each instruction set.
 function(add_kernel_variant name)

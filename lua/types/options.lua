@@ -90,6 +90,7 @@
 ---@class dpwb.MapOptions
 ---@field only? integer|integer[] # Runs just the items at these positions, each with the stream that it has in a full run. The results are then theirs alone, in this order.
 ---@field on_error? "stop"|"record"|function # What an error in an item does. "stop" raises it, naming the item. "record" makes {index, error} the item's result. A function of (message, item, index) returns the result.
+---@field checkpoint? string # A file that keeps the finished work, so that a rerun goes on where this one was stopped. One from other data or options is refused.
 ---@field seed? integer # The seed of this call, in place of the run's.
 
 ---@class dpwb.MetricsSilhouetteOptions
@@ -128,6 +129,7 @@
 ---@field tolerance? number # Stops when the estimated gain in log-likelihood still to come is below this; 0 runs every iteration. By default 0.00001 for each row, held between 0.001 and 0.5.
 ---@field max_iterations? integer # The most iterations of one run.
 ---@field accelerate? boolean # false runs textbook EM or AECM.
+---@field checkpoint? string # A file that keeps the finished work, so that a rerun goes on where this one was stopped. One from other data or options is refused.
 
 ---@class dpwb.MixtureNewOptions
 ---@field components table|table[] # Each has weight, mean, and either covariance or loadings and noise; also df in a t family, and perhaps a name. A covariance is a matrix, a diagonal or one variance.

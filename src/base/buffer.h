@@ -17,3 +17,6 @@ bool buffer_append(Buffer *buffer, const void *bytes, size_t size);
 
 // Leaves the buffer as {0}, which is how it starts.
 void buffer_release(Buffer *buffer);
+
+// Declares a buffer that is released when its scope ends: `SCOPED_BUFFER Buffer bytes = {0};`.
+#define SCOPED_BUFFER __attribute__((cleanup(buffer_release)))

@@ -28,6 +28,8 @@ static void work(Loop *loop, int worker) {
   own.threads = 1;
   own.cancel = loop->run->cancel;
   own.progress = NULL;
+  own.ranks = NULL;
+  own.journal = NULL;
   for (size_t index = loop->next++; index < loop->count; index = loop->next++) {
     if (loop->label && worker == 0)
       run_report(loop->run, loop->label, (double)index / (double)loop->count);

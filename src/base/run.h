@@ -18,7 +18,9 @@ typedef struct Run {
   int threads;
   const volatile sig_atomic_t *cancel;                  // may be NULL; polled by long work
   void (*progress)(const char *label, double fraction); // may be NULL; fraction 1 ends the work
-  char message[RUN_MESSAGE_SIZE];                       // why the last call failed
+  const struct Ranks *ranks;      // NULL for a process on its own, and inside a task
+  struct Journal *journal;        // the checkpoint of the tasks that are run, or NULL
+  char message[RUN_MESSAGE_SIZE]; // why the last call failed
 } Run;
 
 // Keeps GSL from aborting and OpenBLAS at one thread. Call once, before any other core function.

@@ -7,10 +7,11 @@
 
 typedef struct {
   Run run;
-  lua_Integer seed; // where analyses start, so that the same call gives the same answer
-  Stream stream;    // what makers of data continue, so that two calls differ
-  Stream origin;    // where that last restarted; the streams of a map's items branch from here
-  bool is_quiet;    // no notes and no progress
+  const struct Ranks *ranks; // those of run.ranks, also while this rank is on its own
+  lua_Integer seed;          // where analyses start, so that the same call gives the same answer
+  Stream stream;             // what makers of data continue, so that two calls differ
+  Stream origin; // where that last restarted; the streams of a map's items branch from here
+  bool is_quiet; // no notes and no progress
 } Session;
 
 Session *session_get(lua_State *L);

@@ -111,10 +111,11 @@ static Status run_wave(Search *search, WaveKind kind, const char *label, bool *i
   }
   if (arena.failed) return run_out_of_memory(search->run);
 
-  Tasks tasks = {label, due * wave->heats, run_heat, heat_result, &heats, false};
+  Tasks tasks = {label, due * wave->heats, run_heat, heat_result, .context = &heats};
   size_t blocks = wave->problem->rows.data.rows / BLOCK_ROWS;
   tasks.is_each_parallel = wave->options.on_iteration ||
                            (blocks > tasks.count && tasks.count < 4 * (size_t)search->run->threads);
+  tasks.is_collective = wave->options.on_iteration;
   Status status = tasks_run(search->run, &tasks);
   for (size_t i = 0; i < search->count; i++) search->entries[i].is_fresh = false;
   *is_any_fresh = false;

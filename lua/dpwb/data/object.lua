@@ -13,7 +13,7 @@ local topics = require "dpwb.topics"
 ---@field _scalings table<string, {center: number, scale: number}> of its standardized columns
 ---@field _row_type? table the metatable of its rows
 ---@operator len: integer
-local Frame = { __name = "dpwb.Frame" }
+local Frame = { __name = "dpwb.Frame", __cached = { _row_type = true } }
 
 topics.describe(Frame, {
   name = "frame",

@@ -1,6 +1,8 @@
 -- dpwb.map
+local checkpoint = require "dpwb.checkpoint"
 local fail = require "dpwb.fail"
 local progress = require "dpwb.progress"
+local ranks = require "dpwb.ranks"
 local schema = require "dpwb.schema"
 local session = require "dpwb.native.session"
 local topics = require "dpwb.topics"
@@ -19,6 +21,7 @@ local OPTIONS = schema.new {
       .. "{index, error} the item's result. A function of (message, item, index) returns the result.",
     default = "stop",
   },
+  checkpoint.option,
   schema.seed,
 }
 
@@ -31,6 +34,7 @@ end)
 ---@field action fun(item: any, index: integer): any
 ---@field options table
 ---@field count integer of the items to run
+---@field run_item fun(job: dpwb.Map, task: integer): string, any
 
 ---@param message any
 ---@param _ any
@@ -43,7 +47,7 @@ end
 ---Runs an item with its own stream. What it does to the seed or the threads ends with it.
 ---@param job dpwb.Map
 ---@param task integer its place among the items to run
----@return boolean has_succeeded
+---@return "ok"|"handled"|"failed"
 ---@return any result or error
 local function run_item(job, task)
   local options = job.options
@@ -51,12 +55,13 @@ local function run_item(job, task)
   local _ <close> = session.branch(index, options.seed)
   local item = job.list[index]
   local ok, result = pcall(job.action, item, index)
-  if not ok and session.interrupted() then error(result, 0) end
-  if not ok and on_error ~= "stop" then
+  if ok then return "ok", result end
+  if session.interrupted() then error(result, 0) end
+  if on_error ~= "stop" then
     ok, result = pcall(on_error == "record" and record_error or on_error, result, item, index)
+    if ok then return "handled", result end
   end
-  if ok or type(result) ~= "string" then return ok, result end
-  return false, ("%s (in item %d)"):format(result, index)
+  return "failed", type(result) == "string" and ("%s (in item %d)"):format(result, index) or result
 end
 
 ---@param job dpwb.Map
@@ -65,8 +70,8 @@ local function run_here(job)
   local results = {}
   local bar <close> = progress("items", job.count)
   for task = 1, job.count do
-    local ok, result = run_item(job, task)
-    if not ok then error(result, 0) end
+    local outcome, result = run_item(job, task)
+    if outcome == "failed" then error(result, 0) end
     results[task] = result
     bar:step()
   end
@@ -82,12 +87,14 @@ local function map(list, action, options)
     list = schema.check("the list", LIST, list),
     action = schema.check("the function", schema.callback, action),
     options = OPTIONS:check(options),
+    run_item = run_item,
   }
   job.count = #(job.options.only or list)
   for _, index in ipairs(job.options.only or {}) do
     if index > #list then fail('option "only" asks for item %d, but there are %d', index, #list) end
   end
-  return run_here(job)
+  if not (job.options.checkpoint or ranks.is_together()) then return run_here(job) end
+  return require "dpwb.map.dealt"(job)
 end
 
 topics.describe(map, {
@@ -96,7 +103,8 @@ topics.describe(map, {
   summary = "Calls action(item, index) for each item of a list, as for the replicates of a study.",
   details = "Whatever makes data inside an item, math.random included, draws from the item's own "
     .. "stream, which depends on the seed and the item's position alone. So two maps share their "
-    .. "draws unless they have different seeds.",
+    .. "draws unless they have different seeds. Under MPI the items are spread over the ranks: "
+    .. "return what you need, as plain values, frames or fits, and change no outer variable.",
   options = OPTIONS,
   returns = "The results, in the order of the items.",
   example = [[

@@ -1,4 +1,5 @@
 -- Fits a list of cells with one call of the engine, and scores them in the data's units.
+local checkpoint = require "dpwb.checkpoint"
 local criteria = require "dpwb.mixture.criteria"
 local fail = require "dpwb.fail"
 local models = require "dpwb.mixture.models"
@@ -138,7 +139,13 @@ function cells.fit(data, jobs, options, estimates, on_iteration)
       table.insert(sent, job)
     end
   end
-  local results, report = native.search(data, requests, native_options(options, data, on_iteration))
+  local results, report = checkpoint.call(
+    options.checkpoint,
+    native.search,
+    data,
+    requests,
+    native_options(options, data, on_iteration)
+  )
   if report.copy then
     local copy, original = data.names[report.copy], data.names[report.original]
     fail("column %q copies column %q, up to units; leave one of them out", copy, original)

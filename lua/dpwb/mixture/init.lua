@@ -1,6 +1,7 @@
 -- dpwb.mixture
 local Grid = require "dpwb.mixture.grid"
 local given = require "dpwb.mixture.given"
+local checkpoint = require "dpwb.checkpoint"
 local models = require "dpwb.mixture.models"
 local saved = require "dpwb.mixture.saved"
 local schema = require "dpwb.schema"
@@ -23,8 +24,11 @@ topics.describe(mixture, {
   example = 'print(dpwb.mixture.fit(dpwb.data.example "faithful", { groups = 2 }))',
 })
 
-local GRID_OPTIONS =
-  schema.new({ shared.family, shared.models, shared.groups, shared.factors }, shared.fitting)
+local GRID_OPTIONS = schema.new(
+  { shared.family, shared.models, shared.groups, shared.factors },
+  shared.fitting,
+  { checkpoint.option }
+)
 
 ---@param x dpwb.Frame|dpwb.Sequence
 ---@param options? dpwb.MixtureGridOptions
@@ -33,6 +37,8 @@ function mixture.grid(x, options)
   local checked = GRID_OPTIONS:check(options)
   local data = training.new(x, checked)
   local chosen = models.resolve(checked.models, checked.family, #data.names, "models")
+  local journal <close> = checkpoint.of_grid(data, checked)
+  checked.checkpoint = journal
   return Grid.new(search.run(x, data, chosen, checked))
 end
 

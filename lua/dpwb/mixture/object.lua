@@ -113,6 +113,9 @@ local function show_component(component)
   return table.concat(lines, "\n")
 end
 
+---The metatable of a component that has all its fields.
+Fit.COMPONENT = { __tostring = show_component }
+
 ---@param component dpwb.Component
 ---@param has_factors boolean
 local function present(component, has_factors)
@@ -128,12 +131,15 @@ local function present(component, has_factors)
     if component[key] then setmetatable(component[key], LIST) end
   end
   setmetatable(component, metatable)
-  if #component.mean <= MOST_EAGER_COLUMNS then component.covariance = component.covariance end
+  if #component.mean > MOST_EAGER_COLUMNS then return end
+  component.covariance = component.covariance
+  setmetatable(component, Fit.COMPONENT)
 end
 
 ---The fields that are computed when they are first read.
 ---@type table<string, fun(state: dpwb.FitState): any>
 local LAZY = {}
+Fit.__cached = LAZY
 
 function LAZY.components(state)
   local components = parameters.rescale(parameters.unpack(state.mixture), state.center, state.scale)

@@ -1,0 +1,150 @@
+// dpwb.native.deal: tasks that a Lua loop runs, and the journals of checkpoints.
+#include "base/deal.h"
+#include "bindings/binding.h"
+#include "bindings/modules.h"
+#include "bindings/session.h"
+#include <stdio.h>
+
+#define DEAL_TYPE "dpwb.deal"
+#define JOURNAL_TYPE "dpwb.journal"
+
+typedef struct {
+  Deal deal;
+  size_t cursor;
+  bool is_collected;
+} LuaDeal;
+
+static LuaDeal *check_deal(lua_State *L) {
+  return luaL_checkudata(L, 1, DEAL_TYPE);
+}
+
+static int close_deal(lua_State *L) {
+  LuaDeal *own = check_deal(L);
+  // The other ranks would wait for this one for ever.
+  if (own->deal.is_open && own->deal.ranks && !own->is_collected && !run_poll(session_run(L)))
+    own->deal.ranks->give_up("dpwb.map was left before its end");
+  deal_close(&own->deal);
+  return 0;
+}
+
+// open(count, step, checksum)
+static int open_tasks(lua_State *L) {
+  Step step = ranks_step(luaL_checkstring(L, 2), luaL_checkinteger(L, 3));
+  LuaDeal *own = binding_push_owner(L, sizeof *own, DEAL_TYPE, close_deal);
+  own->deal.count = luaL_checkinteger(L, 1);
+  own->deal.workers = 1;
+  binding_check(L, deal_open(session_run(L), &own->deal, step));
+  return 1;
+}
+
+static int next_task(lua_State *L) {
+  size_t index = 0;
+  if (!deal_next(session_run(L), &check_deal(L)->deal, &index)) return 0;
+  lua_pushinteger(L, (lua_Integer)index + 1);
+  return 1;
+}
+
+// finish(deal, task, bytes, lasting_size, has_failed)
+static int finish(lua_State *L) {
+  DealResult result = {.index = luaL_checkinteger(L, 2) - 1,
+                       .lasting_size = luaL_checkinteger(L, 4),
+                       .has_failed = lua_toboolean(L, 5)};
+  const char *bytes = luaL_checklstring(L, 3, &result.size);
+  deal_finish(&check_deal(L)->deal, result, bytes);
+  return 0;
+}
+
+static int collect(lua_State *L) {
+  LuaDeal *own = check_deal(L);
+  binding_check(L, deal_collect(session_run(L), &own->deal));
+  own->is_collected = true;
+  return 0;
+}
+
+static int take(lua_State *L) {
+  LuaDeal *own = check_deal(L);
+  DealResult result;
+  const char *bytes = own->is_collected ? deal_read(&own->deal, &own->cursor, &result)
+                                        : deal_peek(&own->deal, &own->cursor, &result);
+  if (!bytes) return 0;
+  lua_pushinteger(L, (lua_Integer)result.index + 1);
+  lua_pushlstring(L, bytes, result.size);
+  return 2;
+}
+
+static int close_journal(lua_State *L) {
+  Journal *journal = luaL_checkudata(L, 1, JOURNAL_TYPE);
+  if (session_run(L)->journal == journal) session_run(L)->journal = NULL;
+  journal_close(journal);
+  return 0;
+}
+
+static void warn(const char *message) {
+  fprintf(stderr, "dpwb: %s\n", message);
+}
+
+// open_journal(path) -> journal, head
+static int open_journal(lua_State *L) {
+  const char *path = luaL_checkstring(L, 1);
+  Journal *journal = binding_push_owner(L, sizeof *journal, JOURNAL_TYPE, close_journal);
+  lua_pushvalue(L, 1);
+  lua_setiuservalue(L, -2, 1); // keeps the path alive
+  journal->path = path;
+  journal->warn = warn;
+  Status status = journal_open(session_run(L), journal);
+  if (status) journal_close(journal);
+  binding_check(L, status);
+  JournalRecord record;
+  const char *head = journal_read(journal, &(size_t){0}, &record);
+  if (!head) return 1;
+  lua_pushlstring(L, head, record.size);
+  return 2;
+}
+
+// last_record(journal) -> task, bytes
+static int last_record(lua_State *L) {
+  const Journal *journal = luaL_checkudata(L, 1, JOURNAL_TYPE);
+  JournalRecord record;
+  size_t cursor = 0;
+  const char *bytes = NULL;
+  journal_read(journal, &cursor, &record); // the head
+  for (const char *next; (next = journal_read(journal, &cursor, &record));) bytes = next;
+  if (!bytes) return 0;
+  lua_pushinteger(L, (lua_Integer)record.index + 1);
+  lua_pushlstring(L, bytes, record.size);
+  return 2;
+}
+
+static int restart_journal(lua_State *L) {
+  size_t size = 0;
+  const char *head = luaL_checklstring(L, 2, &size);
+  binding_check(L,
+                journal_restart(session_run(L), luaL_checkudata(L, 1, JOURNAL_TYPE), head, size));
+  return 0;
+}
+
+// use_journal(journal, chapter)
+static int use_journal(lua_State *L) {
+  Journal *journal = luaL_testudata(L, 1, JOURNAL_TYPE);
+  if (journal) journal->chapter = luaL_checkinteger(L, 2);
+  session_run(L)->journal = journal;
+  return 0;
+}
+
+int open_deal(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"open", open_tasks},
+      {"next", next_task},
+      {"finish", finish},
+      {"collect", collect},
+      {"take", take},
+      {"open_journal", open_journal},
+      {"last_record", last_record},
+      {"restart_journal", restart_journal},
+      {"use_journal", use_journal},
+      {"close_journal", close_journal},
+      {NULL, NULL},
+  };
+  luaL_newlib(L, functions);
+  return 1;
+}
