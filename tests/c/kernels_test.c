@@ -8,7 +8,7 @@
 
 enum { MOST = 37, MOST_RANK = 12 };
 
-#define for_each_variant(kernel)                                                                   \
+#define for_each_variant()                                                                         \
   for (const Kernels *const *each = kernels_supported(), *kernel; (kernel = *each); each++)
 #define assert_close(actual, expected)                                                             \
   ck_assert_double_eq_tol(actual, expected, 1e-10 * (1 + fabs(expected)))
@@ -62,7 +62,7 @@ static void make_definite(int p, const double *any, double *definite) {
 
 START_TEST(dense_distances_are_squared_whitened_lengths) {
   Tile tile = draw_tile(_i);
-  for_each_variant (kernel) {
+  for_each_variant () {
     double distances[TILE_ROWS];
     kernel->dense_distances(tile, matrix, mean, distances);
     for (int i = 0; i < tile.rows; i++) {
@@ -79,7 +79,7 @@ START_TEST(dense_distances_are_squared_whitened_lengths) {
 
 START_TEST(dense_scatter_adds_weighted_products) {
   Tile tile = draw_tile(_i);
-  for_each_variant (kernel) {
+  for_each_variant () {
     double sums[MOST] = {0}, scatter[MOST * MOST] = {0};
     for (int twice = 0; twice < 2; twice++)
       kernel->dense_scatter(tile, mean, weights, sums, scatter);
@@ -94,7 +94,7 @@ START_TEST(dense_scatter_adds_weighted_products) {
 START_TEST(low_rank_kernels_project_on_the_factors) {
   Tile tile = draw_tile(_i);
   int rank = _i % (MOST_RANK + 1);
-  for_each_variant (kernel) {
+  for_each_variant () {
     double distances[TILE_ROWS], scores[MOST_RANK * TILE_STRIDE];
     double sums[MOST] = {0}, squares[MOST] = {0}, projection[MOST_RANK * MOST] = {0};
     kernel->low_rank_distances(tile, mean, other, rank, matrix, distances, scores);
@@ -122,7 +122,7 @@ START_TEST(low_rank_kernels_project_on_the_factors) {
 START_TEST(normalizing_gives_posteriors_far_from_zero_too) {
   Tile logs = draw_tile(_i);
   for (size_t i = 0; i < tile_offset(_i); i++) cells[i] = 30 * cells[i] - 5000;
-  for_each_variant (kernel) {
+  for_each_variant () {
     double posterior[MOST * TILE_STRIDE], log_density[TILE_ROWS];
     kernel->normalize(logs.rows, _i, -50, cells, posterior, log_density);
     for (int i = 0; i < logs.rows; i++) {
@@ -139,7 +139,7 @@ START_TEST(t_kernels_follow_the_t_density) {
   Tile tile = draw_tile(_i);
   double df = 1.5 + _i, distances[TILE_ROWS], dimensions[TILE_ROWS];
   for (int i = 0; i < tile.rows; i++) distances[i] = exp(3 * cells[i]), dimensions[i] = 1 + i % 5;
-  for_each_variant (kernel) {
+  for_each_variant () {
     double log_terms[TILE_ROWS], logs[TILE_ROWS], scaled[TILE_ROWS];
     double tallies[TALLIES] = {0}, expected[TALLIES] = {0};
     memcpy(scaled, weights, sizeof scaled);
@@ -160,7 +160,7 @@ START_TEST(t_kernels_follow_the_t_density) {
 START_TEST(a_whitener_turns_its_matrix_into_the_identity) {
   draw_tile(_i);
   make_definite(_i, other, matrix);
-  for_each_variant (kernel) {
+  for_each_variant () {
     double whitener[MOST * MOST], half[MOST * MOST], whole[MOST * MOST], expected = 0;
     memcpy(whitener, matrix, sizeof whitener);
     double log_det = kernel->whiten(_i, whitener);
@@ -178,7 +178,7 @@ START_TEST(a_whitener_turns_its_matrix_into_the_identity) {
 START_TEST(sweeps_find_the_principal_axes) {
   draw_tile(_i);
   make_definite(_i, other, matrix);
-  for_each_variant (kernel) {
+  for_each_variant () {
     _Alignas(64) double work[2 * MOST * (MOST + TILE_PADDING)];
     double axes[MOST * MOST], costs[MOST], spreads[MOST];
     for (int j = 0; j < _i * _i; j++) axes[j] = j % (_i + 1) == 0;
