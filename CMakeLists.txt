@@ -5,6 +5,7 @@ project(dpwb VERSION 0.1.0 LANGUAGES C
 option(DPWB_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(DPWB_WERROR "Treat compiler warnings as errors" OFF)
 option(DPWB_FUZZ "Build the libFuzzer targets in tests/fuzz; needs clang" OFF)
+option(DPWB_MPI "Build the MPI plug-in, if an MPI library is installed" ON)
 option(DPWB_TESTS "Build the tests" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -77,6 +78,19 @@ target_link_libraries(dpwb_bindings PUBLIC dpwb_core)
 file(GLOB host_sources CONFIGURE_DEPENDS src/host/*.c)
 add_executable(dpwb ${host_sources})
 target_link_libraries(dpwb PRIVATE dpwb_bindings PkgConfig::LUA PkgConfig::HOST_LIBRARIES)
+
+# The plug-in that dpwb loads under an MPI launcher.
+if(DPWB_MPI)
+  find_package(MPI 3.0 COMPONENTS C)
+endif()
+if(MPI_FOUND)
+  add_library(dpwb-mpi MODULE src/mpi/transport.c)
+  target_include_directories(dpwb-mpi PRIVATE src)
+  target_link_libraries(dpwb-mpi PRIVATE MPI::MPI_C)
+  set_target_properties(dpwb-mpi PROPERTIES PREFIX "")
+  add_dependencies(dpwb dpwb-mpi)
+  install(TARGETS dpwb-mpi DESTINATION lib/dpwb)
+endif()
 
 # dpwb.so, for a stock Lua. It is never unloaded, as OpenMP's threads outlive the interpreter.
 add_library(dpwb_module MODULE src/module/open.c)

@@ -18,11 +18,15 @@ file(GLOB lua_tests CONFIGURE_DEPENDS lua/*_test.lua)
 if(DPWB_SANITIZE) # a stock Lua cannot load a sanitized module
   list(FILTER lua_tests EXCLUDE REGEX "/install_test")
 endif()
+if(NOT MPI_FOUND)
+  list(FILTER lua_tests EXCLUDE REGEX "/mpi_[^/]*$")
+endif()
 foreach(source IN LISTS lua_tests)
   get_filename_component(name ${source} NAME_WE)
   add_test(NAME lua/${name} COMMAND dpwb run tests/lua/run.lua ${source}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(lua/${name} PROPERTIES ENVIRONMENT "DPWB=$<TARGET_FILE:dpwb>")
+  set_tests_properties(lua/${name} PROPERTIES ENVIRONMENT
+    "DPWB=$<TARGET_FILE:dpwb>;MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endforeach()
 
 # Each fuzz/NAME.c is a libFuzzer target. Other builds compile them too, so that they cannot rot.

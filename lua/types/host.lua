@@ -25,4 +25,9 @@ function host.start_editing(history_path) end
 ---@return string?
 function host.edit_line(prompt, complete) end
 
+---Under MPI, ends all ranks with one message. Otherwise it does nothing.
+---@param message string
+---@param status integer
+function host.fail_ranks(message, status) end
+
 return host

@@ -17,6 +17,12 @@ void interrupt_install(lua_State *L);
 // "interrupted", and the result or the error.
 int interrupt_protect(lua_State *L);
 
+// Joins the other ranks, if an MPI launcher has started this process as one of several.
+void launch_install(lua_State *L);
+
+// host.fail_ranks(message, status): ends all ranks with one message. Returns if there are none.
+int launch_fail(lua_State *L);
+
 // Draws the run's progress, if standard error is a terminal.
 void progress_install(lua_State *L);
 
@@ -33,6 +39,9 @@ void output_status(const char *line);
 // From now on hands standard output to `tap`, which may be NULL; if `mute`, to that alone.
 typedef void (*OutputTap)(const char *bytes, size_t size);
 void output_tap(OutputTap tap, bool mute);
+
+// Drops all further output and notes.
+void output_silence(void);
 
 // Moves a terminal's cursor to the start of a line, if the output has left it elsewhere.
 void output_end_line(void);

@@ -8,11 +8,8 @@
 
 static int open_host(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"protect", interrupt_protect},
-      {"columns", terminal_columns},
-      {"start_editing", editor_start},
-      {"edit_line", editor_read},
-      {NULL, NULL},
+      {"protect", interrupt_protect},  {"fail_ranks", launch_fail}, {"columns", terminal_columns},
+      {"start_editing", editor_start}, {"edit_line", editor_read},  {NULL, NULL},
   };
   luaL_newlib(L, functions);
   return 1;
@@ -27,6 +24,7 @@ static void prepare(lua_State *L) {
   progress_install(L);
   luaL_requiref(L, "dpwb.native.host", open_host, false);
   luaL_requiref(L, "dpwb.native.record", open_record, false);
+  launch_install(L);
 }
 
 static int run_command_line(lua_State *L) {

@@ -55,6 +55,10 @@ void output_tap(OutputTap tap, bool mute) {
   results.is_muted = mute;
 }
 
+void output_silence(void) {
+  results.is_muted = notes.is_muted = true;
+}
+
 void output_end_line(void) {
   fflush(stdout);
   if (line_is_open) fputc('\n', stderr);

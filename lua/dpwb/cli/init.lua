@@ -100,6 +100,7 @@ end
 ---@return integer status
 local function complain(message, status)
   io.stdout:flush()
+  host.fail_ranks(message, status)
   io.stderr:write("dpwb: " .. message .. "\n")
   return status
 end
@@ -162,6 +163,10 @@ function cli.dispatch(words, prepare)
   local options, operands = flags.parse(accepted, rest, takes_the_rest(command))
   if not (options and operands) then return print(require("dpwb.cli.usage").command(name)) end
   check_operands(command, operands)
+  local is_solitary = name == "repl" or name == "verify" or options.record
+  if is_solitary and select(2, require("dpwb.native.ranks").place()) > 1 then
+    flags.reject("%s cannot run on several ranks", options.record and "--record" or name)
+  end
   if command.computes then
     session.seed(options.seed)
     session.threads(options.threads)

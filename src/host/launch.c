@@ -1,0 +1,145 @@
+// How a rank of an MPI run starts and ends.
+#include "bindings/session.h"
+#include "host/host.h"
+#include "host/post.h"
+#include "kernels/kernels.h"
+#include <cblas.h>
+#include <dlfcn.h>
+#include <lauxlib.h>
+#include <libgen.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { USUAL_PATIENCE = 120 };
+
+// How launchers tell a process the number of ranks, and its own.
+typedef struct {
+  const char *count, *own;
+} Launcher;
+
+static const Launcher LAUNCHERS[] = {
+    {"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"},
+    {"PMI_SIZE", "PMI_RANK"},
+    {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID"},
+};
+
+static const Ranks *ranks;
+
+static int number_in(const char *variable, int fallback) {
+  const char *text = getenv(variable);
+  return text ? (int)strtol(text, NULL, 10) : fallback;
+}
+
+static const Launcher *find_launcher(void) {
+  const char *choice = getenv("DPWB_MPI");
+  if (choice && strcmp(choice, "off") == 0) return NULL;
+  for (size_t i = 0; i < sizeof LAUNCHERS / sizeof *LAUNCHERS; i++)
+    if (getenv(LAUNCHERS[i].count))
+      return number_in(LAUNCHERS[i].count, 1) > 1 ? &LAUNCHERS[i] : NULL;
+  return NULL;
+}
+
+// The others end without a word, or the launcher would kill rank 0 before it has spoken.
+static _Noreturn void refuse(const Launcher *launcher, const char *reason) {
+  if (number_in(launcher->own, 0) > 0) _exit(EXIT_SUCCESS);
+  fprintf(stderr, "dpwb: cannot run on %d ranks: %s (DPWB_MPI=off runs each process on its own)\n",
+          number_in(launcher->count, 0), reason);
+  _exit(EXIT_FAILURE);
+}
+
+// The plug-in lies beside the program where that was built, and among the libraries once installed.
+static const Transport *load_transport(const Launcher *launcher) {
+  char program[PATH_MAX] = {0}, own_path[2 * PATH_MAX];
+  const char *folder =
+      readlink("/proc/self/exe", program, PATH_MAX - 1) > 0 ? dirname(program) : ".";
+  snprintf(own_path, sizeof own_path, "%s/dpwb-mpi.so", folder);
+  if (access(own_path, F_OK) != 0)
+    snprintf(own_path, sizeof own_path, "%s/../lib/dpwb/dpwb-mpi.so", folder);
+  const char *chosen = getenv("DPWB_MPI");
+  if (!chosen && access(own_path, F_OK) != 0)
+    refuse(launcher, "this dpwb was built or installed without its MPI plug-in");
+  void *plugin = dlopen(chosen ? chosen : own_path, RTLD_NOW | RTLD_GLOBAL);
+  const Transport *transport = plugin ? dlsym(plugin, TRANSPORT_SYMBOL) : NULL;
+  if (!transport) refuse(launcher, dlerror());
+  return transport;
+}
+
+typedef struct {
+  char host[HOST_NAME_MAX + 1];
+  char arithmetic[64];
+  cpu_set_t cores;
+} Place;
+
+// Ranks repeat one another's small computations, and must get the same bits from them.
+static void check_arithmetic(const Place *first, const Place *other) {
+  if (strcmp(first->arithmetic, other->arithmetic) == 0) return;
+  char message[RUN_MESSAGE_SIZE];
+  snprintf(message, sizeof message,
+           "the ranks would round differently: one runs %s on %s, and another %s on %s; use nodes "
+           "of one kind, or set DPWB_ARCH and OPENBLAS_CORETYPE to what all of them have",
+           first->arithmetic, first->host, other->arithmetic, other->host);
+  post_fail(EXIT_FAILURE, message);
+}
+
+// Ranks that may run on the same cores divide them.
+static void survey_places(Run *run) {
+  Place own = {0};
+  snprintf(own.arithmetic, sizeof own.arithmetic, "%s kernels with %s BLAS", kernels()->name,
+           openblas_get_corename());
+  gethostname(own.host, sizeof own.host - 1);
+  sched_getaffinity(0, sizeof own.cores, &own.cores);
+  SCOPED_BUFFER Buffer places = {0};
+  ranks_append(ranks, &places, &own, sizeof own);
+  ranks_join(run, ranks_step("the start", 0), &places);
+  int sharers = 0;
+  for (Place *other = places.data; other < (Place *)places.data + ranks->count; other++) {
+    check_arithmetic(places.data, other);
+    CPU_AND(&other->cores, &other->cores, &own.cores);
+    sharers += strcmp(other->host, own.host) == 0 && CPU_COUNT(&other->cores) > 0;
+  }
+  if (sharers > 1 && !getenv("OMP_NUM_THREADS"))
+    run->threads = run->threads > sharers ? run->threads / sharers : 1;
+}
+
+static void leave(int status, void *unused) {
+  (void)unused;
+  if (status & 0xff) post_fail(status & 0xff, "");
+  Run run = {.ranks = ranks};
+  SCOPED_BUFFER Buffer nothing = {0};
+  fflush(NULL);
+  ranks_join(&run, ranks_step("the end of the script", 0), &nothing);
+  post_close();
+}
+
+int launch_fail(lua_State *L) {
+  if (ranks) post_fail((int)luaL_checkinteger(L, 2), luaL_checkstring(L, 1));
+  return 0;
+}
+
+void launch_install(lua_State *L) {
+  const Launcher *launcher = find_launcher();
+  if (!launcher) return;
+  const Transport *transport = load_transport(launcher);
+  // A dpwb that the script starts is no rank, though it inherits the launcher's variables.
+  setenv("DPWB_MPI", "off", true);
+  ranks = post_open(transport, number_in("DPWB_MPI_TIMEOUT", USUAL_PATIENCE));
+  if (!ranks) refuse(launcher, "this MPI library does not allow threads");
+  if (ranks->count != number_in(launcher->count, 0))
+    refuse(launcher, "the launcher does not belong to the MPI that dpwb was built with");
+  on_exit(leave, NULL);
+  Run *run = session_run(L);
+  run->ranks = session_get(L)->ranks = ranks;
+  if (ranks->own > 0) {
+    run->progress = NULL;
+    output_silence();
+  }
+  setvbuf(stdout, NULL, _IOLBF, 0); // a launcher's pipe would hold back a long run's output
+  survey_places(run);
+  lua_getglobal(L, "require");
+  lua_pushliteral(L, "dpwb.ranks.install");
+  lua_call(L, 1, 1);
+  lua_call(L, 0, 0);
+}
