@@ -4,6 +4,9 @@ local text = {}
 ---The columns of the screen that tables and lists are fitted to. Only the REPL changes it.
 text.width = 100
 
+---Whether plots are printed in colour. Only the REPL changes it.
+text.has_color = false
+
 local DIGITS = 6 -- significant
 local MISSING = "NA"
 local MOST_ROWS, HEAD_ROWS, TAIL_ROWS = 60, 10, 5
@@ -99,6 +102,25 @@ end
 function text.pad(line, width, align)
   local padding = (" "):rep(width - text.display_width(line))
   return align == "right" and padding .. line or line .. padding
+end
+
+---The text folded at spaces, each line after the first indented.
+---@param prose string
+---@param width integer
+---@param indent? integer the column at which the text starts
+---@return string
+function text.wrap(prose, width, indent)
+  indent = indent or 0
+  local margin, column = "\n" .. (" "):rep(indent), indent
+  local folded = prose:gsub("(%s*)(%S+)", function(space, word)
+    local length = text.display_width(word)
+    if space:find "\n" or (column > indent and column + #space + length > width) then
+      column = indent + length
+      return (space:find "\n%s*\n" and "\n" or "") .. margin .. word
+    end
+    column = column + #space + length
+  end)
+  return folded
 end
 
 ---A number to six significant digits, or as many as given. NaN is "NA".

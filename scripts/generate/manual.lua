@@ -1,7 +1,7 @@
 -- The commands and their flags, for docs/command-line.md and the man page.
 local cli = require "dpwb.cli"
-local layout = require "dpwb.help.layout"
 local markdown = require "generate.markdown"
+local text = require "dpwb.text"
 local usage = require "dpwb.cli.usage"
 
 local manual = {}
@@ -12,7 +12,7 @@ function manual.markdown()
   for _, name in ipairs(cli.COMMANDS) do
     local flags, example = usage.flags(name), cli.command(name).example
     table.insert(blocks, ("### `%s`"):format(usage.synopsis(name)))
-    table.insert(blocks, layout.wrap(markdown.escape(usage.about(name)), 100))
+    table.insert(blocks, text.wrap(markdown.escape(usage.about(name)), 100))
     if #flags > 0 then table.insert(blocks, markdown.table({ "option", "meaning" }, flags)) end
     if example then table.insert(blocks, markdown.code("sh", example)) end
   end
@@ -20,11 +20,11 @@ function manual.markdown()
 end
 
 ---Text that stays text in roff.
----@param text string
+---@param prose string
 ---@return string
-local function roff(text)
+local function roff(prose)
   local escapes = { ["\\"] = "\\e", ["-"] = "\\-", ["`"] = "", ["'"] = "\\(aq", ['"'] = "\\(dq" }
-  return (("\n" .. text):gsub(".", escapes):gsub("\n%.", "\n\\&."):sub(2))
+  return (("\n" .. prose):gsub(".", escapes):gsub("\n%.", "\n\\&."):sub(2))
 end
 
 ---@return string

@@ -14,6 +14,7 @@ static const luaL_Reg native_modules[] = {
     {"dpwb.native.csv", open_csv},
     {"dpwb.native.files", open_files},
     {"dpwb.native.metrics", open_metrics},
+    {"dpwb.native.plot", open_plot},
     {"dpwb.native.random", open_random},
     {"dpwb.native.rows", open_rows},
     {"dpwb.native.simulate", open_simulate},

@@ -22,6 +22,7 @@ int open_column(lua_State *L);
 int open_csv(lua_State *L);
 int open_files(lua_State *L);
 int open_metrics(lua_State *L);
+int open_plot(lua_State *L);
 int open_random(lua_State *L);
 int open_rows(lua_State *L);
 int open_simulate(lua_State *L);

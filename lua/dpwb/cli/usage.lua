@@ -3,6 +3,7 @@ local cli = require "dpwb.cli"
 local flags = require "dpwb.cli.flags"
 local layout = require "dpwb.help.layout"
 local session = require "dpwb.native.session"
+local text = require "dpwb.text"
 
 local usage = {}
 
@@ -66,7 +67,7 @@ end
 ---@return string
 function usage.command(name)
   local command, entries = cli.command(name), usage.flags(name)
-  local parts = { "Usage: " .. usage.synopsis(name), layout.wrap(usage.about(name), WIDTH) }
+  local parts = { "Usage: " .. usage.synopsis(name), text.wrap(usage.about(name), WIDTH) }
   if #entries > 0 then table.insert(parts, "Options:\n" .. layout.list(entries, WIDTH)) end
   if command.example then table.insert(parts, "Example:\n" .. layout.indent(command.example)) end
   return table.concat(parts, "\n\n")
@@ -81,7 +82,7 @@ function usage.overview()
   return table.concat({
     "Usage: dpwb [command] [options] [arguments]\n       dpwb --version",
     "Commands:\n" .. layout.list(entries, WIDTH),
-    layout.wrap("See 'dpwb COMMAND --help' for a command, and 'dpwb help dpwb' for Lua.", WIDTH),
+    text.wrap("See 'dpwb COMMAND --help' for a command, and 'dpwb help dpwb' for Lua.", WIDTH),
   }, "\n\n")
 end
 

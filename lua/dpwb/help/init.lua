@@ -3,6 +3,7 @@ local catalog = require "dpwb.help.catalog"
 local fail = require "dpwb.fail"
 local layout = require "dpwb.help.layout"
 local schema = require "dpwb.schema"
+local text = require "dpwb.text"
 local topics = require "dpwb.topics"
 
 local help = {}
@@ -57,15 +58,15 @@ end
 ---@param width integer
 ---@return string[] paragraphs
 local function page(topic, width)
-  local paragraphs = { catalog.title(topic), layout.wrap(topic.summary, width) }
-  if topic.details then table.insert(paragraphs, layout.wrap(topic.details, width)) end
+  local paragraphs = { catalog.title(topic), text.wrap(topic.summary, width) }
+  if topic.details then table.insert(paragraphs, text.wrap(topic.details, width)) end
   for _, list in ipairs(lists(topic)) do
     if #list[2] > 0 then
       table.insert(paragraphs, list[1] .. ":\n" .. layout.list(list[2], width))
     end
   end
   if topic.returns then
-    table.insert(paragraphs, "Returns:\n  " .. layout.wrap(topic.returns, width, 2))
+    table.insert(paragraphs, "Returns:\n  " .. text.wrap(topic.returns, width, 2))
   end
   if topic.example then table.insert(paragraphs, "Example:\n" .. layout.indent(topic.example)) end
   return paragraphs
@@ -96,8 +97,8 @@ function help.text(subject, width)
     local topic = topics.of[subject] or topics.of[getmetatable(subject)]
     if topic then return table.concat(page(topic, width), "\n\n") end
   end
-  local text = type(subject) == "string" and text_for_name(subject, width)
-  if text then return text end
+  local found = type(subject) == "string" and text_for_name(subject, width)
+  if found then return found end
   local hint = schema.suggestion(subject, catalog.names)
   return nil, ("there is no help on %s%s"):format(schema.show(subject), hint)
 end
@@ -105,9 +106,9 @@ end
 ---Prints the help on a name, function, module or result, or on dpwb itself.
 ---@param ... any
 function help.show(...)
-  local text, problem = help.text(select("#", ...) == 0 and "dpwb" or (...), layout.width())
-  if not text then fail("%s", problem) end
-  print(text)
+  local found, problem = help.text(select("#", ...) == 0 and "dpwb" or (...), layout.width())
+  if not found then fail("%s", problem) end
+  print(found)
 end
 
 return help

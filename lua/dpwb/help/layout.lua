@@ -18,25 +18,6 @@ function layout.indent(code)
   return (code:gsub("%s+$", ""):gsub("[^\n]+", "  %0"))
 end
 
----The text folded at spaces, each line after the first indented.
----@param prose string
----@param width integer
----@param indent? integer the column at which the text starts
----@return string
-function layout.wrap(prose, width, indent)
-  indent = indent or 0
-  local margin, column = "\n" .. (" "):rep(indent), indent
-  local folded = prose:gsub("(%s*)(%S+)", function(space, word)
-    local length = text.display_width(word)
-    if space:find "\n" or (column > indent and column + #space + length > width) then
-      column = indent + length
-      return (space:find "\n%s*\n" and "\n" or "") .. margin .. word
-    end
-    column = column + #space + length
-  end)
-  return folded
-end
-
 ---Indented terms, each with its meaning beside it.
 ---@param entries {[1]: string, [2]: string}[]
 ---@param width integer
@@ -50,7 +31,7 @@ function layout.list(entries, width)
   for i, entry in ipairs(entries) do
     local term = "  " .. entry[1]
     local gap = #term + 2 <= indent and (" "):rep(indent - #term) or "\n" .. (" "):rep(indent)
-    lines[i] = term .. gap .. layout.wrap(entry[2], width, indent)
+    lines[i] = term .. gap .. text.wrap(entry[2], width, indent)
   end
   return table.concat(lines, "\n")
 end

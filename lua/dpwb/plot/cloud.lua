@@ -1,0 +1,71 @@
+-- A panel of points, of which only those that would show are drawn when there are very many.
+local groups = require "dpwb.plot.groups"
+local native = require "dpwb.native.plot"
+local text = require "dpwb.text"
+
+local cloud = {}
+
+local MOST_POINTS = 10000 -- of a whole figure, before they are thinned
+local CELLS_X, CELLS_Y = 210, 150 -- of a figure with one panel
+local FEWEST_OF_A_GROUP, MOST_GUARDED_GROUPS = 30, 100
+
+---@param axis dpwb.plot.Axis
+---@param range number[]?
+---@param cells number
+---@return dpwb.plot.Cells
+local function cells_of(axis, range, cells)
+  range = range or { axis.low, axis.high }
+  return { low = range[1], high = range[2], cells = math.ceil(cells) }
+end
+
+---Adds the layers of the points to a panel.
+---@param panel dpwb.plot.Panel
+---@param points {x: dpwb.Sequence, y: dpwb.Sequence, groups: dpwb.plot.Groups}
+---@param side integer how many panels the figure is wide
+---@param options table
+function cloud.add(panel, points, side, options)
+  local own, rows = points.groups, #points.x
+  local is_crowded = cloud.is_crowded(rows, side)
+  local guarded = #own.levels <= MOST_GUARDED_GROUPS and FEWEST_OF_A_GROUP or 0
+  local visible = native.visible_rows(
+    points.x,
+    cells_of(panel.x, options.x_range, CELLS_X / side ^ 0.8),
+    points.y,
+    cells_of(panel.y, options.y_range, CELLS_Y / side ^ 0.7),
+    own.codes,
+    #own.levels,
+    is_crowded and guarded or rows
+  )
+  local size =
+    math.max(math.min((300 / rows) ^ 0.2, 1) / side ^ 0.3, is_crowded and 0.7 / side ^ 0.2 or 0.4)
+  panel.layers = groups.layers(own, visible, points.x, points.y, { kind = "points", size = size })
+end
+
+---@param rows integer
+---@param side integer
+---@return boolean
+function cloud.is_crowded(rows, side)
+  return rows * side > MOST_POINTS
+end
+
+---What a reader should know of the rows that are not drawn.
+---@param columns dpwb.Sequence[]
+---@param side integer
+---@return string[]
+function cloud.notes(columns, side)
+  local notes, rows, incomplete = {}, #columns[1], native.count_incomplete(table.unpack(columns))
+  if incomplete > 0 then
+    local where = side > 1 and " from some panels" or ""
+    local amount = text.count(incomplete, "row")
+    notes[1] = ("Left out%s for a missing or infinite value: %s."):format(where, amount)
+  end
+  if cloud.is_crowded(rows, side) then
+    table.insert(
+      notes,
+      ("%s; those that others hide are not drawn."):format(text.count(rows, "row"))
+    )
+  end
+  return notes
+end
+
+return cloud

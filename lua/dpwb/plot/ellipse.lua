@@ -1,0 +1,36 @@
+-- The region that holds a given share of a component, in two of its columns.
+local results = require "dpwb.plot.results"
+
+local CORNERS = 72
+
+---The squared Mahalanobis distance has the law χ²(2), or 2 F(2, df) for a t component.
+---@param level number
+---@param df number?
+---@return number
+local function radius(level, df)
+  return math.sqrt(df and df * ((1 - level) ^ (-2 / df) - 1) or -2 * math.log(1 - level))
+end
+
+---The outline, or nothing if the component has no spread.
+---@param component dpwb.Component
+---@param i integer
+---@param j integer
+---@param level number
+---@return number[]? x
+---@return number[]? y
+local function ellipse(component, i, j, level)
+  local x_variance = results.covariance(component, i, i)
+  if not x_variance then return end
+  local x_sd = math.sqrt(x_variance)
+  local along = results.covariance(component, i, j) / x_sd
+  local across = math.sqrt(math.max(results.covariance(component, j, j) - along ^ 2, 0))
+  local size, x, y = radius(level, component.df), {}, {}
+  for k = 0, CORNERS do
+    local angle = 2 * math.pi * k / CORNERS
+    local u, v = size * math.cos(angle), size * math.sin(angle)
+    x[k + 1], y[k + 1] = component.mean[i] + x_sd * u, component.mean[j] + along * u + across * v
+  end
+  return x, y
+end
+
+return ellipse

@@ -1,0 +1,188 @@
+-- plot.criteria and plot.profiles.
+local Axis = require "dpwb.plot.axis"
+local Plot = require "dpwb.plot.object"
+local cells = require "dpwb.mixture.cells"
+local criteria = require "dpwb.mixture.criteria"
+local curves = require "dpwb.plot.curves"
+local fail = require "dpwb.fail"
+local groups = require "dpwb.plot.groups"
+local palette = require "dpwb.plot.palette"
+local results = require "dpwb.plot.results"
+local schema = require "dpwb.schema"
+local text = require "dpwb.text"
+local topics = require "dpwb.topics"
+local values = require "dpwb.plot.values"
+
+local fits = {}
+
+local MOST_NAMED_MODELS = 14
+local CRITERION_LABELS = { icl_andrews = "ICL (Andrews)", loglik = "log-likelihood" }
+
+---@param grid dpwb.Grid
+---@param key string
+---@return any[]
+local function distinct(grid, key)
+  local list, is_seen = {}, {}
+  for _, cell in ipairs(grid.cells) do
+    if cell[key] and not is_seen[cell[key]] then
+      list[#list + 1], is_seen[cell[key]] = cell[key], true
+    end
+  end
+  table.sort(list)
+  return list
+end
+
+---Each model's best score at each value of `key`. The best model comes first.
+---@param grid dpwb.Grid
+---@param criterion string
+---@param key string
+---@return dpwb.plot.Curve[]
+local function model_curves(grid, criterion, key)
+  local x, list, scores = distinct(grid, key), {}, {}
+  local has_families = #distinct(grid, "family") > 1
+  for _, cell in ipairs(criteria.rank(grid.cells, criterion)) do
+    local name = (has_families and cell.family .. ":" or "") .. cell.model
+    if cell[key] and not scores[name] then
+      scores[name], list[#list + 1] = {}, { name = name, x = x, y = {} }
+    end
+    if cell[key] then scores[name][cell[key]] = scores[name][cell[key]] or cell[criterion] end
+  end
+  for k, curve in ipairs(list) do
+    for i, value in ipairs(x) do
+      curve.y[i] = scores[curve.name][value] or 0 / 0
+    end
+    curve.style = k <= MOST_NAMED_MODELS and palette.style(k) or palette.REST
+    if k > MOST_NAMED_MODELS then
+      curve.name = k == #list and text.count(#list - MOST_NAMED_MODELS, "other") or nil
+    end
+  end
+  return list
+end
+
+local GRID = results.kind("a result of mixture.grid", "dpwb.Grid")
+local CRITERIA_OPTIONS = Plot.options {
+  { "criterion", criteria.kind, "The score to draw.", default = "bic" },
+  {
+    "x",
+    schema.choice { "groups", "factors" },
+    "What it is drawn against: the groups, unless only the factors vary.",
+  },
+  Plot.Y_RANGE,
+}
+
+---@param grid dpwb.Grid
+---@param options? dpwb.PlotCriteriaOptions
+---@return dpwb.Plot
+function fits.criteria(grid, options)
+  schema.check("the grid", GRID, grid)
+  local checked = CRITERIA_OPTIONS:check(options)
+  local criterion, counts =
+    checked.criterion, { groups = #distinct(grid, "groups"), factors = #distinct(grid, "factors") }
+  local key = checked.x or counts.groups == 1 and counts.factors > 1 and "factors" or "groups"
+  if counts[key] == 0 then fail 'option "x" is "factors", but the grid has no factor model' end
+  local winner, other = grid:best(criterion), key == "groups" and "factors" or "groups"
+  local label = (CRITERION_LABELS[criterion] or criterion:upper()) .. " (larger is better)"
+  local panel, legend = curves.panel(
+    model_curves(grid, criterion, key),
+    { x_label = "number of " .. key, y_label = label }
+  )
+  local ring = {
+    kind = "points",
+    x = { winner[key] },
+    y = { winner[criterion] },
+    style = palette.RING,
+    size = 2.6,
+  }
+  table.insert(panel.layers, ring)
+  local notes = { ("The ring marks the best: %s."):format(cells.title(winner)) }
+  if counts[other] > 1 then notes[2] = ("Each point is at its best number of %s."):format(other) end
+  return Plot.new(
+    { panels = { panel }, notes = notes, legend = legend, legend_title = "model" },
+    checked
+  )
+end
+
+topics.describe(fits.criteria, {
+  name = "plot.criteria",
+  call = "(grid, options)",
+  summary = "Draws each model's BIC, or another criterion, against the number of groups.",
+  details = "The legend ranks the best 14 models, and the others are grey. A cell without a score leaves a gap.",
+  options = CRITERIA_OPTIONS,
+  returns = "a figure",
+  example = [[
+local grid = dpwb.mixture.grid(dpwb.data.example "faithful", { groups = dpwb.range(1, 4) })
+dpwb.plot.criteria(grid):save "bic.svg"]],
+})
+
+---Names that are numbers in rising or falling order, as wavelengths are, make an axis of numbers.
+---@param names string[]
+---@return number[]?
+local function as_numbers(names)
+  local numbers = {}
+  for j, name in ipairs(names) do
+    numbers[j] = tonumber(name)
+    local turns = numbers[j]
+      and j > 2
+      and (numbers[j] - numbers[j - 1]) * (numbers[2] - numbers[1]) <= 0
+    if not numbers[j] or turns then return nil end
+  end
+  return numbers
+end
+
+local PROFILES_OPTIONS = Plot.options {
+  {
+    "own_units",
+    schema.boolean,
+    "Whether to draw the data's units where the fit was standardized.",
+    default = false,
+  },
+  Plot.Y_RANGE,
+}
+
+---@param fit dpwb.Fit|dpwb.Posterior|dpwb.DpMeans
+---@param options? dpwb.PlotProfilesOptions
+---@return dpwb.Plot
+function fits.profiles(fit, options)
+  local clustering = results.clustering(schema.check("the fit", results.CLUSTERING, fit))
+  local checked, names = PROFILES_OPTIONS:check(options), clustering.columns
+  local center, scale = clustering.center, not checked.own_units and clustering.scale
+  local numbers, labels, list = as_numbers(names), {}, {}
+  for g, component in ipairs(clustering.components) do
+    labels[g] = component.name or g
+  end
+  local own = groups.new(labels, #labels)
+  for g, component in ipairs(clustering.components) do
+    local curve =
+      { x = numbers or values.positions(#names), y = {}, style = own.styles[own.codes[g]] }
+    for j, mean in ipairs(component.mean) do
+      curve.y[j] = center and scale and (mean - center[j]) / scale[j] or mean
+    end
+    if curve.style ~= palette.REST then
+      curve.name = ("%s (%s%%)"):format(labels[g], text.number(100 * component.weight, 2))
+    elseif g == #labels then
+      curve.name = own.legend[#own.legend].name
+    end
+    list[g] = curve
+  end
+  local axes = { x_label = "column", y_label = scale and "mean (z-score)" or "mean" }
+  axes.x = not numbers and Axis.slots(nil, #names, names) or nil
+  local panel, legend = curves.panel(list, axes)
+  return Plot.new(
+    { panels = { panel }, notes = {}, legend = legend, legend_title = "cluster" },
+    checked
+  )
+end
+
+topics.describe(fits.profiles, {
+  name = "plot.profiles",
+  call = "(fit, options)",
+  summary = "Draws each cluster's mean across the columns, with its weight in the legend.",
+  details = "It also takes a result of dp.mixture or dp.means. Means are z-scores if the columns were standardized.",
+  options = PROFILES_OPTIONS,
+  returns = "a figure",
+  example = [[
+local wine = dpwb.data.example("wine"):drop "Class"
+dpwb.plot.profiles(dpwb.mixture.fit(wine, { model = "VVI", groups = 3 })):save "profiles.svg"]],
+})
+
+return fits

@@ -1,0 +1,197 @@
+-- Turns the option `color` into a style for each row, and a legend.
+local Axis = require "dpwb.plot.axis"
+local column = require "dpwb.native.column"
+local fail = require "dpwb.fail"
+local input = require "dpwb.data.input"
+local native = require "dpwb.native.plot"
+local palette = require "dpwb.plot.palette"
+local schema = require "dpwb.schema"
+local text = require "dpwb.text"
+
+local groups = {}
+
+---@class dpwb.plot.Groups
+---@field codes dpwb.Sequence each row's level, or false
+---@field levels (string|number)[]
+---@field styles table<integer|false, dpwb.plot.Style> by code
+---@field style_of table<string|number, dpwb.plot.Style> by level
+---@field order dpwb.plot.Style[] in which they are drawn
+---@field legend dpwb.plot.Entry[]
+---@field title? string
+---@field has_own_colors? boolean
+
+-- Fractions with more values than this are amounts, and not the names of groups.
+local MOST_FRACTIONS = 12
+
+groups.COLOR = schema.either(schema.string, schema.sequence)
+
+---@param levels (string|number)[]
+---@param test fun(level: any): any
+---@return boolean
+local function all(levels, test)
+  for _, level in ipairs(levels) do
+    if not test(level) then return false end
+  end
+  return true
+end
+
+---Numbers come first.
+---@param levels (string|number)[]
+---@param codes integer[]
+local function sort_by_level(levels, codes)
+  table.sort(codes, function(a, b)
+    if type(levels[a]) ~= type(levels[b]) then return type(levels[a]) == "number" end
+    return levels[a] < levels[b]
+  end)
+end
+
+---The codes that get a style of their own: all, or else those of the largest groups.
+---@param self dpwb.plot.Groups
+---@return integer[]
+local function styled_codes(self)
+  local codes = require("dpwb").range(1, #self.levels)
+  if #codes > palette.COUNT then
+    local sizes = native.count_codes(self.codes, #codes)
+    sizes = table.move(sizes, 1, #sizes, 1, {})
+    table.sort(codes, function(a, b)
+      return sizes[a] > sizes[b] or (sizes[a] == sizes[b] and a < b)
+    end)
+    codes = table.move(codes, 1, palette.COUNT - 1, 1, {})
+  end
+  sort_by_level(self.levels, codes)
+  return codes
+end
+
+---@param self dpwb.plot.Groups
+---@param name string
+---@param style dpwb.plot.Style
+---@param is_behind? boolean
+local function add_entry(self, name, style, is_behind)
+  table.insert(self.legend, { name = name, style = style })
+  table.insert(self.order, is_behind and 1 or #self.order + 1, style)
+end
+
+---@param self dpwb.plot.Groups
+local function style_levels(self)
+  local codes = styled_codes(self)
+  local last = self.levels[codes[#codes]]
+  -- Cluster 3 has the third style in every plot, even where cluster 2 has no row.
+  local is_numbered = all(self.levels, function(level)
+    return math.type(level) and level % 1 == 0 and level >= 1 and level <= palette.COUNT
+  end) and last <= #codes + 2
+  for code = 1, #self.levels do
+    self.styles[code] = palette.REST
+  end
+  for k, code in ipairs(codes) do
+    local level = self.levels[code]
+    local style = palette.style(is_numbered and math.tointeger(level) or k)
+    self.styles[code], self.style_of[level] = style, style
+    add_entry(self, type(level) == "string" and level or text.value(level), style)
+  end
+  if #codes < #self.levels then
+    add_entry(self, text.count(#self.levels - #codes, "other"), palette.REST, true)
+  end
+end
+
+---Amounts fall into round intervals, from light to dark.
+---@param self dpwb.plot.Groups
+local function style_intervals(self)
+  local low, high = native.extent(column.numbers(self.levels))
+  local breaks, step = Axis.round_values(low, high, palette.COLORS - 1)
+  local first = (breaks[1] or high) > low and math.floor(low / step) or math.floor(low / step + 0.5)
+  local count = math.min(math.max(math.ceil(high / step - 1e-9) - first, 1), palette.COLORS)
+  for k = 1, count do
+    local from, to =
+      Axis.number((first + k - 1) * step, step), Axis.number((first + k) * step, step)
+    add_entry(self, from .. " to " .. to, palette.step(k, count))
+  end
+  for code, level in ipairs(self.levels) do
+    self.styles[code] =
+      self.order[math.floor(math.max(math.min(level / step - first + 1, count), 1))]
+  end
+end
+
+---@param levels (string|number)[]
+---@return boolean
+local function are_amounts(levels)
+  return #levels > MOST_FRACTIONS
+    and all(levels, math.type)
+    and not select(3, native.extent(column.numbers(levels)))
+end
+
+---@param labels dpwb.Sequence|string|nil a label for each row, or one colour for all
+---@param rows integer
+---@param title? string
+---@return dpwb.plot.Groups
+function groups.new(labels, rows, title)
+  local self = { styles = {}, style_of = {}, order = {}, legend = {}, title = title }
+  if type(labels) ~= "string" and labels then
+    self.codes, self.levels = input.labels(labels, 'option "color"')
+    if #self.codes ~= rows then
+      fail(
+        'option "color" has %s for %s',
+        text.count(#self.codes, "label"),
+        text.count(rows, "row")
+      )
+    end
+  else
+    if labels and not palette.is_color(labels) then
+      fail('option "color" must be labels or a colour such as "#0072b2", not %q', labels)
+    end
+    self.codes, self.levels = input.labels({}, nil, rows)
+    self.styles[false] = labels and palette.own(labels) or palette.style(1)
+    self.order[1] = self.styles[false]
+    return self
+  end
+  if self.levels[1] and all(self.levels, palette.is_color) then
+    self.has_own_colors, self.order[1] = true, palette.own(palette.INK.color)
+    for code in ipairs(self.levels) do
+      self.styles[code] = self.order[1]
+    end
+  elseif are_amounts(self.levels) then
+    style_intervals(self)
+  elseif self.levels[1] then
+    style_levels(self)
+  end
+  self.styles[false] = palette.MISSING
+  if column.missing(self.codes) > 0 then add_entry(self, "missing", palette.MISSING, true) end
+  return self
+end
+
+---The same for a frame, where `color` may name a column.
+---@param frame dpwb.Frame
+---@param color dpwb.Sequence|string|nil
+---@return dpwb.plot.Groups
+function groups.of_frame(frame, color)
+  if type(color) ~= "string" or (palette.is_color(color) and not frame._positions[color]) then
+    return groups.new(color, #frame)
+  end
+  return groups.new(frame:column(color), #frame, color)
+end
+
+---The given rows as one layer for each style.
+---@param self dpwb.plot.Groups
+---@param rows integer[]
+---@param x dpwb.Sequence
+---@param y dpwb.Sequence
+---@param template {kind: string, size: number?}
+---@return dpwb.plot.Layer[]
+function groups.layers(self, rows, x, y, template)
+  local layers, by_style = {}, {}
+  for k, style in ipairs(self.order) do
+    local colors = self.has_own_colors and style ~= palette.MISSING and {} or nil
+    layers[k] =
+      { kind = template.kind, size = template.size, style = style, x = {}, y = {}, colors = colors }
+    by_style[style] = layers[k]
+  end
+  for _, i in ipairs(rows) do
+    local code = self.codes[i]
+    local layer = by_style[self.styles[code]]
+    table.insert(layer.x, x[i])
+    table.insert(layer.y, y[i])
+    if layer.colors then table.insert(layer.colors, self.levels[code]) end
+  end
+  return layers
+end
+
+return groups

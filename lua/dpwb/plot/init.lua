@@ -1,0 +1,32 @@
+-- dpwb.plot. Each function makes a figure, which gnuplot draws when it is saved or printed.
+local fits = require "dpwb.plot.fits"
+local lines = require "dpwb.plot.lines"
+local matrices = require "dpwb.plot.matrices"
+local scatter = require "dpwb.plot.scatter"
+local sequences = require "dpwb.plot.sequences"
+local topics = require "dpwb.topics"
+
+local plot = {
+  criteria = fits.criteria,
+  profiles = fits.profiles,
+  scatter = scatter.scatter,
+  pairs = scatter.pairs,
+  loadings = matrices.loadings,
+  coclustering = matrices.coclustering,
+  bars = sequences.bars,
+  points = sequences.points,
+  lines = lines.lines,
+  trace = lines.trace,
+}
+
+topics.describe(plot, {
+  name = "plot",
+  summary = "Pictures of data and results, as SVG, PNG or PDF, or in the terminal.",
+  details = "Each function gives a figure: save it, or print it. Both need gnuplot.",
+  example = [[
+local figure = dpwb.plot.scatter(dpwb.data.example "iris", { color = "Class" })
+print(figure)
+figure:save "iris.svg"]],
+})
+
+return plot

@@ -1,0 +1,65 @@
+-- What plots read of the three kinds of clustering: a fit, a posterior and DP-means.
+local schema = require "dpwb.schema"
+
+local results = {}
+
+---@class dpwb.plot.Clustering
+---@field columns string[]
+---@field components dpwb.Component[] those of DP-means have no spread
+---@field center? number[] if the columns were standardized
+---@field scale? number[]
+
+---@param value any
+---@return string?
+function results.type(value)
+  return type(value) == "table" and (getmetatable(value) or {}).__name or nil
+end
+
+---@param expects string
+---@param ... string the names of the types
+---@return dpwb.Kind
+function results.kind(expects, ...)
+  local names = schema.choice { ... }
+  return schema.kind(expects, table.concat({ ... }, "|"), function(value)
+    return names.accept(results.type(value))
+  end)
+end
+
+results.CLUSTERING = results.kind(
+  "a fit, or a result of dp.mixture or dp.means",
+  "dpwb.Fit",
+  "dpwb.Posterior",
+  "dpwb.DpMeans"
+)
+
+---@param result any
+---@return dpwb.plot.Clustering
+function results.clustering(result)
+  local units, components = result._units or result, result.components or {}
+  for g = 1, result.centers and result.groups or 0 do
+    components[g] = { weight = result.sizes[g] / #result.labels, mean = result.centers[g] }
+  end
+  return {
+    columns = units.names or units.columns,
+    components = components,
+    center = result.standardized and units.center or nil,
+    scale = result.standardized and units.scale or nil,
+  }
+end
+
+---One entry of a component's covariance, without forming the matrix of a factor model.
+---@param component dpwb.Component
+---@param i integer
+---@param j integer
+---@return number?
+function results.covariance(component, i, j)
+  local loadings = component.loadings
+  if not loadings then return component.covariance and component.covariance[i][j] end
+  local sum = i == j and component.noise[i] or 0
+  for k, loading in ipairs(loadings[i]) do
+    sum = sum + loading * loadings[j][k]
+  end
+  return sum
+end
+
+return results

@@ -1,0 +1,289 @@
+-- plot.scatter and plot.pairs: rows as points, with the ellipses of a fit.
+local Axis = require "dpwb.plot.axis"
+local Plot = require "dpwb.plot.object"
+local cloud = require "dpwb.plot.cloud"
+local ellipse = require "dpwb.plot.ellipse"
+local fail = require "dpwb.fail"
+local groups = require "dpwb.plot.groups"
+local palette = require "dpwb.plot.palette"
+local results = require "dpwb.plot.results"
+local schema = require "dpwb.schema"
+local text = require "dpwb.text"
+local topics = require "dpwb.topics"
+local values = require "dpwb.plot.values"
+
+local scatter = {}
+
+local USUAL_PAIRED, MOST_PAIRED = 6, 15
+local MOST_ELLIPSES = 100
+local MOST_OVERHANG = 0.2 -- how far past the rows an axis follows an ellipse
+
+---What the panels of one figure share.
+---@class dpwb.plot.Scene
+---@field frame dpwb.Frame
+---@field groups dpwb.plot.Groups
+---@field components dpwb.Component[]
+---@field positions table<string, integer> of the fit's columns
+---@field is_colored_by_fit boolean
+---@field options table
+
+---The fit's own labels will do for a frame without its columns, such as one of factor scores.
+---@param frame dpwb.Frame
+---@param fit any
+---@param columns string[]
+---@return dpwb.Sequence
+local function labels_by(frame, fit, columns)
+  for _, name in ipairs(columns) do
+    if not frame._positions[name] then
+      if fit.labels and #fit.labels == #frame then return fit.labels end
+      fail('the frame lacks the fit\'s column %q; give the labels as option "color"', name)
+    end
+  end
+  return fit:predict(frame).labels
+end
+
+---@param data any
+---@param options table
+---@return dpwb.plot.Scene
+local function new_scene(data, options)
+  local frame, fit = values.frame(data), options.fit
+  local scene = { frame = frame, components = {}, positions = {}, options = options }
+  local clustering = fit and results.clustering(fit)
+  if clustering then
+    scene.components = clustering.components
+    for j, name in ipairs(clustering.columns) do
+      scene.positions[name] = j
+    end
+  end
+  scene.is_colored_by_fit = fit and (not options.color or options.color == fit.labels)
+  if scene.is_colored_by_fit then
+    scene.groups =
+      groups.new(options.color or labels_by(frame, fit, clustering.columns), #frame, "cluster")
+  else
+    scene.groups = groups.of_frame(frame, options.color)
+  end
+  return scene
+end
+
+---The share of a column's variance that lies between the components.
+---@param components dpwb.Component[]
+---@param j integer
+---@return number
+local function separation(components, j)
+  local mean, between, within = 0, 0, 0
+  for _, own in ipairs(components) do
+    mean = mean + own.weight * own.mean[j]
+  end
+  for _, own in ipairs(components) do
+    between = between + own.weight * (own.mean[j] - mean) ^ 2
+    within = within + own.weight * (results.covariance(own, j, j) or math.huge)
+  end
+  return between / (between + within)
+end
+
+---Up to `most` number columns, in the frame's order: the first, or those that best part the
+---components of a fit.
+---@param scene dpwb.plot.Scene
+---@param most integer
+---@param taken? string
+---@return string[] names
+---@return integer candidates
+local function usual_columns(scene, most, taken)
+  local names, scores, order = {}, {}, scene.frame._positions
+  for _, name in ipairs(scene.frame:numeric():names()) do
+    local j = scene.positions[name]
+    scores[name] = j and separation(scene.components, j) or -1
+    if name ~= taken and name ~= scene.options.color then table.insert(names, name) end
+  end
+  table.sort(names, function(a, b)
+    return scores[a] > scores[b] or (scores[a] == scores[b] and order[a] < order[b])
+  end)
+  local chosen = table.move(names, 1, math.min(most, #names), 1, {})
+  table.sort(chosen, function(a, b)
+    return order[a] < order[b]
+  end)
+  return chosen, #names
+end
+
+---@param scene dpwb.plot.Scene
+---@param x_name string
+---@param y_name string
+---@return dpwb.plot.Layer[]
+local function component_layers(scene, x_name, y_name)
+  local i, j, layers = scene.positions[x_name], scene.positions[y_name], {}
+  for g = 1, i and j and math.min(#scene.components, MOST_ELLIPSES) or 0 do
+    local component = scene.components[g]
+    local x, y = ellipse(component, i, j, scene.options.level)
+    if x then
+      local own = scene.groups.style_of[component.name or g] or palette.REST
+      local color = scene.is_colored_by_fit and own.color or palette.INK.color
+      local style = { color = color, dash = 1, symbol = palette.INK.symbol }
+      table.insert(layers, { kind = "line", x = x, y = y, style = style, size = 0.85 })
+    else
+      x, y = { component.mean[i] }, { component.mean[j] }
+      table.insert(layers, { kind = "points", x = x, y = y, style = palette.CENTER, size = 2 })
+    end
+  end
+  return layers
+end
+
+---@param scene dpwb.plot.Scene
+---@param name string
+---@return dpwb.plot.Axis
+local function axis_for(scene, name)
+  local numbers = values.column(scene.frame, name)
+  local rows = Axis.around(name, { numbers })
+  local reach, lists = MOST_OVERHANG * rows.high - MOST_OVERHANG * rows.low, { numbers }
+  for k, layer in ipairs(component_layers(scene, name, name)) do
+    lists[k + 1] = layer.x
+  end
+  local axis = Axis.around(name, lists)
+  axis.low, axis.high = math.max(axis.low, rows.low - reach), math.min(axis.high, rows.high + reach)
+  axis.is_whole = rows.is_whole
+  return axis
+end
+
+---The lower triangle of panels for the columns: each later one against each earlier one.
+---@param scene dpwb.plot.Scene
+---@param names string[]
+---@return dpwb.plot.Figure
+local function triangle(scene, names)
+  local side, axes, numbers, panels, drawn_kind = #names - 1, {}, {}, {}, nil
+  for j, name in ipairs(names) do
+    axes[j], numbers[j] = axis_for(scene, name), values.column(scene.frame, name)
+  end
+  for row = 1, side do
+    for column = 1, row do
+      local panel =
+        { x = axes[column]:copy(), y = axes[row + 1]:copy(), row = row, column = column }
+      local points = { x = numbers[column], y = numbers[row + 1], groups = scene.groups }
+      cloud.add(panel, points, side, scene.options)
+      for _, layer in ipairs(component_layers(scene, names[column], names[row + 1])) do
+        -- Above many points an outline would be lost in its own colour.
+        if #scene.frame * side > 3000 and layer.kind == "line" then
+          layer.style.color = palette.INK.color
+        end
+        table.insert(panel.layers, layer)
+        drawn_kind = layer.kind
+      end
+      table.insert(panels, panel)
+    end
+  end
+  local notes = cloud.notes(numbers, side)
+  local ellipses = ("Ellipses hold %s%% of each component."):format(
+    text.number(100 * scene.options.level)
+  )
+  if drawn_kind then
+    table.insert(notes, 1, drawn_kind == "line" and ellipses or "Stars mark the centres.")
+  end
+  if drawn_kind and #scene.components > MOST_ELLIPSES then
+    table.insert(notes, 2, ("Only the first %d have one."):format(MOST_ELLIPSES))
+  end
+  local legend, title = scene.groups.legend, scene.groups.title
+  return {
+    panels = panels,
+    rows = side,
+    columns = side,
+    notes = notes,
+    legend = legend,
+    legend_title = title,
+  }
+end
+
+local COLOR = {
+  "color",
+  groups.COLOR,
+  'A column, a label for each row, or a colour such as "#0072b2". By default, the labels that the fit gives.',
+}
+local FIT =
+  { "fit", results.CLUSTERING, "Its components are drawn as ellipses, or its centres as stars." }
+local LEVEL = {
+  "level",
+  schema.number { above = 0, below = 1 },
+  "The share of a component that its ellipse holds.",
+  default = 0.9,
+}
+
+local SCATTER_OPTIONS = Plot.options {
+  { "x", values.COLUMN, "The horizontal column." },
+  { "y", values.COLUMN, "The vertical column." },
+  COLOR,
+  FIT,
+  LEVEL,
+  Plot.X_RANGE,
+  Plot.Y_RANGE,
+}
+
+---@param frame any
+---@param options? dpwb.PlotScatterOptions
+---@return dpwb.Plot
+function scatter.scatter(frame, options)
+  local checked = SCATTER_OPTIONS:check(options)
+  local scene = new_scene(frame, checked)
+  local x, y = values.name(scene.frame, checked.x), values.name(scene.frame, checked.y)
+  if not (x and y) then
+    local usual = usual_columns(scene, (x or y) and 1 or 2, x or y)
+    x = x or table.remove(usual, 1)
+    y = y or usual[1]
+  end
+  if not (x and y) then fail "a scatter plot needs two number columns; plot.points draws one" end
+  return Plot.new(triangle(scene, { x, y }), checked)
+end
+
+topics.describe(scatter.scatter, {
+  name = "plot.scatter",
+  call = "(frame, options)",
+  summary = "Draws two columns against each other, coloured by group.",
+  details = "Without x and y it takes the first two number columns or, given a fit, the two that best part its components.",
+  options = SCATTER_OPTIONS,
+  returns = "a figure",
+  example = [[
+local faithful = dpwb.data.example "faithful"
+local fit = dpwb.mixture.fit(faithful, { model = "VVV", groups = 2 })
+print(dpwb.plot.scatter(faithful, { x = "eruptions", y = "waiting", fit = fit }))]],
+})
+
+local PAIRS_OPTIONS = Plot.options {
+  {
+    "columns",
+    schema.list(values.COLUMN),
+    ("The columns to draw, from 2 to %d."):format(MOST_PAIRED),
+  },
+  COLOR,
+  FIT,
+  LEVEL,
+}
+
+---@param frame any
+---@param options? dpwb.PlotPairsOptions
+---@return dpwb.Plot
+function scatter.pairs(frame, options)
+  local checked = PAIRS_OPTIONS:check(options)
+  local scene = new_scene(frame, checked)
+  local names, candidates = usual_columns(scene, USUAL_PAIRED)
+  if checked.columns then names = scene.frame:select(checked.columns):names() end
+  if #names < 2 or #names > MOST_PAIRED then
+    fail("a pairs plot needs from 2 to %d number columns, not %d", MOST_PAIRED, #names)
+  end
+  local figure = triangle(scene, names)
+  if not checked.columns and candidates > #names then
+    table.insert(figure.notes, ("Drawn are %d of %d columns."):format(#names, candidates))
+  end
+  if #names > 2 then
+    figure.width = math.max(640, 80 + 145 * figure.columns)
+    figure.height = figure.width * 0.95 // 1
+  end
+  return Plot.new(figure, checked)
+end
+
+topics.describe(scatter.pairs, {
+  name = "plot.pairs",
+  call = "(frame, options)",
+  summary = "Draws each pair of columns, coloured by group.",
+  details = "Of more than six number columns it takes the first six or, given a fit, the six that best part its components.",
+  options = PAIRS_OPTIONS,
+  returns = "a figure",
+  example = 'dpwb.plot.pairs(dpwb.data.example "iris", { color = "Class" }):save "iris.svg"',
+})
+
+return scatter

@@ -1,0 +1,93 @@
+// dpwb.native.plot: the passes over all rows that a plot needs.
+#include "bindings/binding.h"
+#include "bindings/modules.h"
+#include "bindings/sequence.h"
+#include "bindings/session.h"
+#include "table/thinning.h"
+#include <math.h>
+
+static int extent(lua_State *L) {
+  size_t count = 0;
+  const double *values = sequence_numbers(L, 1, &count);
+  double low = INFINITY, high = -INFINITY;
+  bool is_whole = true;
+  for (size_t i = 0; i < count; i++) {
+    if (!isfinite(values[i])) continue;
+    low = values[i] < low ? values[i] : low;
+    high = values[i] > high ? values[i] : high;
+    is_whole = is_whole && values[i] == floor(values[i]);
+  }
+  lua_pushnumber(L, low);
+  lua_pushnumber(L, high);
+  lua_pushboolean(L, is_whole);
+  return 3;
+}
+
+static int count_incomplete(lua_State *L) {
+  size_t rows = 0, incomplete = 0;
+  sequence_numbers(L, 1, &rows);
+  int columns = lua_gettop(L);
+  Arena *arena = binding_push_arena(L);
+  bool *has_gap = arena_alloc(arena, rows, sizeof *has_gap);
+  binding_check_arena(L, arena);
+  for (int j = 1; j <= columns; j++) {
+    size_t length = 0;
+    const double *values = sequence_numbers(L, j, &length);
+    for (size_t i = 0; i < rows && i < length; i++) has_gap[i] |= !isfinite(values[i]);
+  }
+  for (size_t i = 0; i < rows; i++) incomplete += has_gap[i];
+  lua_pushinteger(L, (lua_Integer)incomplete);
+  return 1;
+}
+
+static int count_codes(lua_State *L) {
+  size_t rows = 0, levels = luaL_checkinteger(L, 2);
+  const int32_t *codes = sequence_codes(L, 1, &rows);
+  double *counts = sequence_push_whole_numbers(L, levels);
+  for (size_t k = 0; k < levels; k++) counts[k] = 0;
+  for (size_t i = 0; i < rows; i++)
+    if ((size_t)codes[i] < levels) counts[codes[i]]++;
+  return 1;
+}
+
+static ThinningAxis check_axis(lua_State *L, int index, size_t rows) {
+  size_t length = 0;
+  ThinningAxis axis = {
+      .values = sequence_numbers(L, index, &length),
+      .low = field_number(L, index + 1, "low", 0),
+      .high = field_number(L, index + 1, "high", 1),
+      .cells = field_integer(L, index + 1, "cells", 1),
+  };
+  luaL_argcheck(L, length == rows, index, "one value for each row is needed");
+  return axis;
+}
+
+static int visible_rows(lua_State *L) {
+  Thinning thinning = {.group_count = luaL_checkinteger(L, 6), .fewest = luaL_checkinteger(L, 7)};
+  thinning.groups = sequence_codes(L, 5, &thinning.rows);
+  thinning.x = check_axis(L, 1, thinning.rows);
+  thinning.y = check_axis(L, 3, thinning.rows);
+  Arena *arena = binding_push_arena(L);
+  bool *is_drawn = arena_alloc(arena, thinning.rows, sizeof *is_drawn);
+  binding_check_arena(L, arena);
+  binding_check(L, thinning_mark(session_run(L), &thinning, is_drawn));
+  lua_newtable(L);
+  for (lua_Integer i = 0, count = 0; i < (lua_Integer)thinning.rows; i++) {
+    if (!is_drawn[i]) continue;
+    lua_pushinteger(L, i + 1);
+    lua_rawseti(L, -2, ++count);
+  }
+  return 1;
+}
+
+int open_plot(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"extent", extent},
+      {"count_incomplete", count_incomplete},
+      {"count_codes", count_codes},
+      {"visible_rows", visible_rows},
+      {NULL, NULL},
+  };
+  luaL_newlib(L, functions);
+  return 1;
+}
