@@ -137,6 +137,105 @@
 ---@field model? string # By default, the family's most general.
 ---@field columns? string|string[] # The columns' names. By default V1, V2, and so on.
 
+---@class dpwb.PlotBarsOptions
+---@field labels? dpwb.Sequence # A name for each bar; by default they are numbered.
+---@field color? string|dpwb.Sequence # A colour such as "#0072b2", one for each bar, or a group for each bar.
+---@field y_range? number[] # The ends of the vertical axis.
+---@field title? string # The text above the plot.
+---@field x_label? string # The name of the horizontal axis.
+---@field y_label? string # The name of the vertical axis.
+---@field width? integer # The width of a saved plot, in pixels of 1/96 inch.
+---@field height? integer # Its height.
+
+---@class dpwb.PlotCoclusteringOptions
+---@field title? string # The text above the plot.
+---@field x_label? string # The name of the horizontal axis.
+---@field y_label? string # The name of the vertical axis.
+---@field width? integer # The width of a saved plot, in pixels of 1/96 inch.
+---@field height? integer # Its height.
+
+---@class dpwb.PlotCriteriaOptions
+---@field criterion? "bic"|"icl"|"icl_andrews"|"aic"|"sabic"|"loglik" # The score to draw.
+---@field x? "groups"|"factors" # What it is drawn against: the groups, unless only the factors vary.
+---@field y_range? number[] # The ends of the vertical axis.
+---@field title? string # The text above the plot.
+---@field x_label? string # The name of the horizontal axis.
+---@field y_label? string # The name of the vertical axis.
+---@field width? integer # The width of a saved plot, in pixels of 1/96 inch.
+---@field height? integer # Its height.
+
+---@class dpwb.PlotLinesOptions
+---@field x? string|integer # The horizontal column; by default the first of numbers.
+---@field y? string|integer|(string|integer)[] # A column for each line; by default the other numbers.
+---@field color? string|dpwb.Sequence # A column, or a label for each row: each group gets its own line.
+---@field log? "x"|"y"|"xy" # The axes that are logarithmic.
+---@field x_range? number[] # The ends of the horizontal axis.
+---@field y_range? number[] # The ends of the vertical axis.
+---@field title? string # The text above the plot.
+---@field x_label? string # The name of the horizontal axis.
+---@field y_label? string # The name of the vertical axis.
+---@field width? integer # The width of a saved plot, in pixels of 1/96 inch.
+---@field height? integer # Its height.
+
+---@class dpwb.PlotLoadingsOptions
+---@field title? string # The text above the plot.
+---@field x_label? string # The name of the horizontal axis.
+---@field y_label? string # The name of the vertical axis.
+---@field width? integer # The width of a saved plot, in pixels of 1/96 inch.
+---@field height? integer # Its height.
+
+---@class dpwb.PlotPairsOptions
+---@field columns? string|integer|(string|integer)[] # The columns to draw, from 2 to 15.
+---@field color? string|dpwb.Sequence # A column, a label for each row, or a colour such as "#0072b2". By default, the labels that the fit gives.
+---@field fit? dpwb.Fit|dpwb.Posterior|dpwb.DpMeans # Its components are drawn as ellipses, or its centres as stars.
+---@field level? number # The share of a component that its ellipse holds.
+---@field title? string # The text above the plot.
+---@field x_label? string # The name of the horizontal axis.
+---@field y_label? string # The name of the vertical axis.
+---@field width? integer # The width of a saved plot, in pixels of 1/96 inch.
+---@field height? integer # Its height.
+
+---@class dpwb.PlotPointsOptions
+---@field color? string|dpwb.Sequence # A colour such as "#0072b2", one for each point, or a group for each point.
+---@field x_range? number[] # The ends of the horizontal axis.
+---@field y_range? number[] # The ends of the vertical axis.
+---@field title? string # The text above the plot.
+---@field x_label? string # The name of the horizontal axis.
+---@field y_label? string # The name of the vertical axis.
+---@field width? integer # The width of a saved plot, in pixels of 1/96 inch.
+---@field height? integer # Its height.
+
+---@class dpwb.PlotProfilesOptions
+---@field own_units? boolean # Whether to draw the data's units where the fit was standardized.
+---@field y_range? number[] # The ends of the vertical axis.
+---@field title? string # The text above the plot.
+---@field x_label? string # The name of the horizontal axis.
+---@field y_label? string # The name of the vertical axis.
+---@field width? integer # The width of a saved plot, in pixels of 1/96 inch.
+---@field height? integer # Its height.
+
+---@class dpwb.PlotScatterOptions
+---@field x? string|integer # The horizontal column.
+---@field y? string|integer # The vertical column.
+---@field color? string|dpwb.Sequence # A column, a label for each row, or a colour such as "#0072b2". By default, the labels that the fit gives.
+---@field fit? dpwb.Fit|dpwb.Posterior|dpwb.DpMeans # Its components are drawn as ellipses, or its centres as stars.
+---@field level? number # The share of a component that its ellipse holds.
+---@field x_range? number[] # The ends of the horizontal axis.
+---@field y_range? number[] # The ends of the vertical axis.
+---@field title? string # The text above the plot.
+---@field x_label? string # The name of the horizontal axis.
+---@field y_label? string # The name of the vertical axis.
+---@field width? integer # The width of a saved plot, in pixels of 1/96 inch.
+---@field height? integer # Its height.
+
+---@class dpwb.PlotTraceOptions
+---@field x_range? number[] # The ends of the horizontal axis.
+---@field title? string # The text above the plot.
+---@field x_label? string # The name of the horizontal axis.
+---@field y_label? string # The name of the vertical axis.
+---@field width? integer # The width of a saved plot, in pixels of 1/96 inch.
+---@field height? integer # Its height.
+
 ---@class dpwb.ProcessCrpOptions
 ---@field alpha? number # The concentration, above -discount.
 ---@field discount? number # Pitman and Yor's discount, under which the cluster count grows as a power. 0 is the Dirichlet process.

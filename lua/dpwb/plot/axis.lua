@@ -9,6 +9,7 @@ local text = require "dpwb.text"
 ---@field low number
 ---@field high number
 ---@field is_whole? boolean whether ticks stay on whole numbers
+---@field is_counted? boolean whether each whole number is an item, which a tick may name
 ---@field is_log? boolean
 ---@field is_reversed? boolean
 ---@field names? (string|number|false)[] for ticks at 1, 2, and so on
@@ -53,8 +54,9 @@ end
 ---@param names? (string|number|false)[] the items are numbered unless given
 ---@return dpwb.plot.Axis
 function Axis.slots(label, count, names)
-  local self = { label = label, low = 0.5, high = count + 0.5, is_whole = true, names = names }
-  return setmetatable(self, Axis)
+  local self = Axis.between(label, 0.5, count + 0.5)
+  self.is_whole, self.is_counted, self.names = true, true, names
+  return self
 end
 
 ---@param label string?
@@ -65,10 +67,11 @@ function Axis.between(label, low, high)
   return setmetatable({ label = label, low = low, high = high }, Axis)
 end
 
+---A copy of a plain axis of numbers.
 ---@return dpwb.plot.Axis
 function Axis:copy()
   local copy = Axis.between(self.label, self.low, self.high)
-  copy.is_whole, copy.is_log, copy.names = self.is_whole, self.is_log, self.names
+  copy.is_whole = self.is_whole
   return copy
 end
 
@@ -155,7 +158,11 @@ function Axis:ticks(most)
   ticks = {}
   if self.names then
     for i = 1, #self.names, math.ceil(#self.names / most) do
-      table.insert(ticks, { at = self:share(i), label = text.value(self.names[i]) })
+      local name = self.names[i]
+      table.insert(
+        ticks,
+        { at = self:share(i), label = type(name) == "string" and name or text.value(name) }
+      )
     end
     return ticks
   end

@@ -1,12 +1,14 @@
 -- A panel of points, of which only those that would show are drawn when there are very many.
 local groups = require "dpwb.plot.groups"
 local native = require "dpwb.native.plot"
+local palette = require "dpwb.plot.palette"
 local text = require "dpwb.text"
 
 local cloud = {}
 
 local MOST_POINTS = 10000 -- of a whole figure, before they are thinned
 local CELLS_X, CELLS_Y = 210, 150 -- of a figure with one panel
+local FEWEST_TAGGED = 20 -- a number would hide a smaller group
 local FEWEST_OF_A_GROUP, MOST_GUARDED_GROUPS = 30, 100
 
 ---@param axis dpwb.plot.Axis
@@ -16,6 +18,31 @@ local FEWEST_OF_A_GROUP, MOST_GUARDED_GROUPS = 30, 100
 local function cells_of(axis, range, cells)
   range = range or { axis.low, axis.high }
   return { low = range[1], high = range[2], cells = math.ceil(cells) }
+end
+
+---@param list number[]
+---@return number
+local function median(list)
+  local sorted = table.move(list, 1, #list, 1, {})
+  table.sort(sorted)
+  return sorted[(#sorted + 1) // 2]
+end
+
+---Where colours repeat, numbered clusters carry their numbers.
+---@param layers dpwb.plot.Layer[]
+---@param own dpwb.plot.Groups
+---@return {name: string, x: number, y: number}[]
+local function tags(layers, own)
+  local list, names = {}, {}
+  for _, entry in ipairs(#own.levels > palette.COLORS and own.legend or {}) do
+    names[entry.style] = entry.name:match "^%d%d?%d?$"
+  end
+  for _, layer in ipairs(layers) do
+    if names[layer.style] and #layer.x >= FEWEST_TAGGED then
+      table.insert(list, { name = names[layer.style], x = median(layer.x), y = median(layer.y) })
+    end
+  end
+  return list
 end
 
 ---Adds the layers of the points to a panel.
@@ -39,6 +66,7 @@ function cloud.add(panel, points, side, options)
   local size =
     math.max(math.min((300 / rows) ^ 0.2, 1) / side ^ 0.3, is_crowded and 0.7 / side ^ 0.2 or 0.4)
   panel.layers = groups.layers(own, visible, points.x, points.y, { kind = "points", size = size })
+  panel.tags = side == 1 and tags(panel.layers, own) or nil
 end
 
 ---@param rows integer

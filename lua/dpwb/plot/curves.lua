@@ -12,10 +12,10 @@ local curves = {}
 local BUCKETS = 1500
 local MOST_MARKED = 30
 
----@param value number
+---@param value number?
 ---@return boolean
 local function is_finite(value)
-  return math.abs(value) < math.huge
+  return value ~= nil and math.abs(value) < math.huge
 end
 
 ---The positions of the first, lowest, highest and last point in each narrow strip of the plot. A
@@ -62,9 +62,7 @@ local function add_layers(curve, panel, is_marked)
     line.x[k], line.y[k] = curve.x[i], curve.y[i]
   end
   for k, y in ipairs(line.y) do
-    if
-      is_marked or not (is_finite(line.y[k - 1] or 0 / 0) or is_finite(line.y[k + 1] or 0 / 0))
-    then
+    if is_marked or not (is_finite(line.y[k - 1]) or is_finite(line.y[k + 1])) then
       table.insert(marks.x, line.x[k])
       table.insert(marks.y, y)
     end

@@ -49,7 +49,7 @@ local function model_curves(grid, criterion, key)
   end
   for k, curve in ipairs(list) do
     for i, value in ipairs(x) do
-      curve.y[i] = scores[curve.name][value] or 0 / 0
+      curve.y[i] = scores[curve.name][value] or (0 / 0)
     end
     curve.style = k <= MOST_NAMED_MODELS and palette.style(k) or palette.REST
     if k > MOST_NAMED_MODELS then

@@ -139,7 +139,7 @@ function groups.new(labels, rows, title)
       fail('option "color" must be labels or a colour such as "#0072b2", not %q', labels)
     end
     self.codes, self.levels = input.labels({}, nil, rows)
-    self.styles[false] = labels and palette.own(labels) or palette.style(1)
+    self.styles[false] = labels and palette.own(tostring(labels)) or palette.style(1)
     self.order[1] = self.styles[false]
     return self
   end

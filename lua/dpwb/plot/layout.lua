@@ -1,7 +1,11 @@
 -- Places a figure's panels, ticks, legend and words on a page, or in a terminal's cells.
+local lettering = require "dpwb.plot.lettering"
+local raster = require "dpwb.plot.raster"
 local text = require "dpwb.text"
 
 local layout = {}
+
+local fitted, folded, widest = lettering.fitted, lettering.folded, lettering.widest
 
 ---What is drawn, in the units of its panel's axes.
 ---@class dpwb.plot.Layer
@@ -18,6 +22,7 @@ local layout = {}
 ---@field y dpwb.plot.Axis
 ---@field layers dpwb.plot.Layer[]
 ---@field heading? string
+---@field tags? {name: string, x: number, y: number}[] names that are written on the points
 ---@field row? integer
 ---@field column? integer
 
@@ -47,106 +52,9 @@ local layout = {}
 ---@field keys {entry: dpwb.plot.Entry, x: number, y: number}[]
 ---@field scale? {box: dpwb.plot.Box, ticks: dpwb.plot.Tick[]}
 
-local LONGEST_NAME = 32
+local LONGEST_KEY = 32 -- in a terminal
 local MOST_HEADING_LINES = 3
 local SLANT = math.sqrt(0.5)
-
----A user's text on one line.
----@param value string
----@return string
-function layout.line(value)
-  return text.clean((value:gsub("[\r\n\t]+", " ")))
-end
-
----@param medium dpwb.plot.Medium
----@param value string
----@param room number
----@return string
-local function fitted(medium, value, room)
-  local line = layout.line(value)
-  local cells = text.display_width(line)
-  while cells > 1 and medium.measure(line) > room do
-    cells = math.min(cells - 1, math.floor(cells * room / medium.measure(line)) + 1)
-    line = text.shorten(line, math.max(cells, 1))
-  end
-  return line
-end
-
----A user's text in lines that fit, broken at its own newlines too.
----@param medium dpwb.plot.Medium
----@param value string?
----@param room number
----@param most integer
----@return string[]
-local function folded(medium, value, room, most)
-  local lines = {}
-  for paragraph in (value or ""):gmatch "[^\r\n]+" do
-    local line = layout.line(paragraph)
-    local cells = math.floor(text.display_width(line) * room / medium.measure(line))
-    for piece in text.wrap(line, cells):gmatch "[^\n]+" do
-      table.insert(lines, piece)
-    end
-  end
-  if #lines > most then lines[most] = table.concat(lines, " ", most) end
-  local kept = {}
-  for i = 1, math.min(#lines, most) do
-    kept[i] = fitted(medium, lines[i], room)
-  end
-  return kept
-end
-
----@param medium dpwb.plot.Medium
----@param ticks dpwb.plot.Tick[]
----@return number
-local function widest(medium, ticks)
-  local width = 0
-  for _, tick in ipairs(ticks) do
-    width = math.max(width, medium.measure(tick.label))
-  end
-  return width
-end
-
----@param medium dpwb.plot.Medium
----@param axis dpwb.plot.Axis
----@param most number
----@return dpwb.plot.Tick[]
-local function ticks_of(medium, axis, most)
-  local ticks = axis:ticks(math.max(math.floor(most), 2))
-  for _, tick in ipairs(ticks) do
-    tick.label = fitted(medium, tick.label, math.min(medium.width / 4, medium.line * LONGEST_NAME))
-    if not (axis.names or medium.is_terminal) then tick.label = tick.label:gsub("%-", "−") end
-  end
-  return ticks
-end
-
----As many ticks as fit side by side; names that do not fit so are slanted.
----@param medium dpwb.plot.Medium
----@param axis dpwb.plot.Axis
----@param length number
----@return dpwb.plot.Tick[]
----@return boolean is_slanted
-local function horizontal_ticks(medium, axis, length)
-  local space = medium.measure "0" * 1.5
-  local most = math.min(axis.names and #axis.names or 12, length / space / (axis.names and 1 or 3))
-  while true do
-    local ticks = ticks_of(medium, axis, most)
-    local distance = ticks[2] and (ticks[2].at - ticks[1].at) * length or length
-    if most < 3 or widest(medium, ticks) + space <= distance then return ticks, false end
-    if axis.names and not medium.is_terminal then
-      return ticks_of(medium, axis, length / medium.line), true
-    end
-    most = most - 1
-  end
-end
-
----@param medium dpwb.plot.Medium
----@param axis dpwb.plot.Axis
----@param length number
----@return dpwb.plot.Tick[]
-local function vertical_ticks(medium, axis, length)
-  local lines = length / medium.line
-  return ticks_of(medium, axis, axis.names and lines or math.min(lines / 1.8, 9))
-end
 
 ---The work of laying out one page, whose free space shrinks from the edges inwards.
 ---@class dpwb.plot.Sheet
@@ -181,21 +89,24 @@ function Sheet:place_title_and_notes()
   local first = { x = free.left, y = free.top + spacing / 2, align = "left", role = "title" }
   self:write(title, first, spacing)
   free.top = free.top + #title * spacing + (title[1] and not medium.is_terminal and 6 or 0)
-  local notes = folded(medium, table.concat(self.figure.notes, " "), room, 6)
+  local prose, scale = table.concat(self.figure.notes, " "), self.figure.scale
+  if scale and medium.is_terminal then prose = raster.describe_scale(scale.axis) .. " " .. prose end
+  local notes = folded(medium, prose, room, 6)
   free.bottom = free.bottom - #notes * medium.line
   self:write(
     notes,
     { x = free.left, y = free.bottom + medium.line / 2, align = "left", role = "note" }
   )
+  if notes[1] and not medium.is_terminal then free.bottom = free.bottom - medium.line / 2 end
 end
 
 ---In a terminal the legend runs along the bottom.
 function Sheet:place_legend_below()
   local free, title = self.free, self.figure.legend_title
-  local lead = title and fitted(self.medium, title, LONGEST_NAME) .. ":" or ""
+  local lead = title and fitted(self.medium, title, LONGEST_KEY) .. ":" or ""
   local x, row, placed = free.left + (title and text.display_width(lead) + 2 or 0), 0, {}
   for i, entry in ipairs(self.figure.legend) do
-    local name = fitted(self.medium, entry.name, LONGEST_NAME)
+    local name = fitted(self.medium, entry.name, LONGEST_KEY)
     local width = text.display_width(name) + 2
     if x + width > free.right then
       x, row = free.left, row + 1
@@ -248,8 +159,8 @@ end
 ---@param bottom number
 function Sheet:place_scale(top, bottom)
   local medium, free, axis = self.medium, self.free, self.figure.scale.axis
-  local ticks = vertical_ticks(medium, axis, bottom - top)
-  local right = free.right - widest(medium, ticks) - 1.7 * medium.line
+  local ticks = lettering.vertical_ticks(medium, axis, bottom - top)
+  local right = free.right - widest(medium, ticks) - 2.2 * medium.line
   local middle =
     { x = free.right - medium.line / 2, y = (top + bottom) / 2, align = "center", turn = 90 }
   self:write({ fitted(medium, axis.label or "", bottom - top) }, middle)
@@ -263,7 +174,7 @@ end
 function Sheet:place_y_axes(height)
   local medium, free, tick_width, label_lines = self.medium, self.free, 0, 0
   for _, panel in ipairs(self.figure.panels) do
-    local ticks = vertical_ticks(medium, panel.y, height)
+    local ticks = lettering.vertical_ticks(medium, panel.y, height)
     self.page.y_ticks[panel.row or 1] = ticks
     tick_width = math.max(tick_width, widest(medium, ticks))
     label_lines = math.max(label_lines, #folded(medium, panel.y.label, height, 2))
@@ -282,7 +193,7 @@ end
 function Sheet:place_x_axes(width)
   local medium, free, depth, label_lines, is_slanted = self.medium, self.free, 0, 0, false
   for _, panel in ipairs(self.figure.panels) do
-    local ticks, slants = horizontal_ticks(medium, panel.x, width)
+    local ticks, slants = lettering.horizontal_ticks(medium, panel.x, width)
     self.page.x_ticks[panel.column or 1], is_slanted = ticks, is_slanted or slants
     depth = math.max(depth, medium.line + (slants and widest(medium, ticks) * SLANT or 0))
     label_lines = math.max(label_lines, #folded(medium, panel.x.label, width, 2))
@@ -347,9 +258,9 @@ function Sheet:place_panels()
       math.max((free.bottom - free.top + row_gap) / self.rows - row_gap, line)
   end
   -- Each axis needs the other's size, so the y axes are first placed for an estimate.
-  local left, bottom, right = free.left, free.bottom, free.right
+  local left, right = free.left, free.right
   self:place_y_axes(select(2, panel_size()) - 3 * line / self.rows)
-  if self.figure.scale and not medium.is_terminal then free.right = right - 5 * line end
+  if self.figure.scale and not medium.is_terminal then free.right = right - 5.5 * line end
   local x_labels_at, is_slanted = self:place_x_axes((panel_size()))
   free.left, free.right = left, right
   local y_labels_at = self:place_y_axes(select(2, panel_size()))
@@ -358,6 +269,14 @@ function Sheet:place_panels()
   free.right = math.min(free.right, medium.width - (is_slanted and 0 or overhang) - 1)
   if is_slanted then self:make_room_for_slant((panel_size())) end
   local width, height = panel_size()
+  -- A terminal gives each named row one line, inside the frame.
+  local names = medium.is_terminal and self.figure.panels[1].y.names
+  if names and #names < height then
+    height = #names + 1
+    for i, tick in ipairs(self.page.y_ticks[1]) do
+      tick.at = i / height
+    end
+  end
   for i, panel in ipairs(self.figure.panels) do
     local x = free.left + ((panel.column or 1) - 1) * (width + gap)
     local y = free.top + ((panel.row or 1) - 1) * (height + row_gap)

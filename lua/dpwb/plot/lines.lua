@@ -33,7 +33,9 @@ local function split_rows(own, x)
     local code = own.codes[i]
     if not by_code[code] then
       by_code[code] = { rows = {}, style = own.styles[code], position = #parts }
-      if own.has_own_colors and code then by_code[code].style = palette.own(own.levels[code]) end
+      if own.has_own_colors and code then
+        by_code[code].style = palette.own(tostring(own.levels[code]))
+      end
       table.insert(parts, by_code[code])
     end
     table.insert(by_code[code].rows, i)

@@ -5,6 +5,7 @@ local media = {}
 
 local WIDTH, HEIGHT = 640, 440
 local FONT_PIXELS, PIXELS_PER_INCH, PNG_ZOOM = 13, 96, 3
+local MOST_NAMED_LINES = 40
 local WIDEST_TERMINAL, NARROWEST_TERMINAL = 100, 40
 
 ---@class dpwb.plot.Medium
@@ -15,6 +16,7 @@ local WIDEST_TERMINAL, NARROWEST_TERMINAL = 100, 40
 ---@field terminal string gnuplot's
 ---@field finish fun(picture: string): string
 ---@field point_size? number gnuplot's, for a mark of the usual size
+---@field pointed_size? number of triangles and diamonds that look as large
 ---@field is_terminal? boolean
 
 ---An estimate for Arial, on the wide side.
@@ -33,6 +35,7 @@ function FORMATS.svg(width, height)
   return {
     terminal = ("svg size %d,%d font 'Arial,%d'"):format(width, height, FONT_PIXELS),
     point_size = 0.66,
+    pointed_size = 0.95,
     finish = function(picture)
       picture = picture:gsub("<title>[^<]*</title>", ""):gsub("%]%]>", "]]&gt;")
       -- A quarter of a small figure is groups with nothing in them.
@@ -47,15 +50,17 @@ function FORMATS.png(width, height)
   return {
     terminal = format:format(width * zoom, height * zoom, FONT_PIXELS, 0.75 * zoom, zoom),
     point_size = 0.95 * zoom,
+    pointed_size = 1.2,
     finish = tostring,
   }
 end
 
 function FORMATS.pdf(width, height)
-  local format = "pdfcairo size %gin,%gin font 'Arial,%d' fontscale 0.5625 linewidth 0.75"
+  local format = "pdfcairo size %gin,%gin font 'Arial,%d' fontscale 0.5625 linewidth 1.4"
   return {
     terminal = format:format(width / PIXELS_PER_INCH, height / PIXELS_PER_INCH, FONT_PIXELS),
-    point_size = 0.47,
+    point_size = 0.72,
+    pointed_size = 1.2,
     finish = function(picture)
       -- Spaces keep the offsets in the file's index true.
       return (
@@ -103,6 +108,8 @@ function media.terminal(figure)
   end
   local words = #table.concat(figure.notes, " ") + #(figure.title or "") + names
   local height = math.max(21, 4 + 8 * (figure.rows or 1)) + words // width
+  local named_rows = figure.panels[1].y.names
+  if named_rows and #named_rows <= MOST_NAMED_LINES then height = #named_rows + 9 end
   local colors = text.has_color and "ansi256" or "mono"
   return {
     terminal = ("dumb size %d,%d nofeed noenhanced aspect 1 %s"):format(width, height, colors),

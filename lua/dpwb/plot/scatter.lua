@@ -5,6 +5,7 @@ local cloud = require "dpwb.plot.cloud"
 local ellipse = require "dpwb.plot.ellipse"
 local fail = require "dpwb.fail"
 local groups = require "dpwb.plot.groups"
+local input = require "dpwb.data.input"
 local palette = require "dpwb.plot.palette"
 local results = require "dpwb.plot.results"
 local schema = require "dpwb.schema"
@@ -16,6 +17,7 @@ local scatter = {}
 
 local USUAL_PAIRED, MOST_PAIRED = 6, 15
 local MOST_ELLIPSES = 100
+local MOST_UNDER_COLOR = 3000 -- points; above more, an ellipse would be lost in its own colour
 local MOST_OVERHANG = 0.2 -- how far past the rows an axis follows an ellipse
 
 ---What the panels of one figure share.
@@ -65,20 +67,22 @@ local function new_scene(data, options)
   return scene
 end
 
----The share of a column's variance that lies between the components.
----@param components dpwb.Component[]
----@param j integer
+---The share of a column's variance that lies between the components; -1 if the fit lacks it.
+---@param scene dpwb.plot.Scene
+---@param name string
 ---@return number
-local function separation(components, j)
-  local mean, between, within = 0, 0, 0
-  for _, own in ipairs(components) do
+local function separation(scene, name)
+  local j, mean, between = scene.positions[name], 0, 0
+  if not j then return -1 end
+  for _, own in ipairs(scene.components) do
     mean = mean + own.weight * own.mean[j]
   end
-  for _, own in ipairs(components) do
+  for _, own in ipairs(scene.components) do
     between = between + own.weight * (own.mean[j] - mean) ^ 2
-    within = within + own.weight * (results.covariance(own, j, j) or math.huge)
   end
-  return between / (between + within)
+  local data = { names = { name }, columns = { scene.frame:column(name) }, rows = #scene.frame }
+  local share = between / input.moments(data)[1].variance
+  return share < math.huge and share or 0
 end
 
 ---Up to `most` number columns, in the frame's order: the first, or those that best part the
@@ -91,8 +95,7 @@ end
 local function usual_columns(scene, most, taken)
   local names, scores, order = {}, {}, scene.frame._positions
   for _, name in ipairs(scene.frame:numeric():names()) do
-    local j = scene.positions[name]
-    scores[name] = j and separation(scene.components, j) or -1
+    scores[name] = separation(scene, name)
     if name ~= taken and name ~= scene.options.color then table.insert(names, name) end
   end
   table.sort(names, function(a, b)
@@ -159,8 +162,7 @@ local function triangle(scene, names)
       local points = { x = numbers[column], y = numbers[row + 1], groups = scene.groups }
       cloud.add(panel, points, side, scene.options)
       for _, layer in ipairs(component_layers(scene, names[column], names[row + 1])) do
-        -- Above many points an outline would be lost in its own colour.
-        if #scene.frame * side > 3000 and layer.kind == "line" then
+        if #scene.frame * side > MOST_UNDER_COLOR and layer.kind == "line" then
           layer.style.color = palette.INK.color
         end
         table.insert(panel.layers, layer)

@@ -2,17 +2,17 @@
 local gnuplot = require "dpwb.plot.gnuplot"
 local layout = require "dpwb.plot.layout"
 local palette = require "dpwb.plot.palette"
+local raster = require "dpwb.plot.raster"
 
 local FRAME_COLOR, NOTE_COLOR = "#404040", "#505050"
-local MOST_VECTOR_CELLS = 2500
+local MOST_VECTOR_CELLS = 50 -- along the shorter side of an image
 local MOST_OUTLINED_BARS = 150
-local SHADES = " .:*#"
-local SIGNED_SHADES = "=- +#"
 
 ---@class dpwb.plot.Script
 ---@field figure dpwb.plot.Figure
 ---@field medium dpwb.plot.Medium
 ---@field lines string[]
+---@field blocks string[] of data, which come first
 local Script = {}
 Script.__index = Script
 
@@ -52,9 +52,10 @@ end
 ---@param size? number
 ---@return string
 function Script:mark(style, size)
-  if self.medium.is_terminal then return "pt " .. gnuplot.quote(style.symbol) end
   local is_round = style.mark == 6 or style.mark == 7
-  local for_shape = is_round and 1 or style.mark == palette.SQUARE and 0.9 or 1.15
+  local for_shape = is_round and 1
+    or style.mark == palette.SQUARE and 0.9
+    or self.medium.pointed_size
   return ("pt %d ps %.3f"):format(style.mark, self.medium.point_size * for_shape * (size or 1))
 end
 
@@ -62,7 +63,6 @@ end
 ---@param size? number
 ---@return string
 function Script:stroke(style, size)
-  if self.medium.is_terminal then return "lt 0 lc " .. self:color(style.color) end
   return ("lc %s dt %d lw %g"):format(self:color(style.color), style.dash, 1.5 * (size or 1))
 end
 
@@ -124,7 +124,7 @@ function Script:ticks(name, ticks, is_labelled)
 end
 
 ---One clause of a plot command, with its rows of data.
----@alias dpwb.plot.Clause {[1]: string, rows: string[], is_behind: boolean?}
+---@alias dpwb.plot.Clause {[1]: string, rows: string[]}
 
 ---@param panel dpwb.plot.Panel
 ---@param layer dpwb.plot.Layer
@@ -139,97 +139,57 @@ local function data_rows(panel, layer)
   return rows
 end
 
----@type table<string, fun(self: dpwb.plot.Script, panel: dpwb.plot.Panel, layer: dpwb.plot.Layer, box: dpwb.plot.Box): dpwb.plot.Clause[]>
-local KINDS = {}
-
-function KINDS.points(self, panel, layer)
-  local color = layer.colors and "rgb variable" or self:color(layer.style.color)
-  local clause = ("using 1:2%s with points %s %s %s"):format(
-    layer.colors and ":3" or "",
-    self:mark(layer.style, layer.size),
-    self.medium.is_terminal and "tc" or "lc",
-    color
-  )
-  return { { clause, rows = data_rows(panel, layer) } }
+---@param layer dpwb.plot.Layer
+---@return string column of the data that holds the colours, if there is one
+---@return string color
+function Script:layer_color(layer)
+  if layer.colors then return ":3", "rgb variable" end
+  return "", self:color(layer.style.color)
 end
 
-function KINDS.line(self, panel, layer, box)
-  local clause = "using 1:2 with lines " .. self:stroke(layer.style, layer.size)
-  local clauses =
-    { { clause, rows = data_rows(panel, layer), is_behind = self.medium.is_terminal } }
-  if self.medium.is_terminal and layer.style.symbol ~= palette.INK.symbol then
-    clauses[2] = KINDS.points(self, panel, layer, box)[1]
-  end
-  return clauses
-end
-
----In a terminal a bar is the cells that it covers.
 ---@param panel dpwb.plot.Panel
 ---@param layer dpwb.plot.Layer
----@param box dpwb.plot.Box
----@return dpwb.plot.Layer
-local function bar_cells(panel, layer, box)
-  local cells = { x = {}, y = {}, colors = layer.colors and {}, style = {} }
-  local columns, rows = box.right - box.left, box.bottom - box.top
-  local width = math.max(math.floor(layer.size * columns), 1)
-  cells.style.color, cells.style.symbol = layer.style.color, layer.style.symbol:gsub("o", "#")
-  for i, x in ipairs(layer.x) do
-    local steps =
-      math.ceil(math.min(math.abs(panel.y:share(layer.y[i]) - panel.y:share(0)), 9) * rows)
-    for k = 0, width * steps - 1 do
-      local shift = (k % width - (width - 1) / 2) / columns * (panel.x.high - panel.x.low)
-      table.insert(cells.x, x + shift)
-      table.insert(cells.y, layer.y[i] * (k // width + 1) / steps)
-      if layer.colors then table.insert(cells.colors, layer.colors[i]) end
-    end
-  end
-  return cells
+---@return dpwb.plot.Clause
+function Script:points(panel, layer)
+  local column, color = self:layer_color(layer)
+  local mark = self:mark(layer.style, layer.size)
+  return {
+    ("using 1:2%s with points %s lc %s"):format(column, mark, color),
+    rows = data_rows(panel, layer),
+  }
 end
 
-function KINDS.bars(self, panel, layer, box)
-  if self.medium.is_terminal then
-    return KINDS.points(self, panel, bar_cells(panel, layer, box), box)
-  end
-  -- An outline keeps a pale bar visible, but would be all there is of a thin one.
-  local outline = layer.size * MOST_OUTLINED_BARS > 1 and "border lc " .. self:color(FRAME_COLOR)
-    or "border"
-  local clause = ("using 1:2:($1-%.5f):($1+%.5f):(%.5f):2%s with boxxyerror fs solid 1 %s lw 0.6 lc %s"):format(
+---@param panel dpwb.plot.Panel
+---@param layer dpwb.plot.Layer
+---@return dpwb.plot.Clause
+function Script:line(panel, layer)
+  return {
+    "using 1:2 with lines " .. self:stroke(layer.style, layer.size),
+    rows = data_rows(panel, layer),
+  }
+end
+
+---@param panel dpwb.plot.Panel
+---@param layer dpwb.plot.Layer
+---@return dpwb.plot.Clause
+function Script:bars(panel, layer)
+  local column, color = self:layer_color(layer)
+  local edges = ("($1-%.5f):($1+%.5f):(%.5f):2"):format(
     layer.size / 2,
     layer.size / 2,
-    panel.y:share(0),
-    layer.colors and ":3" or "",
-    outline,
-    layer.colors and "rgb variable" or self:color(layer.style.color)
+    panel.y:share(0)
   )
-  return { { clause, rows = data_rows(panel, layer) } }
+  -- An outline keeps a pale bar visible, but would be all there is of a thin one.
+  local outline = layer.size * MOST_OUTLINED_BARS > 1 and "lc " .. self:color(FRAME_COLOR) or ""
+  local format = "using 1:2:%s%s with boxxyerror fs solid 1 border %s lw 0.6 lc %s"
+  return { format:format(edges, column, outline, color), rows = data_rows(panel, layer) }
 end
 
----In a terminal an image is a shade for each cell inside the frame.
----@param self dpwb.plot.Script
----@param cells number[][]
----@param box dpwb.plot.Box
----@return dpwb.plot.Clause[]
-local function shaded(self, cells, box)
-  local scale, clauses = self.figure.scale.axis, {}
-  local shades = scale.low < 0 and SIGNED_SHADES or SHADES
-  for k = 1, #shades do
-    clauses[k] = { "using 1:2 with points pt " .. gnuplot.quote(shades:sub(k, k)), rows = {} }
-  end
-  local columns, rows = box.right - box.left, box.bottom - box.top
-  for v = 1, rows - 1 do
-    for u = 1, columns - 1 do
-      local row = cells[math.ceil(v / rows * #cells)]
-      local share = scale:share(row[math.ceil(u / columns * #row)])
-      local k = math.max(math.min(math.floor(share * #shades) + 1, #shades), 1)
-      table.insert(clauses[k].rows, ("%.5f %.5f"):format((u + 0.01) / columns, (v + 0.01) / rows))
-    end
-  end
-  return clauses
-end
-
-function KINDS.image(self, _, layer, box)
+---@param _ dpwb.plot.Panel
+---@param layer dpwb.plot.Layer
+---@return dpwb.plot.Clause
+function Script:image(_, layer)
   local cells, scale, rows = layer.cells or {}, self.figure.scale.axis, {}
-  if self.medium.is_terminal then return shaded(self, cells, box) end
   local width, height = 1 / #cells[1], 1 / #cells
   for v, row in ipairs(cells) do
     for u, value in ipairs(row) do
@@ -239,12 +199,35 @@ function KINDS.image(self, _, layer, box)
       )
     end
   end
-  -- Viewers blur the cells of a small bitmap, and gnuplot makes none of a single row or column.
-  if #rows > MOST_VECTOR_CELLS and #cells > 1 and #cells[1] > 50 then
-    return { { "using 1:2:3 with image", rows = rows } }
+  -- Viewers blur the cells of a coarse bitmap.
+  if math.min(#cells, #cells[1]) > MOST_VECTOR_CELLS then
+    return { "using 1:2:3 with image", rows = rows }
   end
   local clause = "using 1:2:(%.6f):(%.6f):3 with boxxyerror fs solid 1 border lw 0.5 lc palette"
-  return { { clause:format(width / 2, height / 2), rows = rows } }
+  return { clause:format(width / 2, height / 2), rows = rows }
+end
+
+---@param panel dpwb.plot.Panel
+---@param box dpwb.plot.Box
+---@return dpwb.plot.Clause[]
+function Script:clauses(panel, box)
+  local clauses, by_style = {}, {}
+  if not self.medium.is_terminal then
+    for k, layer in ipairs(panel.layers) do
+      clauses[k] = self[layer.kind](self, panel, layer)
+    end
+    return clauses
+  end
+  for _, glyph in ipairs(raster.glyphs(panel, box, self.figure.scale and self.figure.scale.axis)) do
+    local color = self:color(glyph.color or palette.INK.color)
+    local style = ("using 1:2 with points pt %s tc %s"):format(gnuplot.quote(glyph.symbol), color)
+    if not by_style[style] then
+      by_style[style] = { style, rows = {} }
+      table.insert(clauses, by_style[style])
+    end
+    table.insert(by_style[style].rows, ("%.5f %.5f"):format(glyph.u + 1e-4, glyph.v + 1e-4))
+  end
+  return clauses
 end
 
 ---@param panel dpwb.plot.Panel
@@ -255,21 +238,27 @@ function Script:panel(panel, box)
   for _, margin in ipairs { { "l", left }, { "r", right }, { "t", top }, { "b", bottom } } do
     self:add("set %smargin at screen %.5f", margin[1], margin[2])
   end
-  local commands, data = { "-1 with dots" }, {}
-  for _, layer in ipairs(panel.layers) do
-    for _, clause in ipairs(KINDS[layer.kind](self, panel, layer, box)) do
-      if clause.rows[1] then
-        local place = clause.is_behind and 1 or #data + 1
-        table.insert(commands, place + 1, "'-' " .. clause[1])
-        table.insert(data, place, table.concat(clause.rows, "\n") .. "\ne\n")
-      end
+  local commands = { "-1 with dots" } -- off the panel, so that an empty one still has its frame
+  for _, clause in ipairs(self:clauses(panel, box)) do
+    if clause.rows[1] then
+      local name = "$data" .. #self.blocks
+      table.insert(commands, name .. " " .. clause[1])
+      table.insert(
+        self.blocks,
+        ("%s << END\n%s\nEND\n"):format(name, table.concat(clause.rows, "\n"))
+      )
     end
   end
-  self:add(
-    "plot %s\n%sunset label; unset arrow; unset colorbox",
-    table.concat(commands, ", "),
-    table.concat(data)
-  )
+  for _, tag in ipairs(not self.medium.is_terminal and panel.tags or {}) do
+    local u, v = panel.x:share(tag.x), panel.y:share(tag.y)
+    self:add(
+      "set label %s at graph %.5f,%.5f center boxed font ',11' front",
+      gnuplot.quote(tag.name),
+      u,
+      v
+    )
+  end
+  self:add("plot %s\nunset label; unset arrow; unset colorbox", table.concat(commands, ", "))
 end
 
 ---@param placed {box: dpwb.plot.Box, ticks: dpwb.plot.Tick[]}
@@ -294,12 +283,13 @@ end
 ---@param medium dpwb.plot.Medium
 ---@return string
 local function script(figure, medium)
-  local self = setmetatable({ figure = figure, medium = medium, lines = {} }, Script)
+  local self = setmetatable({ figure = figure, medium = medium, lines = {}, blocks = {} }, Script)
   local page = layout.page(figure, medium)
   self:add("set encoding utf8; set terminal %s", medium.terminal)
   self:add "set multiplot; unset key; set xrange [0:1]; set yrange [0:1]; set samples 2; set clip two"
   if not medium.is_terminal then
     self:add("set border front lc %s lw 0.8", self:color(FRAME_COLOR))
+    self:add "set style textbox opaque noborder margins 0.3,0.3"
   end
   if page.scale then self:scale(page.scale) end
   for _, words in ipairs(page.words) do
@@ -314,7 +304,7 @@ local function script(figure, medium)
     self:panel(panel, page.boxes[i])
   end
   self:add "unset multiplot\n"
-  return table.concat(self.lines, "\n")
+  return table.concat(self.blocks) .. table.concat(self.lines, "\n")
 end
 
 return script

@@ -21,7 +21,12 @@ local BAR_SHARE, SPIKE_WIDTH = 0.8, 0.004
 ---For each type of dpwb.process: the fields with its heights and its values, and the axes' names.
 local PROCESSES = {
   ["dpwb.Restaurant"] = { heights = "sizes", x_label = "table", y_label = "customers" },
-  ["dpwb.Urn"] = { heights = "counts", atoms = "values", x_label = "value", y_label = "draws" },
+  ["dpwb.Urn"] = {
+    heights = "counts",
+    atoms = "values",
+    x_label = "value, in order of its first draw",
+    y_label = "draws",
+  },
   ["dpwb.Stick"] = { heights = "weights", atoms = "atoms", x_label = "piece", y_label = "weight" },
 }
 
@@ -102,10 +107,12 @@ function sequences.bars(given, options)
   end
   local names = checked.labels and table.move(checked.labels, 1, count, 1, {})
   local panel = { x = Axis.slots(process.x_label, count, names), y = height_axis(heights) }
+  panel.x.low, panel.x.high = panel.x.low - count / 80, panel.x.high + count / 80
   if places then panel.x = Axis.around("value", { places }) end
   panel.y.label = process.y_label or panel.y.label
   local own, run = groups.new(checked.color, count), math.ceil(count / MOST_BARS)
-  local size = places and SPIKE_WIDTH or (run > 1 and run or BAR_SHARE) / count
+  local size = places and SPIKE_WIDTH
+    or (run > 1 and run or BAR_SHARE) / (panel.x.high - panel.x.low)
   local shown = visible_bars(heights, run)
   panel.layers = groups.layers(
     own,

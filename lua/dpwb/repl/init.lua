@@ -115,6 +115,9 @@ local function run()
   local self = setmetatable({ scope = Scope.new(), pending = "", is_over = false }, Repl)
   self.is_editing = host.start_editing(history_path())
   _G.dpwb, _G.help = dpwb, help
+  text.has_color = host.columns() ~= nil
+    and (os.getenv "NO_COLOR" or "") == ""
+    and os.getenv "TERM" ~= "dumb"
   if self.is_editing then note(BANNER, dpwb.version) end
   repeat
     self:step()

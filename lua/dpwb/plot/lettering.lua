@@ -1,0 +1,106 @@
+-- Fits words and the labels of ticks into the room that they have.
+local text = require "dpwb.text"
+
+local lettering = {}
+
+---A user's text on one line.
+---@param value string
+---@return string
+local function one_line(value)
+  return text.clean((value:gsub("[\r\n\t]+", " ")))
+end
+
+---@param medium dpwb.plot.Medium
+---@param value string
+---@param room number
+---@return string
+function lettering.fitted(medium, value, room)
+  local line = one_line(value)
+  local cells = text.display_width(line)
+  while cells > 1 and medium.measure(line) > room do
+    cells = math.min(cells - 1, math.floor(cells * room / medium.measure(line)) + 1)
+    line = text.shorten(line, math.max(cells, 1))
+  end
+  return line
+end
+
+---A user's text in lines that fit, broken at its own newlines too.
+---@param medium dpwb.plot.Medium
+---@param value string?
+---@param room number
+---@param most integer
+---@return string[]
+function lettering.folded(medium, value, room, most)
+  local lines = {}
+  for paragraph in (value or ""):gmatch "[^\r\n]+" do
+    local line = one_line(paragraph)
+    local cells = math.floor(text.display_width(line) * room / medium.measure(line))
+    for piece in text.wrap(line, cells):gmatch "[^\n]+" do
+      table.insert(lines, piece)
+    end
+  end
+  if #lines > most then lines[most] = table.concat(lines, " ", most) end
+  local kept = {}
+  for i = 1, math.min(#lines, most) do
+    kept[i] = lettering.fitted(medium, lines[i], room)
+  end
+  return kept
+end
+
+---@param medium dpwb.plot.Medium
+---@param ticks dpwb.plot.Tick[]
+---@return number
+function lettering.widest(medium, ticks)
+  local width = 0
+  for _, tick in ipairs(ticks) do
+    width = math.max(width, medium.measure(tick.label))
+  end
+  return width
+end
+
+---@param medium dpwb.plot.Medium
+---@param axis dpwb.plot.Axis
+---@param most number
+---@return dpwb.plot.Tick[]
+local function ticks_of(medium, axis, most)
+  local ticks = axis:ticks(math.max(math.floor(most), 2))
+  for _, tick in ipairs(ticks) do
+    tick.label = lettering.fitted(medium, tick.label, medium.width / 4)
+    if not (axis.names or medium.is_terminal) then tick.label = tick.label:gsub("%-", "−") end
+  end
+  return ticks
+end
+
+---As many ticks as fit side by side; names that do not fit so are slanted.
+---@param medium dpwb.plot.Medium
+---@param axis dpwb.plot.Axis
+---@param length number
+---@return dpwb.plot.Tick[]
+---@return boolean is_slanted
+function lettering.horizontal_ticks(medium, axis, length)
+  local space = medium.measure "0" * 1.5
+  local most = math.min(
+    axis.names and #axis.names or axis.is_counted and 20 or 10,
+    length / space / (axis.is_counted and 1.5 or 4.5)
+  )
+  while true do
+    local ticks = ticks_of(medium, axis, most)
+    local distance = ticks[2] and (ticks[2].at - ticks[1].at) * length or length
+    if most < 3 or lettering.widest(medium, ticks) + space <= distance then return ticks, false end
+    if axis.names and not medium.is_terminal then
+      return ticks_of(medium, axis, length / medium.line / 1.25), true
+    end
+    most = most - 1
+  end
+end
+
+---@param medium dpwb.plot.Medium
+---@param axis dpwb.plot.Axis
+---@param length number
+---@return dpwb.plot.Tick[]
+function lettering.vertical_ticks(medium, axis, length)
+  local lines = length / medium.line
+  return ticks_of(medium, axis, axis.names and lines or math.min(lines / 1.8, 9))
+end
+
+return lettering
