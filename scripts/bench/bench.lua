@@ -103,6 +103,15 @@ function bench.command(command, threads, ...)
   }
 end
 
+---Runs a task of footprint.lua in a process of its own.
+---@param task string
+---@param input string|integer
+---@return {seconds: number, megabytes: number}
+function bench.footprint(task, input)
+  local script = bench.folder .. "footprint.lua"
+  return shell.results((shell.run(bench.command("run", 1, script, task, input))))
+end
+
 ---@param a number
 ---@param b number
 ---@param tolerance? number relative; 1e-9 unless given

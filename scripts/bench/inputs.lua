@@ -67,6 +67,37 @@ function inputs.separated(rows, columns, groups)
   return { x = x, labels = labels, groups = groups }
 end
 
+---The z-scores of a bundled data set's measurements.
+---@param name string
+---@return dpwb.Frame
+function inputs.bundled(name)
+  return (dpwb.data.example(name):numeric():standardize())
+end
+
+---A copy in which each value has passed through a function.
+---@param x dpwb.Frame
+---@param change fun(value: number): number
+---@return dpwb.Frame
+function inputs.changed(x, change)
+  for _, name in ipairs(x:names()) do
+    local values = {}
+    for i, value in ipairs(x:column(name)) do
+      values[i] = change(value)
+    end
+    x = x:with(name, values)
+  end
+  return x
+end
+
+---Writes a CSV file, which the next call replaces.
+---@param x dpwb.Frame
+---@return string path
+function inputs.csv(x)
+  local path = bench.scratch .. "input.csv"
+  x:write_csv(path)
+  return path
+end
+
 ---As in "1,000,000 x 10".
 ---@param x dpwb.Frame
 ---@return string

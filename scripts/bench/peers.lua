@@ -84,6 +84,12 @@ function Peer:run(task, arguments, threads)
 end
 
 peers.armadillo = peers.new("Armadillo", "armadillo.cpp", "-lopenblas")
+peers.clustvarsel = peers.new("clustvarsel", "clustvarsel.R")
+peers.fma = peers.new("FMA peak", "fma.c")
+peers.mmtfa = peers.new("mmtfa", "mmtfa.R")
+peers.pandas = peers.new("pandas", "pandas_csv.py")
+peers.pgmm = peers.new("pgmm", "pgmm.R")
+peers.teigen = peers.new("teigen", "teigen.R")
 peers.mclust = peers.new("mclust", "mclust.R")
 peers.scikit_learn = peers.new("scikit-learn", "scikit_learn.py")
 

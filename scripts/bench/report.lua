@@ -85,6 +85,37 @@ function report.add(row)
   })
 end
 
+---Adds a footprint's peak memory, against a limit.
+---@param work string
+---@param footprint {megabytes: number}
+---@param rule string what the limit is
+---@param megabytes number
+function report.memory(work, footprint, rule, megabytes)
+  local ours = footprint.megabytes
+  report.add {
+    work = work,
+    ours = ours,
+    against = rule,
+    theirs = megabytes,
+    unit = "MB",
+    kind = "cost",
+    must = 1,
+  }
+end
+
+---Adds the growth of time and memory from a footprint to that of ten times the rows.
+---@param work string
+---@param large {seconds: number, megabytes: number}
+---@param against string
+---@param small {seconds: number, megabytes: number}
+function report.growth(work, large, against, small)
+  local row = { work = work, against = against, kind = "cost", must = 11 }
+  row.ours, row.theirs = large.seconds, small.seconds
+  report.add(row)
+  row.ours, row.theirs, row.unit = large.megabytes, small.megabytes, "MB"
+  report.add(row)
+end
+
 ---@param path string
 ---@param pattern string
 ---@return string

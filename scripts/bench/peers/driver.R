@@ -21,6 +21,16 @@ timed <- function(job, work) {
   list(seconds = min(times), result = result)
 }
 
+# The task of searching a grid, given a function that does so and returns the best BIC.
+grid_task <- function(search) {
+  items <- function(text) type.convert(strsplit(as.character(text), ",")[[1]], as.is = TRUE)
+  function(job) {
+    x <- read_matrix(job$x)
+    run <- timed(job, function() search(x, items(job$models), items(job$groups), items(job$factors)))
+    list(seconds = run$seconds, bic = run$result)
+  }
+}
+
 # Runs the task that the command line names, and prints the list that it returns.
 serve <- function(package, ...) {
   if (!suppressMessages(require(package, character.only = TRUE, quietly = TRUE))) {

@@ -11,4 +11,6 @@ iterate <- function(job) {
   list(seconds = (long$seconds - short$seconds) / (job$long - job$short), loglik = long$result$loglik)
 }
 
-serve("mclust", iterate = iterate)
+grid <- grid_task(function(x, models, groups, factors) Mclust(x, groups, models, verbose = FALSE)$bic)
+
+serve("mclust", iterate = iterate, grid = grid)

@@ -4,6 +4,8 @@ from driver import labels, matrix, need, np, serve, timed
 
 sklearn = need("sklearn")
 GaussianMixture = need("sklearn.mixture").GaussianMixture
+metrics = need("sklearn.metrics")
+linear_sum_assignment = need("scipy.optimize").linear_sum_assignment
 
 
 def from_labels(x, groups):
@@ -24,8 +26,53 @@ def iterate(job):
     x = matrix(job.x)
     options = from_labels(x, labels(job.labels))
     short, _ = timed(lambda: GaussianMixture(max_iter=job.short - 1, **options).fit(x))
-    long, fit = timed(lambda: GaussianMixture(max_iter=job.long - 1, **options).fit(x))
-    return {"seconds": (long - short) / (job.long - job.short), "loglik": fit.score(x) * len(x)}
+    long, model = timed(lambda: GaussianMixture(max_iter=job.long - 1, **options).fit(x))
+    return {"seconds": (long - short) / (job.long - job.short), "loglik": model.score(x) * len(x)}
 
 
-serve(sklearn, iterate)
+def fit(job):
+    x = matrix(job.x)
+    model = GaussianMixture(job.groups, random_state=job.seed)
+    seconds, _ = timed(lambda: model.fit_predict(x))
+    return {"seconds": seconds, "loglik": model.score(x) * len(x)}
+
+
+def predict(job):
+    x = matrix(job.x)
+    model = GaussianMixture(max_iter=1, **from_labels(x, labels(job.labels))).fit(x)
+    labels_seconds, found = timed(lambda: model.predict(x))
+    posterior_seconds, posterior = timed(lambda: model.predict_proba(x))
+    density_seconds, density = timed(lambda: model.score_samples(x))
+    return {
+        "labels": labels_seconds,
+        "labels_sum": np.bincount(found).max(),
+        "posterior": posterior_seconds,
+        "posterior_sum": posterior.max(axis=1).sum(),
+        "log_density": density_seconds,
+        "log_density_sum": density.sum(),
+    }
+
+
+def matched_error_rate(a, b):
+    table = metrics.cluster.contingency_matrix(a, b)
+    return 1 - table[linear_sum_assignment(table, maximize=True)].sum() / len(a)
+
+
+def agreement(job):
+    a, b = labels(job.a), labels(job.b)
+    measure = {
+        "ari": metrics.adjusted_rand_score,
+        "nmi": metrics.normalized_mutual_info_score,
+        "matched_error_rate": matched_error_rate,
+    }[job.metric]
+    seconds, value = timed(lambda: measure(a, b))
+    return {"seconds": seconds, "value": value}
+
+
+def silhouette(job):
+    x, groups = matrix(job.x), labels(job.labels)
+    seconds, value = timed(lambda: metrics.silhouette_score(x, groups))
+    return {"seconds": seconds, "value": value}
+
+
+serve(sklearn, iterate, fit, predict, agreement, silhouette)
