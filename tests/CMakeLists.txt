@@ -41,3 +41,6 @@ foreach(source IN LISTS fuzz_targets)
   endif()
   target_link_libraries(${name} PRIVATE dpwb_bindings PkgConfig::LUA)
 endforeach()
+
+# The benchmark compiles this itself; here it gets the project's warnings and lint.
+add_library(bench_fma OBJECT ${PROJECT_SOURCE_DIR}/scripts/bench/peers/fma.c)

@@ -1,7 +1,9 @@
 -- A default search of one grid, by dpwb and by the R package that its family is named after.
 local bench = require "bench"
 local dpwb = require "dpwb"
+local inputs = require "inputs"
 local peers = require "peers"
+local shell = require "shell"
 
 local contest = {}
 
@@ -28,28 +30,68 @@ function contest.ours(x, grid, threads)
   end)
 end
 
+---The whole process of `dpwb cluster`, from a CSV file to one with labels.
+---@param x dpwb.Frame
+---@param grid bench.Grid
+---@param threads integer
+---@return number seconds
+---@return number bic the best
+function contest.command(x, grid, threads)
+  local scores = bench.scratch .. "scores.csv"
+  local words = bench.command(
+    "cluster",
+    threads,
+    inputs.csv(x),
+    "--table",
+    scores,
+    "--output",
+    bench.scratch .. "labels.csv"
+  )
+  for name, value in pairs(grid) do
+    words = shell.join(
+      words,
+      { "--" .. name, type(value) == "table" and table.concat(value, ",") or value }
+    )
+  end
+  local seconds = bench.time(function()
+    shell.run(words)
+  end)
+  local best = -math.huge
+  for _, bic in ipairs(dpwb.data.read_csv(scores):column "bic") do
+    if bic > best then best = bic end
+  end
+  return seconds, best
+end
+
 ---@param x dpwb.Frame z-scores, so that both sides' constraints mean the same
 ---@param grid bench.Grid
 ---@param threads integer
----@return {seconds: number, bic: number}?
-function contest.theirs(x, grid, threads)
+---@param patience? number as for Peer:run
+---@return table? result
+function contest.theirs(x, grid, threads, patience)
   return peers[grid.family]:run("grid", {
     x = x,
     models = table.concat(grid.models or dpwb.mixture.models(grid.family), ","),
     groups = table.concat(grid.groups, ","),
     factors = table.concat(grid.factors or { 0 }, ","),
-  }, threads)
+  }, threads, patience)
 end
 
 ---Completes a row. The answers agree if dpwb's best BIC is at least the peer's.
 ---@param row bench.Row
 ---@param bic number
----@param result {seconds: number, bic: number}?
+---@param result table? of contest.theirs
 ---@return bench.Row
 function contest.judge(row, bic, result)
   if not result then return row end
-  row.theirs, row.agrees = result.seconds, bic >= result.bic - BIC_SLACK
-  row.answer = ("BIC %+.1f"):format(bic - result.bic)
+  row.theirs = result.seconds
+  if result.is_stopped then
+    row.answer = "the peer was stopped: the ratio is a lower bound"
+  elseif type(result.bic) ~= "number" then
+    row.answer = "the peer found no fit"
+  else
+    row.agrees, row.answer = bic >= result.bic - BIC_SLACK, ("BIC %+.1f"):format(bic - result.bic)
+  end
   return row
 end
 

@@ -7,7 +7,9 @@ local shell = require "shell"
 
 local peers = {}
 
-local MISSING = { [77] = true, [127] = true } -- the library; the interpreter or compiler
+local NO_LIBRARY, TIMED_OUT, NO_PROGRAM = 77, 124, 127
+local EXPECTED = { [NO_LIBRARY] = true, [TIMED_OUT] = true, [NO_PROGRAM] = true }
+local LOADING_SECONDS = 3 -- more than a driver takes before it starts its clock
 
 ---@class bench.Peer
 ---@field name string
@@ -44,7 +46,7 @@ local function prepare(peer)
   if INTERPRETERS[language] then return shell.join(INTERPRETERS[language], { source }) end
   local program = bench.scratch .. peer.driver .. ".out"
   local compile = { COMPILERS[language], "-O3", "-march=native", source, "-o", program }
-  local _, status = shell.run(shell.join(SYSTEM_TOOLS, compile, peer.link), MISSING)
+  local _, status = shell.run(shell.join(SYSTEM_TOOLS, compile, peer.link), EXPECTED)
   return status == 0 and { program } or nil
 end
 
@@ -63,8 +65,10 @@ end
 ---@param task string
 ---@param arguments? table<string, any>
 ---@param threads? integer 1 unless given
----@return table<string, any>? results nil if the peer is skipped
-function Peer:run(task, arguments, threads)
+---@param patience? number the seconds after which the peer is stopped, unless the run is --long
+---@return table<string, any>? results nil if the peer is skipped; `is_stopped` and `seconds` alone
+---if it was stopped
+function Peer:run(task, arguments, threads, patience)
   if not bench.options.peers or self.is_missing then return nil end
   if not self.words then
     table.insert(peers.asked, self)
@@ -72,14 +76,18 @@ function Peer:run(task, arguments, threads)
   end
   self.is_missing = not self.words
   if self.is_missing then return nil end
-  local words = shell.join(environment(threads or 1), self.words)
+  local limit = patience and not bench.options.long and patience + LOADING_SECONDS or 0
+  local words =
+    shell.join(environment(threads or 1), { "timeout", "--foreground", limit }, self.words)
   words = shell.join(words, { task, "seed=" .. bench.options.seed })
   for name, value in pairs(arguments or {}) do
     local is_data = type(value) == "table" or type(value) == "userdata"
     table.insert(words, name .. "=" .. (is_data and inputs.file(value) or value))
   end
-  local output, status = shell.run(words, MISSING)
-  self.is_missing, self.version = status ~= 0, output:match "@version (%S+)"
+  local output, status = shell.run(words, EXPECTED)
+  self.is_missing = status == NO_LIBRARY or status == NO_PROGRAM
+  self.version = output:match "@version (%S+)" or self.version
+  if status == TIMED_OUT then return { is_stopped = true, seconds = patience } end
   return status == 0 and shell.results(output) or nil
 end
 

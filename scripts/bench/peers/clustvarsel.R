@@ -3,7 +3,8 @@
 select <- function(job) {
   x <- read_matrix(job$x)
   run <- timed(job, function() clustvarsel(x, G = seq_len(job$groups), verbose = FALSE))
-  list(seconds = run$seconds, columns = paste(sort(run$result$subset), collapse = " "))
+  columns <- paste(run$result$subset, collapse = " ")
+  list(seconds = run$seconds, columns = columns, bic = run$result$model$bic)
 }
 
 serve("clustvarsel", select = select)

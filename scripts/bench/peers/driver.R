@@ -26,7 +26,9 @@ grid_task <- function(search) {
   items <- function(text) type.convert(strsplit(as.character(text), ",")[[1]], as.is = TRUE)
   function(job) {
     x <- read_matrix(job$x)
-    run <- timed(job, function() search(x, items(job$models), items(job$groups), items(job$factors)))
+    run <- timed(job, function() {
+      search(x, items(job$models), items(job$groups), items(job$factors))
+    })
     list(seconds = run$seconds, bic = run$result)
   }
 }

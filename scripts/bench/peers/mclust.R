@@ -8,9 +8,14 @@ iterate <- function(job) {
   }
   short <- run(job$short)
   long <- run(job$long)
-  list(seconds = (long$seconds - short$seconds) / (job$long - job$short), loglik = long$result$loglik)
+  list(
+    seconds = (long$seconds - short$seconds) / (job$long - job$short),
+    loglik = long$result$loglik
+  )
 }
 
-grid <- grid_task(function(x, models, groups, factors) Mclust(x, groups, models, verbose = FALSE)$bic)
+grid <- grid_task(function(x, models, groups, factors) {
+  Mclust(x, groups, models, verbose = FALSE)$bic
+})
 
 serve("mclust", iterate = iterate, grid = grid)

@@ -40,17 +40,8 @@ def fit(job):
 def predict(job):
     x = matrix(job.x)
     model = GaussianMixture(max_iter=1, **from_labels(x, labels(job.labels))).fit(x)
-    labels_seconds, found = timed(lambda: model.predict(x))
-    posterior_seconds, posterior = timed(lambda: model.predict_proba(x))
-    density_seconds, density = timed(lambda: model.score_samples(x))
-    return {
-        "labels": labels_seconds,
-        "labels_sum": np.bincount(found).max(),
-        "posterior": posterior_seconds,
-        "posterior_sum": posterior.max(axis=1).sum(),
-        "log_density": density_seconds,
-        "log_density_sum": density.sum(),
-    }
+    seconds, _ = timed(lambda: model.predict_proba(x))
+    return {"seconds": seconds, "loglik": model.score(x) * len(x)}
 
 
 def matched_error_rate(a, b):
