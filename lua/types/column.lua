@@ -51,4 +51,11 @@ function column.standardized(numbers, center, scale) end
 ---@return dpwb.Moments[]
 function column.moments(data, weights) end
 
+---Each column's weighted sum of products with the one at `position`, after centring and scaling.
+---@param data dpwb.Data without missing cells
+---@param position integer
+---@param weights? dpwb.Sequence
+---@return dpwb.Sequence
+function column.products(data, position, weights) end
+
 return column

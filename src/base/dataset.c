@@ -52,3 +52,34 @@ Status dataset_moments(Run *run, const Dataset *data, const double *weights, Mom
   }
   return STATUS_OK;
 }
+
+typedef struct {
+  const Dataset *data;
+  const double *weights;
+  int column;
+} Products;
+
+static void add_products(void *context, size_t first, size_t count, int worker, double *sums) {
+  (void)worker;
+  const Products *job = context;
+  const Dataset *data = job->data;
+  const double *own = data->values[job->column] + first;
+  double weighted[BLOCK_ROWS];
+  for (size_t i = 0; i < count; i++)
+    weighted[i] = (job->weights ? job->weights[first + i] : 1) *
+                  ((own[i] - data->center[job->column]) / data->scale[job->column]);
+  for (int j = 0; j < data->columns; j++) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+      sum += weighted[i] * (data->values[j][first + i] - data->center[j]);
+    sums[j] = sum / data->scale[j];
+  }
+}
+
+Status dataset_products(Run *run, const Dataset *data, const double *weights, int column,
+                        double *products) {
+  SCOPED Arena arena = {0};
+  BlockSum plan = block_sum_plan(run, &arena, data, data->columns);
+  if (arena.failed) return run_out_of_memory(run);
+  return block_sum_run(run, &plan, add_products, &(Products){data, weights, column}, products);
+}

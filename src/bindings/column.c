@@ -203,13 +203,29 @@ static int moments(lua_State *L) {
   return 1;
 }
 
+static int products(lua_State *L) {
+  const double *weights = lua_isnoneornil(L, 3) ? NULL : sequence_numbers(L, 3, NULL);
+  Arena *arena = binding_push_arena(L);
+  Dataset data = dataset_check(L, 1, arena);
+  int column = (int)luaL_checkinteger(L, 2) - 1;
+  double *sums = sequence_push_numbers(L, data.columns);
+  binding_check(L, dataset_products(session_run(L), &data, weights, column, sums));
+  return 1;
+}
+
 int open_column(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"numbers", numbers},     {"texts", texts},
-      {"labels", labels},       {"levels", levels},
-      {"of_matrix", of_matrix}, {"first_infinite", first_infinite},
-      {"missing", missing},     {"standardized", standardized},
-      {"moments", moments},     {NULL, NULL},
+      {"numbers", numbers},
+      {"texts", texts},
+      {"labels", labels},
+      {"levels", levels},
+      {"of_matrix", of_matrix},
+      {"first_infinite", first_infinite},
+      {"missing", missing},
+      {"standardized", standardized},
+      {"moments", moments},
+      {"products", products},
+      {NULL, NULL},
   };
   luaL_newlib(L, functions);
   return 1;

@@ -6,6 +6,7 @@ local models = require "dpwb.mixture.models"
 local saved = require "dpwb.mixture.saved"
 local schema = require "dpwb.schema"
 local search = require "dpwb.mixture.search"
+local selection = require "dpwb.mixture.selection"
 local shared = require "dpwb.mixture.options"
 local topics = require "dpwb.topics"
 local training = require "dpwb.mixture.training"
@@ -13,7 +14,7 @@ local training = require "dpwb.mixture.training"
 require "dpwb.mixture.methods"
 
 ---@class dpwb.mixture
-local mixture = { new = given.new, load = saved.load }
+local mixture = { new = given.new, load = saved.load, select_variables = selection.run }
 
 topics.describe(mixture, {
   name = "mixture",

@@ -73,6 +73,24 @@ local START = schema.kind(
   end
 )
 
+---How each run of EM goes.
+---@type dpwb.Option[]
+options.running = {
+  {
+    "tolerance",
+    schema.number { least = 0 },
+    "Stops when the estimated gain in log-likelihood still to come is below this; 0 runs every "
+      .. "iteration. By default 0.00001 for each row, held between 0.001 and 0.5.",
+  },
+  {
+    "max_iterations",
+    schema.integer { least = 1, most = 1000000 },
+    "The most iterations of one run.",
+    default = 1000,
+  },
+  { "accelerate", schema.boolean, "false runs textbook EM or AECM.", default = true },
+}
+
 ---@type dpwb.Option[]
 options.fitting = {
   options.standardize,
@@ -91,19 +109,15 @@ options.fitting = {
   },
   options.starts,
   schema.seed,
-  {
-    "tolerance",
-    schema.number { least = 0 },
-    "Stops when the estimated gain in log-likelihood still to come is below this; 0 runs every "
-      .. "iteration. By default 0.00001 for each row, held between 0.001 and 0.5.",
-  },
-  {
-    "max_iterations",
-    schema.integer { least = 1, most = 1000000 },
-    "The most iterations of one run.",
-    default = 1000,
-  },
-  { "accelerate", schema.boolean, "false runs textbook EM or AECM.", default = true },
+  table.unpack(options.running),
 }
+
+---Checked options, with some of them changed.
+---@param checked table
+---@param changes table
+---@return table
+function options.with(checked, changes)
+  return setmetatable(changes, { __index = checked })
+end
 
 return options

@@ -1,0 +1,115 @@
+-- What mixture.select_variables returns.
+local Fit = require "dpwb.mixture.object"
+local Frame = require "dpwb.data.frame"
+local cells = require "dpwb.mixture.cells"
+local text = require "dpwb.text"
+local topics = require "dpwb.topics"
+
+---@class dpwb.Selection
+---@field variables string[]
+---@field left_out string[]
+---@field steps dpwb.Frame
+---@field fit dpwb.Fit
+---@field grid dpwb.Grid
+---@field bic number
+---@field _method string
+local Selection = { __name = "dpwb.Selection" }
+Selection.__index = Selection
+
+topics.describe(Selection, {
+  name = "selection",
+  summary = "The columns that mixture.select_variables chose, and how it came to them.",
+  fields = {
+    { "variables", "The names of the chosen columns; none if the data shows no clusters." },
+    { "left_out", "The names of the others." },
+    {
+      "steps",
+      'A frame of each step\'s best move: its action ("add" or "remove"), variable, gain in BIC '
+        .. 'and decision ("taken", "forced" or "refused"), and the model and groups that it leads to.',
+    },
+    { "grid", "The grid of the chosen columns; without any, one group fitted to all columns." },
+    { "fit", "That grid's best fit by BIC." },
+    {
+      "bic",
+      "The fit's BIC plus that of the regressions of the other columns. It covers all columns, "
+        .. "so it can be compared with a grid of all columns.",
+    },
+  },
+  example = [[
+local chosen = dpwb.mixture.select_variables(dpwb.data.example "faithful", { groups = { 1, 2, 3 } })
+print(chosen.variables, chosen.fit.groups)]],
+})
+
+local LIST = { __tostring = text.sequence }
+
+local STEP_COLUMNS = { "action", "variable", "gain", "decision", "model", "groups" }
+
+---@param steps dpwb.Step[]
+---@param names string[]
+---@return dpwb.Frame
+local function step_frame(steps, names)
+  local values = { {}, {}, {}, {}, {}, {} }
+  for i, step in ipairs(steps) do
+    local cell = step.cell or { model = false, groups = 0 / 0 }
+    local row =
+      { step.action, names[step.column], step.gain, step.decision, cell.model, cell.groups }
+    for j, value in ipairs(row) do
+      values[j][i] = value
+    end
+  end
+  return Frame.new(STEP_COLUMNS, values, #steps)
+end
+
+---@param columns integer[]
+---@param names string[]
+---@return string[]
+local function named(columns, names)
+  local list = {}
+  for i, column in ipairs(columns) do
+    list[i] = names[column]
+  end
+  return setmetatable(list, LIST)
+end
+
+---@param found {chosen: integer[], others: integer[], steps: dpwb.Step[], grid: dpwb.Grid, rest_bic: number}
+---@param names string[]
+---@param options table
+---@return dpwb.Selection
+function Selection.new(found, names, options)
+  local fit = found.grid:best "bic"
+  return setmetatable({
+    variables = named(found.chosen, names),
+    left_out = named(found.others, names),
+    steps = step_frame(found.steps, names),
+    grid = found.grid,
+    fit = fit,
+    bic = fit.bic + found.rest_bic,
+    _method = options.direction .. ", " .. options.search,
+  }, Selection)
+end
+
+function Selection:__tostring()
+  local fit, total, columns = self.fit, #self.variables + #self.left_out, {}
+  for j, name in ipairs(STEP_COLUMNS) do
+    columns[j] =
+      { name = name, values = self.steps:column(name), decimals = name == "gain" and 1 or nil }
+  end
+  local data = Fit.describe_data(fit.count, total, fit.standardized)
+  local lines = {
+    ("Variable selection (%s) for %s"):format(self._method, data),
+    "Each step's best move, with its gain in BIC and the mixture that it leads to",
+    text.table(columns, { numbered = true }),
+  }
+  if #self.variables == 0 then
+    table.insert(lines, "No columns are chosen: the data shows no clusters.")
+    return table.concat(lines, "\n")
+  end
+  table.insert(lines, "Chosen: " .. text.list(self.variables, text.width - 8))
+  table.insert(
+    lines,
+    ("Fit: %s; BIC %.2f over all columns (larger is better)"):format(cells.title(fit), self.bic)
+  )
+  return table.concat(table.move(Fit.cautions(fit), 1, 4, #lines + 1, lines), "\n")
+end
+
+return Selection
