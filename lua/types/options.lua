@@ -137,6 +137,21 @@
 ---@field model? string # By default, the family's most general.
 ---@field columns? string|string[] # The columns' names. By default V1, V2, and so on.
 
+---@class dpwb.MixtureSelectVariablesOptions
+---@field direction? "forward"|"backward" # Whether the search starts from no columns, or from all of at most 100. Either way it both adds and removes.
+---@field search? "greedy"|"headlong" # A "greedy" step takes the best move, and a "headlong" step the first that gains.
+---@field threshold? number # How much BIC a column must gain, to be added and to stay.
+---@field family? "mclust"|"teigen"|("mclust"|"teigen")[] # The families to search: "mclust" (Gaussian; the default) or "teigen" (t).
+---@field models? string|string[] # Model names, "classic" or "all". Where families share a name, write it as "mmtfa:UUC".
+---@field groups? integer|integer[] # The numbers of groups: 1 to 9 by default. Without 1, some columns are always chosen.
+---@field standardize? boolean # Whether the model's constraints apply to z-scores, so that units do not matter. Results are in the data's own units either way.
+---@field row_weights? dpwb.Sequence # A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit.
+---@field starts? integer # The effort of the search: more starts take longer and miss fewer optima.
+---@field seed? integer # The seed of this call, in place of the run's.
+---@field tolerance? number # Stops when the estimated gain in log-likelihood still to come is below this; 0 runs every iteration. By default 0.00001 for each row, held between 0.001 and 0.5.
+---@field max_iterations? integer # The most iterations of one run.
+---@field accelerate? boolean # false runs textbook EM or AECM.
+
 ---@class dpwb.PlotBarsOptions
 ---@field labels? dpwb.Sequence # A name for each bar; by default they are numbered.
 ---@field color? string|dpwb.Sequence # A colour such as "#0072b2", one for each bar, or a group for each bar.
