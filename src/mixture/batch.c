@@ -3,6 +3,7 @@
 #include "base/blocks.h"
 #include "mixture/missing.h"
 #include <math.h>
+#include <string.h>
 
 // Beyond this many columns a full tile would leave the level-2 cache.
 enum { WIDE_COLUMNS = 512 };
@@ -21,7 +22,8 @@ Batch *batches_new(Arena *arena, int count, const Rows *rows, Form form) {
   Batch *batches = arena_alloc(arena, count, sizeof *batches);
   for (Batch *batch = batches; batches && batch < batches + count; batch++) {
     batch->rows = rows;
-    batch->tile = (Tile){arena_doubles(arena, tile_offset(form.columns)), 0, form.columns};
+    batch->tile = (Tile){.columns = form.columns};
+    if (!rows->tiles) batch->tile.values = arena_doubles(arena, tile_offset(form.columns));
     double **single[] = {&batch->row_weights, &batch->dimensions, &batch->log_density};
     for (int i = 0; i < 3; i++) *single[i] = arena_doubles(arena, TILE_STRIDE);
     double **each[] = {&batch->distances, &batch->logs, &batch->posterior, &batch->log_terms};
@@ -84,11 +86,24 @@ static void load_by_pattern(Batch *batch, Form form) {
   if (batch->count < loaded) gather_tile(batch);
 }
 
+static void load_in_order(Batch *batch) {
+  const Rows *rows = batch->rows;
+  size_t first = batch->position;
+  for (int i = 0; i < batch->count; i++) batch->index[i] = first + i;
+  if (rows->tiles)
+    batch->tile.values = rows_tile_at(rows, first);
+  else
+    kernels()->load_tile(&rows->data, first, batch->count, batch->tile.values);
+}
+
 static void load_row_facts(Batch *batch, Form form) {
   const double *weights = batch->rows->weights;
   for (int i = 0; i < batch->tile.rows; i++) batch->dimensions[i] = form.columns;
-  for (int i = 0; i < batch->count; i++)
-    batch->row_weights[i] = weights ? weights[batch->index[i]] : 1;
+  if (weights && !rows_have_missing(batch->rows))
+    memcpy(batch->row_weights, weights + batch->index[0], batch->count * sizeof *weights);
+  else
+    for (int i = 0; i < batch->count; i++)
+      batch->row_weights[i] = weights ? weights[batch->index[i]] : 1;
   for (int i = batch->count; i < batch->tile.rows; i++) batch->row_weights[i] = 0;
   for (const Stretch *s = batch->stretches; s < batch->stretches + batch->stretch_count; s++)
     for (int i = s->first; i < s->first + s->count; i++) {
@@ -106,8 +121,7 @@ bool batch_next(Batch *batch, Form form) {
   if (rows_have_missing(batch->rows)) {
     load_by_pattern(batch, form);
   } else {
-    for (int i = 0; i < batch->count; i++) batch->index[i] = batch->position + i;
-    kernels()->load_tile(&batch->rows->data, batch->position, batch->count, batch->tile.values);
+    load_in_order(batch);
   }
   batch->position += batch->count;
   batch->tile.rows = tile_padded(batch->count);

@@ -15,6 +15,8 @@ struct Em {
   Status status;
 };
 
+enum { WIDE_DF_BOUND = 10 };
+
 static const Memberships FREE = {0};
 
 // Changes that weigh as much, in extrapolation, as a mean's move by its column's deviation.
@@ -116,6 +118,26 @@ static Verdict begin(Em *em, const Start *start, Step step, double patience) {
   return verdict;
 }
 
+// The degrees of freedom below which the group's likelihood is unbounded.
+static double df_bound(const Em *em, int group) {
+  const Workspace *space = &em->stepper.space;
+  const Mixture *mixture = &em->current->mixture;
+  bool is_own = space->model.orientation == LEVEL_FREE || space->model.groups == 1;
+  return tails_unbounded_below(mixture->form.columns, is_own ? space->model.factors : 0,
+                               mixture->weights[group] * space->problem->count);
+}
+
+// Far below a wide group's bound there is no way back, and the collapse takes a hundred passes.
+static bool is_collapsing(const Em *em) {
+  const Model *model = &em->stepper.space.model;
+  for (int g = 0; g < model->groups && model->tails; g++) {
+    double bound = df_bound(em, g);
+    if (em->current->mixture.df[g] < bound / 2 && bound > WIDE_DF_BOUND && bound < MOST_DF)
+      return true;
+  }
+  return false;
+}
+
 static Outcome climb(Em *em, const Start *start, const EmOptions *options) {
   Verdict verdict = begin(em, start, options->accelerate ? STEP_SAFE : STEP_TEXTBOOK,
                           options->is_raced ? 0.2 : 1e-5);
@@ -135,6 +157,8 @@ static Outcome climb(Em *em, const Start *start, const EmOptions *options) {
       verdict.kind = VERDICT_NOT_CONVERGED;
     else if (stopping_is_outrun(em->trace, done, options->bar))
       verdict.kind = VERDICT_OUTRUN;
+    else if (is_collapsing(em))
+      verdict.kind = VERDICT_COLLAPSED;
   }
   if (verdict_has_score(verdict)) {
     Verdict flaw = verdict_on_maximum(&em->stepper.space, em->current);
@@ -150,9 +174,7 @@ static bool hold_tails(Em *em) {
   double *least = em->stepper.least_df, highest = 0;
   bool was_unbounded = false;
   for (int g = 0; g < model->groups; g++) {
-    bool is_own = model->orientation == LEVEL_FREE || model->groups == 1;
-    double bound = tails_unbounded_below(mixture->form.columns, is_own ? model->factors : 0,
-                                         mixture->weights[g] * em->stepper.space.problem->count);
+    double bound = df_bound(em, g);
     was_unbounded |= mixture->df[g] < bound && least[g] < bound && bound < MOST_DF;
     least[g] = fmax(least[g], fmin(1.5 * bound, MOST_DF));
     highest = fmax(highest, least[g]);

@@ -7,14 +7,6 @@ Form model_form(const Model *model, int columns) {
                 model->tails != LEVEL_NONE};
 }
 
-size_t form_spread_size(Form form) {
-  return (size_t)form.columns * (form.is_dense ? form.columns : 1 + form.rank);
-}
-
-size_t form_size(Form form) {
-  return form.groups * (2 + form.columns + form_spread_size(form));
-}
-
 Mixture mixture_in(Form form, double *values) {
   if (!values) return (Mixture){.form = form};
   size_t groups = form.groups;

@@ -22,8 +22,13 @@ typedef struct {
 Form model_form(const Model *model, int columns);
 
 // The numbers in one group's spread, and in a whole mixture.
-size_t form_spread_size(Form form);
-size_t form_size(Form form);
+static inline size_t form_spread_size(Form form) {
+  return (size_t)form.columns * (form.is_dense ? form.columns : 1 + form.rank);
+}
+
+static inline size_t form_size(Form form) {
+  return form.groups * (2 + form.columns + form_spread_size(form));
+}
 
 // A mixture stored in values[0 .. form_size(form) - 1].
 Mixture mixture_in(Form form, double *values);

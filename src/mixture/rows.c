@@ -78,3 +78,15 @@ Status rows_find_patterns(Run *run, Arena *arena, Rows *rows) {
       rows->patterns.most_missing = job.most_missing[block];
   return status;
 }
+
+Status rows_keep_tiles(Run *run, Arena *arena, Rows *rows) {
+  size_t n = rows->data.rows;
+  if (rows_have_missing(rows)) return STATUS_OK;
+  rows->tiles =
+      arena_doubles(arena, (n + TILE_ROWS - 1) / TILE_ROWS * tile_offset(rows->data.columns));
+  if (!rows->tiles) return run_out_of_memory(run);
+  for (size_t first = 0; first < n; first += TILE_ROWS)
+    kernels()->load_tile(&rows->data, first, n - first < TILE_ROWS ? (int)(n - first) : TILE_ROWS,
+                         rows_tile_at(rows, first));
+  return STATUS_OK;
+}

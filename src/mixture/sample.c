@@ -116,7 +116,8 @@ static Status store_by_columns(Run *run, Arena *arena, const Drawn *drawn, Rows 
       .rows = m, .columns = (int)p, .values = columns, .center = constants, .scale = constants + p};
   rows->weights = cells + p * m;
   rows->known = rows->known_classes ? known : NULL;
-  return rows_find_patterns(run, arena, rows);
+  Status status = rows_find_patterns(run, arena, rows);
+  return status ? status : rows_keep_tiles(run, arena, rows);
 }
 
 Status sample_draw(Run *run, Arena *arena, const Rows *rows, size_t size, Stream stream,
