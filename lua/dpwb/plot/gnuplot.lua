@@ -12,6 +12,8 @@ local COMMAND = "TZ=UTC CAIRO_DEBUG_PDF=1 gnuplot --default-settings %s 2>%s </d
 ---@param line string clean text
 ---@return string
 function gnuplot.quote(line)
+  -- Version 6 reads \U+221E as a character even there, unless a space of no width breaks it up.
+  line = line:gsub("\\(U%+%x%x%x%x)", "\\\u{200B}%1")
   -- A quote mark has its own pair of double quotes, as gnuplot misreads a run of doubled ones.
   return "'" .. line:gsub("'", [['."'".']]) .. "'"
 end

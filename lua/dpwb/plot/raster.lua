@@ -71,12 +71,13 @@ function KINDS.bars(canvas, layer)
   local base = canvas.panel.y:share(0)
   for i = 1, #layer.x do
     local u, v, color = point(canvas, layer, i)
+    local before = math.floor(u * canvas.columns - width / 2)
     for row = 0, v ~= base and canvas.rows or -1 do
       local height = row / canvas.rows
       local is_covered = height >= math.min(base, v)
         and height <= math.max(base, v) + 0.5 / canvas.rows
       for k = 1, is_covered and width or 0 do
-        put(canvas, u + (k - (width + 1) / 2) / canvas.columns, height, symbol, color)
+        put(canvas, (before + k) / canvas.columns, height, symbol, color)
       end
     end
   end
