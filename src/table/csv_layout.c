@@ -2,6 +2,7 @@
 
 #include "table/csv_rows.h"
 #include <math.h>
+#include <stdint.h>
 #include <string.h>
 #include <strings.h>
 
@@ -10,10 +11,11 @@ enum { SAMPLE_ROWS = 200, SAMPLE_CELLS = 20000, FEWEST_ROWS = 8, FEWEST_WAVELENG
 // What a row holds, in counts of cells.
 typedef struct {
   size_t line, fields, width;
-  size_t filled, numbers, words, missing; // the last counts markers such as NA
+  size_t filled, numbers, words, missing;  // the last counts markers such as NA
+  uint64_t filled_columns, number_columns; // a bit for each of the first 64
   double first_value;
   bool starts_empty, starts_quoted, starts_with_number, is_comment;
-  bool is_split_badly; // a cell holds the start of a quoted cell
+  bool is_split_badly; // a cell holds the start or the end of a quoted cell
   bool has_fraction;
   bool is_monotone, is_evenly_spaced; // said of its numbers
 } Shape;
@@ -43,7 +45,9 @@ static void add_number(Shape *shape, Progression *progression, double value) {
 
 static bool holds_quoted_cell(Text text) {
   for (size_t i = 1; i < text.size; i++)
-    if (text.start[i] == '"' && strchr(",;|\t", text.start[i - 1])) return true;
+    if ((text.start[i] == '"' && strchr(",;|\t", text.start[i - 1])) ||
+        (text.start[i - 1] == '"' && strchr(",;|\t", text.start[i])))
+      return true;
   return false;
 }
 
@@ -61,6 +65,10 @@ static Shape shape_of(const CsvRows *rows, const CellRules *rules) {
       shape.is_comment = *text.start == '#' && text.size > 1 && cell.kind == CELL_WORD;
     }
     if (cell.kind == CELL_NUMBER) add_number(&shape, &progression, cell.value);
+    if (j < 64) {
+      shape.filled_columns |= (uint64_t)(text.size > 0) << j;
+      shape.number_columns |= (uint64_t)(cell.kind == CELL_NUMBER) << j;
+    }
     shape.words += cell.kind == CELL_WORD;
     shape.missing += text.size && cell.kind == CELL_MISSING;
     shape.is_split_badly |= holds_quoted_cell(text);
@@ -212,7 +220,9 @@ static bool lacks_corner(const Sample *sample, size_t index) {
 // A row with text, and not even NA, where the others have numbers.
 static bool is_units(const Sample *sample, size_t index) {
   const Shape *row = &sample->rows[index], *typical = &sample->typical;
-  return index < sample->count && row->numbers + row->missing == 0 && typical->numbers >= 2 &&
+  if (index >= sample->count || row->numbers + row->missing > 0 || typical->numbers < 2)
+    return false;
+  return __builtin_popcountll(row->filled_columns & typical->number_columns) >= 2 ||
          row->filled + row->starts_empty > typical->filled - typical->numbers + 1;
 }
 

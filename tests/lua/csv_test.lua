@@ -74,6 +74,22 @@ t.test("missing cells: the usual markers, the user's own, and words that only lo
   check(read 'x\n1\n""\n2\n', { "x" }, { { 1, NaN, 2 } })
 end)
 
+t.test("a marker that is a number counts in any spelling, and a star for any ending", function()
+  local rows = "-999.00,<0.01\n-999,<0.5\n-999.5,1\n"
+  local frame = read("x,y\n" .. rows .. ("1.5,2\n"):rep(2000) .. rows, { missing = { -999, "<*" } })
+  for _, first in ipairs { 1, 2004 } do
+    check(
+      frame:take { first, first + 1, first + 2 },
+      { "x", "y" },
+      { { NaN, NaN, -999.5 }, { NaN, NaN, 1 } }
+    )
+  end
+end)
+
+t.test("a separator inside quotes is not taken for the file's", function()
+  t.equal(read('"a,b","|c"\n'):names(), { "a,b", "|c" })
+end)
+
 t.test("a stray cell among numbers is named with its place, early or late in the file", function()
   for _, cell in ipairs { "<0.01", "#DIV/0!", "Inf", "n.d.", "5%", "about 3" } do
     local place = (', column 2 ("y"): "%s" is not a number'):format(cell)
@@ -136,6 +152,8 @@ t.test("rows of units and of totals are named, and an option settles each", func
   local units = CLEAN:gsub("\n", "\n,%%,mg/kg\n", 1)
   refused(units, nil, "line 2", "units = true")
   t.equal(read(units, { units = true }):column "wax", { 1200, 87, 40 })
+  local wordy = "id,site,day,acid,wax\n,,,-,-\nA,x,Mo,0.25,1200\nB,y,Tu,1.5,87\n"
+  refused(wordy, nil, "line 2", "units = true")
   refused(CLEAN .. "Total,-1.375,1327\n", nil, "line 5", "max_rows = 3")
   refused(CLEAN .. "Mean,-0.458,442\nSD,2.4,657\n", nil, "line 5", "max_rows = 3")
   t.equal(#read(CLEAN .. "Total,-1.375,1327\nfootnote\n", { max_rows = 3 }), 3)
