@@ -94,7 +94,8 @@ end
 ---@param value any
 ---@param model dpwb.Model
 local function read_covariance(component, what, value, model)
-  local p, is_dense = #component.mean, models.is_dense(model)
+  local p = #component.mean
+  local is_dense = p > 1 and models.is_dense(model)
   if is_dense and p > verdicts.MOST_DENSE_COLUMNS then
     fail("%s may have up to %d columns", what, verdicts.MOST_DENSE_COLUMNS)
   end

@@ -160,8 +160,9 @@ function LAZY.posterior(state)
 end
 
 function LAZY.sizes(state)
-  if not state.data then return state.sizes and printable_copy(state.sizes) end
-  local sizes = printable_copy(native.assign(state.data, state.mixture, { sizes = true }).sizes)
+  local counted = state.data and native.assign(state.data, state.mixture, { sizes = true }) or state
+  if not counted.sizes then return nil end
+  local sizes = printable_copy(counted.sizes)
   for g, size in ipairs(sizes) do
     sizes[g] = math.tointeger(size) or size
   end

@@ -1,0 +1,122 @@
+-- Fits with known labels.
+local by_hand = require "by_hand"
+local dpwb = require "dpwb"
+local planted = require "planted"
+local t = require "testing"
+
+local wine = dpwb.data.example "wine"
+
+local function names_of(fit)
+  local names = {}
+  for g, component in ipairs(fit.components) do
+    names[g] = component.name
+  end
+  return names
+end
+
+-- A known row counts only under its own class.
+local function loglik(fit, rows, known)
+  local total = 0
+  for i, row in ipairs(rows) do
+    local allowed = {}
+    for _, component in ipairs(fit.components) do
+      if not known[i] or known[i] == component.name then table.insert(allowed, component) end
+    end
+    total = total + by_hand.loglik(allowed, { row })
+  end
+  return total
+end
+
+-- Of 120 planted rows the first 72 are of one class, and the rest of the other.
+local CASES = {
+  ["all classes known"] = { names = { "a", "b" }, first = "b", second = "a", every = 1 },
+  ["a third known"] = { names = { "a", "b" }, first = "b", second = "a", every = 3 },
+  ["one class never seen"] = { names = { "b", "new 1" }, first = "b", every = 3 },
+}
+
+for name, case in pairs(CASES) do
+  t.test("every model classifies, with " .. name, function()
+    for _, model in ipairs(planted.models()) do
+      local rows, known, truth = planted.sample(model, 120), {}, {}
+      for i = 1, #rows do
+        truth[i] = i <= 72 and case.first or case.second or "new 1"
+        known[i] = i % case.every == 0 and truth[i] ~= "new 1" and truth[i]
+      end
+      local fit = dpwb.mixture.fit(rows, {
+        model = model.family .. ":" .. model.name,
+        groups = not case.second and 2 or nil,
+        factors = model.loadings and 1,
+        known = known,
+        starts = 3,
+      })
+      local label = model.family .. ":" .. model.name
+      t.equal(names_of(fit), case.names, label)
+      t.near(loglik(fit, rows, known), fit.loglik, 1e-7, label)
+      t.near(dpwb.metrics.accuracy(fit.labels, truth), 1, 0.07, label)
+      for i, class in ipairs(known) do
+        assert(not class or fit.labels[i] == class, label)
+      end
+    end
+  end)
+end
+
+t.test("with all classes known, the estimates are the classes' own moments", function()
+  local fit = dpwb.mixture.fit(
+    { 1, 2, 3, 2.5, 4, 8.5, 5 },
+    { model = "V", known = { 7, 7, 7, 2, 2, 2, 2 } }
+  )
+  t.equal(names_of(fit), { 2, 7 })
+  t.near(fit.components, {
+    { weight = 4 / 7, mean = { 5 }, covariance = { { 19.5 / 4 } } },
+    { weight = 3 / 7, mean = { 2 }, covariance = { { 2 / 3 } } },
+  }, 1e-9)
+  t.equal(fit.labels, { 7, 7, 7, 2, 2, 2, 2 })
+  t.equal(fit:predict({ 2 }).labels, { 7 })
+end)
+
+t.test("a blank among known labels is an unknown row, not a class", function()
+  local path = t.file("blank.csv", "x,kind\n1,a\n2,a\n1.4,\n8,b\n9.5,b\n8.5, \n9,NA\n")
+  local frame = dpwb.data.read_csv(path)
+  for _, known in ipairs {
+    frame:column "kind",
+    { "a", "a", "", "b", "b", false, 0 / 0 },
+    { "a", "a", nil, "b", "b" },
+  } do
+    local fit = dpwb.mixture.fit(frame:select "x", { model = "E", known = known })
+    t.equal(fit.labels, { "a", "a", "a", "b", "b", "b", "b" })
+  end
+end)
+
+t.test(
+  "BIC asks for a further group, and it holds the cultivar that no row is known to be",
+  function()
+    local known = {}
+    for i, class in ipairs(wine:column "Class") do
+      known[i] = class ~= "Barbera" and i % 2 == 0 and class
+    end
+    local fit = dpwb.mixture.grid(wine:drop "Class", { known = known, groups = { 2, 3 } }):best()
+    t.equal(names_of(fit), { "Barolo", "Grignolino", "new 1" })
+    assert(dpwb.metrics.ari(fit.labels, wine:column "Class") > 0.9)
+  end
+)
+
+t.test(
+  "a class of one row fits where the covariance is shared, and has a reason elsewhere",
+  function()
+    local known = { table.unpack(wine:column "Class") }
+    known[1] = "Odd"
+    local grid = dpwb.mixture.grid(wine:drop "Class", { known = known, models = { "EEE", "VVV" } })
+    t.equal(grid:best().model, "EEE")
+    t.contains(grid.cells[2].reason, "group")
+    t.equal(#grid:best():predict(wine).typicality, 178)
+  end
+)
+
+t.test("wrong labels or too few groups are named", function()
+  t.fails(function()
+    dpwb.mixture.fit(wine:drop "Class", { known = wine:column "Class", groups = 2 })
+  end, "at least the 3 known classes")
+  t.fails(function()
+    dpwb.mixture.fit(wine:drop "Class", { known = { "a", "b" } })
+  end, 'option "known" has 2 items')
+end)

@@ -1,0 +1,269 @@
+-- dpwb cluster and dpwb predict.
+local dpwb = require "dpwb"
+local t = require "testing"
+
+local QUICK = "--models EEE --groups 2 --starts 1"
+
+-- Runs in the scratch folder. Returns the output with standard error merged in, and the status.
+local function call(format, ...)
+  return t.shell(("cd %s && ($DPWB %s) 2>&1"):format(t.file "", format:format(...)))
+end
+
+local function succeeds(...)
+  local output, status = call(...)
+  t.equal(status, 0, output)
+  return output
+end
+
+local function refused(status, command, ...)
+  local output, found = call("%s", command)
+  t.equal(found, status, output)
+  t.contains(output, ...)
+end
+
+local function lines_of(name)
+  local lines = {}
+  for line in t.read(t.file(name)):gmatch "(.-)\n" do
+    table.insert(lines, line)
+  end
+  return lines
+end
+
+-- Writes a header and 40 rows. In the pattern, {x} and {y} are measurements, of two groups that
+-- take turns; {i} counts the rows and {class} names the group.
+local function write(name, header, pattern, edit)
+  local lines = { header }
+  for i = 1, 40 do
+    local cells = { i = i, class = i % 2 == 0 and "even" or "odd", third = i % 3 }
+    cells.x = ("%.3f"):format(10 * (i % 2) + math.sin(i))
+    cells.y = ("%.2f"):format(5 + math.cos(i * i))
+    lines[i + 1] = pattern:gsub("{(%l+)}", cells)
+  end
+  if edit then edit(lines) end
+  t.file(name, table.concat(lines, "\n") .. "\n")
+  return lines
+end
+
+t.test(
+  "cluster reports the columns, the ranking and the winner, and labels as a script would",
+  function()
+    local iris = dpwb.data.example "iris"
+    iris:write_csv(t.file "iris.csv")
+    local output =
+      succeeds "cluster iris.csv --truth Class --groups 2:3 --models EEE,VEV --output o.csv --table t.csv"
+    local grid =
+      dpwb.mixture.grid(iris:drop "Class", { groups = { 2, 3 }, models = { "EEE", "VEV" } })
+    local ari = dpwb.metrics.ari(grid:best().labels, iris:column "Class")
+    t.contains(
+      output,
+      "Using 4 columns",
+      "(the truth): Class",
+      tostring(grid),
+      ("ARI %.3f"):format(ari)
+    )
+    local written = dpwb.data.read_csv(t.file "o.csv")
+    t.equal(written:select(iris:names()), iris)
+    t.equal(written:column "label", grid:best().labels)
+    t.near(written:select(dpwb.range(7, #written:names())), grid:best().posterior, 1e-10)
+    t.equal(#dpwb.data.read_csv(t.file "t.csv"):column "ari", 4)
+  end
+)
+
+t.test("what is no measurement is left out, and said to be", function()
+  write(
+    "ids.csv",
+    '"",n,SampleID,Type,Note,Flat,Void,x,NO,label,posterior_1',
+    '"{i}",{i},7{third},{third},a{i},2.5,,{x},{third},{third},{y}'
+  )
+  t.contains(
+    succeeds("cluster ids.csv %s", QUICK),
+    "Using 2 columns: x, NO\n",
+    "(row numbers): the unnamed first column",
+    "(serial numbers): n\n",
+    "named as a code): SampleID, Type, label\n",
+    "(text): Note\n",
+    "(constant): Flat\n",
+    "(empty): Void\n",
+    "(an earlier result): posterior_1\n"
+  )
+  t.contains(succeeds("cluster ids.csv --columns n,x %s", QUICK), "Using 2 columns: n, x\n")
+end)
+
+t.test("columns are chosen by name, range or position, and the others may hold anything", function()
+  write(
+    "names.csv",
+    'C18:1,"2,3-diol",1100,1104,odd',
+    "{x},{y},{y}{i},{third}.{i},{y}",
+    function(lines)
+      lines[3] = lines[3]:gsub("[^,]*$", "<0.01")
+    end
+  )
+  for words, used in pairs {
+    ["--columns C18:1,2,3-diol"] = "C18:1, 2,3-diol\n",
+    ["--columns C18:1..1100 --drop 2"] = "C18:1, 1100\n",
+    ["--drop odd --drop 1100:1104"] = "C18:1, 2,3-diol\n",
+  } do
+    t.contains(succeeds("cluster names.csv %s %s", words, QUICK), "Using 2 columns: " .. used)
+  end
+  refused(
+    1,
+    "cluster names.csv",
+    'names.csv, line 3, column 5 ("odd")',
+    '--missing "<0.01"',
+    '--drop "odd"'
+  )
+  refused(
+    2,
+    "cluster names.csv --truth od",
+    '--truth: there is no column "od"; did you mean "odd"?'
+  )
+end)
+
+t.test("each row is written back as it was spelled, in the file's own dialect", function()
+  local lines = write(
+    "de.csv",
+    "Probe;Datum;x;y;Notiz",
+    '00{i};0{third}.05.2024;{x}0; {y};"a;b ""c"""',
+    function(lines)
+      for i, line in ipairs(lines) do
+        lines[i] = line:gsub('(%d)%.(%d+; ?%-?%d+)%.(%d+;")', "%1,%2,%3")
+      end
+      lines[4] = "003;01.05.2024;10,500;<0,01;Rosé"
+      lines[5] = "004;01.05.2024;;n.d.;-"
+    end
+  )
+  t.file("de.csv", "\u{FEFF}Messung;;;;\r\n\r\n" .. table.concat(lines, "\r\n"))
+  succeeds("cluster de.csv --missing '<0,01,n.d.' --output o.csv %s", QUICK)
+  local written = lines_of "o.csv"
+  t.equal(#written, 41)
+  t.equal(written[1], "\u{FEFF}" .. lines[1] .. ";label;posterior_1;posterior_2")
+  for i = 2, 41 do
+    t.equal(written[i]:match "^(.*);[12];[%d,e-]+;[%d,e-]+$", lines[i])
+  end
+end)
+
+t.test("other shapes of file keep their cells under the right names", function()
+  for options, case in pairs {
+    [""] = { '"x","y"', '"{i}",{x},{y}', ",x,y,label," },
+    ["--no-header"] = { "0.5,5.5", "{x},{y}", "V1,V2,label," },
+    ["--units"] = { "x,y\n%,mg", "{x},{y}", "x,y,label,posterior_1,posterior_2\n%,mg,,,\n" },
+    ["--quiet"] = { "x   y", " {x}  {y}", "x\ty\tlabel\t" },
+    ["--separator tab"] = { "x\ty\t", "{x}\t{y}", "x\ty\t\tlabel\t" },
+    ["--encoding latin1"] = {
+      "\xb5g,label",
+      "{x},{class}",
+      "\u{FEFF}µg,label,label_2,posterior_1_2,",
+    },
+  } do
+    write("shape.csv", case[1], case[2])
+    succeeds("cluster shape.csv --output o.csv %s %s", options, QUICK)
+    t.equal(t.read(t.file "o.csv"):sub(1, #case[3]), case[3], options)
+    local written = dpwb.data.read_csv(t.file "o.csv", { units = options == "--units" })
+    local labels = written:column(#written:names() - 2)
+    t.equal(
+      { #labels >= 40, labels[37], labels[38] },
+      { true, labels[39], 3 - labels[39] },
+      options
+    )
+  end
+end)
+
+t.test("a spreadsheet runs nothing of what is written, and read_csv gives the text back", function()
+  write("evil.csv", "=1+1,y,kind", "{x},{y},@{class}")
+  succeeds "cluster evil.csv --known kind --models EEE --output o.csv"
+  assert(not ("\n" .. t.read(t.file "o.csv")):find '[\n,]"?[=@]')
+  local written = dpwb.data.read_csv(t.file "o.csv")
+  t.equal(
+    { written:names()[1], written:row(1).kind, written:row(2).label },
+    { "=1+1", "@odd", "@even" }
+  )
+end)
+
+t.test("no output replaces an input or another output, under any name", function()
+  write("in.csv", "x,y", "{x},{y}")
+  local before = t.read(t.file "in.csv")
+  succeeds("cluster in.csv --save m.json %s && ln -s in.csv soft.csv && ln in.csv hard.csv", QUICK)
+  for _, command in ipairs {
+    "cluster in.csv --output ./in.csv",
+    "cluster in.csv --save soft.csv",
+    "cluster soft.csv --table hard.csv",
+    "cluster - --output in.csv < in.csv",
+    "predict m.json in.csv --output in.csv",
+    "predict m.json in.csv --output m.json",
+    "predict m.json in.csv >> in.csv",
+  } do
+    refused(2, command, "would overwrite the input")
+  end
+  refused(
+    2,
+    "cluster in.csv --output new.csv --save ./new.csv",
+    "--output and --save name the same"
+  )
+  t.equal(t.read(t.file "in.csv"), before)
+  t.equal(
+    call "cluster in.csv --output no/o.csv",
+    "dpwb: cannot write no/o.csv: No such file or directory\n"
+  )
+end)
+
+t.test("in a pipe, standard output holds the rows alone", function()
+  write("in.csv", "x,y", "{x},{y}")
+  t.contains(succeeds("cluster - --output - %s < in.csv > piped.csv", QUICK), "The winner by BIC")
+  succeeds("cluster in.csv --output o.csv %s", QUICK)
+  t.equal(lines_of "piped.csv", lines_of "o.csv")
+end)
+
+t.test("known classes and weights come from columns", function()
+  write("known.csv", "x,y,kind,truth,count", "{x},{y},{class},{class},{third}", function(lines)
+    for i, unknown in ipairs { "", "?", "Unknown", "-" } do
+      lines[i + 1] = lines[i + 1]:gsub(",%l+,", "," .. unknown .. ",", 1)
+    end
+  end)
+  t.contains(
+    succeeds "cluster known.csv --known kind --truth truth --weights count --output o.csv",
+    "Known classes, in 36 rows: odd, even\n",
+    "on 4 rows of unknown class: ARI 1.000, 100.0% right"
+  )
+  local written = dpwb.data.read_csv(t.file "o.csv")
+  t.equal(written:column "label", written:column "truth")
+end)
+
+t.test("predict gives each row a verdict", function()
+  write("train.csv", "kind,x,y", "{class},{x},{y}")
+  succeeds "cluster train.csv --known kind --models EEE --save m.json"
+  t.file("new.csv", "id;y;rest;x\nA;5,0;1,5;10,1\nB;5,2;<0.01;\nC;50;2;0,2\nD;;3;\nE;;4;-0,1\n")
+  t.contains(succeeds "predict m.json new.csv > o.csv", "none of these", "C ")
+  local written = dpwb.data.read_csv(t.file "o.csv", { text = "rest" })
+  t.equal(written:select("id", "verdict"):take { 1, 3, 4, 5 }, {
+    { "A", "odd" },
+    { "C", "none of these" },
+    { "D", "no data" },
+    { "E", "even" },
+  })
+  local expected = dpwb.mixture.load(t.file "m.json"):predict(written).typicality
+  t.near(written:column "typicality", { expected[1], expected[2], 0, 0 / 0, expected[5] }, 1e-9)
+
+  t.file("one.csv", "x,y\n<0.1,5\n")
+  refused(1, "predict m.json one.csv", 'one.csv, line 2, column 1 ("x"): "<0.1" is not a number')
+  t.file("other.csv", "X,y\n1,5\n")
+  refused(1, "predict m.json other.csv", "other.csv lacks 1 column of the model: x", '"X"')
+  refused(1, "predict new.csv m.json", "new.csv", "not a saved model")
+end)
+
+t.test("a recorded call is verified", function()
+  write("in.csv", "x,y", "{x},{y}")
+  succeeds("cluster in.csv --output o.csv --record run.json %s", QUICK)
+  t.contains(succeeds "verify run.json", "The rerun is the same")
+end)
+
+t.test(
+  "a file without measurements, or a wrong value, is refused in the command's words",
+  function()
+    t.file("words.csv", "a,b\nx,y\nz,w\n")
+    refused(1, "cluster words.csv", "has no column of measurements", "(text): a, b")
+    t.file("few.csv", "x,y\n1.5,2\n2.5,7\n")
+    refused(1, "cluster few.csv --groups 5", "--groups asks for 5 groups")
+    t.file("doubt.csv", "1100,1102\n0.2,0.5\n")
+    refused(1, "cluster doubt.csv", "--header or --no-header")
+  end
+)
