@@ -1,5 +1,6 @@
 // Sums over blocks of rows. The blocks depend on the row count alone and are added over a fixed
-// binary tree of their indices, so a sum has the same bits however the work is shared out.
+// binary tree of their indices, so a sum has the same bits however threads and ranks share the
+// work.
 #pragma once
 
 #include "base/arena.h"
@@ -12,14 +13,15 @@ typedef void (*BlockStep)(void *context, size_t first, size_t count, int worker,
 
 typedef struct {
   size_t rows, width;
-  int workers;       // BlockStep's `worker` is below this
-  size_t chunk_span; // the blocks in one thread's subtree: a power of two
+  Share share;
+  int workers; // BlockStep's `worker` is below this
   size_t chunk_count, depth;
-  double *chunk_sums, *stacks;
+  double *chunks, *stacks; // a chunk is the subtree that one thread sums
 } BlockSum;
 
 // Plans sums of `width` numbers over the rows of `data`. Test arena->failed afterwards.
 BlockSum block_sum_plan(const Run *run, Arena *arena, const Dataset *data, size_t width);
 
-// Fills total[0 .. width - 1]. It allocates nothing, and fails only when cancelled.
+// Fills total[0 .. width - 1]. All ranks take a sum over distributed data together, and exchange up
+// to 2 log2(blocks) partial sums in each message; any other sum allocates nothing.
 Status block_sum_run(Run *run, const BlockSum *plan, BlockStep step, void *context, double *total);

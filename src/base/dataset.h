@@ -2,15 +2,30 @@
 #pragma once
 
 #include "base/run.h"
-#include <stddef.h>
+#include "base/share.h"
 
 typedef struct {
-  size_t rows;
+  size_t rows; // on this rank
   int columns;
   const double *const *values; // values[column][row]; NaN is missing
   const double *center;        // the analysis sees (value - center) / scale
   const double *scale;
+  Share share;
 } Dataset;
+
+static inline bool dataset_is_distributed(const Dataset *data) {
+  return data->share.total > 0;
+}
+
+// The rows on all ranks together.
+static inline size_t dataset_total_rows(const Dataset *data) {
+  return dataset_is_distributed(data) ? data->share.total : data->rows;
+}
+
+// Whether this rank has a row, counted among all. If so it is its row `row - share.first`.
+static inline bool dataset_holds(const Dataset *data, size_t row) {
+  return row - data->share.first < data->rows;
+}
 
 typedef struct {
   double count;    // the weight of the cells that are present

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 // Messages of one topic from one rank arrive in order.
-typedef enum { TOPIC_STEP, TOPIC_REQUEST, TOPIC_REPLY, TOPIC_COUNT } Topic;
+typedef enum { TOPIC_STEP, TOPIC_TURN, TOPIC_REQUEST, TOPIC_REPLY, TOPIC_COUNT } Topic;
 
 // Takes a message of TOPIC_REQUEST, on whichever thread is reading the mail.
 typedef void (*Server)(void *context, int from, const void *bytes, size_t size);

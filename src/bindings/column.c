@@ -5,6 +5,7 @@
 #include "bindings/modules.h"
 #include "bindings/sequence.h"
 #include "bindings/session.h"
+#include "bindings/shares.h"
 #include <math.h>
 #include <string.h>
 
@@ -37,10 +38,26 @@ static size_t check_length(lua_State *L) {
   return length;
 }
 
+static bool reads_as_integers(lua_State *L, const Sequence *native) {
+  bool is_whole = native->kind == SEQUENCE_CODES;
+  for (size_t k = sequence_get_levels(L, 1) ? lua_rawlen(L, -1) : 0; k > 0; k--, lua_pop(L, 1)) {
+    lua_rawgeti(L, -1, (lua_Integer)k);
+    is_whole &= lua_isinteger(L, -1);
+  }
+  lua_pop(L, 1);
+  return is_whole;
+}
+
 static int numbers(lua_State *L) {
   size_t length = check_length(L);
-  const Sequence *native = sequence_test(L, 1);
+  const Sequence *native = sequence_find(L, 1);
   if (native && native->kind == SEQUENCE_NUMBERS) return 1;
+  // Distributed labels stay where they are.
+  Share share = native && reads_as_integers(L, native) ? native->share : (Share){0};
+  if (share.total) {
+    length = shares_push_own(L, 1, share)->length;
+    lua_replace(L, 1);
+  }
   double *values = sequence_push_numbers(L, length);
   bool is_whole = true;
   for (size_t i = 0; i < length; i++, lua_pop(L, 1)) {
@@ -51,6 +68,7 @@ static int numbers(lua_State *L) {
         is_whole && (isnan(values[i]) || (lua_isinteger(L, -1) && fabs(values[i]) <= 0x1p53));
   }
   sequence_test(L, -1)->is_whole = is_whole;
+  shares_mark(L, -1, share);
   return 1;
 }
 
@@ -100,8 +118,9 @@ static int32_t *known_code(const Coder *coder, const Sequence *native, size_t i)
 
 static int code_values(lua_State *L, bool is_label) {
   size_t length = check_length(L);
-  const Sequence *native = sequence_test(L, VALUES);
-  if (native && (native->kind == SEQUENCE_MATRIX || length > native->length)) native = NULL;
+  const Sequence *native = sequence_find(L, VALUES);
+  if (native && (native->share.total || native->kind == SEQUENCE_MATRIX || length > native->length))
+    native = NULL;
   int32_t *codes = sequence_push_codes(L, length);
   lua_newtable(L);
   lua_newtable(L);
@@ -131,13 +150,23 @@ static int texts(lua_State *L) {
 }
 
 static int levels(lua_State *L) {
-  luaL_argexpected(L, sequence_test(L, 1), 1, "sequence");
+  luaL_argexpected(L, sequence_find(L, 1), 1, "sequence");
   sequence_get_levels(L, 1);
   return 1;
 }
 
+// Puts this rank's rows in the place of a distributed first argument.
+static Share take_own_rows(lua_State *L) {
+  const Sequence *sequence = shares_test(L, 1);
+  if (!sequence || !sequence->share.total) return (Share){0};
+  shares_push_own(L, 1, sequence->share);
+  lua_replace(L, 1);
+  return sequence->share;
+}
+
 static int of_matrix(lua_State *L) {
   size_t rows = 0, columns = 0;
+  Share share = take_own_rows(L);
   const double *values = matrix_values(L, 1, &rows, &columns);
   lua_createtable(L, (int)columns, 0);
   for (size_t j = 0; j < columns; j++) {
@@ -145,50 +174,68 @@ static int of_matrix(lua_State *L) {
     for (size_t i = 0; i < rows; i++) column[i] = values[i * columns + j];
     lua_rawseti(L, -2, (lua_Integer)j + 1);
   }
+  shares_mark(L, -1, share);
   return 1;
 }
 
-static int push_position(lua_State *L, size_t i) {
-  lua_pushinteger(L, (lua_Integer)i + 1);
-  return 1;
+// The rows that pass some test.
+typedef struct {
+  size_t count, first;
+} Found;
+
+static void join_found(void *earlier, const void *later, size_t size) {
+  (void)size;
+  Found *found = earlier;
+  const Found *more = later;
+  *found = (Found){found->count + more->count, found->count ? found->first : more->first};
+}
+
+// Pushes their count on all ranks, and the first of them or nil.
+static int push_found(lua_State *L, Share share, Found found) {
+  found.first += share.first;
+  share_reduce(share, &found, sizeof found, join_found);
+  lua_pushinteger(L, (lua_Integer)found.count);
+  found.count ? lua_pushinteger(L, (lua_Integer)found.first + 1) : lua_pushnil(L);
+  return 2;
 }
 
 static int first_infinite(lua_State *L) {
-  size_t length = 0;
+  Share share = take_own_rows(L);
+  size_t length = 0, i = 0;
   const double *values = sequence_numbers(L, 1, &length);
-  for (size_t i = 0; i < length; i++)
-    if (isinf(values[i])) return push_position(L, i);
-  return 0;
+  while (i < length && !isinf(values[i])) i++;
+  push_found(L, share, (Found){i < length, i});
+  return 1;
 }
 
 static int missing(lua_State *L) {
+  Share share = take_own_rows(L);
   const Sequence *column = sequence_test(L, 1);
   luaL_argexpected(L, column && column->kind != SEQUENCE_MATRIX, 1, "column");
-  size_t count = 0, first = 0;
-  for (size_t i = column->length; i-- > 0;) {
-    if (column->kind == SEQUENCE_CODES ? ((const int32_t *)column->values)[i] >= 0
-                                       : !isnan(((const double *)column->values)[i]))
-      continue;
-    count++;
-    first = i;
-  }
-  lua_pushinteger(L, (lua_Integer)count);
-  return count ? 1 + push_position(L, first) : 1;
+  Found found = {0};
+  for (size_t i = column->length; i-- > 0;)
+    if (column->kind == SEQUENCE_CODES ? ((const int32_t *)column->values)[i] < 0
+                                       : isnan(((const double *)column->values)[i]))
+      found = (Found){found.count + 1, i};
+  return push_found(L, share, found);
 }
 
 static int standardized(lua_State *L) {
+  Share share = take_own_rows(L);
   size_t length = 0;
   const double *values = sequence_numbers(L, 1, &length);
   double center = luaL_checknumber(L, 2), scale = luaL_checknumber(L, 3);
   double *scores = sequence_push_numbers(L, length);
   for (size_t i = 0; i < length; i++) scores[i] = (values[i] - center) / scale;
+  shares_mark(L, -1, share);
   return 1;
 }
 
 static int moments(lua_State *L) {
-  const double *weights = lua_isnoneornil(L, 2) ? NULL : sequence_numbers(L, 2, NULL);
+  lua_settop(L, 2);
   Arena *arena = binding_push_arena(L);
-  Dataset data = dataset_check(L, 1, arena);
+  Dataset data = shares_dataset(L, 1, arena);
+  const double *weights = shares_values(L, 2, data.share);
   Moments *found = arena_alloc(arena, data.columns, sizeof *found);
   binding_check_arena(L, arena);
   binding_check(L, dataset_moments(session_run(L), &data, weights, found));

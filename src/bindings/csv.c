@@ -231,7 +231,7 @@ static int pieces(lua_State *L) {
   writer->copy = lua_touserdata(L, 4);
   const Text *names = check_writable_texts(L, 1, &writer->arena, &writer->column_count);
   writer->columns = arena_alloc(&writer->arena, writer->column_count, sizeof *writer->columns);
-  writer->arena.failed |= !write_heads(writer, names);
+  writer->arena.failed |= !field_boolean(L, 3, "without_header") && !write_heads(writer, names);
   binding_check_arena(L, &writer->arena);
   for (size_t j = 0; j < writer->column_count; j++) {
     lua_geti(L, 2, (lua_Integer)j + 1);

@@ -3,6 +3,7 @@
 #include "bindings/modules.h"
 #include "bindings/sequence.h"
 #include "bindings/session.h"
+#include "bindings/shares.h"
 #include "dp/posterior.h"
 #include <string.h>
 
@@ -27,7 +28,7 @@ static void set_numbers(lua_State *L, const char *key, const double *values, siz
 
 // Pushes the result's table. False if that holds only the column that makes a fit impossible.
 static bool prepare(lua_State *L, Arena *arena, Dataset *data, Setting *setting) {
-  *data = dataset_check(L, DATA, arena);
+  *data = shares_dataset(L, DATA, arena);
   PriorChoice choice = {
       .process = {field_number(L, OPTIONS, "alpha", 0), field_number(L, OPTIONS, "discount", 0)},
       .learns_alpha = field_boolean(L, OPTIONS, "learns_alpha"),
@@ -49,7 +50,7 @@ static void set_components(lua_State *L, const Dataset *data, const Estimate *es
   lua_createtable(L, estimate->clusters.count, 0);
   for (int c = 0; c < estimate->clusters.count; c++) {
     lua_newtable(L);
-    set_number(L, "weight", estimate->sizes[c] / (double)data->rows);
+    set_number(L, "weight", estimate->sizes[c] / (double)dataset_total_rows(data));
     double *mean = sequence_push_numbers(L, data->columns);
     estimate_component(estimate, data, c, mean, matrix_push(L, data->columns, data->columns));
     lua_setfield(L, -3, "covariance");
@@ -65,6 +66,7 @@ static void set_predictive(lua_State *L, const char *key, const Predictive *pred
 
 static void set_estimate(lua_State *L, const Dataset *data, const Estimate *estimate) {
   memcpy(sequence_push_codes(L, data->rows), estimate->labels, data->rows * sizeof(int32_t));
+  shares_mark(L, -1, data->share);
   lua_setfield(L, -2, "labels");
   set_numbers(L, "sizes", estimate->sizes, estimate->clusters.count, true);
   set_components(L, data, estimate);
@@ -95,6 +97,8 @@ static int sample(lua_State *L) {
   Dataset data;
   Setting setting;
   if (!prepare(L, arena, &data, &setting)) return 1;
+  if (dataset_is_distributed(&data))
+    binding_fail(L, "method \"gibbs\" cannot run on a distributed frame");
   Sampling sampling = {(int)field_integer(L, OPTIONS, "chains", 1),
                        (int)field_integer(L, OPTIONS, "sweeps", 1),
                        (int)field_integer(L, OPTIONS, "burn_in", 0), DEFAULT_MOVES};
@@ -146,19 +150,22 @@ static Predictive field_predictive(lua_State *L, const char *key, int columns) {
 }
 
 static int memberships(lua_State *L) {
-  Dataset data = dataset_check(L, DATA, binding_push_arena(L));
+  Dataset data = shares_dataset(L, DATA, binding_push_arena(L));
   Predictive predictive = field_predictive(L, "membership", data.columns);
   Prediction wanted = {.labels = sequence_push_codes(L, data.rows)};
   wanted.posterior = matrix_push(L, data.rows, predictive.count);
   binding_check(L, predictive_apply(session_run(L), &predictive, &data, wanted));
+  shares_mark(L, -2, data.share);
+  shares_mark(L, -1, data.share);
   return 2;
 }
 
 static int log_density(lua_State *L) {
-  Dataset data = dataset_check(L, DATA, binding_push_arena(L));
+  Dataset data = shares_dataset(L, DATA, binding_push_arena(L));
   Predictive predictive = field_predictive(L, "density", data.columns);
   Prediction wanted = {.log_density = sequence_push_numbers(L, data.rows)};
   binding_check(L, predictive_apply(session_run(L), &predictive, &data, wanted));
+  shares_mark(L, -1, data.share);
   return 1;
 }
 

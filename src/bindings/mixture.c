@@ -5,6 +5,7 @@
 #include "bindings/modules.h"
 #include "bindings/sequence.h"
 #include "bindings/session.h"
+#include "bindings/shares.h"
 #include "mixture/axes.h"
 #include "mixture/search.h"
 #include <string.h>
@@ -38,9 +39,10 @@ const int32_t *field_codes(lua_State *L, int index, const char *key) {
 }
 
 Rows rows_check(lua_State *L, int index, Arena *arena) {
-  Rows rows = {dataset_check(L, index, arena), field_numbers(L, index, "weights"),
-               field_codes(L, index, "known"), (int)field_integer(L, index, "known_classes", 0),
-               .patterns = {0}};
+  Dataset data = shares_dataset(L, index, arena);
+  Rows rows = {data, shares_field(L, index, "weights", data.share),
+               shares_field(L, index, "known", data.share),
+               (int)field_integer(L, index, "known_classes", 0), .patterns = {0}};
   binding_check(L, rows_find_patterns(session_run(L), arena, &rows));
   return rows;
 }
@@ -83,12 +85,12 @@ static Model check_model(lua_State *L, int index) {
 }
 
 // Reads the cell on top of the stack. `donor` is room for its initial mixture.
-static void read_cell(lua_State *L, Cell *cell, Mixture *donor) {
+static void read_cell(lua_State *L, Share share, Cell *cell, Mixture *donor) {
   int index = lua_gettop(L);
   cell->model = check_model(L, index);
   cell->is_hint = field_boolean(L, index, "is_hint");
-  cell->initial.memberships.labels = field_codes(L, index, "labels");
-  cell->initial.memberships.posterior = field_numbers(L, index, "posterior");
+  cell->initial.memberships.labels = shares_field(L, index, "labels", share);
+  cell->initial.memberships.posterior = shares_field(L, index, "posterior", share);
   if (lua_getfield(L, index, "donor")) {
     *donor = mixture_check(L, index + 1);
     cell->initial.donor = donor;
@@ -157,7 +159,7 @@ static int search(lua_State *L) {
   binding_check_arena(L, arena);
   for (size_t i = 0; i < count; i++) {
     lua_geti(L, 2, (lua_Integer)i + 1);
-    read_cell(L, &cells[i], &donors[i]);
+    read_cell(L, rows.data.share, &cells[i], &donors[i]);
     lua_pop(L, 1);
   }
   bool is_observed = lua_getfield(L, 3, "on_iteration");

@@ -4,6 +4,7 @@
 #include "bindings/modules.h"
 #include "bindings/sequence.h"
 #include "bindings/session.h"
+#include "bindings/shares.h"
 #include "mixture/assign.h"
 #include "mixture/draw.h"
 #include "mixture/typicality.h"
@@ -68,13 +69,14 @@ static int assign(lua_State *L) {
       .distances = make_output(L, "distances", n, 0),
       .dimensions = make_output(L, "dimensions", n, 0),
       .scores = make_output(L, "scores", n, mixture.form.rank),
-      .sizes = make_output(L, "sizes", mixture.form.groups, 0),
       .imputed = field_boolean(L, 3, "imputed") ? make_imputed(L, &rows.data, arena) : NULL,
   };
   if (field_boolean(L, 3, "labels")) {
     assignment.labels = push_labels(L, n, 3);
     lua_setfield(L, -2, "labels");
   }
+  shares_mark(L, -1, rows.data.share);
+  assignment.sizes = make_output(L, "sizes", mixture.form.groups, 0);
   binding_check(L, mixture_assign(session_run(L), &rows, &mixture, &assignment));
   if (assignment.log_density) to_data_units(&rows.data, assignment.log_density);
   set_boolean(L, "is_finite", isfinite(assignment.loglik));
@@ -133,8 +135,12 @@ static int typicality(lua_State *L) {
                      (int)field_length(L, 2, "tails"),
                      (double *)field_numbers(L, 2, "tails"),
                      (double *)field_numbers(L, 2, "levels")};
-  Distances rows = check_distances(L, 3);
+  lua_getfield(L, 3, "labels");
+  const Sequence *labels = shares_test(L, -1);
+  Distances rows = {labels->length, labels->values, shares_field(L, 3, "distances", labels->share),
+                    shares_field(L, 3, "dimensions", labels->share)};
   double *values = sequence_push_numbers(L, rows.count);
+  shares_mark(L, -1, labels->share);
   binding_check(L, calibration_apply(session_run(L), &law, &rows, values));
   return 1;
 }

@@ -3,6 +3,7 @@
 
 #include "bindings/binding.h"
 #include "bindings/modules.h"
+#include "bindings/shares.h"
 #include <math.h>
 #include <stdlib.h>
 
@@ -11,13 +12,19 @@
 // The metatable's key in the registry: an address is found faster than a name.
 static const char metatable_key = 0;
 
-Sequence *sequence_test(lua_State *L, int index) {
+Sequence *sequence_find(lua_State *L, int index) {
   Sequence *sequence = lua_touserdata(L, index);
   if (!sequence || !lua_getmetatable(L, index)) return NULL;
   lua_rawgetp(L, LUA_REGISTRYINDEX, &metatable_key);
   bool is_sequence = lua_rawequal(L, -1, -2);
   lua_pop(L, 2);
   return is_sequence ? sequence : NULL;
+}
+
+Sequence *sequence_test(lua_State *L, int index) {
+  Sequence *sequence = sequence_find(L, index);
+  if (sequence && sequence->share.total) shares_refuse(L);
+  return sequence;
 }
 
 static Sequence *check_sequence(lua_State *L, int index) {
@@ -35,19 +42,32 @@ static void push_code(lua_State *L, int32_t code) {
     lua_pushinteger(L, code + 1);
 }
 
+static const Sequence *check_self(lua_State *L) {
+  const Sequence *sequence = sequence_find(L, 1);
+  luaL_argexpected(L, sequence, 1, SEQUENCE_TYPE);
+  return sequence;
+}
+
+static size_t whole_length(const Sequence *sequence) {
+  return sequence->share.total ? sequence->share.total : sequence->length;
+}
+
 static int get_item(lua_State *L) {
-  const Sequence *sequence = check_sequence(L, 1);
+  const Sequence *sequence = check_self(L);
   size_t i = (size_t)lua_tointeger(L, 2) - 1;
-  if (i >= sequence->length) return 0;
-  const double *numbers = sequence->values;
+  if (i >= whole_length(sequence)) return 0;
+  const void *row = sequence->share.total
+                        ? shares_fetch(L, 1, i)
+                        : (char *)sequence->values + i * sequence_row_size(sequence);
+  const double *numbers = row;
   if (sequence->kind == SEQUENCE_CODES)
-    push_code(L, ((const int32_t *)sequence->values)[i]);
+    push_code(L, *(const int32_t *)row);
   else if (sequence->kind == SEQUENCE_MATRIX)
-    push_number_list(L, numbers + i * sequence->width, sequence->width);
-  else if (sequence->is_whole && !isnan(numbers[i]))
-    lua_pushinteger(L, (lua_Integer)numbers[i]);
+    push_number_list(L, numbers, sequence->width);
+  else if (sequence->is_whole && !isnan(*numbers))
+    lua_pushinteger(L, (lua_Integer)*numbers);
   else
-    lua_pushnumber(L, numbers[i]);
+    lua_pushnumber(L, *numbers);
   return 1;
 }
 
@@ -56,7 +76,7 @@ static int refuse_change(lua_State *L) {
 }
 
 static int get_length(lua_State *L) {
-  lua_pushinteger(L, (lua_Integer)check_sequence(L, 1)->length);
+  lua_pushinteger(L, (lua_Integer)whole_length(check_self(L)));
   return 1;
 }
 
@@ -94,18 +114,19 @@ static void push_metatable(lua_State *L) {
   lua_rawsetp(L, LUA_REGISTRYINDEX, &metatable_key);
 }
 
-// The user values of a sequence.
-enum { LEVELS = 1, STORAGE_OWNER };
-
 static size_t item_size(SequenceKind kind) {
   return kind == SEQUENCE_CODES ? sizeof(int32_t) : sizeof(double);
+}
+
+size_t sequence_row_size(const Sequence *sequence) {
+  return sequence->width * item_size(sequence->kind);
 }
 
 static Sequence *push_sequence(lua_State *L, SequenceKind kind, size_t length, size_t width) {
   size_t size = item_size(kind);
   if (width && length > PTRDIFF_MAX / 2 / size / width) binding_fail(L, "not enough memory");
   Sequence *sequence =
-      lua_newuserdatauv(L, sizeof *sequence + length * width * size, STORAGE_OWNER);
+      lua_newuserdatauv(L, sizeof *sequence + length * width * size, SEQUENCE_LAST_BLOCK);
   *sequence = (Sequence){.kind = kind, .length = length, .width = width, .values = sequence + 1};
   push_metatable(L);
   lua_setmetatable(L, -2);
@@ -139,7 +160,7 @@ Sequence *sequence_adopt(lua_State *L, SequenceKind kind, size_t length, void **
   Sequence *sequence = push_sequence(L, kind, 0, 1);
   if (length == 0) return sequence;
   void **owner = binding_push_owner(L, sizeof *owner, "dpwb.storage", free_storage);
-  lua_setiuservalue(L, -2, STORAGE_OWNER);
+  lua_setiuservalue(L, -2, SEQUENCE_OWNER);
   sequence->values = *owner = *storage;
   sequence->length = length;
   *storage = NULL;
@@ -149,12 +170,24 @@ Sequence *sequence_adopt(lua_State *L, SequenceKind kind, size_t length, void **
   return sequence;
 }
 
+Sequence *sequence_push_view(lua_State *L, int index) {
+  index = lua_absindex(L, index);
+  Sequence *view = push_sequence(L, SEQUENCE_NUMBERS, 0, 1);
+  *view = *sequence_find(L, index);
+  view->share = (Share){0};
+  lua_pushvalue(L, index);
+  lua_setiuservalue(L, -2, SEQUENCE_OWNER);
+  sequence_get_levels(L, index);
+  sequence_set_levels(L, -2);
+  return view;
+}
+
 bool sequence_get_levels(lua_State *L, int index) {
-  return lua_getiuservalue(L, index, LEVELS) == LUA_TTABLE;
+  return lua_getiuservalue(L, index, SEQUENCE_LEVELS) == LUA_TTABLE;
 }
 
 void sequence_set_levels(lua_State *L, int index) {
-  lua_setiuservalue(L, index, LEVELS);
+  lua_setiuservalue(L, index, SEQUENCE_LEVELS);
 }
 
 static const Sequence *check_kind(lua_State *L, int index, SequenceKind kind, size_t *length) {
@@ -222,7 +255,7 @@ static int numbers(lua_State *L) {
 
 static int get_kind(lua_State *L) {
   static const char *const names[] = {"numbers", "codes", "matrix"};
-  const Sequence *sequence = sequence_test(L, 1);
+  const Sequence *sequence = sequence_find(L, 1);
   lua_pushstring(L, sequence ? names[sequence->kind] : NULL);
   return 1;
 }

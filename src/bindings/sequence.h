@@ -13,10 +13,22 @@ typedef struct {
   bool is_whole; // the numbers read as Lua integers
   size_t length, width;
   void *values;
+  Share share; // see shares.h
 } Sequence;
+
+// The user values of a sequence.
+enum { SEQUENCE_LEVELS = 1, SEQUENCE_OWNER, SEQUENCE_LAST_BLOCK };
+
+size_t sequence_row_size(const Sequence *sequence);
 
 // The native sequence at `index`, or NULL if the value is something else.
 Sequence *sequence_test(lua_State *L, int index);
+
+// The same, without refusing a distributed one.
+Sequence *sequence_find(lua_State *L, int index);
+
+// Pushes a sequence that is not distributed, with the storage and levels of the one at `index`.
+Sequence *sequence_push_view(lua_State *L, int index);
 
 // Each of these pushes a new value and returns its uninitialized storage for the caller to fill.
 double *sequence_push_numbers(lua_State *L, size_t length);

@@ -1,6 +1,7 @@
 #include "dp/access.h"
 
 #include "base/stream.h"
+#include <math.h>
 #include <string.h>
 
 void rows_read(const Dataset *data, size_t row, double *values) {
@@ -27,10 +28,13 @@ Dataset rows_take(Arena *arena, const Dataset *data, const size_t *rows, size_t 
   double *values = arena_doubles(arena, p * count), *constants = arena_doubles(arena, 2 * p);
   if (arena->failed) return (Dataset){0};
   for (size_t j = 0; j < p; j++) {
-    gather_column(data, (int)j, rows, count, values + j * count);
+    for (size_t i = 0; i < count; i++)
+      if (dataset_holds(data, rows[i]))
+        values[j * count + i] = rows_cell(data, rows[i] - data->share.first, (int)j);
     columns[j] = values + j * count;
     constants[p + j] = 1;
   }
+  share_merge(data->share, values, p * count * sizeof *values);
   return (Dataset){.rows = count,
                    .columns = data->columns,
                    .values = columns,
@@ -40,11 +44,11 @@ Dataset rows_take(Arena *arena, const Dataset *data, const size_t *rows, size_t 
 
 // A fixed step between rows could fall in step with a pattern in their order.
 Dataset rows_sample(Arena *arena, const Dataset *data, size_t most) {
-  size_t count = most < data->rows ? most : data->rows;
+  size_t total = dataset_total_rows(data), count = most < total ? most : total;
   size_t *rows = arena_alloc(arena, count, sizeof *rows);
   Stream stream = stream_from_seed(0);
   for (size_t i = 0; rows && i < count; i++) {
-    size_t first = i * data->rows / count, end = (i + 1) * data->rows / count;
+    size_t first = i * total / count, end = (i + 1) * total / count;
     rows[i] = first + stream_below(&stream, end - first);
   }
   return rows_take(arena, data, rows, count);
@@ -56,19 +60,32 @@ Dataset rows_spread(Arena *arena, const Dataset *data, const double *widths) {
   spread.values = columns;
   for (int j = 0; columns && j < data->columns; j++) {
     double *values = widths[j] > 0 ? arena_doubles(arena, data->rows) : NULL;
-    Stream stream = stream_from_seed(j + 1);
-    for (size_t i = 0; values && i < data->rows; i++)
+    Stream stream = {0};
+    for (size_t i = 0; values && i < data->rows; i++) {
+      if (i % BLOCK_ROWS == 0) stream = stream_from_seed(j + 1 + ((data->share.first + i) << 20));
       values[i] = data->values[j][i] + (stream_uniform(&stream) - 0.5) * widths[j] * data->scale[j];
+    }
     columns[j] = values ? values : data->values[j];
   }
   return spread;
 }
 
-size_t rows_extreme(const Dataset *data, const double *values, double sign) {
-  size_t best = 0;
+double rows_extreme(const Dataset *data, const double *values, double sign, double *row) {
+  size_t best = 0, row_size = data->columns * sizeof *row;
   for (size_t i = 1; i < data->rows; i++)
     if (sign * values[i] > sign * values[best]) best = i;
-  return best;
+  double extreme = NAN;
+  share_await(data->share, &extreme, sizeof extreme);
+  share_await(data->share, row, row_size);
+  if (data->rows > 0 && !(sign * values[best] <= sign * extreme)) {
+    extreme = values[best];
+    rows_read(data, best, row);
+  }
+  share_pass(data->share, &extreme, sizeof extreme);
+  share_pass(data->share, row, row_size);
+  share_conclude(data->share, &extreme, sizeof extreme);
+  share_conclude(data->share, row, row_size);
+  return extreme;
 }
 
 typedef struct {

@@ -15,7 +15,7 @@ void rows_read(const Dataset *data, size_t row, double *values);
 // Fills a tile with the given standardized rows, at most TILE_ROWS of them.
 Tile rows_gather(const Dataset *data, const size_t *rows, int count, double *tile);
 
-// A standardized copy of the given rows. Test arena->failed afterwards.
+// A standardized copy of the given rows, of any rank. Test arena->failed afterwards.
 Dataset rows_take(Arena *arena, const Dataset *data, const size_t *rows, size_t count);
 
 // As rows_take, of one row from each of `most` equal stretches of the data, or of all the rows if
@@ -26,8 +26,9 @@ Dataset rows_sample(Arena *arena, const Dataset *data, size_t most);
 // same on every call. A column of width 0 is shared. Test arena->failed afterwards.
 Dataset rows_spread(Arena *arena, const Dataset *data, const double *widths);
 
-// The first row whose value is the largest, or with a `sign` of -1 the smallest.
-size_t rows_extreme(const Dataset *data, const double *values, double sign);
+// The largest of the rows' values, or with a `sign` of -1 the smallest. Copies the first
+// standardized row, of any rank, that has it.
+double rows_extreme(const Dataset *data, const double *values, double sign, double *row);
 
 // What a tile of rows adds to a sum. The tile is the step's to overwrite, and is followed by the
 // spare columns that were asked for; its first `count` rows are the data's, from `first` on.

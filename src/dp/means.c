@@ -198,13 +198,11 @@ static void offer_centers(Means *means, Tile tile, size_t first, int from, int c
 
 // The one step that must see the rows in order: each has its nearest old centre already, and here
 // meets the centres that the rows before it have opened.
-static Status open_clusters(Run *run, Means *means, MeansRules rules) {
+static Status open_in_order(Run *run, Means *means, MeansRules rules, int old_count) {
   SCOPED Arena arena = {0};
   const Dataset *data = means->data;
   double *values = arena_doubles(&arena, tile_offset(data->columns));
   if (arena.failed) return run_out_of_memory(run);
-  int old_count = means->count;
-  means->cost = 0;
   for (size_t first = 0; first < data->rows; first += TILE_ROWS) {
     int count = data->rows - first < TILE_ROWS ? (int)(data->rows - first) : TILE_ROWS;
     Tile tile = {values, tile_padded(count), data->columns};
@@ -213,10 +211,7 @@ static Status open_clusters(Run *run, Means *means, MeansRules rules) {
     for (int i = 0; i < count; i++) {
       if (means->distances[first + i] > rules.lambda) {
         // The first cluster is no row's own, and empties if every row opens one.
-        if (means->count > rules.max_groups)
-          return run_fail(run, STATUS_INVALID,
-                          "lambda = %g opens more than %d clusters; raise lambda or max_groups",
-                          rules.lambda, rules.max_groups);
+        if (means->count > rules.max_groups) return STATUS_INVALID;
         if (means_open(run, means, first + i)) return STATUS_NO_MEMORY;
         offer_centers(means, tile, first, i, count, means->count - 1);
       }
@@ -224,7 +219,48 @@ static Status open_clusters(Run *run, Means *means, MeansRules rules) {
     }
     if (run_poll(run)) return STATUS_CANCELLED;
   }
-  return total_rows(run, means);
+  return STATUS_OK;
+}
+
+// How far the opening of clusters has come.
+typedef struct {
+  Status status;
+  int count;
+  double cost;
+} Opening;
+
+static size_t opened_size(const Means *means, int old_count) {
+  return (size_t)(means->count - old_count) * means->data->columns * sizeof(double);
+}
+
+// Takes over an opening from another rank, with `receive` for its centres.
+static Status adopt_opening(Run *run, Means *means, Opening opening, int old_count,
+                            void (*receive)(Share, void *, size_t)) {
+  if (means_reserve(run, means, opening.count)) return STATUS_NO_MEMORY;
+  means->count = opening.count;
+  means->cost = opening.cost;
+  receive(means->data->share, means_center(means, old_count), opened_size(means, old_count));
+  return opening.status;
+}
+
+// The ranks take turns, in the order of their rows.
+static Status open_clusters(Run *run, Means *means, MeansRules rules) {
+  Share share = means->data->share;
+  int old_count = means->count;
+  Opening opening = {.count = old_count};
+  share_await(share, &opening, sizeof opening);
+  Status status = adopt_opening(run, means, opening, old_count, share_await);
+  if (!status) status = open_in_order(run, means, rules, old_count);
+  if (status && status != STATUS_INVALID) return status;
+  opening = (Opening){status, means->count, means->cost};
+  share_pass(share, &opening, sizeof opening);
+  share_pass(share, means_center(means, old_count), opened_size(means, old_count));
+  share_conclude(share, &opening, sizeof opening);
+  status = adopt_opening(run, means, opening, old_count, share_conclude);
+  if (status != STATUS_INVALID) return status ? status : total_rows(run, means);
+  return run_fail(run, STATUS_INVALID,
+                  "lambda = %g opens more than %d clusters; raise lambda or max_groups",
+                  rules.lambda, rules.max_groups);
 }
 
 typedef enum { SWEEP_SETTLED, SWEEP_MOVED, SWEEP_OPENED } SweepOutcome;
@@ -280,11 +316,13 @@ Status means_farthest_first(Run *run, Means *means, int rounds, double *distance
                                 means->labels, means->distances);
   *distance = 0;
   for (int round = 0; round < rounds && !status; round++) {
-    size_t row = rows_extreme(means->data, means->distances, 1);
-    if (means->distances[row] == 0) break;
-    *distance = means->distances[row];
-    status = means_open(run, means, row);
-    if (!status) status = rows_sum(run, means->data, 0, offer_last_center, means, 1, &(double){0});
+    if (means_reserve(run, means, means->count + 1)) return STATUS_NO_MEMORY;
+    double farthest =
+        rows_extreme(means->data, means->distances, 1, means_center(means, means->count));
+    if (farthest == 0) break;
+    *distance = farthest;
+    means->count++;
+    status = rows_sum(run, means->data, 0, offer_last_center, means, 1, &(double){0});
   }
   return status;
 }

@@ -38,6 +38,10 @@ static Status place_column_medians(Run *run, void *context, size_t column, int w
 }
 
 Status means_place_medians(Run *run, Means *means) {
+  if (dataset_is_distributed(means->data))
+    return run_fail(
+        run, STATUS_INVALID,
+        "the medians of columns cannot be found on a distributed frame; use metric = \"squared\"");
   SCOPED Arena arena = {0};
   Medians job = {means, arena_doubles(&arena, run->threads * means->data->rows),
                  arena_alloc(&arena, (size_t)run->threads * means->count, sizeof(size_t))};

@@ -52,16 +52,22 @@ Status posterior_breakdown(Run *run) {
 }
 
 // Clusters of one size go in the order of their first rows, so that equal partitions read alike.
-static Status sort_clusters(Run *run, size_t rows, Estimate *estimate) {
+static Status sort_clusters(Run *run, const Dataset *data, Estimate *estimate) {
   SCOPED Arena arena = {0};
   Clusters *clusters = &estimate->clusters;
   size_t count = clusters->count, *order = arena_alloc(&arena, count, sizeof *order);
-  double *sizes = arena_doubles(&arena, count), *keys = arena_doubles(&arena, count);
+  double *sizes = arena_doubles(&arena, 2 * count);
   int32_t *ranks = arena_alloc(&arena, count, sizeof *ranks);
   Cluster *unsorted = arena_alloc(&arena, count, sizeof *unsorted);
   if (arena.failed) return run_out_of_memory(run);
+  size_t rows = data->rows, bytes = 2 * count * sizeof *sizes;
+  double *keys = sizes + count, total = (double)dataset_total_rows(data);
+  share_await(data->share, sizes, bytes);
   for (size_t i = 0; i < rows; i++)
-    if (sizes[estimate->labels[i]]++ == 0) keys[estimate->labels[i]] = (double)i / (double)rows;
+    if (sizes[estimate->labels[i]]++ == 0)
+      keys[estimate->labels[i]] = (double)(data->share.first + i) / total;
+  share_pass(data->share, sizes, bytes);
+  share_conclude(data->share, sizes, bytes);
   for (size_t c = 0; c < count; c++) keys[c] -= sizes[c];
   gsl_sort_index(order, keys, 1, count);
   memcpy(unsorted, clusters->each, count * sizeof *unsorted);
@@ -75,10 +81,12 @@ static Status sort_clusters(Run *run, size_t rows, Estimate *estimate) {
   return STATUS_OK;
 }
 
-static Status order_groups(Run *run, size_t rows, Estimate *estimate) {
-  Status status = sort_clusters(run, rows, estimate);
+static Status order_groups(Run *run, const Dataset *data, Estimate *estimate) {
+  Status status = sort_clusters(run, data, estimate);
   estimate->groups.count = 0;
-  if (!status) predictive_add(&estimate->groups, &estimate->clusters, (double)rows, 1, false);
+  if (!status)
+    predictive_add(&estimate->groups, &estimate->clusters, (double)dataset_total_rows(data), 1,
+                   false);
   return status;
 }
 
@@ -90,10 +98,10 @@ Status estimate_finish(Run *run, const Setting *setting, Estimate *estimate) {
   if (clusters->arena->failed) return run_out_of_memory(run);
   bool is_spread = false;
   for (int j = 0; j < data->columns; j++) is_spread |= setting->widths[j] > 0;
-  Status status = order_groups(run, data->rows, estimate);
+  Status status = order_groups(run, data, estimate);
   if (status || !is_spread) return status;
   status = predictive_apply(run, &estimate->groups, data, (Prediction){.labels = estimate->labels});
-  return status ? status : order_groups(run, data->rows, estimate);
+  return status ? status : order_groups(run, data, estimate);
 }
 
 void estimate_component(const Estimate *estimate, const Dataset *data, int cluster, double *mean,

@@ -68,7 +68,8 @@ Status prior_new(Run *run, Arena *arena, const Dataset *data, const PriorChoice 
   // One wild row moves neither the median nor the quartiles.
   for (int j = 0; j < p; j++) {
     double spread = sketches[j].interquartile_range;
-    floors[j] = 1e-6 * (spread > 0 ? spread * spread : 1) + 1e-14 * (double)data->rows;
+    floors[j] =
+        1e-6 * (spread > 0 ? spread * spread : 1) + 1e-14 * (double)dataset_total_rows(data);
     mean[j] =
         choice->mean ? (choice->mean[j] - data->center[j]) / data->scale[j] : sketches[j].median;
   }

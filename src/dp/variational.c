@@ -84,7 +84,7 @@ Status mean_field_step(Run *run, const Dataset *data, MeanField *field) {
     clusters_refresh(clusters);
   }
   for (int step = 0; step < LEARNING_STEPS; step++)
-    clusters_learn(clusters, (double)data->rows, NULL);
-  field->bound = clusters_log_density(clusters, (double)data->rows) + entropy;
+    clusters_learn(clusters, (double)dataset_total_rows(data), NULL);
+  field->bound = clusters_log_density(clusters, (double)dataset_total_rows(data)) + entropy;
   return isfinite(field->bound) ? STATUS_OK : posterior_breakdown(run);
 }

@@ -34,7 +34,8 @@ static void record_step(Search *search) {
   result->traces[TRACE_GROUPS][step] = search->best.clusters.count;
   result->traces[TRACE_ALPHA][step] = search->best.clusters.prior.process.alpha;
   result->traces[TRACE_LOG_DENSITY][step] =
-      search->best.bound + (double)search->data->rows * predictive_log_units(search->data);
+      search->best.bound +
+      (double)dataset_total_rows(search->data) * predictive_log_units(search->data);
 }
 
 static Status step(Search *search, MeanField *field, double *gain) {
@@ -131,7 +132,7 @@ static Status predict(Search *search, const Dataset *data, Prediction wanted) {
   const Clusters *clusters = &search->best.clusters;
   Predictive predictive = predictive_new(&arena, &clusters->prior, clusters->count);
   if (arena.failed) return run_out_of_memory(search->run);
-  predictive_add(&predictive, clusters, (double)search->data->rows, 1, false);
+  predictive_add(&predictive, clusters, (double)dataset_total_rows(search->data), 1, false);
   return predictive_apply(search->run, &predictive, data, wanted);
 }
 
@@ -195,22 +196,21 @@ static Status try_splits(Search *search, bool *kept) {
 
 // Whether a row lies farther out than the farthest of so many Gaussian rows is likely to, by the
 // chi-squared bound of Laurent and Massart (2000).
-static bool is_outlying(const Search *search, size_t row) {
-  double rows = (double)search->data->rows, log_rows = log(rows);
+static bool is_outlying(const Search *search, double log_density) {
+  double rows = (double)dataset_total_rows(search->data), log_rows = log(rows);
   double typical = search->best.bound / rows + predictive_log_units(search->data);
-  return typical - search->log_density[row] > sqrt(search->data->columns * log_rows) + log_rows;
+  return typical - log_density > sqrt(search->data->columns * log_rows) + log_rows;
 }
 
 // Opens a cluster at the row that is explained worst: a rare cluster is in no sample.
 static Status try_birth(Search *search, bool *kept) {
-  size_t worst = rows_extreme(search->data, search->log_density, -1);
-  if (!is_outlying(search, worst)) return STATUS_OK;
-  Status status = begin_trial(search);
-  if (status) return status;
   const Prior *prior = &search->best.clusters.prior;
   double *row = arena_doubles(search->best.clusters.arena, prior->stride);
   if (!row) return run_out_of_memory(search->run);
-  rows_read(search->data, worst, row);
+  if (!is_outlying(search, rows_extreme(search->data, search->log_density, -1, row)))
+    return STATUS_OK;
+  Status status = begin_trial(search);
+  if (status) return status;
   cluster_clear(prior, &search->merged);
   cluster_add_row(prior, &search->merged, row, 1);
   cluster_refresh(prior, &search->merged);
@@ -231,7 +231,7 @@ static Status start(Search *search) {
   clusters->prior.process = chain.clusters.prior.process;
   prior_set_scale(&clusters->prior, chain.clusters.prior.scale);
   clusters_refresh(clusters);
-  return adopt_clusters(search, &chain, (double)search->data->rows, clusters);
+  return adopt_clusters(search, &chain, (double)dataset_total_rows(search->data), clusters);
 }
 
 // Surplus clusters make the ascent crawl, so they go before it is left to converge.
@@ -283,6 +283,7 @@ Status posterior_approximate(Run *run, Arena *arena, const Setting *setting, Asc
   estimate->clusters = search.best.clusters;
   estimate->density = predictive_new(arena, prior, estimate->clusters.count + 1);
   if (arena->failed) return run_out_of_memory(run);
-  predictive_add(&estimate->density, &estimate->clusters, (double)rows, 1, true);
+  predictive_add(&estimate->density, &estimate->clusters, (double)dataset_total_rows(setting->data),
+                 1, true);
   return estimate_finish(run, setting, estimate);
 }

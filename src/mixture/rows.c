@@ -65,7 +65,7 @@ Status rows_find_patterns(Run *run, Arena *arena, Rows *rows) {
   bool any = false;
   for (int j = 0; j < data->columns && !any; j++) any = has_nan(data->values[j], data->rows);
   rows->patterns = (Patterns){0};
-  if (!any) return STATUS_OK;
+  if (!share_any(data->share, any)) return STATUS_OK;
 
   size_t blocks = (data->rows + BLOCK_ROWS - 1) / BLOCK_ROWS;
   rows->patterns.order = arena_alloc(arena, data->rows, sizeof(uint16_t));

@@ -29,15 +29,36 @@ static void draw_row(const Rows *rows, size_t row, Drawn *drawn) {
 // `quota`.
 static void draw_rows(const Rows *rows, size_t size, Stream *stream, size_t *class_sizes,
                       size_t quota, Drawn *drawn) {
-  size_t n = rows->data.rows;
+  const Dataset *data = &rows->data;
+  size_t n = dataset_total_rows(data), before = data->share.first;
   for (size_t k = 0; k < size; k++) {
     size_t first = k * n / size, end = (k + 1) * n / size;
     size_t chosen = first + stream_below(stream, end - first);
-    draw_row(rows, chosen, drawn);
-    for (size_t row = first; rows->known && row < end; row++)
-      if (rows->known[row] >= 0 && class_sizes[rows->known[row]]++ < quota && row != chosen)
-        draw_row(rows, row, drawn);
+    if (!rows->known) first = chosen, end = chosen + 1;
+    for (size_t row = first > before ? first : before; row < end && dataset_holds(data, row);
+         row++) {
+      int32_t known = rows->known ? rows->known[row - before] : -1;
+      if ((known >= 0 && class_sizes[known]++ < quota) || row == chosen)
+        draw_row(rows, row - before, drawn);
+    }
   }
+}
+
+// Each rank goes on from the draw of the one before it, and all end with the whole draw.
+static void draw_in_turn(const Rows *rows, size_t size, Stream *stream, size_t *class_sizes,
+                         size_t quota, Drawn *drawn) {
+  Share share = rows->data.share;
+  size_t row_bytes = drawn->width * sizeof(double),
+         class_bytes = rows->known_classes * sizeof(size_t);
+  share_await(share, class_sizes, class_bytes);
+  share_await(share, &drawn->count, sizeof drawn->count);
+  share_await(share, drawn->values, drawn->count * row_bytes);
+  draw_rows(rows, size, stream, class_sizes, quota, drawn);
+  share_pass(share, class_sizes, class_bytes);
+  share_pass(share, &drawn->count, sizeof drawn->count);
+  share_pass(share, drawn->values, drawn->count * row_bytes);
+  share_conclude(share, &drawn->count, sizeof drawn->count);
+  share_conclude(share, drawn->values, drawn->count * row_bytes);
 }
 
 static int compare_numbers(double a, double b) {
@@ -124,16 +145,16 @@ Status sample_draw(Run *run, Arena *arena, const Rows *rows, size_t size, Stream
                    Sample *sample) {
   SCOPED Arena scratch = {0};
   size_t p = rows->data.columns, classes = rows->known_classes;
-  bool is_all = rows->data.rows <= size;
+  bool is_all = dataset_total_rows(&rows->data) <= size;
   size_t quota = is_all || !classes ? 0 : size / 4 / classes + 1;
-  if (is_all) size = rows->data.rows;
+  if (is_all) size = dataset_total_rows(&rows->data);
   Drawn drawn = {arena_doubles(&scratch, (size + classes * quota) * (CELLS + p)), 0, CELLS + p};
   size_t *class_sizes = arena_alloc(&scratch, classes, sizeof *class_sizes);
   double *keys = arena_doubles(&scratch, p);
   int *order = arena_alloc(arena, p, sizeof *order);
   if (scratch.failed || arena->failed) return run_out_of_memory(run);
 
-  draw_rows(rows, size, &stream, class_sizes, quota, &drawn);
+  draw_in_turn(rows, size, &stream, class_sizes, quota, &drawn);
   sort_columns(&drawn, order, keys);
   sort_and_merge_rows(&drawn);
   *sample = (Sample){{.known_classes = rows->known_classes}, order, is_all};

@@ -115,7 +115,7 @@ static Status run_wave(Search *search, WaveKind kind, const char *label, bool *i
   size_t blocks = wave->problem->rows.data.rows / BLOCK_ROWS;
   tasks.is_each_parallel = wave->options.on_iteration ||
                            (blocks > tasks.count && tasks.count < 4 * (size_t)search->run->threads);
-  tasks.is_collective = wave->options.on_iteration;
+  tasks.is_collective = wave->options.on_iteration || wave->problem->rows.data.share.ranks;
   Status status = tasks_run(search->run, &tasks);
   for (size_t i = 0; i < search->count; i++) search->entries[i].is_fresh = false;
   *is_any_fresh = false;
@@ -272,7 +272,7 @@ Status search_cells(Run *run, Arena *arena, const Rows *rows, const Moments *mom
   bool is_any_dense = false;
   for (size_t i = 0; i < count; i++) is_any_dense |= model_is_dense(&cells[i].model);
   size_t size = sample_size(cells, count, rows->data.columns);
-  if (rows->data.rows < size * 3 / 2) size = rows->data.rows;
+  if (dataset_total_rows(&rows->data) < size * 3 / 2) size = dataset_total_rows(&rows->data);
   Status status = survey_take(run, &scratch, rows, moments, size, is_any_dense,
                               stream_split(&options->stream, STREAM_SAMPLE), &search.survey);
   if (status) return status;

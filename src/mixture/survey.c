@@ -12,20 +12,23 @@ static double z_score(const Dataset *data, const Moments *moments, int column, s
 }
 
 static bool is_copy(const Dataset *data, const Moments *moments, int a, int b, double sign) {
-  for (size_t i = 0; i < data->rows; i++) {
+  bool differs = false;
+  for (size_t i = 0; i < data->rows && !differs; i++) {
     double x = z_score(data, moments, a, i), y = z_score(data, moments, b, i);
-    if (!(fabs(x - sign * y) < SAME) && !(isnan(x) && isnan(y))) return false;
+    differs = !(fabs(x - sign * y) < SAME) && !(isnan(x) && isnan(y));
   }
-  return true;
+  return !share_any(data->share, differs);
 }
 
 // Columns that differ do so within a few rows, so a fingerprint of those leaves few pairs to check.
 static void find_copy(const Dataset *data, const Moments *moments, double *prints, Survey *survey) {
   size_t step = data->rows / 64 + 1;
-  for (int b = 0; b < data->columns; b++) {
+  for (int b = 0; b < data->columns; b++)
     for (size_t i = 0; i < data->rows; i += step)
       if (!isnan(data->values[b][i]))
         prints[b] += sqrt((double)i + 2) * z_score(data, moments, b, i);
+  share_add(data->share, prints, data->columns);
+  for (int b = 0; b < data->columns; b++) {
     for (int a = 0; a < b; a++) {
       if (fabs(fabs(prints[a]) - fabs(prints[b])) > 1e4 * SAME) continue;
       if (!is_copy(data, moments, a, b, 1) && !is_copy(data, moments, a, b, -1)) continue;

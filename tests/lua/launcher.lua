@@ -32,6 +32,13 @@ function launcher.run(ranks, script, options)
   return output, testing.read(notes), status, folder
 end
 
+-- Asserts that two texts are equal, and shows where they first are not.
+function launcher.equal_text(found, expected, label)
+  for at = 1, found == expected and 0 or math.huge, 200 do
+    testing.equal(found:sub(at, at + 199), expected:sub(at, at + 199), label)
+  end
+end
+
 -- Asserts that 1, 2 and 3 ranks succeed and print the same bytes, and returns those.
 function launcher.same_output(script, options)
   local first
@@ -39,7 +46,11 @@ function launcher.same_output(script, options)
     local output, notes, status = launcher.run(ranks, script, options)
     testing.equal(status, 0, notes .. "the status")
     first = first or { output, notes }
-    testing.equal({ output, notes }, first, ("the output of %d ranks"):format(ranks))
+    launcher.equal_text(
+      output .. notes,
+      table.concat(first),
+      ("the output of %d ranks"):format(ranks)
+    )
   end
   return table.unpack(first)
 end

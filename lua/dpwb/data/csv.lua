@@ -4,6 +4,7 @@ local files = require "dpwb.files"
 local native = require "dpwb.native.csv"
 local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
+local shares = require "dpwb.native.shares"
 
 ---@class dpwb.Frame
 local Frame = require "dpwb.data.object"
@@ -136,6 +137,9 @@ function csv.pieces(frame, options)
   local style = WRITE_OPTIONS:check(options)
   if style.separator == style.decimal then fail 'decimal = "," needs separator = ";" or "\\t"' end
   if #frame._names == 0 then fail "a frame without columns cannot be written as CSV" end
+  if shares.is_distributed(frame._columns) then
+    return require("dpwb.data.distributed").pieces(frame, style)
+  end
   return native.pieces(frame._names, frame._columns, style)
 end
 

@@ -46,11 +46,24 @@ topics.describe(data.example, {
   example = 'print(dpwb.data.example "penguins")',
 })
 
----@param path string
+local READ_OPTIONS = schema.new(csv.READ_OPTIONS.options, {
+  {
+    "distributed",
+    schema.boolean,
+    "Under MPI, each rank keeps only its share of the rows. The path may then be a list of files.",
+  },
+})
+
+---@param path string|string[]
 ---@param options? dpwb.DataReadCsvOptions
 ---@return dpwb.Frame
 function data.read_csv(path, options)
-  return (csv.read(path, options))
+  local checked = READ_OPTIONS:check(options)
+  local read = checked.distributed and require("dpwb.data.distributed").read or csv.read
+  checked.distributed = nil
+  return (
+    read(path --[[@as string]], checked)
+  )
 end
 
 topics.describe(data.read_csv, {
@@ -59,7 +72,7 @@ topics.describe(data.read_csv, {
   summary = 'Reads a CSV file as people save them; "-" is standard input.',
   details = "The separator, the decimal mark and a title above the header are detected. Where a "
     .. "file is ambiguous, the error gives the line, the column and the option that settles it.",
-  options = csv.READ_OPTIONS,
+  options = READ_OPTIONS,
   returns = "a frame of number and text columns",
   example = [[
 local path = os.tmpname()

@@ -4,6 +4,7 @@ local Posterior = require "dpwb.dp.posterior"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
 local native = require "dpwb.native.dp_mixture"
+local native_shares = require "dpwb.native.shares"
 local note = require "dpwb.note"
 local parameters = require "dpwb.dp.parameters"
 local prior = require "dpwb.dp.prior"
@@ -83,9 +84,9 @@ local OPTIONS = schema.new(MODEL_OPTIONS, METHOD_OPTIONS.gibbs, METHOD_OPTIONS.v
 
 ---The method that was named, or whose options were given, or that suits the rows.
 ---@param options table
----@param rows integer
+---@param is_large boolean
 ---@return string
-local function choose_method(options, rows)
+local function choose_method(options, is_large)
   local method = options.method
   for _, owner in ipairs { "gibbs", "variational" } do
     for _, option in ipairs(METHOD_OPTIONS[owner]) do
@@ -95,7 +96,7 @@ local function choose_method(options, rows)
       end
     end
   end
-  return method or rows > MOST_SAMPLED_ROWS and "variational" or "gibbs"
+  return method or is_large and "variational" or "gibbs"
 end
 
 ---A given scale makes the units immaterial, so then a column may be constant, or a row alone.
@@ -230,9 +231,12 @@ local function mixture(x, options)
   parameters.check(checked)
   local data = input.numeric(x)
   input.require_complete(data, "dp.mixture")
-  local originals = not (checked.prior or {}).scale and native.repeats(data) or nil
+  local is_distributed = native_shares.is_distributed(data.columns)
+  local originals = not (is_distributed or (checked.prior or {}).scale) and native.repeats(data)
+    or nil
   if originals then data = repeats.leave_out(data, originals) end
-  local method, request = choose_method(checked, data.rows), native_options(data, checked)
+  local method = choose_method(checked, is_distributed or data.rows > MOST_SAMPLED_ROWS)
+  local request = native_options(data, checked)
   local found, result = METHODS[method](data, request)
   result.method, result.covariance, result.discount = method, checked.covariance, checked.discount
   result.labels, result.sizes, result.components = found.labels, found.sizes, found.components

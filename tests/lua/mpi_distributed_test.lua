@@ -1,0 +1,153 @@
+local dpwb = require "dpwb"
+local launcher = require "launcher"
+local testing = require "testing"
+local test, equal, contains = testing.test, testing.equal, testing.contains
+
+-- Four blocks and a bit, in files that end within blocks. One class, the missing cells and the far
+-- row lie on the last rank alone.
+local ROWS = 9001
+local x, labels = dpwb.data.simulate { rows = ROWS, columns = 3, groups = 3, seed = 5 }
+local whole = x:with("Class", function(_, i)
+  return i > 8950 and "7" or "kind " .. labels[i]
+end)
+  :with("V1", function(row, i)
+    return row.V1 + (i == 8990 and 60 or 0)
+  end)
+  :with("score", function(row)
+    return math.floor(row.V2 + math.random())
+  end)
+  :with("holed", function(row, i)
+    return i > 8800 and i % 2 == 0 and 0 / 0 or row.V3 + math.random()
+  end)
+  :with("known", function(row, i)
+    return (i % 50 == 0 or i > 8990) and row.Class
+  end)
+  :with("weight", function(_, i)
+    return i % 3
+  end)
+local ALL, PARTS = testing.file "all.csv", {}
+whole:write_csv(ALL)
+for i, range in ipairs { { 1, 3000 }, { 3001, 3100 }, { 3101, ROWS } } do
+  PARTS[i] = testing.file(("part%d.csv"):format(i))
+  whole:take(dpwb.range(table.unpack(range))):write_csv(PARTS[i])
+end
+
+local READ = 'local frame = dpwb.data.read_csv({ "%s" }, { distributed = true }); '
+local SHOW = [[
+local x = frame:select { "V1", "V2", "V3" }
+local function show(result, score, rows)
+  print(result, ("%a"):format(score))
+  frame:select("V1"):with("label", (rows or result).labels):write_csv "-"
+end
+]]
+
+-- Asserts that 1, 2 and 3 ranks print what a plain frame of the same rows does.
+local function as_plain(script, plain_path, paths)
+  local plain = ("local frame = dpwb.data.read_csv %q; "):format(plain_path or ALL)
+  local expected, notes, status = launcher.run(1, plain .. SHOW .. script)
+  equal(status, 0, notes)
+  local found =
+    launcher.same_output(READ:format(table.concat(paths or PARTS, '", "')) .. SHOW .. script)
+  launcher.equal_text(found, expected)
+  return found
+end
+
+test("a distributed frame reads, prints and writes as a plain one", function()
+  local output = as_plain [[
+frame:write_csv "copy.csv"
+io.write(io.open("copy.csv"):read "a")
+print(frame, #frame, frame:row(8999), frame:column("V2")[4097], x:standardize())
+x:with("index", function(_, i) return i end):write_csv "-"]]
+  contains(output, testing.read(ALL))
+end)
+
+test("EM on a distributed frame has the bits of EM on a plain one", function()
+  as_plain [[
+local grid = dpwb.mixture.grid(x, { models = { "VVV", "EII" }, groups = { 2, 3 }, starts = 2 })
+print(grid:frame { truth = frame:column "Class" })
+local fit = grid:best()
+show(fit, fit.loglik)
+print(fit.posterior[5000][2], dpwb.metrics.ari(fit.labels, frame:column "Class"))
+fit:predict(frame):frame():write_csv "-"
+local holed = frame:select { "V1", "V2", "score", "holed" }
+fit = dpwb.mixture.fit(holed, {
+  family = "mmtfa", model = "UUU", groups = 3, factors = 1, max_iterations = 4,
+  initial = fit.labels, row_weights = frame:column "weight",
+})
+show(fit, fit.loglik)
+fit:impute(holed):write_csv "-"
+fit = dpwb.mixture.fit(x, { model = "EEE", known = frame:column "known", starts = 1 })
+show(fit, fit.loglik)
+print(pcall(dpwb.mixture.fit, x:with("again", x:standardize():column "V2")))]]
+end)
+
+test("DP-means and the variational method have the bits that they have on a plain frame", function()
+  local output = as_plain [[
+local means = dpwb.dp.means(x, { lambda = 40 })
+show(means, means.objective)
+means = dpwb.dp.means(x, { groups_hint = 4, metric = "euclidean", max_iterations = 3 })
+show(means, means.objective, means:predict(x))
+print(pcall(dpwb.dp.means, x, { lambda = 0.5, max_groups = 9 }))
+print(pcall(dpwb.dp.means, frame:select "holed", { lambda = 1 }))
+local posterior = dpwb.dp.mixture(frame:select { "V1", "V3", "score" }, { method = "variational" })
+show(posterior, posterior.bound)
+print(posterior:predict(frame).log_density)]]
+  contains(output, "more than 9 clusters", "has one in row 8802")
+end)
+
+test("ranks without rows take part", function()
+  as_plain(
+    [[
+local fit = dpwb.mixture.fit(x, { model = "VVV", groups = 2, starts = 1 })
+show(fit, fit.loglik)
+fit = dpwb.mixture.fit(x, { model = "VVV", initial = fit, max_iterations = 2 })
+show(fit, fit.loglik)
+print(dpwb.dp.means(x, { groups_hint = 3 }))]],
+    PARTS[2],
+    { PARTS[2] }
+  )
+end)
+
+test("a grid's checkpoint serves a distributed frame on any number of ranks", function()
+  local script = READ:format(ALL)
+    .. 'print(dpwb.mixture.grid(frame:select "V2", { groups = 2, starts = 1, checkpoint = "saved" }))'
+  local expected, _, _, folder = launcher.run(3, script)
+  contains(expected, "9,001 rows")
+  equal(launcher.run(2, script, { folder = folder }), expected)
+end)
+
+test("whatever cannot run on a distributed frame says so", function()
+  local output = launcher.same_output(READ:format(ALL) .. SHOW .. [[
+for _, refused in ipairs {
+  function() frame:take(1) end,
+  function() frame:sort "V1" end,
+  function() frame:filter(function() return true end) end,
+  function() frame:append(frame) end,
+  function() frame:summarize { by = "Class" } end,
+  function() dpwb.metrics.silhouette(x, frame:column "Class") end,
+  function() dpwb.dp.means(x, { lambda = 40, method = "search" }) end,
+  function() dpwb.dp.means(x, { lambda = 40, metric = "manhattan" }) end,
+  function() dpwb.dp.mixture(x, { method = "gibbs" }) end,
+} do
+  print(select(2, pcall(refused)))
+end]])
+  equal(select(2, output:gsub("script.lua:%d+: [^\n]* on a distributed frame", "")), 9, output)
+  local _, notes, status =
+    launcher.run(2, READ:format(ALL) .. "dpwb.map({ 1, 2 }, function() return frame:row(1)[1] end)")
+  equal(status, 1)
+  contains(notes, "an item of dpwb.map stays on one rank")
+end)
+
+test("files that do not belong together are refused on every rank", function()
+  local numbers = testing.file("numbers.csv", "a,b\n1,2\n3,5\n")
+  local script = ""
+  for _, other in ipairs {
+    testing.file("words.csv", "a,b\n1,x\n2,y\n"),
+    testing.file("wider.csv", "a,b,c\n1,2,3\n"),
+    testing.file "absent.csv",
+  } do
+    local line = "print(pcall(dpwb.data.read_csv, { %q, %q }, { distributed = true }))\n"
+    script = script .. line:format(numbers, other)
+  end
+  contains(launcher.same_output(script), '"b" holds text in', 'has a column "c"', "cannot read")
+end)
