@@ -20,8 +20,7 @@ local groups = {}
 ---@field title? string
 ---@field has_own_colors? boolean
 
--- Fractions with more values than this are amounts, and not the names of groups.
-local MOST_FRACTIONS = 12
+local MOST_NUMBERS = 12 -- that are always taken for the names of groups
 
 groups.COLOR = schema.either(schema.string, schema.sequence)
 
@@ -111,12 +110,13 @@ local function style_intervals(self)
   end
 end
 
+---Many different numbers are amounts, unless they count up as the numbers of clusters do.
 ---@param levels (string|number)[]
 ---@return boolean
 local function are_amounts(levels)
-  return #levels > MOST_FRACTIONS
-    and all(levels, math.type)
-    and not select(3, native.extent(column.numbers(levels)))
+  if #levels <= MOST_NUMBERS or not all(levels, math.type) then return false end
+  local low, high, is_whole = native.extent(column.numbers(levels))
+  return not (is_whole and math.abs(low) <= #levels and high <= 10 * #levels)
 end
 
 ---@param labels dpwb.Sequence|string|nil a label for each row, or one colour for all
