@@ -6,7 +6,8 @@ install(TARGETS dpwb)
 install(TARGETS dpwb_module DESTINATION ${DPWB_MODULE_DIR})
 install(DIRECTORY scripts/experiments DESTINATION ${CMAKE_INSTALL_DATADIR}/dpwb)
 install(FILES docs/dpwb.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(DIRECTORY docs/ TYPE DOC PATTERN dpwb.1 EXCLUDE)
+# The manual keeps its layout, so that its links hold. It carries the credits of the bundled data.
+install(DIRECTORY docs data TYPE DOC FILES_MATCHING PATTERN *.md PATTERN *.svg)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 
 set(CPACK_GENERATOR DEB)
