@@ -12,7 +12,6 @@ dependencies = { "lua >= 5.4, < 5.5" }
 build = {
   type = "cmake",
   variables = {
-    CMAKE_GENERATOR = "Ninja",
     CMAKE_INSTALL_PREFIX = "$(PREFIX)",
     DPWB_MODULE_DIR = "$(LIBDIR)",
     DPWB_MPI = "OFF", -- LuaRocks would move the plug-in to where dpwb does not look

@@ -21,3 +21,5 @@ EXPORTED int luaopen_dpwb_dp(lua_State *L) SAME_ENTRY;
 EXPORTED int luaopen_dpwb_random(lua_State *L) SAME_ENTRY;
 EXPORTED int luaopen_dpwb_metrics(lua_State *L) SAME_ENTRY;
 EXPORTED int luaopen_dpwb_plot(lua_State *L) SAME_ENTRY;
+EXPORTED int luaopen_dpwb_map(lua_State *L) SAME_ENTRY;
+EXPORTED int luaopen_dpwb_progress(lua_State *L) SAME_ENTRY;
