@@ -58,4 +58,9 @@ function column.moments(data, weights) end
 ---@return dpwb.Sequence
 function column.products(data, position, weights) end
 
+---The largest positive integer key, or 0.
+---@param list table
+---@return integer
+function column.last_key(list) end
+
 return column

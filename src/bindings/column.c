@@ -260,19 +260,23 @@ static int products(lua_State *L) {
   return 1;
 }
 
+// In C, as Lua's `next` is ordered here, and would sort the keys.
+static int last_key(lua_State *L) {
+  lua_Integer last = 0;
+  for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1))
+    if (lua_isinteger(L, -2) && lua_tointeger(L, -2) > last) last = lua_tointeger(L, -2);
+  lua_pushinteger(L, last);
+  return 1;
+}
+
 int open_column(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"numbers", numbers},
-      {"texts", texts},
-      {"labels", labels},
-      {"levels", levels},
-      {"of_matrix", of_matrix},
-      {"first_infinite", first_infinite},
-      {"missing", missing},
-      {"standardized", standardized},
-      {"moments", moments},
-      {"products", products},
-      {NULL, NULL},
+      {"numbers", numbers},     {"texts", texts},
+      {"labels", labels},       {"levels", levels},
+      {"of_matrix", of_matrix}, {"first_infinite", first_infinite},
+      {"missing", missing},     {"standardized", standardized},
+      {"moments", moments},     {"last_key", last_key},
+      {"products", products},   {NULL, NULL},
   };
   luaL_newlib(L, functions);
   return 1;

@@ -72,8 +72,8 @@ t.test(
 t.test("what is no measurement is left out, and said to be", function()
   write(
     "ids.csv",
-    '"",n,SampleID,Type,Note,Flat,Void,x,NO,label,posterior_1',
-    '"{i}",{i},7{third},{third},a{i},2.5,,{x},{third},{third},{y}'
+    '"",n,SampleID,Type,Note,Flat,Void,x,NO,label,posterior_1,Jahr',
+    '"{i}",{i},7{third},{third},a{i},2.5,,{x},{third},{third},{y},202{third}'
   )
   t.contains(
     succeeds("cluster ids.csv %s", QUICK),
@@ -84,6 +84,8 @@ t.test("what is no measurement is left out, and said to be", function()
     "(text): Note\n",
     "(constant): Flat\n",
     "(empty): Void\n",
+    "(years): Jahr\n",
+    "few values (--drop any code): NO\n",
     "(an earlier result): posterior_1\n"
   )
   t.contains(succeeds("cluster ids.csv --columns n,x %s", QUICK), "Using 2 columns: n, x\n")
@@ -263,6 +265,7 @@ t.test(
     refused(1, "cluster words.csv", "has no column of measurements", "(text): a, b")
     t.file("few.csv", "x,y\n1.5,2\n2.5,7\n")
     refused(1, "cluster few.csv --groups 5", "--groups asks for 5 groups")
+    refused(2, "cluster few.csv --missing 999,9999", "one number or more")
     t.file("doubt.csv", "1100,1102\n0.2,0.5\n")
     refused(1, "cluster doubt.csv", "--header or --no-header")
   end

@@ -10,15 +10,13 @@ local choice = {}
 local ROLES = { truth = "the truth", known = "the known classes", weights = "the weights" }
 
 -- Whole numbers under a name that ends in one of these words are not measured.
-local CODE_WORDS = {}
-for word in
-  ("id no nr code sample row lot batch rep replicate class label group cluster type"):gmatch "%l+"
-do
-  CODE_WORDS[word] = true
-end
+local CODE_WORDS = " id no nr code sample row lot batch rep replicate class label group cluster "
+  .. "type date year vintage "
 
 -- So many whole numbers would hardly all rise, or fill a range, by chance.
 local FEWEST_RISING, FEWEST_SHUFFLED = 20, 10
+local FIRST_YEAR, LAST_YEAR = 1950, 2100
+local MOST_CODES = 6
 
 ---@class dpwb.ColumnChoice
 ---@field reasons table<string, string> for the columns that the options leave out
@@ -107,29 +105,44 @@ end
 ---@return boolean
 local function is_named_as_code(name)
   local words = name:gsub("(%l)(%u)", "%1 %2"):lower():gsub("%W+number$", "")
-  local is_nitric_oxide = name:find "^NO%f[%W]"
-  return name == "#" or (CODE_WORDS[words:match "(%w+)%W*$"] and not is_nitric_oxide) or false
+  local last, is_nitric_oxide = words:match "(%w+)%W*$", name:find "^NO%f[%W]"
+  if not last or is_nitric_oxide then return name == "#" end
+  return CODE_WORDS:find(" " .. last .. " ") ~= nil
+end
+
+---@class dpwb.WholeNumbers
+---@field count integer
+---@field distinct integer
+---@field least number
+---@field most number
+---@field rises boolean
+
+---@param values dpwb.Sequence
+---@return dpwb.WholeNumbers? nil if a number is not whole
+local function survey(values)
+  local seen, count, distinct, least, most, rises = {}, 0, 0, math.huge, -math.huge, true
+  for _, value in ipairs(values) do
+    if value == value then
+      if value % 1 ~= 0 then return nil end
+      count, distinct = count + 1, distinct + (seen[value] and 0 or 1)
+      seen[value], rises = true, rises and value > most
+      least, most = value < least and value or least, value > most and value or most
+    end
+  end
+  return { count = count, distinct = distinct, least = least, most = most, rises = rises }
 end
 
 ---Why a column of whole numbers is no measurement, if it is none.
 ---@param name string
----@param values dpwb.Sequence
+---@param whole dpwb.WholeNumbers
 ---@return string?
-local function doubt_whole_numbers(name, values)
-  local seen, least, most, count, rises, steps_by_one = {}, math.huge, -math.huge, 0, true, true
-  local is_code = is_named_as_code(name)
-  for _, value in ipairs(values) do
-    if value == value then
-      if value % 1 ~= 0 or (seen[value] and not is_code) then return nil end
-      rises, steps_by_one =
-        rises and value > most, steps_by_one and (count == 0 or value == most + 1)
-      seen[value], count = true, count + 1
-      least, most = math.min(least, value), math.max(most, value)
-    end
-  end
-  if is_code then return "whole numbers, named as a code" end
-  local fills_range = most - least + 1 == count and (steps_by_one or count >= FEWEST_SHUFFLED)
-  if fills_range or (rises and count >= FEWEST_RISING) then return "serial numbers" end
+local function doubt(name, whole)
+  local count, span = whole.count, whole.most - whole.least + 1
+  local fills_range = span == count and whole.distinct == count
+  if fills_range and (whole.rises or count >= FEWEST_SHUFFLED) then return "serial numbers" end
+  if whole.rises and count >= FEWEST_RISING then return "serial numbers" end
+  if is_named_as_code(name) then return "whole numbers, named as a code" end
+  if whole.least >= FIRST_YEAR and whole.most <= LAST_YEAR then return "years" end
 end
 
 ---The columns that an earlier run has added.
@@ -145,18 +158,19 @@ end
 ---@param name string
 ---@param frame dpwb.Frame
 ---@param is_explicit boolean
----@return string?
+---@return string? reason
+---@return boolean? has_few_values
 local function reason_against(name, frame, is_explicit)
   local values = frame:column(name)
   if column.missing(values) == #values then return "empty" end
   if columns.is_text(values) then return "text" end
-  if
-    column.moments({ columns = { values } } --[[@as dpwb.Data]])[1].variance == 0
-  then
-    return "constant"
-  end
+  local alone = { names = { name }, columns = { values }, rows = #values }
+  if column.moments(alone)[1].variance == 0 then return "constant" end
   if is_explicit then return nil end
-  return is_result(name, frame) and "an earlier result" or doubt_whole_numbers(name, values)
+  if is_result(name, frame) then return "an earlier result" end
+  local whole = survey(values)
+  if not whole then return nil end
+  return doubt(name, whole), whole.distinct <= math.min(MOST_CODES, whole.count / 3)
 end
 
 ---The columns to use, and a line for each reason to leave some out.
@@ -165,12 +179,16 @@ end
 ---@return string[] used
 ---@return string[] lines
 function choice.settle(chosen, source)
-  local used, reasons, left_out, lines = {}, {}, {}, {}
+  local used, reasons, left_out, coarse, lines = {}, {}, {}, {}, {}
   if source.layout.row_names == "dropped" then
     lines[1] = "Left out (row numbers): the unnamed first column"
   end
   for _, name in ipairs(source.frame:names()) do
-    local reason = chosen.reasons[name] or reason_against(name, source.frame, chosen.is_explicit)
+    local reason, has_few_values = chosen.reasons[name], nil
+    if not reason then
+      reason, has_few_values = reason_against(name, source.frame, chosen.is_explicit)
+    end
+    if has_few_values and not reason then table.insert(coarse, name) end
     if reason and not left_out[reason] then
       table.insert(reasons, reason)
       left_out[reason] = {}
@@ -179,6 +197,9 @@ function choice.settle(chosen, source)
   end
   for _, reason in ipairs(reasons) do
     table.insert(lines, ("Left out (%s): %s"):format(reason, text.list(left_out[reason], 300)))
+  end
+  if coarse[1] then
+    table.insert(lines, "Used, but with few values (--drop any code): " .. text.list(coarse, 300))
   end
   return used, lines
 end

@@ -94,12 +94,13 @@ local function read_flag(options, words, i, given)
     if not text then flags.reject("%s needs a value: %s", flags.name(option), option[2].expects) end
   end
   if option.repeats then
-    value = given[option[1]] or {}
-    table.insert(value, text)
+    given[option[1]] = given[option[1]] or {}
+    table.insert(given[option[1]], text)
   elseif text then
-    value = read_value(option, text)
+    given[option[1]] = read_value(option, text)
+  else
+    given[option[1]] = value
   end
-  given[option[1]] = value
   return i + 1
 end
 

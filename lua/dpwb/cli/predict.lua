@@ -90,14 +90,14 @@ end
 ---@param frame dpwb.Frame
 ---@param scored dpwb.Frame
 ---@param level number
----@return string?
+---@return string
 local function atypical_rows(frame, scored, level)
   local rows = {}
   for i, typicality in ipairs(scored:column "typicality") do
     if typicality < level then table.insert(rows, i) end
     if #rows > MOST_LISTED then break end
   end
-  if not rows[1] then return nil end
+  if not rows[1] then return ("\nNo row has a typicality below %g."):format(level) end
   local ending = table.remove(rows, MOST_LISTED < #rows and #rows or #rows + 1) and "\n…" or ""
   local listed = scored:take(rows)
   local shown = {
@@ -136,8 +136,7 @@ local function run(options, model_path, path)
   say(sheet.describe(source))
   if has_typicality then
     say(tally(scored:column "verdict"))
-    local listing = atypical_rows(source.frame, scored, options.level)
-    if listing then say(listing) end
+    say(atypical_rows(source.frame, scored, options.level))
   else
     say "The model had too few rows to calibrate typicality, so it cannot tell a row of no group."
   end

@@ -74,8 +74,14 @@ local function markers(texts)
   for _, typed in ipairs(texts or {}) do
     for marker in typed:gsub("(%d),(%d)", "%1\0%2"):gmatch "[^,]+" do
       marker = marker:gsub("\0", ",")
+      if marker:find "^[%d.,-]+,%d+$" then
+        flags.reject(
+          "--missing %s could be one number or more; give each by itself, with a decimal point",
+          marker
+        )
+      end
       table.insert(list, marker)
-      list[#list + 1] = marker:find "^%-?[1-9]%d*%.0+$" and tonumber(marker) or nil
+      list[#list + 1] = marker:find "^%-?%d+%.%d+$" and tonumber(marker) or nil
     end
   end
   return list[1] and list

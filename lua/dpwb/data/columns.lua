@@ -17,14 +17,8 @@ end
 ---@param values dpwb.Sequence
 ---@return integer
 function columns.length(values)
-  local length = #values
-  if type(values) ~= "table" or getmetatable(values) then return length end
-  local key = next(values, length > 0 and length or nil)
-  while key ~= nil do
-    if math.type(key) == "integer" and key > length then length = key end
-    key = next(values, key)
-  end
-  return length
+  if type(values) ~= "table" or getmetatable(values) then return #values end
+  return native.last_key(values)
 end
 
 ---@param values dpwb.Sequence

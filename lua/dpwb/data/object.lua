@@ -110,13 +110,8 @@ end
 ---@param name string
 ---@param topic table a dpwb.Topic without its name
 function Frame._publish(name, topic)
-  local method = Frame[name]
-  Frame[name] = function(self, ...)
-    if not Frame.is(self) then fail("call it with a colon, as in frame:%s%s", name, topic.call) end
-    return method(self, ...)
-  end
   topic.name = "frame:" .. name
-  topics.describe(Frame[name], topic)
+  topics.describe_method(Frame, topic)
 end
 
 function Frame:__len()

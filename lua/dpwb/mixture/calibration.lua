@@ -11,8 +11,8 @@ local calibration = {}
 
 local FOLDS = 10
 local MOST_HELD_OUT = 10000
--- With this many cells for each parameter, fitted rows lie as far out as new ones.
-local AMPLE_CELLS = 200
+-- With this many cells for each parameter, and rows, fitted rows lie as far out as new ones.
+local AMPLE_CELLS, AMPLE_ROWS = 200, 1000
 
 local DISTANCES = { labels = true, distances = true, dimensions = true }
 local REFIT = { starts = 1, seed = 1, max_iterations = 1000, accelerate = true }
@@ -153,7 +153,9 @@ local function estimate(state)
   local fitted = native.assign(data, state.mixture, wanted)
   local picks, held_out = pick_rows(data, fitted), { labels = {}, distances = {}, dimensions = {} }
   local fewest_cells = math.min(table.unpack(fitted.sizes)) * #data.names
-  if fewest_cells >= AMPLE_CELLS * cell.parameter_count / cell.groups and data.rows > 1000 then
+  if
+    fewest_cells >= AMPLE_CELLS * cell.parameter_count / cell.groups and state.count > AMPLE_ROWS
+  then
     collect(held_out, picks, fitted.labels, fitted)
   else
     cross_validate(state, picks, fitted, held_out)

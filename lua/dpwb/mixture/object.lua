@@ -119,7 +119,7 @@ Fit.COMPONENT = { __tostring = show_component }
 ---@param component dpwb.Component
 ---@param has_factors boolean
 local function present(component, has_factors)
-  local noise = component.noise
+  local noise = component.noise or {}
   local metatable = { __tostring = show_component }
   function metatable.__index(_, key)
     if key ~= "covariance" then return nil end
