@@ -30,21 +30,13 @@ Status process_seat(Run *run, Process process, Stream *stream, size_t customers,
   return STATUS_OK;
 }
 
-// A gamma variate of small shape underflows, but its logarithm does not.
-static double draw_log_gamma(gsl_rng *generator, double shape) {
-  if (shape >= 1) return log(gsl_ran_gamma(generator, shape, 1));
-  double boosted = log(gsl_ran_gamma(generator, shape + 1, 1));
-  return boosted + log(gsl_rng_uniform_pos(generator)) / shape;
-}
-
 Status process_break_stick(Run *run, Process process, Stream *stream, size_t count, double *weights,
                            double *remainder) {
-  gsl_rng generator = stream_gsl(stream);
   double rest = 1;
   for (size_t j = 0; j < count; j++) {
     if (j % POLL_INTERVAL == 0 && run_poll(run)) return STATUS_CANCELLED;
-    double log_odds = draw_log_gamma(&generator, 1 - process.discount);
-    log_odds -= draw_log_gamma(&generator, process.alpha + (double)(j + 1) * process.discount);
+    double log_odds = stream_log_gamma(stream, 1 - process.discount);
+    log_odds -= stream_log_gamma(stream, process.alpha + (double)(j + 1) * process.discount);
     double odds = exp(-fabs(log_odds)), smaller = rest * odds / (1 + odds), larger = rest - smaller;
     weights[j] = log_odds > 0 ? larger : smaller;
     rest = log_odds > 0 ? smaller : larger;
