@@ -142,7 +142,7 @@ static bool allocate(Proposal *proposal, double least) {
       if (!passes_gate(proposal)) return false;
       gate *= 2;
     }
-    size_t rest = proposal->members - proposal->allocated, wanted = 1 + proposal->allocated * 2 / 3;
+    size_t rest = proposal->members - proposal->allocated, wanted = 1 + 2 * proposal->allocated;
     if (wanted > TILE_PADDING)
       wanted = wanted < TILE_ROWS ? wanted - wanted % TILE_PADDING : TILE_ROWS;
     int count = (int)(rest < wanted ? rest : wanted);

@@ -6,7 +6,7 @@
 
 // Compares `span` vectors of rows with the centres first .. first + height - 1.
 INLINE void try_centers(const double *tile, int span, size_t p, bool manhattan,
-                        const double *centers, int first, int height, Vector *least, Mask *labels) {
+                        const double *centers, int first, int height, Vector *least, Vector *labels) {
   Vector sums[2][ROW_SPAN] = {0};
   for (size_t j = 0; j < p; j++, tile += TILE_STRIDE)
     for_unrolled (int c = 0; c < height; c++)
@@ -17,18 +17,17 @@ INLINE void try_centers(const double *tile, int span, size_t p, bool manhattan,
   for_unrolled (int c = 0; c < height; c++)
     for_unrolled (int v = 0; v < span; v++) {
       Mask nearer = sums[c][v] < least[v];
-      least[v] = blend(nearer, sums[c][v], least[v]);
-      labels[v] = (nearer & (first + c)) | (~nearer & labels[v]);
+      least[v] = minimum(sums[c][v], least[v]);
+      labels[v] = blend(nearer, splat(first + c), labels[v]);
     }
 }
 
 INLINE void nearest_span(const double *tile, int span, int p, bool manhattan, const double *centers,
                          int first, int end, double *distances, Labels *labels) {
-  Vector least[ROW_SPAN];
-  Mask chosen[ROW_SPAN];
+  Vector least[ROW_SPAN], chosen[ROW_SPAN];
   for_unrolled (int v = 0; v < span; v++) {
     least[v] = load_nth(distances, v);
-    chosen[v] = __builtin_convertvector(labels[v], Mask);
+    chosen[v] = __builtin_convertvector(labels[v], Vector);
   }
   for (; first + 2 <= end; first += 2)
     try_centers(tile, span, p, manhattan, centers, first, 2, least, chosen);
