@@ -13,7 +13,8 @@ local dp_mixture = {}
 ---@return dpwb.Sequence?
 function dp_mixture.repeats(data) end
 
----Either method's result holds `dependent_column` in place of a fit if there is such a column.
+---Either method's result holds `dependent_column`, or `wild_column` and `wild_value`, in place of a
+---fit if there is such a column.
 ---@param data dpwb.Data
 ---@param options table
 ---@return table

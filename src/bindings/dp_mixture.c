@@ -43,7 +43,11 @@ static bool prepare(lua_State *L, Arena *arena, Dataset *data, Setting *setting)
   set_numbers(L, "widths", setting->widths, data->columns, false);
   if (setting->dependent_column >= 0)
     set_integer(L, "dependent_column", setting->dependent_column + 1);
-  return setting->dependent_column < 0;
+  if (setting->wild_column >= 0) {
+    set_integer(L, "wild_column", setting->wild_column + 1);
+    set_number(L, "wild_value", setting->wild_value);
+  }
+  return setting->dependent_column < 0 && setting->wild_column < 0;
 }
 
 static void set_components(lua_State *L, const Dataset *data, const Estimate *estimate) {

@@ -158,7 +158,8 @@ static Status run_pilot(Run *run, Chain *chain, int groups, int sweeps, double *
   for (int left = sweeps; left > 0 && !status; left--) {
     status = chain_sweep(run, chain);
     if (2 * left <= sweeps + 1)
-      *density += clusters_log_density(&chain->clusters, (double)chain->data->rows);
+      *density += clusters_log_density(&chain->clusters, (double)chain->data->rows) +
+                  clusters_log_scale_volume(&chain->clusters);
   }
   return status;
 }

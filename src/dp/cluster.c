@@ -226,3 +226,13 @@ double clusters_log_density(const Clusters *clusters, double rows) {
   for (int c = 0; c < clusters->count; c++) sum += cluster_score(prior, &clusters->each[c]);
   return sum;
 }
+
+double clusters_log_scale_volume(const Clusters *clusters) {
+  const Prior *prior = &clusters->prior;
+  if (!prior->learns_scale) return 0;
+  // As degrees of freedom, of which a Wishart matrix's rows lose 0 to order - 1.
+  double information = prior->columns - (prior->order - 1) / 2.0;
+  for (const Cluster *c = clusters->each; c < clusters->each + clusters->count; c++)
+    information += prior->df * c->size / (prior->df + c->size);
+  return -prior->columns * (prior->order + 1) / 4.0 * log(information);
+}

@@ -73,3 +73,7 @@ void clusters_learn(Clusters *clusters, double rows, Stream *stream);
 
 // The log density of the standardized rows, their partition and what the prior learns.
 double clusters_log_density(const Clusters *clusters, double rows);
+
+// What turns that density at the best scale into one with the scale integrated out, by Laplace's
+// method and but for a constant. Without it, more clusters gain by pinning the scale down.
+double clusters_log_scale_volume(const Clusters *clusters);

@@ -6,25 +6,6 @@
 
 enum { EXACT_MEDIAN_STEPS = 1000 };
 
-// The sums of a pass over the rows. The changes to each cluster's totals follow them.
-enum { PASS_COST, PASS_FAR_ROWS, PASS_MOVES, PASS_TOTALS };
-
-typedef struct {
-  double distances[TILE_ROWS];
-  int32_t labels[TILE_ROWS];
-} Nearest;
-
-// The nearest of the centres first .. end - 1 to each row of a tile.
-static void find_nearest(Tile tile, Metric metric, const double *centers, int first, int end,
-                         Nearest *nearest) {
-  for (int i = 0; i < tile.rows; i++) nearest->distances[i] = INFINITY;
-  memset(nearest->labels, 0, sizeof nearest->labels);
-  (metric == METRIC_MANHATTAN ? kernels()->nearest_manhattan : kernels()->nearest_squared)(
-      tile, centers, first, end, nearest->distances, nearest->labels);
-  if (metric == METRIC_EUCLIDEAN)
-    for (int i = 0; i < tile.rows; i++) nearest->distances[i] = sqrt(nearest->distances[i]);
-}
-
 Status means_reserve(Run *run, Means *means, int count) {
   if (count <= means->capacity) return STATUS_OK;
   size_t capacity = 2 * (size_t)count, p = means->data->columns, width = means_total_width(means);
@@ -49,16 +30,11 @@ Status means_open(Run *run, Means *means, size_t row) {
   return STATUS_OK;
 }
 
-static void add_row(Tile tile, int row, double sign, double *total) {
-  total[TOTAL_MOVES]++;
-  total[TOTAL_SIZE] += sign;
-  for (int j = 0; j < tile.columns; j++) total[TOTAL_SUMS + j] += sign * tile_column(tile, j)[row];
-}
-
 static void total_tile(void *context, Tile tile, size_t first, int count, double *sums) {
   const Means *means = context;
   size_t width = means_total_width(means);
-  for (int i = 0; i < count; i++) add_row(tile, i, 1, sums + means->labels[first + i] * width);
+  for (int i = 0; i < count; i++)
+    means_total_row(tile, i, 1, sums + means->labels[first + i] * width);
 }
 
 static Status total_rows(Run *run, Means *means) {
@@ -125,7 +101,7 @@ Status means_rebuild(Run *run, Means *means, int count) {
 
 Status means_start(Run *run, Arena *arena, const Dataset *data, Metric metric, Means *means) {
   *means = (Means){data, metric, arena, .median_steps = EXACT_MEDIAN_STEPS};
-  means->labels = arena_alloc(arena, data->rows, sizeof *means->labels);
+  means->labels = arena_alloc(arena, data->rows + TILE_ROWS, sizeof *means->labels);
   means->distances = arena_doubles(arena, data->rows);
   Status status = means_reserve(run, means, 1);
   if (status) return status;
@@ -153,42 +129,10 @@ Status means_measure(Run *run, Means *means) {
   return rows_sum(run, means->data, 0, measure_tile, means, 1, &means->cost);
 }
 
-typedef struct {
-  const Means *means;
-  double lambda;
-} Assignment;
-
-// Only the rows that move touch the totals, and after the first sweeps few do.
-static void assign_tile(void *context, Tile tile, size_t first, int count, double *sums) {
-  const Assignment *job = context;
-  const Means *means = job->means;
-  Nearest nearest;
-  find_nearest(tile, means->metric, means->centers, 0, means->count, &nearest);
-  memcpy(means->distances + first, nearest.distances, count * sizeof(double));
-  double cost = 0, far_rows = 0, lambda = job->lambda;
-#pragma omp simd reduction(+ : cost, far_rows) simdlen(8)
-  for (int i = 0; i < count; i++) {
-    cost += nearest.distances[i];
-    far_rows += nearest.distances[i] > lambda ? 1 : 0;
-  }
-  sums[PASS_COST] += cost;
-  sums[PASS_FAR_ROWS] += far_rows;
-  int32_t *labels = means->labels + first;
-  if (memcmp(labels, nearest.labels, count * sizeof *labels) == 0) return;
-  size_t width = means_total_width(means);
-  for (int i = 0; i < count; i++) {
-    if (labels[i] == nearest.labels[i]) continue;
-    add_row(tile, i, -1, sums + PASS_TOTALS + labels[i] * width);
-    add_row(tile, i, 1, sums + PASS_TOTALS + nearest.labels[i] * width);
-    labels[i] = nearest.labels[i];
-    sums[PASS_MOVES]++;
-  }
-}
-
 // Lets the rows from .. count - 1 of a tile move to the centres from `center` on, where nearer.
 static void offer_centers(Means *means, Tile tile, size_t first, int from, int count, int center) {
   Nearest nearest;
-  find_nearest(tile, means->metric, means->centers, center, means->count, &nearest);
+  means_find_nearest(tile, means->metric, means->centers, center, means->count, &nearest);
   for (int i = from; i < count; i++) {
     if (!(nearest.distances[i] < means->distances[first + i])) continue;
     means->distances[first + i] = nearest.distances[i];
@@ -265,20 +209,14 @@ static Status open_clusters(Run *run, Means *means, MeansRules rules) {
 
 typedef enum { SWEEP_SETTLED, SWEEP_MOVED, SWEEP_OPENED } SweepOutcome;
 
-static Status sweep(Run *run, Means *means, MeansRules rules, SweepOutcome *outcome) {
-  SCOPED Arena arena = {0};
-  size_t width = means->count * means_total_width(means);
-  double *sums = arena_doubles(&arena, PASS_TOTALS + width);
-  if (arena.failed) return run_out_of_memory(run);
-  Assignment job = {means, rules.lambda};
-  Status status = rows_sum(run, means->data, 0, assign_tile, &job, PASS_TOTALS + width, sums);
+static Status sweep(Run *run, Means *means, MeansRules rules, Assigner *assigner,
+                    SweepOutcome *outcome) {
+  Status status = means_assign(run, means, rules.lambda, assigner);
   if (status) return status;
-  means->cost = sums[PASS_COST];
-  for (size_t i = 0; i < width; i++) means->totals[i] += sums[PASS_TOTALS + i];
   // The grand mean that starts the run is not yet the centre that every metric wants.
   bool unplaced = means->metric != METRIC_SQUARED && means->totals[TOTAL_MOVES] > 0;
-  *outcome = sums[PASS_MOVES] > 0 || unplaced ? SWEEP_MOVED : SWEEP_SETTLED;
-  if (sums[PASS_FAR_ROWS] > 0) {
+  *outcome = assigner->moves > 0 || unplaced ? SWEEP_MOVED : SWEEP_SETTLED;
+  if (assigner->has_far_rows) {
     *outcome = SWEEP_OPENED;
     status = open_clusters(run, means, rules);
   }
@@ -286,11 +224,14 @@ static Status sweep(Run *run, Means *means, MeansRules rules, SweepOutcome *outc
 }
 
 Status means_converge(Run *run, Means *means, MeansRules rules) {
+  SCOPED Arena arena = {0};
+  Assigner assigner = means_assigner(&arena, means, rules.tolerance > 0);
+  if (arena.failed) return run_out_of_memory(run);
   double objective = INFINITY;
   means->converged = false;
   for (means->iterations = 0; means->iterations < rules.max_iterations && !means->converged;) {
     SweepOutcome outcome = SWEEP_SETTLED;
-    Status status = sweep(run, means, rules, &outcome);
+    Status status = sweep(run, means, rules, &assigner, &outcome);
     if (status) return status;
     means->iterations++;
     double previous = objective;
@@ -299,7 +240,7 @@ Status means_converge(Run *run, Means *means, MeansRules rules) {
     bool stalled = outcome == SWEEP_OPENED && objective >= previous;
     bool gained_little = rules.tolerance > 0 && previous - objective < rules.tolerance;
     means->converged = outcome == SWEEP_SETTLED || stalled || gained_little;
-    if (outcome == SWEEP_SETTLED) return STATUS_OK;
+    if (outcome == SWEEP_SETTLED) return isinf(means->cost) ? means_measure(run, means) : status;
   }
   return means_measure(run, means);
 }
@@ -325,21 +266,4 @@ Status means_farthest_first(Run *run, Means *means, int rounds, double *distance
     status = rows_sum(run, means->data, 0, offer_last_center, means, 1, &(double){0});
   }
   return status;
-}
-
-static void predict_tile(void *context, Tile tile, size_t first, int count, double *sums) {
-  (void)sums;
-  const Means *means = context;
-  Nearest nearest;
-  find_nearest(tile, means->metric, means->centers, 0, means->count, &nearest);
-  memcpy(means->distances + first, nearest.distances, count * sizeof *nearest.distances);
-  memcpy(means->labels + first, nearest.labels, count * sizeof *nearest.labels);
-}
-
-Status means_predict(Run *run, const Dataset *data, Metric metric, const double *centers, int count,
-                     int32_t *labels, double *distances) {
-  Means means = {data, metric, .count = count, .centers = (double *)centers};
-  means.labels = labels;
-  means.distances = distances;
-  return rows_sum(run, data, 0, predict_tile, &means, 1, &(double){0});
 }

@@ -28,8 +28,8 @@ typedef struct {
   int median_steps; // the most steps that a geometric median takes in one sweep
   int count, capacity;
   double *centers, *totals; // one row for each cluster
-  int32_t *labels;
-  double *distances, cost; // from each row to its centre at the last sweep, and their sum
+  int32_t *labels;          // with room for a whole last tile
+  double *distances, cost;  // from each row to its centre, and their sum
   int iterations;
   bool converged;
 } Means;

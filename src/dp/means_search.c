@@ -12,6 +12,8 @@ enum { TRIAL_SWEEPS = 6, TRIAL_MEDIAN_STEPS = 2, LEAST_PATIENCE = 9, MOST_PATIEN
 // The multiplications in one sweep of each failed trial that a search puts up with in a row.
 static const double PATIENCE_WORK = 1e8;
 
+static const double HOPELESS_MERGE = 100; // lambdas
+
 typedef enum { ADD, MERGE, EXCHANGE, MOVES } Move;
 
 typedef struct {
@@ -41,7 +43,7 @@ static Status copy_state(Run *run, const Means *from, Means *to) {
 
 static Status start_copy(Run *run, Arena *arena, const Means *from, Means *to) {
   *to = (Means){from->data, from->metric, arena, .median_steps = TRIAL_MEDIAN_STEPS};
-  to->labels = arena_alloc(arena, from->data->rows, sizeof *to->labels);
+  to->labels = arena_alloc(arena, from->data->rows + TILE_ROWS, sizeof *to->labels);
   to->distances = arena_doubles(arena, from->data->rows);
   return copy_state(run, from, to);
 }
@@ -69,20 +71,33 @@ static double merge_cost(const Means *means, int a, int b) {
   return m * n / (m + n) * (means->metric == METRIC_SQUARED ? squares : sqrt(squares));
 }
 
-static void find_partners(const Means *means, int32_t *partners, double *costs) {
-  for (int a = 0; a < means->count; a++) {
+// Each cluster's cheapest merge. The centres are compared in the order of their first column, and
+// only while the gap there alone costs less than the best so far.
+static Status find_partners(Run *run, const Means *means, size_t *order, int32_t *partners,
+                            double *costs) {
+  size_t count = means->count;
+  gsl_sort_index(order, means->centers, means->data->columns, count);
+  for (size_t rank = 0; rank < count; rank++) {
+    int a = partners[order[rank]] = (int32_t)order[rank];
+    double size = means_total(means, a)[TOTAL_SIZE];
     costs[a] = INFINITY;
-    partners[a] = a;
-    for (int b = 0; b < a; b++) {
-      double cost = merge_cost(means, a, b);
-      if (cost < costs[a]) costs[a] = cost, partners[a] = b;
-      if (cost < costs[b]) costs[b] = cost, partners[b] = a;
-    }
+    for (int step = -1; step <= 1; step += 2)
+      for (size_t other = rank + step; other < count; other += step) {
+        int b = (int)order[other];
+        double gap = fabs(*means_center(means, a) - *means_center(means, b));
+        if (size / (size + 1) * (means->metric == METRIC_SQUARED ? gap * gap : gap) > costs[a])
+          break;
+        double cost = merge_cost(means, a, b);
+        if (cost < costs[a]) costs[a] = cost, partners[a] = b;
+      }
+    if (run_poll(run)) return STATUS_CANCELLED;
   }
+  return STATUS_OK;
 }
 
-// Merges up to `count` cheap pairs. Noise in the costs lets one trial differ from the next.
-static Status merge_clusters(Search *search, int count) {
+// Merges up to `count` pairs that cost at most `dearest`, and cheap ones first. Noise in the costs
+// lets one trial differ from the next.
+static Status merge_clusters(Search *search, int count, double dearest) {
   SCOPED Arena arena = {0};
   Means *means = &search->trial;
   size_t k = means->count, *order = arena_alloc(&arena, k, sizeof *order);
@@ -90,13 +105,13 @@ static Status merge_clusters(Search *search, int count) {
   double *costs = arena_doubles(&arena, k);
   if (arena.failed) return run_out_of_memory(search->run);
   int32_t *heirs = partners + k;
-  find_partners(means, partners, costs);
+  if (find_partners(search->run, means, order, partners, costs)) return STATUS_CANCELLED;
   for (size_t c = 0; c < k; c++) {
     costs[c] *= 1 + 2 * stream_uniform(search->stream);
     heirs[c] = (int32_t)c;
   }
   gsl_sort_index(order, costs, 1, k);
-  for (size_t rank = 0; rank < k && count > 0; rank++) {
+  for (size_t rank = 0; rank < k && count > 0 && costs[order[rank]] <= dearest; rank++) {
     int gone = (int)order[rank];
     double *from = means_total(means, gone), *to = means_total(means, partners[gone]);
     if (from == to || from[TOTAL_MOVES] > 0 || to[TOTAL_MOVES] > 0) continue;
@@ -114,13 +129,18 @@ static Status settle(Search *search) {
   return means_converge(search->run, &search->trial, rules);
 }
 
+// A tiny lambda makes sweeps dear, and leaves almost no cost to gain: so hopeless trials end early.
 static Status make_trial(Search *search, Move move, int size) {
-  Status status = copy_state(search->run, search->best, &search->trial);
-  if (!status && move != MERGE) status = add_centers(search, size);
+  Means *trial = &search->trial;
+  Status status = copy_state(search->run, search->best, trial);
+  if (status || (move != MERGE && trial->cost <= 1e-3 * search->lambda)) return status;
+  if (move != MERGE) status = add_centers(search, size);
   if (!status && move != MERGE) status = settle(search);
   if (status || move == ADD) return status;
-  status = merge_clusters(search, move == MERGE ? size : search->trial.count - search->best->count);
-  return status ? status : settle(search);
+  int before = trial->count;
+  status = move == MERGE ? merge_clusters(search, size, HOPELESS_MERGE * search->lambda)
+                         : merge_clusters(search, before - search->best->count, INFINITY);
+  return status || trial->count == before ? status : settle(search);
 }
 
 static void keep_trial(Search *search) {

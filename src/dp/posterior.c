@@ -7,6 +7,10 @@
 
 enum { SCREENED_ROWS = 4096 };
 
+// Interquartile ranges in standard deviations. Below the first, rounding swamps a column. Below the
+// second, one row that is wild in two columns can make them seem dependent.
+static const double SWAMPED_RANGE = 1e-6, MISLEADING_RANGE = 1e-4;
+
 static Status survey_dependence(Run *run, const Dataset *data, Setting *setting) {
   SCOPED Arena arena = {0};
   Moments *moments = arena_alloc(&arena, data->columns, sizeof *moments);
@@ -31,18 +35,38 @@ static Status find_dependent_column(Run *run, Setting *setting) {
   return survey_dependence(run, &setting->spread, setting);
 }
 
+static bool find_wild_cell(const Dataset *data, const Sketch *sketches, double least_range,
+                           Setting *setting) {
+  for (int j = 0; j < data->columns; j++) {
+    double range = sketches[j].interquartile_range;
+    if (range == 0 || range > least_range) continue;
+    double *row = prior_work_vector(&setting->prior, 0);
+    double low = rows_extreme(data, data->values[j], -1, row);
+    double high = rows_extreme(data, data->values[j], 1, row);
+    setting->wild_column = j;
+    setting->wild_value = high - data->center[j] > data->center[j] - low ? high : low;
+    return true;
+  }
+  return false;
+}
+
 Status setting_new(Run *run, Arena *arena, const Dataset *data, const PriorChoice *choice,
                    Setting *setting) {
-  *setting = (Setting){data, .widths = arena_doubles(arena, data->columns), .dependent_column = -1};
+  *setting = (Setting){data, .widths = arena_doubles(arena, data->columns), .dependent_column = -1,
+                       .wild_column = -1};
   const Sketch *sketches = sketch_columns(arena, data);
   if (arena->failed) return run_out_of_memory(run);
   Status status = prior_new(run, arena, data, choice, sketches, &setting->prior);
-  if (status) return status;
-  for (int j = 0; setting->prior.learns_scale && j < data->columns; j++)
+  setting->spread = *data;
+  if (status || !setting->prior.learns_scale) return status;
+  if (find_wild_cell(data, sketches, SWAMPED_RANGE, setting)) return STATUS_OK;
+  for (int j = 0; j < data->columns; j++)
     setting->widths[j] = sketches[j].is_coarse ? sketches[j].step : 0;
   setting->spread = rows_spread(arena, data, setting->widths);
-  if (arena->failed) return run_out_of_memory(run);
-  return setting->prior.learns_scale ? find_dependent_column(run, setting) : STATUS_OK;
+  status = arena->failed ? run_out_of_memory(run) : find_dependent_column(run, setting);
+  if (setting->dependent_column >= 0 && find_wild_cell(data, sketches, MISLEADING_RANGE, setting))
+    setting->dependent_column = -1;
+  return status;
 }
 
 Status posterior_breakdown(Run *run) {

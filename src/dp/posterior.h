@@ -13,6 +13,9 @@ typedef struct {
   Prior prior;
   // A column that others predict exactly, so that no scale can be learned; or -1.
   int dependent_column;
+  // A column so stretched by its farthest cell that rounding would swamp the others; or -1.
+  int wild_column;
+  double wild_value;
 } Setting;
 
 Status setting_new(Run *run, Arena *arena, const Dataset *data, const PriorChoice *choice,

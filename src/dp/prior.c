@@ -5,8 +5,14 @@
 #include <math.h>
 #include <string.h>
 
-static const double DEFAULT_KAPPA = 0.001;
 static const double CLUSTER_SHARE = 0.5; // of a column's variance, expected within a cluster
+
+// A cluster's mean costs log(rows / kappa) / 2 in each column. Of many columns most separate no
+// clusters, and at the usual kappa their cost would hide those that do. Dense covariances need that
+// cost, or they would split noise.
+static double default_kappa(int columns, bool is_dense) {
+  return is_dense ? 0.001 : fmin(0.1, 0.001 * pow(fmax(1, columns / 16.0), 2));
+}
 
 static void allocate(Arena *arena, Prior *prior) {
   prior->scale = arena_doubles(arena, prior->size);
@@ -56,7 +62,7 @@ Status prior_new(Run *run, Arena *arena, const Dataset *data, const PriorChoice 
       .stride = stride,
       .size = order * stride,
       .kernel = choice->is_dense ? &kernels()->dense_student : &kernels()->diagonal_student,
-      .kappa = choice->kappa > 0 ? choice->kappa : DEFAULT_KAPPA,
+      .kappa = choice->kappa > 0 ? choice->kappa : default_kappa(p, choice->is_dense),
       .df = df - (p - order),
       .mean = mean,
       .scale_spread = fmax(df - p - 1, 1) * CLUSTER_SHARE / p,

@@ -2,6 +2,7 @@
 
 #include "dp/access.h"
 #include <gsl/gsl_sort_double.h>
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <string.h>
 
@@ -15,28 +16,34 @@ enum {
 // A bootstrap sample keeps 63% of its rows, and is not yet a danger.
 static const double REPEATED_SHARE = 0.55;
 
-static Sketch sketch_sorted(const double *sorted, size_t count, int columns) {
-  size_t last = count - 1;
+// Spoils the values. The step is the gaps' lowest decile, since a rounding that was converted to
+// other units, or a few finer readings, leave some gaps far smaller.
+static Sketch sketch_sorted(double *sorted, size_t count, int columns) {
+  size_t last = count - 1, gaps = 0;
   Sketch sketch = {(sorted[last / 2] + sorted[last - last / 2]) / 2,
                    sorted[last - last / 4] - sorted[last / 4], INFINITY, false};
-  double levels = 1;
-  for (size_t i = 1; i < count; i++) {
-    if (sorted[i] == sorted[i - 1]) continue;
-    sketch.step = fmin(sketch.step, sorted[i] - sorted[i - 1]);
-    levels++;
-  }
+  for (size_t i = 0; i < last; i++)
+    if (sorted[i + 1] > sorted[i]) sorted[gaps++] = sorted[i + 1] - sorted[i];
+  if (gaps == 0) return sketch;
+  sketch.step = gsl_stats_select(sorted, 1, gaps, gaps / 10);
   // A cluster's rows outweigh the prior on its variance from 2 columns + 2 on.
-  sketch.is_coarse = levels > 1 && (double)count / levels >= fmin(levels, 2.0 * columns + 2);
+  double levels = (double)gaps + 1;
+  sketch.is_coarse = (double)count / levels >= fmin(levels, 2.0 * columns + 2);
   return sketch;
 }
 
 const Sketch *sketch_columns(Arena *arena, const Dataset *data) {
   Sketch *sketches = arena_alloc(arena, data->columns, sizeof *sketches);
-  Dataset sample = rows_sample(arena, data, SKETCHED_ROWS);
+  Dataset uncentered =
+      *data; // or a wild cell, through the mean, would round the others to one value
+  uncentered.center = arena_doubles(arena, data->columns);
+  if (arena->failed) return NULL;
+  Dataset sample = rows_sample(arena, &uncentered, SKETCHED_ROWS);
   for (int j = 0; j < data->columns && !arena->failed; j++) {
     double *values = (double *)sample.values[j]; // the sample is a copy
     gsl_sort(values, 1, sample.rows);
     sketches[j] = sketch_sorted(values, sample.rows, data->columns);
+    sketches[j].median -= data->center[j] / data->scale[j];
   }
   return sketches;
 }

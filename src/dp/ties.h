@@ -9,7 +9,7 @@
 // A column in standardized units, from a sample of the rows.
 typedef struct {
   double median, interquartile_range;
-  double step;    // the least gap between two values; INFINITY if all are equal
+  double step;    // the gap between neighbouring values; INFINITY if all are equal
   bool is_coarse; // it has so few values that each could hold a cluster
 } Sketch;
 

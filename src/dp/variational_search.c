@@ -1,6 +1,6 @@
 // Finds the cluster count of the variational method. A short chain on a sample gives the start.
 // Merges, deletions, splits and births (after Hughes and Sudderth 2013) are then tried on all the
-// rows, and each is kept only if it raises the bound.
+// rows, and each is kept only if it raises the bound, with the scale integrated out.
 #include "dp/posterior.h"
 
 #include "dp/access.h"
@@ -64,16 +64,21 @@ static Status begin_trial(Search *search) {
   return copied ? STATUS_OK : run_out_of_memory(search->run);
 }
 
+static double evidence(const MeanField *field) {
+  return field->bound + clusters_log_scale_volume(&field->clusters);
+}
+
 // Gives the trial up once its last gain, kept up to the end, would not close the gap.
 static Status judge_trial(Search *search, bool *kept) {
-  double needed = search->best.bound + TRIAL_PASSES * search->ascent.tolerance, gain = 0;
+  double gain = 0;
   *kept = false;
   for (int left = TRIAL_PASSES - 1; left >= 0 && !*kept; left--) {
     Status status = step(search, &search->trial, &gain);
     if (status || search->trial.clusters.count == search->best.clusters.count) return status;
     bool is_smaller = search->trial.clusters.count < search->best.clusters.count;
-    *kept = search->trial.bound > (is_smaller ? search->best.bound : needed);
-    if (!*kept && search->trial.bound + left * gain < search->best.bound) return STATUS_OK;
+    double lead = evidence(&search->trial) - evidence(&search->best);
+    *kept = lead > (is_smaller ? 0 : TRIAL_PASSES * search->ascent.tolerance);
+    if (!*kept && lead + left * gain < 0) return STATUS_OK;
   }
   if (!*kept) return STATUS_OK;
   MeanField former = search->best;

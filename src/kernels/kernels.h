@@ -80,6 +80,15 @@ typedef struct {
   double (*invert)(int p, double *matrix, double *work);
 } StudentKernels;
 
+// Centres in single precision, stored by rows. A row surely stays with its own if that distance,
+// times the factor and plus the slack, is below the limit and the distance from any other.
+typedef struct {
+  int columns, count;
+  bool is_manhattan; // or else squared
+  const float *centers;
+  float factor, slack, limit;
+} Screen;
+
 typedef struct {
   const char *name;
 
@@ -139,6 +148,12 @@ typedef struct {
                           int32_t *labels);
   void (*nearest_manhattan)(Tile tile, const double *centers, int first, int end, double *distances,
                             int32_t *labels);
+  // Lists those of TILE_ROWS rows that do not surely stay, numbered from `first`, and returns how
+  // many. Column j is at tile + j * TILE_ROWS.
+  int (*screen_rows)(const Screen *screen, const float *tile, const int32_t *labels, size_t first,
+                     size_t *doubtful);
+  // Returns the sum, and gives the largest. The rows need no padding.
+  double (*sum_distances)(int rows, const double *distances, double *largest);
   // Adds each row's Euclidean distances from `count` points, which are stored by rows, to its sum.
   void (*add_distances)(Tile tile, const double *points, int count, double *sums);
 

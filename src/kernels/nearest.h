@@ -3,10 +3,12 @@
 
 #include "kernels/kernels.h"
 #include "kernels/vector.h"
+#include <string.h>
 
 // Compares `span` vectors of rows with the centres first .. first + height - 1.
 INLINE void try_centers(const double *tile, int span, size_t p, bool manhattan,
-                        const double *centers, int first, int height, Vector *least, Vector *labels) {
+                        const double *centers, int first, int height, Vector *least,
+                        Vector *labels) {
   Vector sums[2][ROW_SPAN] = {0};
   for (size_t j = 0; j < p; j++, tile += TILE_STRIDE)
     for_unrolled (int c = 0; c < height; c++)
@@ -57,4 +59,64 @@ static void nearest_squared(Tile tile, const double *centers, int first, int end
 static void nearest_manhattan(Tile tile, const double *centers, int first, int end,
                               double *distances, int32_t *labels) {
   nearest_rows(tile, true, centers, first, end, distances, labels);
+}
+
+static double sum_distances(int rows, const double *distances, double *largest) {
+  Vector sum = {0}, top = {0};
+  for (int i = 0; i < rows; i += LANES) {
+    Vector some = load_some(distances + i, rows - i);
+    sum += some;
+    top = maximum(some, top);
+  }
+  *largest = 0;
+  for_unrolled (int lane = 0; lane < LANES; lane++)
+    *largest = top[lane] > *largest ? top[lane] : *largest;
+  return lane_sum(sum);
+}
+
+typedef float Floats __attribute__((vector_size(sizeof(Vector)), aligned(4)));
+typedef int32_t FloatBits __attribute__((vector_size(sizeof(Vector)), aligned(4)));
+
+enum { FLOAT_LANES = 2 * LANES, FLOAT_SPAN = 2 * ROW_SPAN };
+
+INLINE void float_distances(const float *tile, int p, bool manhattan, const float *center,
+                            const float *ahead, float *distances) {
+  for (int i = 0; i < TILE_ROWS; i += FLOAT_SPAN * FLOAT_LANES) {
+    Floats sums[FLOAT_SPAN] = {0};
+    for (size_t j = 0; j < (size_t)p; j++) {
+      __builtin_prefetch(ahead + j * TILE_ROWS);
+      for_unrolled (int v = 0; v < FLOAT_SPAN; v++) {
+        Floats gap = ((const Floats *)(tile + j * TILE_ROWS + i))[v] - center[j];
+        sums[v] += manhattan ? (Floats)((FloatBits)gap & INT32_MAX) : gap * gap;
+      }
+    }
+    for_unrolled (int v = 0; v < FLOAT_SPAN; v++) ((Floats *)(distances + i))[v] = sums[v];
+  }
+}
+
+static int screen_rows(const Screen *screen, const float *tile, const int32_t *labels, size_t first,
+                       size_t *doubtful) {
+  _Alignas(64) float distances[TILE_ROWS], own[TILE_ROWS] = {0}, others[TILE_ROWS];
+  size_t p = screen->columns;
+  for (int i = 0; i < TILE_ROWS; i++) others[i] = screen->limit;
+  for (int c = 0; c < screen->count; c++) {
+    // Each centre fetches one cache line of each column of the next tile.
+    const float *ahead = tile + p * TILE_ROWS + (size_t)c * 16 % TILE_ROWS;
+    if (screen->is_manhattan)
+      float_distances(tile, (int)p, true, screen->centers + c * p, ahead, distances);
+    else
+      float_distances(tile, (int)p, false, screen->centers + c * p, ahead, distances);
+    for (int i = 0; i < TILE_ROWS; i++) {
+      float distance = distances[i], other = labels[i] == c ? others[i] : distance;
+      own[i] = labels[i] == c ? distance : own[i];
+      others[i] = other < others[i] ? other : others[i];
+    }
+  }
+  _Alignas(64) uint8_t doubts[TILE_ROWS];
+  for (int i = 0; i < TILE_ROWS; i++)
+    doubts[i] = !(own[i] * screen->factor + screen->slack < others[i]);
+  int count = 0;
+  for (const uint8_t *at = doubts; (at = memchr(at, 1, doubts + TILE_ROWS - at)); at++)
+    doubtful[count++] = first + (at - doubts);
+  return count;
 }

@@ -136,10 +136,22 @@ end
 ---@param data dpwb.Data
 ---@param found table
 ---@return table found
-local function require_independent(data, found)
-  local name = data.names[found.dependent_column]
-  if not name then return found end
-  fail("column %q is a linear function of others; leave it out with :drop %q", name, name)
+local function require_fit(data, found)
+  local dependent, wild = data.names[found.dependent_column], data.names[found.wild_column]
+  if dependent then
+    fail(
+      "column %q is a linear function of others; leave it out with :drop %q",
+      dependent,
+      dependent
+    )
+  elseif wild then
+    fail(
+      "column %q holds %.15g, so far from most of its cells that rounding would swamp "
+        .. "them; leave such rows out, or take logarithms",
+      wild,
+      found.wild_value
+    )
+  end
   return found
 end
 
@@ -160,7 +172,7 @@ function METHODS.gibbs(data, request)
       text.count(request.sweeps, "sweep")
     )
   end
-  local found = require_independent(data, native.sample(data, request))
+  local found = require_fit(data, native.sample(data, request))
   local diagnostics = found.diagnostics
   local rhat = math.max(diagnostics.groups.rhat, diagnostics.log_density.rhat)
   return found,
@@ -179,7 +191,7 @@ end
 function METHODS.variational(data, request)
   request.tolerance = request.tolerance or data.rows / 1e6
   request.max_iterations = request.max_iterations or 500
-  local found = require_independent(data, native.approximate(data, request))
+  local found = require_fit(data, native.approximate(data, request))
   local bounds = found.traces.log_density
   return found,
     {
