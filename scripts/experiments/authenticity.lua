@@ -1,6 +1,8 @@
 -- The food-authenticity comparison: which family of mixtures finds a food's origins unaided?
 local dpwb = require "dpwb"
+local read_flags = require "figures"
 local report = require "report"
+local starts = require("dpwb.mixture.options").starts
 
 local authenticity = {}
 
@@ -11,128 +13,195 @@ local authenticity = {}
 ---@field groups integer[]
 ---@field factors integer[]
 
+---@class authenticity.Pick
+---@field fit dpwb.Fit
+---@field model string
+---@field groups integer
+---@field factors? integer
+---@field score number
+---@field ari number
+
 ---What the criteria pick among some cells, and BIC's pick with as many groups as there are classes.
----@alias authenticity.Picks {name: string, bic: dpwb.Fit, icl: dpwb.Fit, told: dpwb.Fit}
+---@class authenticity.Row
+---@field name string
+---@field bic authenticity.Pick
+---@field icl authenticity.Pick
+---@field told authenticity.Pick
+
+---@alias authenticity.Data {x: dpwb.Frame, truth: dpwb.Sequence, classes: integer}
 
 local FAMILIES = { "mmtfa", "pgmm", "mclust" }
 
----A bundled data set as z-scores, its classes, and their number.
+---A bundled data set as z-scores, with its true classes and their number.
 ---@param name string
----@return dpwb.Frame
----@return dpwb.Sequence
----@return integer
+---@return authenticity.Data
 function authenticity.load(name)
   local frame = dpwb.data.example(name)
-  return frame:drop("Class"):standardize(), frame:column "Class", #frame:summarize { by = "Class" }
+  return {
+    x = frame:drop("Class"):standardize(),
+    truth = frame:column "Class",
+    classes = #frame:summarize { by = "Class" },
+  }
 end
 
 ---@param name string
 ---@param grid dpwb.Grid
----@param classes integer
----@param model? string
----@return authenticity.Picks
-local function pick(name, grid, classes, model)
-  return {
-    name = name,
-    bic = grid:best("bic", { model = model }),
-    icl = grid:best("icl", { model = model }),
-    told = grid:best("bic", { model = model, groups = classes }),
-  }
+---@param data authenticity.Data
+---@param model? string to narrow the grid
+---@param offset? number the score of the columns that the grid leaves out
+---@return authenticity.Row
+local function row_of(name, grid, data, model, offset)
+  local function pick(criterion, groups)
+    local fit = grid:best(criterion, { model = model, groups = groups })
+    return {
+      fit = fit,
+      model = fit.model,
+      groups = fit.groups,
+      factors = fit.factors,
+      score = fit[criterion] + (offset or 0),
+      ari = dpwb.metrics.ari(fit.labels, data.truth),
+    }
+  end
+  return { name = name, bic = pick "bic", icl = pick "icl", told = pick("bic", data.classes) }
 end
 
 ---One of the three picks of each row, as a table.
----@param rows authenticity.Picks[]
+---@param rows authenticity.Row[]
 ---@param key "bic"|"icl"|"told"
----@param truth dpwb.Sequence
 ---@param names_model boolean
 ---@return string
-local function pick_table(rows, key, truth, names_model)
-  local criterion, columns = key == "icl" and "icl" or "bic", {}
-  local function add(name, field, decimals)
-    local function value(row)
-      local fit = row[key]
-      return field == "ari" and dpwb.metrics.ari(fit.labels, truth) or fit[field]
-    end
-    table.insert(columns, { name, value, decimals = decimals })
+local function pick_table(rows, key, names_model)
+  local picks = {}
+  for i, row in ipairs(rows) do
+    picks[i] = row[key]
   end
-  if names_model then add("model", "model") end
-  if key ~= "told" then add("G", "groups") end
-  add("q", "factors")
-  add(criterion:upper(), criterion, 1)
-  add("ARI", "ari", 2)
-  return report.table(rows, columns)
+  local columns = {
+    { "q", "factors" },
+    { key == "icl" and "ICL" or "BIC", "score", decimals = 1 },
+    { "ARI", "ari", decimals = 2 },
+  }
+  if key ~= "told" then table.insert(columns, 1, { "G", "groups" }) end
+  if names_model then table.insert(columns, 1, { "model", "model" }) end
+  return report.table(picks, columns)
 end
 
----@param rows authenticity.Picks[]
----@param label string what the rows are
----@param truth dpwb.Sequence
-local function print_picks(rows, label, truth)
-  local function name(row)
-    return row.name
-  end
+---@param rows authenticity.Row[]
+---@param label "model"|"method"
+local function print_rows(rows, label)
   local names_model = label ~= "model"
   report.side_by_side {
-    "\n" .. report.table(rows, { { label, name } }),
-    "BIC picks\n" .. pick_table(rows, "bic", truth, names_model),
-    "ICL picks\n" .. pick_table(rows, "icl", truth, names_model),
-    ("Best at G = %d\n"):format(rows[1].told.groups)
-      .. pick_table(rows, "told", truth, names_model),
+    "\n" .. report.table(rows, { { label, "name" } }),
+    "BIC picks\n" .. pick_table(rows, "bic", names_model),
+    "ICL picks\n" .. pick_table(rows, "icl", names_model),
+    ("Best at G = %d\n"):format(rows[1].told.groups) .. pick_table(rows, "told", names_model),
   }
 end
 
----@param lead string
----@param fit dpwb.Fit
----@param truth dpwb.Sequence
+---@param pick authenticity.Pick
 ---@return string
-local function cross_table(lead, fit, truth)
-  local crossed = dpwb.metrics.confusion(truth, fit.labels)
-  return ("%s: %s, G = %d, q = %d\n%s"):format(lead, fit.model, fit.groups, fit.factors, crossed)
+local function title_of(pick)
+  local factors = pick.factors and ", q = " .. pick.factors or ""
+  return ("%s, G = %d%s"):format(pick.model, pick.groups, factors)
 end
 
 ---@param study authenticity.Study
----@param x dpwb.Frame
----@param classes integer
-local function print_introduction(study, x, classes)
+---@param data authenticity.Data
+local function print_introduction(study, data)
   local groups, factors = study.groups, study.factors
-  print(("%s: %d samples, %d measurements as z-scores"):format(study.title, #x, #x:names()))
-  print(("The models are not told the %d %s."):format(classes, study.classes))
-  local ranges = "They try G = %d to %d groups, and q = %d to %d factors."
-  print(ranges:format(groups[1], groups[#groups], factors[1], factors[#factors]))
-  print "For BIC and ICL, larger is better."
-  print(("ARI is 1 if the groups are the %s, and 0 for chance."):format(study.classes))
+  local size = "%s: %d samples of %d %s, with %d measurements as z-scores"
+  print(size:format(study.title, #data.x, data.classes, study.classes, #data.x:names()))
+  local ranges =
+    "The models never see the %s. They try G = %d to %d groups and q = %d to %d factors."
+  print(ranges:format(study.classes, groups[1], groups[#groups], factors[1], factors[#factors]))
+  print(
+    ("Larger BIC and ICL are better. ARI is 1 for the true %s, and 0 for chance."):format(
+      study.classes
+    )
+  )
+end
+
+---@param grid dpwb.Grid
+---@param family authenticity.Row the picks of the whole grid
+---@param data authenticity.Data
+local function print_classic_six(grid, family, data)
+  report.heading "The six classic mixtures of t-factor analyzers"
+  local rows = {}
+  for i, model in ipairs(dpwb.mixture.models("mmtfa", "classic")) do
+    rows[i] = row_of(model, grid, data, model)
+  end
+  print_rows(rows, "model")
+  local function cross_table(lead, pick)
+    local crossed = dpwb.metrics.confusion(data.truth, pick.fit.labels)
+    return ("%s: %s\n%s"):format(lead, title_of(pick), crossed)
+  end
+  print()
+  report.side_by_side {
+    cross_table("BIC's winner", family.bic),
+    cross_table(("Best at G = %d"):format(data.classes), family.told),
+  }
+end
+
+---@param rows authenticity.Row[]
+---@param selection dpwb.Selection
+local function print_methods(rows, selection)
+  report.heading "Against other families, and against choosing the columns"
+  print_rows(rows, "method")
+  print "\nmmtfa      the six models above"
+  print "pgmm       the eight classic mixtures of Gaussian factor analyzers"
+  print "mclust     the ten classic Gaussian mixtures"
+  print "selection  Gaussian mixtures of the chosen columns; the scores add regressions of the rest"
+  local chosen = #selection.left_out == 0 and "all columns"
+    or table.concat(selection.variables, ", ")
+  print("           It chose " .. chosen .. ".")
+
+  local winner = rows[1]
+  for _, row in ipairs(rows) do
+    if row.bic.score > winner.bic.score then winner = row end
+  end
+  local verdict = "\nThe highest BIC of all is that of %s %s, with ARI %.2f."
+  print(verdict:format(winner.name, title_of(winner.bic), winner.bic.ari))
+  for _, range in ipairs(winner.bic.fit.on_edge) do
+    print(("It is on the edge of the range of %s."):format(range))
+  end
+  print "BIC judges how well a model describes the measurements, so it need not rank as ARI does."
 end
 
 ---@param study authenticity.Study
 function authenticity.run(study)
-  local x, truth, classes = authenticity.load(study.data)
-  print_introduction(study, x, classes)
-
-  local grids, methods = {}, {}
+  local figure, flags = read_flags { starts }
+  local data = authenticity.load(study.data)
+  print_introduction(study, data)
+  local rows = {}
   for i, family in ipairs(FAMILIES) do
-    grids[i] = dpwb.mixture.grid(x, {
+    local grid = dpwb.mixture.grid(data.x, {
       family = family,
       models = "classic",
       groups = study.groups,
+      starts = flags.starts,
       factors = family ~= "mclust" and study.factors or nil,
     })
-    methods[i] = pick(family, grids[i], classes)
+    rows[i] = row_of(family, grid, data)
+    if family == "mmtfa" then print_classic_six(grid, rows[i], data) end
+    figure(("%s-bic-%s"):format(study.data, family), function()
+      return dpwb.plot.criteria(grid, { title = study.title .. ": " .. family })
+    end)
   end
 
-  report.heading "The six classic mixtures of t-factor analyzers"
-  local models = {}
-  for i, model in ipairs(dpwb.mixture.models("mmtfa", "classic")) do
-    models[i] = pick(model, grids[1], classes, model)
-  end
-  print_picks(models, "model", truth)
-  print()
-  report.side_by_side {
-    cross_table("BIC's winner", methods[1].bic, truth),
-    cross_table(("Best with %d groups"):format(classes), methods[1].told, truth),
-  }
+  local selection =
+    dpwb.mixture.select_variables(data.x, { groups = study.groups, starts = flags.starts })
+  table.insert(
+    rows,
+    row_of("selection", selection.grid, data, nil, selection.bic - selection.fit.bic)
+  )
+  print_methods(rows, selection)
 
-  report.heading "Against the other classic families"
-  print "mmtfa: the six above. pgmm: eight Gaussian factor models. mclust: ten Gaussian models.\n"
-  print_picks(methods, "family", truth)
+  local fit, shown = rows[1].told.fit, table.move(selection.variables, 1, 4, 1, {})
+  figure(study.data .. "-pairs", function()
+    return dpwb.plot.pairs(data.x:select(shown), { color = data.truth, fit = fit })
+  end)
+  figure(study.data .. "-profiles", function()
+    return dpwb.plot.profiles(fit)
+  end)
 end
 
 return authenticity

@@ -10,10 +10,10 @@ function report.heading(title)
   print(("\n%s\n%s"):format(title, ("-"):rep(text.display_width(title))))
 end
 
----A column of a table: its name, the decimals of its numbers, and each item's value.
----@alias report.Column {[1]: string, [2]: (fun(item: any): any), decimals?: integer}
+---A column of a table: its heading, the field that it shows, and the decimals of its numbers.
+---@alias report.Column {[1]: string, [2]: string, decimals?: integer}
 
----@param items any[] one for each row
+---@param items table[] one for each row
 ---@param columns report.Column[]
 ---@return string
 function report.table(items, columns)
@@ -21,7 +21,7 @@ function report.table(items, columns)
   for j, column in ipairs(columns) do
     filled[j] = { name = column[1], values = {}, decimals = column.decimals, missing = "" }
     for i, item in ipairs(items) do
-      filled[j].values[i] = column[2](item) or false
+      filled[j].values[i] = item[column[2]] or false
     end
   end
   return text.table(filled)

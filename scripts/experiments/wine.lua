@@ -1,5 +1,5 @@
 -- Do mixtures find the three cultivars among 178 Italian wines, from their chemistry alone?
---   dpwb run wine.lua
+--   dpwb run wine.lua [--starts N] [--figures FOLDER]
 package.path = arg[0]:gsub("[^/]*$", "?.lua;", 1) .. package.path
 local dpwb = require "dpwb"
 

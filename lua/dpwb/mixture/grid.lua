@@ -99,7 +99,7 @@ local function matching(grid, where)
   for _, cell in ipairs(grid.cells) do
     if test(cell) then table.insert(found, cell) end
   end
-  if #found == 0 then fail "no cell of the grid matches" end
+  if #found == 0 then fail "no cell of the grid matches; grid:frame() lists them" end
   return found
 end
 
@@ -116,7 +116,13 @@ local function edges(winner, rivals, data)
   } do
     local key, least, most = limits[1], math.huge, 0
     for _, cell in ipairs(rivals) do
-      least, most = math.min(least, cell[key] or least), math.max(most, cell[key] or most)
+      -- Factors grow only for the models that gain by them, so each has its own range.
+      local is_kin = cell.model == winner.model
+        and cell.family == winner.family
+        and cell.groups == winner.groups
+      if is_kin or key == "groups" then
+        least, most = math.min(least, cell[key] or least), math.max(most, cell[key] or most)
+      end
     end
     local own = least < most and winner[key]
     if (own == least and least > limits[2]) or (own == most and most < limits[3]) then
@@ -172,7 +178,8 @@ local function find_cell(grid, cell)
     )]
   end
   if grid._estimates[schema.check("the cell", schema.table, cell)] then return cell end
-  local found = matching(grid, {
+  local is_record = cell.status or cell[1] ~= nil
+  local found = matching(grid, not is_record and cell or {
     family = cell.family,
     model = cell.model,
     groups = cell.groups,
@@ -187,7 +194,7 @@ local function find_cell(grid, cell)
   return found[1]
 end
 
----@param cell dpwb.Cell|table|integer
+---@param cell table|integer
 ---@return dpwb.Fit
 function Grid:fit(cell)
   cell = find_cell(self, cell)
@@ -274,11 +281,26 @@ local grid = dpwb.mixture.grid(iris:drop "Class", { groups = 3 })
 print(grid:frame({ truth = iris:column "Class" }):select { "model", "bic", "ari" })]],
 })
 
----The best cells as a table.
+---The best cells. Of those that are one fit under several names, as with one group, the first.
 ---@param ranked dpwb.Cell[]
+---@return dpwb.Cell[]
+local function leaders(ranked)
+  local top = {}
+  for _, cell in ipairs(ranked) do
+    local last = top[#top]
+    local is_repeat = last
+      and last.loglik == cell.loglik
+      and last.parameter_count == cell.parameter_count
+    if not is_repeat then table.insert(top, cell) end
+    if #top == SHOWN_CELLS then break end
+  end
+  return top
+end
+
+---@param top dpwb.Cell[]
 ---@return string
-local function ranking(ranked)
-  local top, columns = table.move(ranked, 1, SHOWN_CELLS, 1, {}), {}
+local function ranking(top)
+  local columns = {}
   local function add(name, value_of, decimals)
     local values, is_used = {}, false
     for i, cell in ipairs(top) do
@@ -335,9 +357,9 @@ function Grid:__tostring()
     Fit.describe_data(best and best.count or self._data.rows, #self.columns, self.standardized)
   local lines = { ("A grid of %s for %s"):format(text.count(#self.cells, "cell"), data) }
   if best then
-    local shown = math.min(#ranked, SHOWN_CELLS)
-    table.insert(lines, ("The best %d by BIC; larger is better"):format(shown))
-    table.insert(lines, ranking(ranked))
+    local top = leaders(ranked)
+    table.insert(lines, ("The best %d by BIC; larger is better"):format(#top))
+    table.insert(lines, ranking(top))
     table.move(Fit.cautions(best), 1, 4, #lines + 1, lines)
   end
   add_unscored(self, lines)

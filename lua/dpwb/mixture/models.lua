@@ -19,6 +19,7 @@ local LEVELS = { I = 0, C = 1, E = 1, U = 2, V = 2 }
 
 -- A model is spelled NAME, or NAME=LETTERS where the name is not its letters. `letters` says which
 -- switch each letter sets. On one column, `univariate` stands in for the other sets.
+---@type table<string, table<string, any>>
 local FAMILIES = {
   mclust = {
     structure = "eigen",
@@ -81,7 +82,8 @@ for family, definition in pairs(FAMILIES) do
   sets[family] = {}
   for _, set in ipairs { "all", "classic", "univariate" } do
     sets[family][set] = {}
-    for spelling in (definition[set] or definition.all):gmatch "%S+" do
+    local spellings = definition[set] or definition.all
+    for spelling in spellings:gmatch "%S+" do
       table.insert(sets[family][set], add_row(family, spelling))
     end
   end
@@ -126,7 +128,7 @@ local function refuse_name(name, families, option)
   elseif #families == 1 then
     hint = "; its models are " .. table.concat(models.names(families[1], "all"), ", ")
   end
-  local where = table.concat(families, " or ")
+  local where = #families == #models.FAMILIES and "any family" or table.concat(families, " or ")
   fail('option "%s": there is no model %s in %s%s', option, schema.show(name), where, hint)
 end
 

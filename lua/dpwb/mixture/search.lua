@@ -1,4 +1,5 @@
 -- Lays out a grid's cells from the user's options, and fits them.
+local Fit = require "dpwb.mixture.object"
 local cells = require "dpwb.mixture.cells"
 local criteria = require "dpwb.mixture.criteria"
 local fail = require "dpwb.fail"
@@ -11,6 +12,7 @@ local search = {}
 
 local DEFAULT_GROUPS, FIRST_FACTORS = 9, 3
 local MOST_CELLS = 100000
+local SAME_OPTIMUM = 0.01
 
 ---@class dpwb.Search
 ---@field data dpwb.Training
@@ -122,14 +124,57 @@ local function grow_factors(self, edge)
   return grow_factors(self, next_edge)
 end
 
----An observer can follow only one cell, so the winner is fitted again alone.
 ---@param self dpwb.Search
-local function observe_winner(self)
-  local winner, jobs = criteria.rank(self.cells, "bic")[1], {}
-  if not winner then return end
-  self.cells = {}
-  add_cell(self, jobs, cells.model(winner), winner.groups, winner.factors)
-  cells.fit(self.data, jobs, self.options, self.estimates, self.options.on_iteration)
+---@param winner dpwb.Cell
+---@param start dpwb.Start
+---@param on_iteration? function
+---@return dpwb.Cell
+local function rerun(self, winner, start, on_iteration)
+  local cell = cells.new(cells.model(winner), winner.groups, winner.factors, #self.data.names)
+  cells.fit(
+    self.data,
+    { { cell = cell, start = start } },
+    self.options,
+    self.estimates,
+    on_iteration
+  )
+  return cell
+end
+
+---A start that leads to the winner's optimum: its labels if they do, or else its parameters.
+---@param self dpwb.Search
+---@param x any
+---@param winner dpwb.Cell
+---@return dpwb.Start
+local function way_back(self, x, winner)
+  if self.start_for then return self.start_for(winner.groups) end
+  local estimate = self.estimates[winner]
+  local groups, start_for = initial.read(Fit.new(winner, estimate, self.data).labels, x, self.data)
+  if groups == winner.groups then
+    local loglik = rerun(self, winner, start_for(winner.groups)).loglik
+    if loglik and math.abs(loglik - winner.loglik) < SAME_OPTIMUM then
+      return start_for(winner.groups)
+    end
+  end
+  return { groups = winner.groups, donor = estimate.mixture }
+end
+
+---An observer can follow only one cell, so the winner is fitted again alone. It stays the winner
+---even if the observer stops it early.
+---@param self dpwb.Search
+---@param x any
+local function observe_winner(self, x)
+  local ranked = criteria.rank(self.cells, "bic")
+  if #ranked == 0 then return end
+  local cell = rerun(self, ranked[1], way_back(self, x, ranked[1]), self.options.on_iteration)
+  cell.starts, cell.hits = ranked[1].starts, ranked[1].hits
+  local kept = { cell }
+  for _, rival in ipairs(cell.bic and self.cells or {}) do
+    if rival ~= ranked[1] and (rival.bic or -math.huge) < cell.bic then
+      table.insert(kept, rival)
+    end
+  end
+  self.cells = kept
 end
 
 ---@param x any as the user gave it
@@ -154,7 +199,7 @@ function search.run(x, data, chosen, options)
   local is_settled = #jobs == 1 and (options.factors or not jobs[1].cell.factors)
   cells.fit(data, jobs, options, self.estimates, is_settled and options.on_iteration or nil)
   if not options.factors then grow_factors(self, factors[#factors]) end
-  if options.on_iteration and not is_settled then observe_winner(self) end
+  if options.on_iteration and not is_settled then observe_winner(self, x) end
   return self
 end
 

@@ -50,6 +50,9 @@ function verdicts.explain(result, names)
   local meaning = MEANINGS[result.verdict]
   local reason = result.column and meaning[3] or meaning[2]
   if not reason then return meaning[1] end
+  if result.verdict == "too_many_factors" and models.most_factors(#names) == 0 then
+    return meaning[1], "a factor model needs at least 4 columns"
+  end
   local facts = {
     column = result.column and ('"%s"'):format(text.clean(names[result.column])),
     needed = text.count(result.needed or 0, "row"),
