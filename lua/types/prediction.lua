@@ -16,7 +16,7 @@ local prediction = {}
 
 ---The outputs whose keys are true in `wanted`: labels, posterior, log_density, distances,
 ---dimensions, scores, sizes and imputed. `wanted.names` are what the labels read as. The output
----`is_finite` is false if a distance has overflowed.
+---`is_finite` is false if the log-likelihood has overflowed.
 ---@param data dpwb.Data
 ---@param mixture dpwb.NativeMixture
 ---@param wanted table

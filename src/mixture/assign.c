@@ -47,7 +47,8 @@ static void write_row(const Job *job, const Batch *batch, int i, int label) {
   size_t row = batch->index[i];
   if (wanted->labels) wanted->labels[row] = label;
   if (wanted->log_density) wanted->log_density[row] = batch->log_density[i];
-  if (wanted->distances) wanted->distances[row] = fmax(batch->distances[tile_offset(label) + i], 0);
+  double distance = batch->distances[tile_offset(label) + i]; // NaN where it has overflowed
+  if (wanted->distances) wanted->distances[row] = isnan(distance) ? INFINITY : fmax(distance, 0);
   if (wanted->dimensions) wanted->dimensions[row] = batch->dimensions[i];
   if (wanted->scores) write_scores(batch, job->components, i, wanted->scores + row * form.rank);
   for (int g = 0; wanted->posterior && g < form.groups; g++)

@@ -67,6 +67,11 @@ t.test("a fit's log density is that of the cells present, in the data's units", 
         model
       )
     end
+    local overflowing = wine:take { 1 }
+    for _, name in ipairs(fit.columns) do
+      overflowing = overflowing:with(name, 1.7e308)
+    end
+    t.equal(fit:predict(overflowing).typicality, { 0 }, model)
   end
 end)
 

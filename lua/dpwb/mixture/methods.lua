@@ -28,26 +28,13 @@ local function rows_for(state, x)
   return data
 end
 
----@param state dpwb.FitState
----@param data dpwb.Data
----@param wanted table
----@return table
-local function assign(state, data, wanted)
-  local outputs = native.assign(data, state.mixture, wanted)
-  if outputs.is_finite then return outputs end
-  for row, value in ipairs(native.assign(data, state.mixture, { log_density = true }).log_density) do
-    if value - value ~= 0 then fail("row %d is so far out that its distance overflows", row) end
-  end
-  return outputs
-end
-
 ---@param x dpwb.Frame|dpwb.Sequence
 ---@return dpwb.Prediction
 function Fit:predict(x)
   local state = self._state
   local wanted = { labels = true, posterior = true, log_density = true, names = state.names }
   wanted.distances, wanted.dimensions = true, true
-  return Prediction.new(state, assign(state, rows_for(state, x), wanted))
+  return Prediction.new(state, native.assign(rows_for(state, x), state.mixture, wanted))
 end
 
 topics.describe_method(Fit, {
@@ -67,7 +54,7 @@ print(fit:predict(wine:take { 1, 100, 178 }))]],
 ---@return dpwb.Frame
 function Fit:impute(x)
   local data = rows_for(self._state, x)
-  local imputed = assign(self._state, data, { imputed = true }).imputed
+  local imputed = native.assign(data, self._state.mixture, { imputed = true }).imputed
   if not Frame.is(x) then return Frame.new(data.names, imputed) end
   local values = table.move(x._columns, 1, #x._columns, 1, {})
   for j, name in ipairs(data.names) do
@@ -98,7 +85,7 @@ function Fit:scores(x)
   for k = 1, state.cell.factors do
     names[k] = "factor" .. k
   end
-  local scores = assign(state, rows_for(state, x), { scores = true }).scores
+  local scores = native.assign(rows_for(state, x), state.mixture, { scores = true }).scores
   return Frame.new(names, column.of_matrix(scores))
 end
 
