@@ -61,28 +61,28 @@ function bench.time_on(threads, work)
   return seconds, result
 end
 
----The iterations of the two runs whose difference gives the time of one, here and in the peers.
+---An iteration's time is taken between the ends of these two, here and in the peers.
 bench.SHORT, bench.LONG = 2, 6
 
----The time of one textbook iteration: a long run less a short one, so that set-up cancels.
+---The time of one textbook iteration, without the set-up.
 ---@param x dpwb.Frame
 ---@param options table for mixture.fit, with `initial`
 ---@return number seconds
----@return dpwb.Fit fit of the long run
+---@return number loglik after bench.LONG iterations
 function bench.iteration(x, options)
-  local function run(iterations)
-    options.max_iterations, options.tolerance, options.accelerate = iterations, 0, false
-    local fit = dpwb.mixture.fit(x, options)
-    assert(fit.iterations == iterations, "a timed run stopped early")
-    return fit
+  local best, ends = math.huge, {}
+  -- A run's last iteration has no further M-step to prepare, so one more is run than is timed.
+  options.max_iterations, options.tolerance, options.accelerate = bench.LONG + 1, 0, false
+  function options.on_iteration(iteration)
+    ends[iteration] = dpwb.clock()
   end
-  local short = bench.time(function()
-    return run(bench.SHORT)
+  local _, fit = bench.time(function()
+    ends = {}
+    local fit = dpwb.mixture.fit(x, options)
+    best = math.min(best, ends[bench.LONG] - ends[bench.SHORT])
+    return fit
   end)
-  local long, fit = bench.time(function()
-    return run(bench.LONG)
-  end)
-  return (long - short) / (bench.LONG - bench.SHORT), fit
+  return best / (bench.LONG - bench.SHORT), fit.trace[bench.LONG]
 end
 
 ---The words that run a command of dpwb with this run's seed.

@@ -41,7 +41,7 @@ return {
     for _, shape in ipairs(bench.size(SHAPES, { SHAPES[2], SHAPES[4] })) do
       local sample = inputs.overlapping(bench.size(shape.rows, 4000), shape.columns, shape.groups)
       local options = { model = "VVV", initial = sample.labels, standardize = false }
-      local seconds, fit = bench.iteration(sample.x, options)
+      local seconds, loglik = bench.iteration(sample.x, options)
       local row = {
         work = ("%s, G = %d"):format(inputs.shape(sample.x), shape.groups),
         ours = seconds,
@@ -49,7 +49,7 @@ return {
         must = shape.must * SHARE,
         aim = shape.aim and shape.aim * SHARE,
       }
-      compare(sample, row, fit.loglik)
+      compare(sample, row, loglik)
       report.add(row)
     end
   end,

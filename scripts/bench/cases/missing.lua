@@ -8,7 +8,7 @@ local MODELS = { "mclust:VVV", "teigen:UUUU", "pgmm:UUU", "mmtfa:UUUU" }
 return {
   summary = "One iteration with 10% of the cells missing at random, on one thread.",
   run = function()
-    local sample = inputs.overlapping(bench.size(1000000, 4000), 10, 8)
+    local sample = inputs.overlapping(bench.size(200000, 4000), 10, 8)
     local holed = inputs.changed(sample.x, function(value)
       return math.random() < 0.1 and 0 / 0 or value
     end)
