@@ -16,7 +16,11 @@ topics.describe(dpwb, {
     .. "A missing number is NaN, and missing text is false. "
     .. "Where a list is expected, a single value will do.",
   fields = { { "version", 'The version of dpwb, as in "1.2.3".' } },
-  example = "print(dpwb.version)",
+  example = [[
+local faithful = dpwb.data.example "faithful"
+local fit = dpwb.mixture.grid(faithful, { groups = { 1, 2, 3 } }):best()
+print(fit)
+print(dpwb.plot.scatter(faithful, { fit = fit }))]],
 })
 
 ---@param seed? integer

@@ -8,6 +8,7 @@ text.width = 100
 text.has_color = false
 
 local DIGITS = 6 -- significant
+local SHARE_DECIMALS = 4
 local MISSING = "NA"
 local MOST_ROWS, HEAD_ROWS, TAIL_ROWS = 60, 10, 5
 local MOST_PANELS = 3
@@ -341,21 +342,35 @@ function text.table(columns, options)
   return table.concat(joined, "\n\n")
 end
 
+---Whether a row is shares that sum to 1.
+---@param row any
+---@return boolean
+local function is_distribution(row)
+  local sum = 0
+  for _, value in ipairs(row) do
+    if not (math.type(value) == "float" and value >= 0) then return false end
+    sum = sum + value
+  end
+  return math.abs(sum - 1) < 1e-9
+end
+
 ---A sequence on one line, or a matrix as a table.
 ---@param values dpwb.Sequence
 ---@return string
 function text.sequence(values)
   if type(values[1]) ~= "table" then return "{" .. text.list(values, text.width - 2) .. "}" end
-  local columns, count, rows = {}, #values, {}
+  local columns, count, rows, are_shares = {}, #values, {}, true
   for _, i in ipairs((choose_rows(count, MOST_ROWS))) do
     rows[i] = values[i]
+    are_shares = are_shares and is_distribution(rows[i])
   end
   for j = 1, #values[1] do
     local cells = row_numbers(count).values
     for i, row in pairs(rows) do
       rawset(cells --[[@as table]], i, row[j])
     end
-    columns[j] = { name = tostring(j), values = cells }
+    columns[j] =
+      { name = tostring(j), values = cells, decimals = are_shares and SHARE_DECIMALS or nil }
   end
   local size = text.count(count, "row") .. " and " .. text.count(#columns, "column")
   return ("A matrix of %s\n%s"):format(size, text.table(columns, { numbered = true }))

@@ -100,7 +100,11 @@ end
 ---@return dpwb.plot.Tick[]
 function lettering.vertical_ticks(medium, axis, length)
   local lines = length / medium.line
-  return ticks_of(medium, axis, axis.names and (#axis.names <= lines and lines or lines / 1.5) or math.min(lines / 1.8, 9))
+  return ticks_of(
+    medium,
+    axis,
+    axis.names and (#axis.names <= lines and lines or lines / 1.5) or math.min(lines / 1.8, 9)
+  )
 end
 
 return lettering

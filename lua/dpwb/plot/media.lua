@@ -89,7 +89,7 @@ end
 ---@return string
 local function trim_lines(picture)
   local lines = {}
-  for line in picture:gmatch "[^\n]+" do
+  for line in picture:gmatch "[^\n\f]+" do
     local shown = line:gsub("\27%[[%d;]*m", "")
     if shown:find "%S" then
       table.insert(lines, text.has_color and line:match "^.*[^ ]" or shown:match "^.*%S")

@@ -26,9 +26,8 @@ end
 ---@param message string
 local function complain(message)
   io.stdout:flush()
-  io.stderr:write(
-    "error: " .. message:gsub("^input:1: ", ""):gsub(" %(from input:1%)$", "") .. "\n"
-  )
+  message = "error: " .. message:gsub("^input:1: ", ""):gsub(" %(from input:1%)$", "")
+  io.stderr:write(inspect.fold(message, host.columns() or math.maxinteger) .. "\n")
 end
 
 ---@param ... any

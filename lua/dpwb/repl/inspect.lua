@@ -23,7 +23,9 @@ local function atom(value)
   if type(value) == "string" then return '"' .. text.clean(value) .. '"' end
   if type(value) == "number" then return text.number(value) end
   local own = type(value) ~= "function" and tostring(value)
-  return own and not own:find "\n" and own or ("<%s>"):format(schema.show(value):sub(3))
+  local is_named = own and (getmetatable(value) or {}).__name
+  if own and not (is_named and own:find "\n") then return own end
+  return ("<%s>"):format(schema.show(value):sub(3))
 end
 
 ---The first entries, each as a label and a value, and how many there are in all.
@@ -93,13 +95,28 @@ function inspect.line(value)
   return format(value, math.huge, 0, 0)
 end
 
+---Folds the lines that the terminal would break in the middle of a word.
+---@param lines string
+---@param width integer
+---@return string
+function inspect.fold(lines, width)
+  return (
+    lines:gsub("[^\n]+", function(line)
+      if text.display_width(line) > width and not line:find "\27" then
+        return text.wrap(line, width)
+      end
+    end)
+  )
+end
+
 ---@param value any
 ---@param width integer
 ---@return string
 function inspect.text(value, width)
   if topics.of[value] then return assert(require("dpwb.help").text(value, width)) end
   local prints_itself = not is_container(value) or (getmetatable(value) or {}).__tostring
-  return prints_itself and tostring(value) or format(value, width, 0, 0)
+  if not prints_itself then return format(value, width, 0, 0) end
+  return type(value) == "table" and inspect.fold(tostring(value), width) or tostring(value)
 end
 
 return inspect
