@@ -34,4 +34,5 @@ Status run_out_of_memory(Run *run);
 // STATUS_CANCELLED once the host has asked to stop.
 Status run_poll(Run *run);
 
+// Any thread may report, and a label's fraction only rises.
 void run_report(const Run *run, const char *label, double fraction);

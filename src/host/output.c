@@ -2,6 +2,7 @@
 #include "host/host.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +21,8 @@ typedef struct {
 
 static Channel results = {.descriptor = STDOUT_FILENO}, notes = {.descriptor = STDERR_FILENO};
 static bool status_is_shown, line_is_open;
+// The progress bar is drawn from another thread.
+static pthread_mutex_t terminal_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool write_all(Channel *channel, const char *bytes, size_t size) {
   while (size > 0 && !channel->error) {
@@ -32,21 +35,34 @@ static bool write_all(Channel *channel, const char *bytes, size_t size) {
   return !channel->error;
 }
 
-void output_status(const char *line) {
+static void show_status(const char *line) {
   if (line ? line_is_open : !status_is_shown) return;
   dprintf(notes.descriptor, "\r%s\033[K", line ? line : "");
   status_is_shown = line != NULL;
+}
+
+void output_status(const char *line) {
+  pthread_mutex_lock(&terminal_lock);
+  show_status(line);
+  pthread_mutex_unlock(&terminal_lock);
+}
+
+static bool write_to_terminal(Channel *channel, const char *bytes, size_t size) {
+  pthread_mutex_lock(&terminal_lock);
+  show_status(NULL);
+  line_is_open = bytes[size - 1] != '\n';
+  bool is_written = write_all(channel, bytes, size);
+  pthread_mutex_unlock(&terminal_lock);
+  return is_written;
 }
 
 static ssize_t write_channel(void *cookie, const char *bytes, size_t size) {
   Channel *channel = cookie;
   if (channel->tap) channel->tap(bytes, size);
   if (channel->is_muted) return (ssize_t)size;
-  if (channel->is_terminal && size > 0) {
-    output_status(NULL);
-    line_is_open = bytes[size - 1] != '\n';
-  }
-  return write_all(channel, bytes, size) ? (ssize_t)size : 0;
+  bool is_written = channel->is_terminal && size > 0 ? write_to_terminal(channel, bytes, size)
+                                                     : write_all(channel, bytes, size);
+  return is_written ? (ssize_t)size : 0;
 }
 
 void output_tap(OutputTap tap, bool mute) {

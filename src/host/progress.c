@@ -1,26 +1,34 @@
-// The progress bar. It belongs to the outermost work, and appears only once that has lasted.
+// The progress bar. It belongs to the outermost work, and appears only once that has lasted. A
+// thread of its own draws it, so that it keeps moving through steps that take long.
 #include "bindings/session.h"
 #include "host/host.h"
 #include <math.h>
 #include <omp.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { BAR_WIDTH = 24, LABEL_SIZE = 40, LINE_SIZE = 128 };
-static const double SECONDS_BEFORE_SHOWING = 0.5, SECONDS_BETWEEN_DRAWS = 0.1;
+enum { MICROSECONDS_BETWEEN_DRAWS = 100000 };
+static const double SECONDS_BEFORE_SHOWING = 0.5;
 
 static struct {
   bool is_running;
   char label[LABEL_SIZE];
-  double fraction, start, next_draw;
+  double fraction, start;
+  double end; // as estimated when the fraction last rose
 } work;
 
-static void format_time_left(double elapsed, double fraction, char *text, size_t size) {
-  double seconds = ceil(elapsed * (1 - fraction) / fraction);
-  if (fraction <= 0)
-    snprintf(text, size, "%.0f s so far", elapsed);
+static pthread_mutex_t work_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t work_started = PTHREAD_COND_INITIALIZER;
+
+static void format_time_left(double now, char *text, size_t size) {
+  double seconds = ceil(work.end - now);
+  if (seconds <= 0)
+    snprintf(text, size, "%.0f s so far", now - work.start);
   else if (seconds < 100)
     snprintf(text, size, "%.0f s left", seconds);
   else if (seconds < 100 * 60)
@@ -32,33 +40,62 @@ static void format_time_left(double elapsed, double fraction, char *text, size_t
 static void draw(double now) {
   char bar[BAR_WIDTH + 1] = {0}, time_left[LABEL_SIZE], line[LINE_SIZE];
   for (int i = 0; i < BAR_WIDTH; i++) bar[i] = i + 0.5 < work.fraction * BAR_WIDTH ? '#' : '.';
-  format_time_left(now - work.start, work.fraction, time_left, sizeof time_left);
+  format_time_left(now, time_left, sizeof time_left);
   // A line that wrapped could not be drawn over.
   int columns = output_columns(STDERR_FILENO);
   snprintf(line, columns < LINE_SIZE ? columns : LINE_SIZE, "%s [%s] %2.0f%%  %s", work.label, bar,
            floor(100 * work.fraction), time_left);
   if (columns > 0) output_status(line);
-  work.next_draw = now + SECONDS_BETWEEN_DRAWS;
+}
+
+static void *keep_drawing(void *unused) {
+  for (;; usleep(MICROSECONDS_BETWEEN_DRAWS)) {
+    pthread_mutex_lock(&work_lock);
+    while (!work.is_running) pthread_cond_wait(&work_started, &work_lock);
+    double now = omp_get_wtime();
+    if (now - work.start >= SECONDS_BEFORE_SHOWING) draw(now);
+    pthread_mutex_unlock(&work_lock);
+  }
+  return unused;
+}
+
+// The thread takes no signals, as Ctrl-C has to interrupt the main thread's waits.
+static void start_drawing(void) {
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  pthread_t thread;
+  if (pthread_create(&thread, NULL, keep_drawing, NULL) == 0) pthread_detach(thread);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  atexit(progress_abandon);
 }
 
 void progress_abandon(void) {
+  pthread_mutex_lock(&work_lock);
   work.is_running = false;
   output_status(NULL);
+  pthread_mutex_unlock(&work_lock);
 }
 
 static void report(const char *label, double fraction) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, start_drawing);
   double now = omp_get_wtime();
+  pthread_mutex_lock(&work_lock);
   if (!work.is_running) {
     work.is_running = true;
-    work.start = now;
-    work.next_draw = now + SECONDS_BEFORE_SHOWING;
+    work.start = work.end = now;
+    work.fraction = 0;
     snprintf(work.label, sizeof work.label, "%s", label);
+    pthread_cond_signal(&work_started);
   }
-  if (strncmp(work.label, label, LABEL_SIZE - 1) == 0) work.fraction = fraction;
-  if (work.fraction >= 1)
-    progress_abandon();
-  else if (now >= work.next_draw)
-    draw(now);
+  if (strncmp(work.label, label, LABEL_SIZE - 1) == 0 && fraction > work.fraction) {
+    work.fraction = fraction;
+    work.end = work.start + (now - work.start) / fraction;
+  }
+  bool is_over = work.fraction >= 1;
+  pthread_mutex_unlock(&work_lock);
+  if (is_over) progress_abandon();
 }
 
 void progress_install(lua_State *L) {

@@ -56,6 +56,15 @@ t.test("tables are shown within the width, however long, deep or circular", func
   end
 end)
 
+t.test("a fit's sentences are folded, and its components and posterior are readable", function()
+  local fit = dpwb.mixture.fit(dpwb.data.example "faithful", { model = "VVV", groups = 2 })
+  for line in inspect.text(fit, 40):gmatch "[^\n]+" do
+    assert(#line <= 40, line)
+  end
+  t.contains(inspect.text(fit.components, 80), "[2] =\n    weight  0.35")
+  t.contains(inspect.text(fit.posterior, 80), "1  1.0000  0.0000\n")
+end)
+
 t.test("completion knows names, members, options, choices and columns", function()
   local scope = Scope.new()
   scope:set("dpwb", dpwb)
@@ -78,11 +87,17 @@ t.test("completion knows names, members, options, choices and columns", function
     ["flowers:drop('sepal'):standardize {|li"] = { "like = " },
     ["help '|data.rea"] = { "data.read_csv" },
     ["nothing.here.|"] = {},
+    ["dpwb.plot.scatter(flowers, {title = 'a', y = '|s"] = { "sepal" },
+    ["dpwb.plot.pairs(flowers, {columns = {'sepal', '|p"] = { "petal length" },
+    ["flowers:summarize {by = '|s"] = { "sepal" },
+    ["dpwb.data.example '|w"] = { "wine" },
+    ["flowers:column 'sepal'|"] = {},
   } do
     local before, word = typed:match "^(.*)|(.*)$"
     t.equal(complete(scope, before, word), expected, typed)
   end
   t.equal(complete(scope, 'dpwb.data.read_csv("', "wi"), nil)
+  t.equal(complete(scope, 'dpwb.mixture.grid(flowers, {checkpoint = "', "s"), nil)
 end)
 
 t.test("on a terminal, Tab completes members and file names", function()
@@ -165,6 +180,12 @@ t.test("progress shows the outermost long work, and is gone before the next outp
   local screen = terminal:wait_for "finished"
   t.contains(screen, "outer [#", " s left", "\r\27[Kfinished")
   assert(not screen:find "inner" and not screen:find "quick", screen)
+end)
+
+t.test("progress goes on through a step that takes long", function()
+  local script = 'local bar = require("dpwb").progress("slow", 2); local _ = io.read()'
+  local terminal <close> = Terminal.start(t.file("slow.lua", script))
+  t.contains(terminal:wait_for "1 s so far", "slow [....")
 end)
 
 t.test("there is no progress without a terminal, or with --quiet", function()

@@ -1,4 +1,6 @@
 -- What Tab offers. It reads the text before the cursor and looks values up, but runs none of it.
+local files = require "dpwb.files"
+local session = require "dpwb.native.session"
 local topics = require "dpwb.topics"
 
 local KEYWORDS = "and break do else elseif end false for function goto if in local nil not or "
@@ -104,6 +106,36 @@ local function options_of(scope, callee)
   return topic and topic.options
 end
 
+---@return string[]
+local function example_names()
+  local names = {}
+  for _, path in ipairs(session.embedded_paths()) do
+    names[#names + 1] = path:match "^data/(.*)%.csv$"
+  end
+  return names
+end
+
+---@param value any
+---@return string[]?
+local function column_names(value)
+  return (getmetatable(value) or {}).__name == "dpwb.Frame" and value:names() or nil
+end
+
+---The words that an option's string may hold: its choices, or the columns of the call's frame.
+---@param scope dpwb.Scope
+---@param code string a skeleton that ends after the option's name and =
+---@param key string
+---@return string[]?
+local function option_contents(scope, code, key)
+  local callee = open_call(code)
+  local options = options_of(scope, callee)
+  local option = options and options.by_name[key]
+  if not option or option[2] == files.path then return nil end
+  if option[2].choices then return option[2].choices end
+  local first_argument = code:gsub("%(%)", "@"):sub(#callee + 1):match "^%(%s*([%w_.]+)%s*,"
+  return column_names(value_at_end(scope, first_argument or callee:match "^(.*):" or ""))
+end
+
 ---The words that a string may hold, or nil for file names.
 ---@param scope dpwb.Scope
 ---@param code string a skeleton
@@ -111,15 +143,12 @@ end
 local function string_contents(scope, code)
   if code:find "help%s*%(?%s*$" then return require("dpwb.help.catalog").names end
   local key = code:match "([%w_]+)%s*=%s*{?[%s,()]*$"
-  if key then
-    local options = options_of(scope, (open_call(code:gsub("=%s*{[%s,()]*$", "="))))
-    local option = options and options.by_name[key]
-    if option and option[2].choices then return option[2].choices end
-  end
+  local words = key and option_contents(scope, (code:gsub("=%s*{[%s,()]*$", "=")), key)
+  if words then return words end
   local callee = code:find "[%w_]%s*$" and code or open_call(code)
+  if value_at_end(scope, callee) == require("dpwb.data").example then return example_names() end
   local object, method = callee:match "^(.*):([%w_]+)%s*$"
-  local frame = object and method ~= "write_csv" and value_at_end(scope, object)
-  if frame and (getmetatable(frame) or {}).__name == "dpwb.Frame" then return frame:names() end
+  return object and method ~= "write_csv" and column_names(value_at_end(scope, object)) or nil
 end
 
 ---@param scope dpwb.Scope
@@ -128,6 +157,7 @@ end
 local function candidates(scope, before)
   local code, is_in_string = skeleton(before)
   if is_in_string then return string_contents(scope, code) end
+  if code:find "%(%)$" then return {} end -- no name can follow a string or a call directly
   local path, separator = code:match "^(.*[^.])([.:])$"
   if path then return members(value_at_end(scope, path), separator == ":") end
   local callee, is_in_table = open_call(code)

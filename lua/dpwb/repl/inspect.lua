@@ -80,6 +80,11 @@ local function format(value, width, depth, taken)
   for i, entry in ipairs(list) do
     texts[i] = entry.label
       .. format(entry.value, width - 2, depth + 1, text.display_width(entry.label) + 1)
+    if not is_container(entry.value) and texts[i]:find "\n" then
+      local label = entry.label == "" and ("[%d] ="):format(i) or entry.label:sub(1, -2)
+      is_flat = false
+      texts[i] = label .. "\n  " .. atom(entry.value):gsub("\n", "\n  ")
+    end
     is_flat = is_flat and entry.label == "" and not is_container(entry.value)
   end
   if count > #list then table.insert(texts, ("... %d more"):format(count - #list)) end
