@@ -18,8 +18,9 @@ topics.describe(dpwb, {
   fields = { { "version", 'The version of dpwb, as in "1.2.3".' } },
   example = [[
 local faithful = dpwb.data.example "faithful"
-local fit = dpwb.mixture.grid(faithful, { groups = { 1, 2, 3 } }):best()
-print(fit)
+local grid = dpwb.mixture.grid(faithful)
+print(grid)
+local fit = grid:best()
 print(dpwb.plot.scatter(faithful, { fit = fit }))]],
 })
 
