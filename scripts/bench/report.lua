@@ -10,7 +10,7 @@ local report = {}
 
 ---@class bench.Row
 ---@field work string
----@field ours number
+---@field ours? number nil if dpwb cannot do the work here
 ---@field against? string the peer, or what else `theirs` measures
 ---@field theirs? number nil if the peer was skipped
 ---@field unit? string "s" unless given
