@@ -73,13 +73,23 @@ static void tell_dealer(const Deal *deal, Request request, const void *bytes) {
   deal->ranks->send(0, TOPIC_REQUEST, message.data, message.size);
 }
 
-static void ask_for_hand(Run *run, Deal *deal) {
-  double finished = (double)deal->finished, pace = finished / (omp_get_wtime() - deal->start_time);
-  double wanted = fmax(deal->workers - finished, fmin(finished, pace * SECONDS_PER_HAND));
+// How many tasks would last a hand's time, at the pace so far.
+static double tasks_per_hand(const Deal *deal) {
+  return (double)deal->finished / (omp_get_wtime() - deal->start_time) * SECONDS_PER_HAND;
+}
+
+static void ask_for_hand(Deal *deal) {
+  double finished = (double)deal->finished;
+  double wanted = fmax(deal->workers - finished, fmin(finished, tasks_per_hand(deal)));
   Request request = {WANTS_TASKS, .wanted = (size_t)fmin(fmax(wanted, 1), DEAL_MOST_AT_ONCE)};
   tell_dealer(deal, request, NULL);
+  deal->has_asked = true;
+}
+
+static void receive_hand(Run *run, Deal *deal) {
   SCOPED_BUFFER Buffer reply = {0};
   deal->ranks->receive(run, 0, TOPIC_REPLY, &reply);
+  deal->has_asked = false;
   deal->hand_next = 0;
   deal->hand_size = reply.size / sizeof *deal->hand;
   if (reply.size)
@@ -88,13 +98,25 @@ static void ask_for_hand(Run *run, Deal *deal) {
     deal->end = 0;
 }
 
+static bool play_from_hand(Run *run, Deal *deal, size_t *index) {
+  if (deal->end && deal->hand_next == deal->hand_size) {
+    if (!deal->has_asked) ask_for_hand(deal);
+    receive_hand(run, deal);
+  }
+  if (!deal->end) return false;
+  *index = deal->hand[deal->hand_next++];
+  // The next hand of quick tasks travels during the last of this one. A slow task must not wait
+  // here.
+  if (deal->hand_next == deal->hand_size && tasks_per_hand(deal) > 1) ask_for_hand(deal);
+  return true;
+}
+
 bool deal_next(Run *run, Deal *deal, size_t *index) {
   if (run_poll(run)) return false;
+  if (is_spread(deal)) deal->ranks->read_mail();
   if (is_dealer(deal)) return draw_tasks(deal, 1, index);
   pthread_mutex_lock(&deal->lock);
-  if (deal->end && deal->hand_next == deal->hand_size) ask_for_hand(run, deal);
-  bool has_task = deal->end > 0;
-  if (has_task) *index = deal->hand[deal->hand_next++];
+  bool has_task = play_from_hand(run, deal, index);
   pthread_mutex_unlock(&deal->lock);
   return has_task;
 }
@@ -148,6 +170,7 @@ Status deal_open(Run *run, Deal *deal, Step step) {
 
 Status deal_collect(Run *run, Deal *deal) {
   Status status = run_poll(run);
+  if (!status && deal->has_asked) receive_hand(run, deal); // which comes after a failed task
   if (!status && !is_dealer(deal)) tell_dealer(deal, (Request){.kind = HAS_FINISHED}, NULL);
   // A rank's last word comes after its results, and serve passes it on to this thread.
   for (int other = 1; is_spread(deal) && is_dealer(deal) && other < deal->ranks->count; other++)

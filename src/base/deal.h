@@ -35,6 +35,7 @@ typedef struct {
   bool is_out_of_memory;
   // What another rank has been dealt.
   size_t hand[DEAL_MOST_AT_ONCE], hand_next, hand_size;
+  bool has_asked;
   double start_time;
 } Deal;
 

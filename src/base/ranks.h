@@ -20,6 +20,8 @@ typedef struct Ranks {
   Status (*receive)(Run *run, int from, Topic topic, Buffer *into);
   // Has requests answered in the background from now on. NULL makes them wait.
   void (*serve)(Server server, void *context);
+  // Takes in what has arrived, sooner than the background would.
+  void (*read_mail)(void);
   // Ends the run on all ranks with this message, and does not return.
   void (*give_up)(const char *message);
 } Ranks;

@@ -17,7 +17,7 @@ enum {
 };
 
 // In seconds. A rank that waits looks for mail without a pause at first, and then ever more rarely.
-static const double EAGER_WAIT = 300e-6, BUSY_PAUSE = 250e-6, IDLE_PAUSE = 5e-3;
+static const double EAGER_WAIT = 300e-6, BUSY_PAUSE = 1e-3, IDLE_PAUSE = 5e-3;
 
 typedef struct Letter {
   struct Letter *next;
@@ -210,6 +210,12 @@ static Status receive_bytes(Run *run, int from, Topic topic, Buffer *into) {
   return STATUS_OK;
 }
 
+static void read_mail_now(void) {
+  pthread_mutex_lock(&post.lock);
+  read_mail();
+  pthread_mutex_unlock(&post.lock);
+}
+
 static void serve(Server server, void *context) {
   pthread_mutex_lock(&post.lock);
   post.server = server;
@@ -251,8 +257,11 @@ void post_close(void) {
 const Ranks *post_open(const Transport *transport, int patience) {
   post.transport = transport;
   post.patience = patience;
-  post.ranks =
-      (Ranks){.send = send_bytes, .receive = receive_bytes, .serve = serve, .give_up = give_up};
+  post.ranks = (Ranks){.send = send_bytes,
+                       .receive = receive_bytes,
+                       .serve = serve,
+                       .read_mail = read_mail_now,
+                       .give_up = give_up};
   // Ctrl-C is for the script's thread, and a new thread inherits the mask.
   sigset_t interrupt, before;
   sigemptyset(&interrupt);

@@ -27,7 +27,7 @@ local results = dpwb.map(dpwb.range(1, 12), function(item)
   local x = dpwb.data.simulate { rows = 60 }
   local fit = dpwb.mixture.fit(x, { model = "VVV", groups = 2, starts = 2 })
   print("item", item, math.random(1000))
-  io.stderr:write("note ", item, "\n")
+  io.stderr:write("note " .. item .. "\n")
   log:write(item, " ")
   x:take(1):write_csv "-"
   x:write_csv(item .. ".csv")
@@ -50,6 +50,7 @@ test("items go to whichever rank is free", function()
     3,
     [[
 local ranks = dpwb.map(dpwb.range(1, 9), function(item)
+  os.execute "sleep 0.03"
   for other = 2, item == 1 and 9 or 0 do
     while not io.open("done" .. other) do os.execute "sleep 0.02" end
   end
@@ -72,8 +73,9 @@ print(io.popen("echo once >> appended; wc -l < appended"):read "n")
 local pipe = io.popen("cat > piped", "w")
 pipe:write "return 5"
 print(pipe:close(), dofile "piped")
-local both = io.open(os.tmpname(), "w+")
-print(both:write("abc"):seek("set", 1), both:read "a")
+local name = os.tmpname()
+local both = io.open(name, "w+")
+print(both:write("abc"):seek("set", 1), both:read "a", os.remove(name))
 io.output "default"
 io.write "by default"
 io.close()
@@ -85,9 +87,9 @@ frame:write_csv "copy.csv"
 print(pcall(frame.write_csv, frame, "no/such.csv"))
 dpwb.seed(os.time())
 print(#dpwb.map(dpwb.data.read_csv "copy.csv", function(row) return row.y end))]],
-    { before = "printf 'x,y\\n1,2\\n3,4\\n' | TMPDIR=." }
+    { before = "printf 'x,y\\n1,2\\n3,4\\n' |" }
   )
-  contains(output, "true\tnil\texit\t3\nonce\nonce\n3\ntrue\t5\n1\tbc\n", "by default", "\n2\n")
+  contains(output, "true\tnil\texit\t3\nonce\nonce\n3\ntrue\t5\n1\tbc\ttrue\n", "by default", "\n2\n")
   contains(output, "cannot write no/such.csv")
 end)
 
