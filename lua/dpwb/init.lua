@@ -17,11 +17,11 @@ topics.describe(dpwb, {
     .. "Where a list is expected, a single value will do.",
   fields = { { "version", 'The version of dpwb, as in "1.2.3".' } },
   example = [[
-local faithful = dpwb.data.example "faithful"
-local grid = dpwb.mixture.grid(faithful)
+local x = dpwb.data.example "faithful"
+local grid = dpwb.mixture.grid(x)
 print(grid)
 local fit = grid:best()
-print(dpwb.plot.scatter(faithful, { fit = fit }))]],
+print(dpwb.plot.scatter(x, { fit = fit }))]],
 })
 
 ---@param seed? integer
