@@ -78,11 +78,8 @@ figure("mayonnaise-profiles", function()
 end)
 
 report.heading "An oil that the model never saw"
-print(
-  ("The same model learns from the labelled spectra of five oils. A typicality below %g is a flag."):format(
-    LEVEL
-  )
-)
+print "The same model learns from the labelled spectra of the five other oils."
+print(("A spectrum is flagged if its typicality is below %g."):format(LEVEL))
 local trials = {}
 for k, oil in ipairs(options.unseen) do
   local parts = {}
@@ -92,15 +89,11 @@ for k, oil in ipairs(options.unseen) do
     end)
   end
   local five = learn(parts.labelled, { models = fit.model, factors = fit.factors }):best()
-  trials[k] = { oil, flagged(five, parts.unseen), flagged(five, parts.genuine) }
+  trials[k] =
+    { oil = oil, unseen = flagged(five, parts.unseen), genuine = flagged(five, parts.genuine) }
 end
-local columns = {}
-for j, name in ipairs { "unseen oil", "its spectra flagged", "held-out genuine spectra flagged" } do
-  columns[j] = {
-    name,
-    function(trial)
-      return trial[j]
-    end,
-  }
-end
-print(report.table(trials, columns))
+print(report.table(trials, {
+  { "unseen oil", "oil" },
+  { "its spectra flagged", "unseen" },
+  { "held-out genuine spectra flagged", "genuine" },
+}))

@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 // The checksum is optional, and would stop nearly every input before its values are read.
 static const char CHECK[] =
@@ -61,4 +62,28 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) { // NOLINT: libFu
   lua_pushlstring(L, (const char *)bytes, size);
   require_ok(L, lua_pcall(L, 1, 0, 0));
   return 0;
+}
+
+size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t most); // NOLINT: libFuzzer's name
+
+// Most changes of bytes only break the JSON, so every other mutation replaces a whole value.
+// NOLINTNEXTLINE: libFuzzer's name
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t most, unsigned seed) {
+  static const char *const values[] = {
+      "0",        "1",       "2",         "-1",        "0.5",
+      "1e308",    "1e150",   "1e-150",    "5e-324",    "9223372036854775807",
+      "null",     "true",    "[]",        "{}",        "[1]",
+      "[[1]]",    "1,1",     "{\"a\":1}", "\"\"",      "\"\\u0000\"",
+      "\"E\"",    "\"VVV\"", "\"all\"",   "\"mmtfa\"", "\"teigen\"",
+      "\"name\"", "\"df\"",  "\"noise\"",
+  };
+  if (seed % 2 || size == 0) return LLVMFuzzerMutate(bytes, size, most);
+  const char *value = values[seed / 2 % (sizeof values / sizeof *values)];
+  size_t start = seed / 64 % size, end = start, length = strlen(value);
+  while (start > 0 && !strchr(",:[]{}", bytes[start - 1])) start--;
+  while (end < size && !strchr(",:[]{}", bytes[end])) end++;
+  if (size - (end - start) + length > most) return size;
+  memmove(bytes + start + length, bytes + end, size - end);
+  for (size_t i = 0; i < length; i++) bytes[start + i] = value[i];
+  return size - (end - start) + length;
 }
