@@ -10,10 +10,10 @@ enum { LEAST_POOL_STARTS = 3, SIBLING_REACH = 3, STAND_IN_REACH = 6 };
 
 // The starts of each kind that a cell makes in one wave, at the default effort.
 typedef struct {
-  int siblings, splits, removals, exchanges;
+  int siblings, splits, removals, exchanges, shakes;
 } Restarts;
 
-static const Restarts ORDINARY = {2, 2, 2, 4}, CONTENDER = {4, 3, 4, 4};
+static const Restarts ORDINARY = {2, 2, 2, 4, 0}, CONTENDER = {4, 3, 4, 7, 4};
 
 typedef struct {
   Run *run;
@@ -175,6 +175,21 @@ static void enter_exchanges(Race *race, int count) {
   }
 }
 
+// On few rows a component holds on to those it was fitted to, so some get a random label.
+static void enter_shakes(Race *race, int count) {
+  const Record *best = &race->entry->best;
+  const int32_t *known = race->wave->problem->rows.known;
+  int groups = race->entry->model.groups;
+  for (int k = 0; k < count && groups > 1; k++) {
+    double share = 0.05 + 0.5 * stream_uniform(&race->stream);
+    for (size_t i = 0; i < row_count(race); i++) {
+      bool is_shaken = stream_uniform(&race->stream) < share && !(known && known[i] >= 0);
+      race->labels[i] = is_shaken ? (int32_t)stream_below(&race->stream, groups) : best->labels[i];
+    }
+    enter(race, (Start){&best->mixture, {.labels = race->labels}, {{0}}}, 1);
+  }
+}
+
 static void enter_neighbours(Race *race) {
   const Wave *wave = race->wave;
   const Entry *entry = race->entry;
@@ -191,6 +206,7 @@ static void enter_neighbours(Race *race) {
     enter_removals(race, more, share_of(race, restarts.removals));
   if (is_keen || (is_alone && entry->is_fresh))
     enter_exchanges(race, share_of(race, restarts.exchanges));
+  enter_shakes(race, share_of(race, restarts.shakes));
 }
 
 // Where the sample's optimum fails on all the rows, or there is none, other models' optima stand

@@ -172,7 +172,7 @@ static Status search_sample(Search *search) {
   if (!status) status = fill_pools(search, views);
   if (!status) status = run_waves(search, WAVE_POOL, "racing starts", 1);
   if (!status) status = run_waves(search, WAVE_NEIGHBOURS, "restarting from neighbours", waves);
-  if (!status) status = run_waves(search, WAVE_CONTEST, "restarting the best cells", waves);
+  if (!status) status = run_waves(search, WAVE_CONTEST, "restarting the best cells", 2 * waves);
   if (!status && search->survey.is_sample_all) status = repair_nesting(search);
   wave->options = wanted;
   wave->views = NULL;
