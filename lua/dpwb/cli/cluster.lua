@@ -149,6 +149,13 @@ local function introduce(x, known, options, say)
     local codes, levels = input.labels(known)
     local rows = text.count(#codes - column.missing(codes), "row")
     say(("Known classes, in %s: %s"):format(rows, text.list(levels, 300)))
+    local spelled = {}
+    for _, level in ipairs(levels) do
+      local key = tostring(level):lower():gsub("[%s.]+$", "")
+      local pair = spelled[key] and text.list { spelled[key], level }
+      if pair then say("These count as two classes, though they look like one: " .. pair) end
+      spelled[key] = level
+    end
   end
   if #x._names >= #x and not options.family then
     say "With as many columns as rows no full covariance can be fitted; --family pgmm suits spectra."

@@ -1,4 +1,5 @@
 -- dpwb predict
+local Frame = require "dpwb.data.frame"
 local column = require "dpwb.native.column"
 local columns = require "dpwb.data.columns"
 local fail = require "dpwb.fail"
@@ -23,29 +24,35 @@ local OPTIONS = sheet.with_reading_options {
   },
 }
 
----The file's columns that the model does not use.
+---The file's name for each of the model's columns, and the file's other names. A name in another
+---case will do if the file has just one such.
 ---@param fit dpwb.Fit
 ---@param names string[]
 ---@param path string
----@return string[]
-local function other_columns(fit, names, path)
-  local is_wanted, others, absent = {}, {}, {}
-  for _, name in ipairs(fit.columns) do
-    is_wanted[name] = true
+---@return string[] matched
+---@return string[] others
+local function match_columns(fit, names, path)
+  local is_free, by_lower, matched, others, absent = {}, {}, {}, {}, {}
+  for _, name in ipairs(names) do
+    is_free[name], by_lower[name:lower()] = true, by_lower[name:lower()] == nil and name
+  end
+  for j, name in ipairs(fit.columns) do
+    matched[j], is_free[name] = is_free[name] and name, nil
+  end
+  for j, name in ipairs(fit.columns) do
+    matched[j] = matched[j] or is_free[by_lower[name:lower()]] and by_lower[name:lower()]
+    is_free[matched[j] or name] = nil
+    if not matched[j] then table.insert(absent, name) end
   end
   for _, name in ipairs(names) do
-    if not is_wanted[name] then table.insert(others, name) end
-    is_wanted[name] = nil
-  end
-  for _, name in ipairs(fit.columns) do
-    if is_wanted[name] then table.insert(absent, name) end
+    if is_free[name] then table.insert(others, name) end
   end
   if absent[1] then
     local message = "%s lacks %s of the model: %s%s"
     local hint = schema.suggestion(absent[1], others):gsub("did you mean", "is it the file's")
     fail(message, files.name(path), text.count(#absent, "column"), text.list(absent, 300), hint)
   end
-  return others
+  return matched, others
 end
 
 ---Each row's label, unless the row is atypical or has no cell. Such a row has no typicality either.
@@ -124,10 +131,12 @@ local function run(options, model_path, path)
   if options.header == nil and not columns.are_default_names(fit.columns) then
     options.header = true
   end
+  local matched, others
   local source = sheet.read(path, options, function(names)
-    return other_columns(fit, names, path), true
+    matched, others = match_columns(fit, names, path)
+    return others, true
   end)
-  local prediction = fit:predict(source.frame)
+  local prediction = fit:predict(Frame.new(fit.columns, source.frame:select(matched)._columns))
   local scored = prediction:frame()
   local has_typicality = scored._positions.typicality
   if has_typicality then scored = with_verdicts(prediction, scored, options.level) end
