@@ -34,7 +34,7 @@ find_package(OpenMP REQUIRED)
 pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(XXHASH REQUIRED libxxhash)
 pkg_check_modules(HOST_LIBRARIES REQUIRED IMPORTED_TARGET readline nettle)
 # GSL's own link line puts its slow CBLAS ahead of OpenBLAS, so take the library alone.
 find_library(GSL_LIBRARY gsl REQUIRED)
@@ -46,9 +46,9 @@ find_path(LAPACK_HEADERS lapack.h REQUIRED)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
   src/base/*.c src/table/*.c src/metrics/*.c src/dp/*.c src/mixture/*.c)
 add_library(dpwb_core STATIC ${core_sources} src/kernels/dispatch.c)
-target_include_directories(dpwb_core PUBLIC src ${LAPACK_HEADERS})
+target_include_directories(dpwb_core PUBLIC src ${LAPACK_HEADERS} ${XXHASH_INCLUDE_DIRS})
 target_link_libraries(dpwb_core PUBLIC OpenMP::OpenMP_C PkgConfig::OPENBLAS PkgConfig::JANSSON
-  PkgConfig::XXHASH ${GSL_LIBRARY} ${CSV_LIBRARY} ${SLEEF_LIBRARY} m)
+  ${GSL_LIBRARY} ${CSV_LIBRARY} ${SLEEF_LIBRARY} m)
 
 # One kernel source, compiled once for each instruction set.
 function(add_kernel_variant name)

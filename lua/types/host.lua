@@ -30,4 +30,9 @@ function host.edit_line(prompt, complete) end
 ---@param status integer
 function host.fail_ranks(message, status) end
 
+---Ends all ranks in a few seconds, unless they have failed in good order by then.
+---@param message string
+---@param status integer
+function host.foretell_failure(message, status) end
+
 return host

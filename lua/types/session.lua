@@ -40,7 +40,7 @@ function session.fail(message) end
 ---Moves to the stream of the item at `index`. Closing the result restores seed, stream and threads.
 ---@param index integer
 ---@param seed? integer
----@return userdata
+---@return any
 function session.branch(index, seed) end
 
 return session

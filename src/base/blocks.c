@@ -42,7 +42,7 @@ static size_t mark_chunks(const BlockSum *plan) {
   bool is_last = plan->share.first + plan->rows >= plan->share.total;
   for (size_t span = 0; block < end; block += span, count++) {
     span = (size_t)1 << plan->depth;
-    while (block % span || (!is_last && block + span > end)) span /= 2;
+    while (span > 1 && (block % span || (!is_last && block + span > end))) span /= 2;
     if (plan->chunks) *node_at(plan, plan->chunks, count) = (Node){.block = block, .span = span};
   }
   return count;

@@ -8,6 +8,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#define XXH_INLINE_ALL // one library less to load at start-up
 #include <xxhash.h>
 
 static const char TITLE[] = "dpwb checkpoint\n";

@@ -4,6 +4,7 @@
 #include "bindings/modules.h"
 #include "bindings/shares.h"
 #include <string.h>
+#define XXH_INLINE_ALL // one library less to load at start-up
 #include <xxhash.h>
 
 // What comes before a sequence's values.

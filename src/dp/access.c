@@ -26,7 +26,7 @@ Dataset rows_take(Arena *arena, const Dataset *data, const size_t *rows, size_t 
   size_t p = data->columns;
   const double **columns = arena_alloc(arena, p, sizeof *columns);
   double *values = arena_doubles(arena, p * count), *constants = arena_doubles(arena, 2 * p);
-  if (arena->failed) return (Dataset){0};
+  if (!rows || arena->failed) return (Dataset){0};
   for (size_t j = 0; j < p; j++) {
     for (size_t i = 0; i < count; i++)
       if (dataset_holds(data, rows[i]))

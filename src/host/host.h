@@ -23,6 +23,9 @@ void launch_install(lua_State *L);
 // host.fail_ranks(message, status): ends all ranks with one message. Returns if there are none.
 int launch_fail(lua_State *L);
 
+// host.foretell_failure(message, status): the same in a few seconds, on a run with several ranks.
+int launch_foretell_failure(lua_State *L);
+
 // Draws the run's progress, if standard error is a terminal.
 void progress_install(lua_State *L);
 

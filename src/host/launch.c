@@ -119,6 +119,11 @@ int launch_fail(lua_State *L) {
   return 0;
 }
 
+int launch_foretell_failure(lua_State *L) {
+  post_foretell_failure((int)luaL_checkinteger(L, 2), luaL_checkstring(L, 1));
+  return 0;
+}
+
 void launch_install(lua_State *L) {
   const Launcher *launcher = find_launcher();
   if (!launcher) return;

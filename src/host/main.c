@@ -8,8 +8,13 @@
 
 static int open_host(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"protect", interrupt_protect},  {"fail_ranks", launch_fail}, {"columns", terminal_columns},
-      {"start_editing", editor_start}, {"edit_line", editor_read},  {NULL, NULL},
+      {"protect", interrupt_protect},
+      {"fail_ranks", launch_fail},
+      {"foretell_failure", launch_foretell_failure},
+      {"columns", terminal_columns},
+      {"start_editing", editor_start},
+      {"edit_line", editor_read},
+      {NULL, NULL},
   };
   luaL_newlib(L, functions);
   return 1;

@@ -9,10 +9,11 @@
 #include <unistd.h>
 
 // Topics that the post reads itself.
-enum { HEARTBEAT = TOPIC_COUNT, FAILURE, STOP };
+enum { HEARTBEAT = TOPIC_COUNT, FAILURE, COMING_FAILURE, STOP };
 
 enum {
   GRACE_SECONDS = 3, // for rank 0 to print what came before another rank's failure
+  ITEM_SECONDS = 10, // for the items under way to finish, once one has failed
   LAST_SECONDS = 10, // for a failed run to end in good order
 };
 
@@ -80,7 +81,9 @@ static void send_letter(int to, int topic, int status, const void *bytes, size_t
   *letter = (Letter){NULL, size, post.ranks.own, topic, status};
   if (size) memcpy(letter->bytes, bytes, size);
   pthread_mutex_lock(&post.lock);
-  if (to == post.ranks.own || post.state != RUNNING)
+  if (to == post.ranks.own && topic == COMING_FAILURE && !post.failure)
+    post.failure = letter;
+  else if (to == post.ranks.own || post.state != RUNNING)
     file_letter(letter);
   else if (!post.transport->send(to, letter, words))
     abort_for_memory();
@@ -109,7 +112,8 @@ static void report_failure(void) {
 }
 
 static void handle(Letter *letter) {
-  if (letter->topic == FAILURE && !post.failure) {
+  bool is_failure = letter->topic == FAILURE || letter->topic == COMING_FAILURE;
+  if (is_failure && !post.failure) {
     post.failure = letter;
   } else if (letter->topic == TOPIC_REQUEST && post.server) {
     post.server(post.server_context, letter->from, letter->bytes, letter->size);
@@ -140,7 +144,9 @@ static void beat(void) {
     if (++post.silences[other] > post.patience + 2 * own)
       abort_run("dpwb: rank %d is lost: it no longer answers\n", other);
   }
-  if (post.failure && ++post.failure_age > GRACE_SECONDS) report_failure();
+  if (post.failure &&
+      ++post.failure_age > (post.failure->topic == FAILURE ? GRACE_SECONDS : ITEM_SECONDS))
+    report_failure();
   post.beat_time = omp_get_wtime();
 }
 
@@ -189,7 +195,7 @@ static Letter *look_for(int from, Topic topic) {
   while (*place && ((*place)->from != from || (*place)->topic != (int)topic))
     place = &(*place)->next;
   Letter *letter = *place ? take_letter(place) : NULL;
-  if (!letter && post.failure) report_failure();
+  if (!letter && post.failure && post.failure->topic == FAILURE) report_failure();
   pthread_mutex_unlock(&post.lock);
   return letter;
 }
@@ -241,6 +247,10 @@ void post_fail(int status, const char *message) {
   }
   pthread_mutex_unlock(&post.lock);
   for (;;) pause();
+}
+
+void post_foretell_failure(int status, const char *message) {
+  send_letter(0, COMING_FAILURE, status, message, strlen(message));
 }
 
 static void give_up(const char *message) {

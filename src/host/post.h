@@ -16,3 +16,6 @@ void post_close(void);
 // Ends all ranks with this status. Rank 0 shows the message, which may be empty, unless it comes to
 // a failure of its own first.
 _Noreturn void post_fail(int status, const char *message);
+
+// The same in a few seconds, unless the ranks have come to that failure in good order by then.
+void post_foretell_failure(int status, const char *message);

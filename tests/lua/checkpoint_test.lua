@@ -71,6 +71,24 @@ test("a grid that is killed at random moments ends as one that is not", function
   assert(testing.read(path) == finished, "a finished grid was fitted again")
 end)
 
+test("a grid that goes on runs no saved task again", function()
+  local path, counts = testing.file "growing", {}
+  for i, blocks in ipairs { 60, 120, 180 } do
+    shell(
+      ("exec 2>&1; ulimit -c 0; ulimit -f %d; $DPWB run %s %s; true"):format(blocks, GRID, path)
+    )
+    local bytes, seen, at = testing.read(path), {}, #"dpwb checkpoint\n" + 1
+    counts[i] = 0
+    while at + 32 <= #bytes do
+      local _, chapter, index, size, start = string.unpack("jjjj", bytes, at)
+      assert(not seen[chapter .. " " .. index], "a task was saved twice")
+      seen[chapter .. " " .. index], counts[i], at = true, counts[i] + 1, start + size
+    end
+  end
+  assert(counts[1] > 2 and counts[2] > counts[1] and counts[3] > counts[2])
+  equal(run(GRID, path), run(GRID, ""))
+end)
+
 local calls = 0
 
 local function draws(path, list, options)

@@ -23,7 +23,7 @@ function launcher.run(ranks, script, options)
     options.before or "</dev/null",
     MPIEXEC,
     ranks,
-    options.words or "run --threads 1",
+    options.words or "run --threads " .. (ranks == 2 and 2 or 1),
     path,
     notes
   )

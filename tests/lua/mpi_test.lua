@@ -89,7 +89,12 @@ dpwb.seed(os.time())
 print(#dpwb.map(dpwb.data.read_csv "copy.csv", function(row) return row.y end))]],
     { before = "printf 'x,y\\n1,2\\n3,4\\n' |" }
   )
-  contains(output, "true\tnil\texit\t3\nonce\nonce\n3\ntrue\t5\n1\tbc\ttrue\n", "by default", "\n2\n")
+  contains(
+    output,
+    "true\tnil\texit\t3\nonce\nonce\n3\ntrue\t5\n1\tbc\ttrue\n",
+    "by default",
+    "\n2\n"
+  )
   contains(output, "cannot write no/such.csv")
 end)
 
@@ -105,6 +110,11 @@ for name, case in pairs {
   ["an error on one rank"] = { 'if rank == 2 then error "boom" end ' .. MAP:format "", 1, "boom" },
   ["an error while others compute"] = { 'while rank > 0 do end error "boom"', 1, "boom" },
   ["an error in an item"] = { MAP:format 'assert(item ~= 5, "boom")', 1, "boom (in item 5)" },
+  ["an error beside endless items"] = {
+    MAP:format 'assert(item > 1, "boom") while true do os.execute "sleep 0.1" end',
+    1,
+    "boom (in item 1)",
+  },
   ["a rank that skips a call"] = { "if rank ~= 1 then " .. MAP:format "" .. "end", 1, "diverged" },
   ["a rank with other data"] = { FIT:format "{ 1, 2, 5 + rank // 2 }", 1, "other data or options" },
   ["os.exit(0) on one rank"] = {

@@ -75,6 +75,24 @@ local function conclude(self)
   return self.results
 end
 
+---Whether an error that is raised here could be caught by the script.
+---@return boolean
+local function is_protected()
+  for level = 1, math.huge do
+    local frame = debug.getinfo(level, "f")
+    if not frame then break end
+    if frame.func == pcall or frame.func == xpcall then return true end
+  end
+  return not select(2, coroutine.running())
+end
+
+---Keeps a run that is bound to fail from waiting long for the items under way.
+---@param message string
+---@param status integer
+local function foretell_failure(message, status)
+  if status ~= 0 then require("dpwb.native.host").foretell_failure(message, status) end
+end
+
 local function leave_item()
   handles.item = nil
   native_ranks.set_alone(false)
@@ -88,9 +106,10 @@ local ITEM = { __close = leave_item }
 ---@return dpwb.Item
 local function enter_item(self, task)
   local item = setmetatable({ writes = {} }, ITEM)
-  function item.exit(...)
+  function item.exit(code, close)
     leave_item()
-    hand_in(self, task, nil, { writes = item.writes, exit = { ... } })
+    foretell_failure("", (code == false and 1 or math.tointeger(code) or 0) & 0xff)
+    hand_in(self, task, nil, { writes = item.writes, exit = { code == nil or code, close } })
     conclude(self)
   end
   native_ranks.set_alone(true)
@@ -106,6 +125,9 @@ local function run_task(self, task)
   local writes = item and item.writes[1] and item.writes
   local aftermath = { has_failed = outcome == "failed" or nil, writes = writes }
   hand_in(self, task, result, aftermath, outcome == "ok")
+  if item and outcome == "failed" and not is_protected() then
+    foretell_failure(tostring(result), 1)
+  end
 end
 
 ---Whether the function still gives the last result that the checkpoint holds.
@@ -137,7 +159,7 @@ end
 ---@param self dpwb.Dealing
 ---@param saved dpwb.Checkpoint?
 ---@param parts table
----@return userdata
+---@return any deal
 local function open_deal(self, saved, parts)
   local checksum = ranks.is_together() and parcel.checksum(parts) or 0
   local _ <close> = saved and saved:use(0)

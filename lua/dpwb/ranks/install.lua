@@ -108,7 +108,7 @@ end
 
 local function route_replacing()
   local write = files.write
-  function files.write(path, contents)
+  rawset(files, "write", function(path, contents)
     local pieces = type(contents) == "string" and files.pieces_of(contents) or contents
     if handles.item and path == "-" then
       for piece in pieces do
@@ -127,7 +127,7 @@ local function route_replacing()
     else
       write(path, pieces)
     end
-  end
+  end)
 end
 
 ---The native functions that deal tasks or sum over ranks, and so must get the same arguments.
