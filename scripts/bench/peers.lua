@@ -92,6 +92,7 @@ function Peer:run(task, arguments, threads, patience)
 end
 
 peers.armadillo = peers.new("Armadillo", "armadillo.cpp", "-lopenblas")
+peers.bnpmix = peers.new("BNPmix", "bnpmix.R")
 peers.clustvarsel = peers.new("clustvarsel", "clustvarsel.R")
 peers.fma = peers.new("FMA peak", "fma.c")
 peers.mmtfa = peers.new("mmtfa", "mmtfa.R")

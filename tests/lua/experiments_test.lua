@@ -65,3 +65,26 @@ t.test("constraints: the gain in BIC is the parameters saved less the likelihood
   t.equal(rows(output, "shared df")[1][1], 2)
   t.equal(rows(output, "isotropic noise")[1][1], 3 * (13 - 1))
 end)
+
+t.test("processes: each simulation meets the theory", function()
+  local folder = t.file "processes"
+  local output = run("processes", "--replicates 150 --figures " .. folder)
+  local clusters, first = table.unpack(rows(output, " *5"))
+  t.near(clusters, { 0, 15.72, 15.72, 15.72, 15.72 }, 1) -- the sum of 5 / (5 + i)
+  t.near(first, { 0, 17.5, 17.5, 17.5, 17.5 }, 4.5) -- 1 + 99 / 6
+  t.contains(t.read(folder .. "/processes-growth.svg"), "restaurant")
+end)
+
+t.test("dp_means: the search is never above the sequential objective", function()
+  local output = run("dp_means", "--rows 150 --groups 3 --figures " .. t.file "means")
+  for _, lambda in ipairs { 4, 64, 1024 } do
+    local _, sequential, _, _, _, search = table.unpack(rows(output, " *" .. lambda)[1])
+    assert(search <= sequential, output)
+  end
+end)
+
+t.test("dp_wine: the DP mixture finds the cultivars unaided", function()
+  local output = run("dp_wine", "--figures " .. t.file "posterior")
+  t.near(rows(output, "DP mixture, sampled")[1], { 3, 0.95 }, 0.05)
+  t.contains(output, "BIC among", "DP-means, search")
+end)

@@ -1,9 +1,10 @@
-"""scikit-learn's Gaussian mixtures and metrics."""
+"""scikit-learn's mixtures, k-means and metrics."""
 
 from driver import labels, matrix, need, np, serve, timed
 
 sklearn = need("sklearn")
 GaussianMixture = need("sklearn.mixture").GaussianMixture
+KMeans = need("sklearn.cluster").KMeans
 metrics = need("sklearn.metrics")
 linear_sum_assignment = need("scipy.optimize").linear_sum_assignment
 
@@ -44,6 +45,24 @@ def predict(job):
     return {"seconds": seconds, "loglik": model.score(x) * len(x)}
 
 
+def variational(job):
+    x = matrix(job.x)
+    model = sklearn.mixture.BayesianGaussianMixture(n_components=10, random_state=job.seed)
+    seconds, found = timed(lambda: model.fit_predict(x))
+    return {"seconds": seconds, "ari": metrics.adjusted_rand_score(labels(job.labels), found)}
+
+
+def lloyd(job):
+    x, centers = matrix(job.x), matrix(job.centers)
+
+    def run(iterations):
+        return KMeans(len(centers), init=centers, n_init=1, max_iter=iterations, tol=0).fit(x)
+
+    short, _ = timed(lambda: run(1))
+    long, model = timed(lambda: run(job.iterations))
+    return {"seconds": (long - short) / (model.n_iter_ - 1), "cost": model.inertia_}
+
+
 def matched_error_rate(a, b):
     table = metrics.cluster.contingency_matrix(a, b)
     return 1 - table[linear_sum_assignment(table, maximize=True)].sum() / len(a)
@@ -66,4 +85,4 @@ def silhouette(job):
     return {"seconds": seconds, "value": value}
 
 
-serve(sklearn, iterate, fit, predict, agreement, silhouette)
+serve(sklearn, iterate, fit, predict, variational, lloyd, agreement, silhouette)
