@@ -41,7 +41,8 @@ print "The search weighs lambda against all that a cluster saves, so it needs a 
 report.heading(("With groups_hint = %d in place of lambda"):format(options.groups))
 local fits = {}
 for i, method in ipairs(METHODS) do
-  local fit = dpwb.dp.means(x, { groups_hint = options.groups, method = method, standardize = false })
+  local fit =
+    dpwb.dp.means(x, { groups_hint = options.groups, method = method, standardize = false })
   fit.ari, fits[i] = dpwb.metrics.ari(fit.labels, truth), fit
 end
 print(report.table(fits, { { "method", "method" }, table.unpack(COLUMNS) }))
@@ -51,7 +52,10 @@ figure("dp-means-groups", function()
   return dpwb.plot.lines(both, { x = "lambda", y = "groups", color = "method", log = "xy" })
 end)
 figure("dp-means-ari", function()
-  return dpwb.plot.lines(both, { x = "lambda", y = "ari", color = "method", log = "x", y_label = "ARI" })
+  return dpwb.plot.lines(
+    both,
+    { x = "lambda", y = "ari", color = "method", log = "x", y_label = "ARI" }
+  )
 end)
 figure("dp-means-clusters", function()
   return dpwb.plot.scatter(x, { fit = fits[1] })

@@ -6,7 +6,8 @@ local report = require "report"
 
 local figure = require "figures"()
 
-local x, truth, classes = require("authenticity").load "wine"
+local wine = require("authenticity").load "wine"
+local x, truth, classes = wine.x, wine.truth, wine.classes
 print(("Italian wines: %d samples, %d measurements as z-scores"):format(#x, #x:names()))
 print(("ARI is 1 if the clusters are the %d cultivars, and 0 for chance."):format(classes))
 
@@ -29,9 +30,20 @@ report.heading "Agreement with the cultivars"
 local rows = {}
 for i, contender in ipairs(contenders) do
   local name, told, fit = table.unpack(contender)
-  rows[i] = { name = name, told = told, groups = fit.groups, ari = dpwb.metrics.ari(fit.labels, truth) }
+  rows[i] =
+    { name = name, told = told, groups = fit.groups, ari = dpwb.metrics.ari(fit.labels, truth) }
 end
-print(report.table(rows, { { "method", "name" }, { "is told", "told" }, { "clusters", "groups" }, { "ARI", "ari", decimals = 2 } }))
+print(
+  report.table(
+    rows,
+    {
+      { "method", "name" },
+      { "is told", "told" },
+      { "clusters", "groups" },
+      { "ARI", "ari", decimals = 2 },
+    }
+  )
+)
 
 report.heading "The DP mixture's posterior"
 print(posterior)

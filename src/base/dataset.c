@@ -4,6 +4,7 @@
 #include <math.h>
 
 enum { WEIGHT, SUM, SQUARES, SUMS_PER_COLUMN };
+enum { CHAINS = 8, PREFETCH_ROWS = 256 };
 
 typedef struct {
   const Dataset *data;
@@ -11,12 +12,32 @@ typedef struct {
   const Moments *about;
 } Deviations;
 
+// Independent sums let the additions overlap. A missing cell makes them NaN.
+static bool add_complete(const double *values, size_t count, double origin, double *sums) {
+  double sum[CHAINS] = {0}, squares[CHAINS] = {0};
+  for (size_t i = 0; i < count; i += CHAINS) {
+    __builtin_prefetch(values + i + PREFETCH_ROWS);
+    for (int c = 0; c < CHAINS; c++) {
+      double deviation = values[i + c] - origin;
+      sum[c] += deviation;
+      squares[c] += deviation * deviation;
+    }
+  }
+  for (int c = 1; c < CHAINS; c++) sum[0] += sum[c], squares[0] += squares[c];
+  sums[WEIGHT] = (double)count;
+  sums[SUM] = sum[0];
+  sums[SQUARES] = squares[0];
+  return !isnan(sum[0]);
+}
+
 static void add_deviations(void *context, size_t first, size_t count, int worker, double *sums) {
   (void)worker;
   const Deviations *job = context;
   for (int j = 0; j < job->data->columns; j++, sums += SUMS_PER_COLUMN) {
     const double *values = job->data->values[j];
     double origin = job->about[j].mean, total = 0, sum = 0, squares = 0;
+    if (!job->weights && count == BLOCK_ROWS && add_complete(values + first, count, origin, sums))
+      continue;
     for (size_t i = first; i < first + count; i++) {
       if (isnan(values[i])) continue;
       double weight = job->weights ? job->weights[i] : 1, deviation = values[i] - origin;

@@ -90,11 +90,12 @@ static Status judge_trial(Search *search, bool *kept) {
 }
 
 // The cluster whose merge with `own` gains most, or -1. A merge also loses entropy, so one that
-// gains nothing here cannot raise the bound as it stands.
+// gains nothing here cannot raise the bound, but for what the scale's entries gain by adapting.
 static int find_partner(Search *search, int own) {
   const Clusters *clusters = &search->best.clusters;
   const Prior *prior = &clusters->prior;
   double most = log(prior->process.alpha + (clusters->count - 1) * prior->process.discount);
+  if (prior->learns_scale) most -= prior->columns * (prior->order + 1) / 2.0 + 2;
   int partner = -1;
   for (int other = 0; other < clusters->count; other++) {
     if (other == own || clusters->each[other].size < clusters->each[own].size) continue;

@@ -196,6 +196,17 @@ t.test("a hint finds three clean blobs by either method", function()
   end
 end)
 
+t.test("stray rows do not use up a hint, but a rare cluster counts", function()
+  assert(ari(means(WINE.x, { groups_hint = 3 }).labels, WINE.truth) > 0.7)
+  local rows = {}
+  for i = 1, 500 do
+    rows[i] = dpwb.random.normal(i <= 4 and 40 or 20 * (i % 2), 1)
+  end
+  local sizes = { table.unpack(means(rows, { groups_hint = 3 }).sizes) }
+  table.sort(sizes)
+  t.equal(sizes, { 4, 248, 248 })
+end)
+
 t.test("a shift of 1.7e9 changes no label", function()
   local function labels(shift)
     local rows = rows_of(IRIS.x, function(value)

@@ -125,6 +125,37 @@ local function guess_lambda(data, options, groups)
   return lambda > 0 and lambda or 1
 end
 
+---The clusters that hold a tenth of an even share of the rows, or more.
+---@param fit dpwb.DpMeans
+---@param hint integer
+---@return integer
+local function count_sizable(fit, hint)
+  local count = 0
+  for _, size in ipairs(fit.sizes) do
+    count = count + (10 * hint * size >= #fit.labels and 1 or 0)
+  end
+  return count
+end
+
+---A few stray rows can use up the hint while the bulk stays whole. Unlike a rare cluster, they are
+---barely outside it, so a slightly lower lambda then divides it and saves much.
+---@param data dpwb.Data
+---@param options table
+---@param fit dpwb.DpMeans
+---@return dpwb.DpMeans
+local function look_past_strays(data, options, fit)
+  local hint = options.groups_hint
+  local sizable = count_sizable(fit, hint)
+  local is_bulk_wide = 8 * fit.cost / data.rows > fit.lambda
+  if sizable >= math.min(hint, fit.groups) or not is_bulk_wide then return fit end
+  for step = 1, 4 do
+    local lower = fit_at(data, options, fit.lambda * 0.95 ^ step)
+    local found = count_sizable(lower, hint)
+    if found > sizable and found <= hint and lower.cost < 0.75 * fit.cost then return lower end
+  end
+  return fit
+end
+
 local BISECTIONS = { sequential = 12, search = 4 }
 
 ---The fit nearest to the hint: at the first guess, or else by bisection on the logarithm of lambda.
@@ -149,7 +180,7 @@ local function fit_near_hint(data, options)
     fit = fit_at(data, options, lambda or fit.lambda * (too_low and 1.25 or 0.8))
     if math.abs(fit.groups - hint) < math.abs(best.groups - hint) then best = fit end
   end
-  return best
+  return options.method == "sequential" and look_past_strays(data, options, best) or best
 end
 
 local OPTIONS = schema.new({

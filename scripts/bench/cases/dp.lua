@@ -84,7 +84,8 @@ end
 -- Once no cluster opens, a sweep is a Lloyd iteration, so both sides go on from the same centres.
 local function means_pass()
   local x = inputs.overlapping(bench.size(1000000, 3000), 10, 8).x
-  local lambda = dpwb.dp.means(x, { groups_hint = 8, standardize = false, max_iterations = 5 }).lambda
+  local lambda =
+    dpwb.dp.means(x, { groups_hint = 8, standardize = false, max_iterations = 5 }).lambda
   local sweeps, short, early, long, late = 0, 0, nil, 0, nil
   repeat
     sweeps = sweeps + 5
@@ -104,7 +105,7 @@ local function means_pass()
     theirs = theirs and theirs.seconds,
     must = 2,
     agrees = theirs and bench.is_near(cost, theirs.cost),
-    answer = "cost",
+    answer = theirs and "cost",
   }
 end
 
