@@ -43,7 +43,7 @@ local fits = {}
 for i, method in ipairs(METHODS) do
   local fit =
     dpwb.dp.means(x, { groups_hint = options.groups, method = method, standardize = false })
-  fit.ari, fits[i] = dpwb.metrics.ari(fit.labels, truth), fit
+  fits[i] = setmetatable({ ari = dpwb.metrics.ari(fit.labels, truth) }, { __index = fit })
 end
 print(report.table(fits, { { "method", "method" }, table.unpack(COLUMNS) }))
 

@@ -33,17 +33,12 @@ for i, contender in ipairs(contenders) do
   rows[i] =
     { name = name, told = told, groups = fit.groups, ari = dpwb.metrics.ari(fit.labels, truth) }
 end
-print(
-  report.table(
-    rows,
-    {
-      { "method", "name" },
-      { "is told", "told" },
-      { "clusters", "groups" },
-      { "ARI", "ari", decimals = 2 },
-    }
-  )
-)
+print(report.table(rows, {
+  { "method", "name" },
+  { "is told", "told" },
+  { "clusters", "groups" },
+  { "ARI", "ari", decimals = 2 },
+}))
 
 report.heading "The DP mixture's posterior"
 print(posterior)

@@ -37,6 +37,30 @@ START_TEST(every_variant_finds_the_first_nearest_centre) {
   }
 }
 
+// Row i lies at i, and the centres at 20 and 100: so row 60 is a tie.
+START_TEST(every_variant_doubts_the_rows_that_may_move) {
+  bool manhattan = _i;
+  float tile[2 * TILE_ROWS] = {0};
+  int32_t labels[TILE_ROWS];
+  for (int i = 0; i < TILE_ROWS; i++) tile[TILE_ROWS + i] = (float)i, labels[i] = i >= 60;
+  labels[30] = 1;
+  labels[127] = 0;
+  Screen screen = {2, 2, manhattan, (float[]){0, 20, 0, 100}, 1.001F, 0.01F, INFINITY};
+  for (const Kernels *const *variant = kernels_supported(); *variant; variant++) {
+    size_t rows[TILE_ROWS];
+    screen.limit = INFINITY;
+    ck_assert_int_eq((*variant)->screen_rows(&screen, tile, labels, 1000, rows), 3);
+    ck_assert(rows[0] == 1030 && rows[1] == 1060 && rows[2] == 1127);
+    screen.limit = manhattan ? 39 : 39 * 39;
+    ck_assert_int_eq((*variant)->screen_rows(&screen, tile, labels, 0, rows), 5);
+    ck_assert(rows[1] == 59 && rows[3] == 61);
+    double largest = 0, distances[] = {1, 2, 3, 4, 5, 6, 7, 8, 20, 10, 11, 99};
+    ck_assert_double_eq((*variant)->sum_distances(11, distances, &largest), 77);
+    ck_assert_double_eq(largest, 20);
+  }
+}
+
 void add_tests(TCase *tests) {
+  tcase_add_loop_test(tests, every_variant_doubts_the_rows_that_may_move, 0, 2);
   tcase_add_loop_test(tests, every_variant_finds_the_first_nearest_centre, 0, 2);
 }

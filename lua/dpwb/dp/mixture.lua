@@ -122,7 +122,7 @@ end
 ---@return table
 local function native_options(data, options)
   local columns = #data.names
-  local request = prior.check(options.prior, columns)
+  local request = prior.check(options.prior, columns) --[[@as table]]
   choose_units(data, request.scale)
   local is_wide = data.rows < 2 * columns and not request.scale
   options.covariance = options.covariance or is_wide and "diagonal" or "full"

@@ -86,7 +86,8 @@ local function means_pass()
   local x = inputs.overlapping(bench.size(1000000, 3000), 10, 8).x
   local lambda =
     dpwb.dp.means(x, { groups_hint = 8, standardize = false, max_iterations = 5 }).lambda
-  local sweeps, short, early, long, late = 0, 0, nil, 0, nil
+  local short, early, long, late
+  local sweeps = 0
   repeat
     sweeps = sweeps + 5
     short, early = time_means(x, lambda, sweeps)
