@@ -88,7 +88,7 @@ function contest.judge(row, bic, result)
   if result.is_stopped then
     row.answer = "the peer was stopped: the ratio is a lower bound"
   elseif type(result.bic) ~= "number" then
-    row.answer = "the peer found no fit"
+    row.theirs, row.answer = nil, "the peer found no fit"
   else
     row.agrees, row.answer = bic >= result.bic - BIC_SLACK, ("BIC %+.1f"):format(bic - result.bic)
   end

@@ -6,7 +6,7 @@ local report = require "report"
 local GROUPS, FACTORS = 3, 2
 local PATIENCE = 8 -- seconds
 
--- Full covariances need more rows than wide data has, so it gets the diagonal models.
+-- Wide data has too few rows to choose full covariances, so it gets the diagonal models.
 local FAMILIES = {
   { name = "mclust", model = "VVV", wide = "VVI" },
   { name = "teigen", model = "UUUU", wide = "UIUU" },
@@ -14,7 +14,8 @@ local FAMILIES = {
   { name = "mmtfa", model = "UUUU", wide = "UUUU", factors = { FACTORS } },
 }
 
-local SHAPES = { { 300, 6 }, { 10000, 10 }, { 120, 150, is_wide = true } }
+-- teigen and mmtfa find no fit when a group has fewer rows than columns.
+local SHAPES = { { 300, 6 }, { 10000, 10 }, { 600, 100, is_wide = true } }
 
 ---@param x dpwb.Frame
 ---@param grid bench.Grid

@@ -41,7 +41,8 @@ serve <- function(package, ...) {
   words <- commandArgs(trailingOnly = TRUE)[-1]
   job <- lapply(sub("^[^=]*=", "", words[-1]), type.convert, as.is = TRUE)
   names(job) <- sub("=.*", "", words[-1])
-  results <- c(version = format(packageVersion(package)), list(...)[[words[1]]](job))
+  cat("@version", format(packageVersion(package)), "\n")
+  results <- list(...)[[words[1]]](job)
   cat("\n", sprintf("@%s %s\n", names(results), sapply(results, format, digits = 17)), sep = "")
 }
 
