@@ -174,6 +174,22 @@ t.test("more columns than rows, t models and a threshold", function()
   t.equal(found.fit.family, "teigen")
 end)
 
+t.test("on very few rows, plain clusters are not lost to a larger set that fits chance", function()
+  for _ = 1, 3 do
+    local x = simulate(21, 24, function(row, group)
+      row[1] = row[1] + 20 * group
+    end)
+    t.contains(select_variables(x, { groups = FEW }).variables, "{V1")
+  end
+end)
+
+t.test("full covariances can be asked for where only some columns could have them", function()
+  local x = simulate(45, 50, function(row, group)
+    row[7] = row[7] + 12 * group
+  end)
+  t.contains(select_variables(x, { groups = FEW, models = "EEE" }).variables, "{V7")
+end)
+
 t.test("the result prints its steps and its choice", function()
   local found = select_variables(planted(), { groups = { 1, 2, 3, 4 } })
   t.contains(found, "forward, greedy", "240 rows of 5 columns, standardized", "refused")
@@ -193,6 +209,7 @@ t.test("bad input names its cause", function()
   refuses(x:with("one", 1), nil, 'column "one" is constant')
   refuses(x:with("again", x:column "Petal.Width"), nil, '"again" copies column "Petal.Width"')
   refuses(x, { direction = "forwards" }, 'did you mean "forward"')
+  refuses({ 0, 0, 1, 1, 0, 1 }, { groups = 3 }, "no mixture of two groups or more fits")
   refuses(x, { groups = 1 }, 'option "groups" must include a number above 1')
   refuses(x, { groups = 151 }, 'option "groups" asks for 151 groups')
   refuses(x, { family = "pgmm" }, 'option "family" must be "mclust" or "teigen"')

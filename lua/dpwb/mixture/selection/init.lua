@@ -61,10 +61,9 @@ local OPTIONS = schema.new {
 }
 
 ---@param options table
----@param chosen dpwb.Model[]
 ---@param columns integer
-local function check_request(options, chosen, columns)
-  for _, model in ipairs(chosen) do
+local function check_request(options, columns)
+  for _, model in ipairs(models.resolve(options.models, options.family, columns, "models")) do
     if model.structure == "factor" then
       local name = model.family .. ":" .. model.name
       fail('option "models": %s is a factor model, which cannot be fitted to single columns', name)
@@ -122,6 +121,34 @@ local function shows_clusters(subset, regressions)
   return clustered - search_charge(size, #regressions.data.names) > one_group + STRONG
 end
 
+---The last set on the path that shows clusters under a full search. On few rows, a walk may go on
+---from real clusters into a mixture that fits mere chance.
+---@param path dpwb.Subset[]
+---@param frame dpwb.Frame
+---@param regressions dpwb.Regressions
+---@param options table
+---@return dpwb.Subset?
+local function last_clustered(path, frame, regressions, options)
+  for i = #path, 1, -1 do
+    if i == #path or shows_clusters(path[i], regressions) then
+      local final = Subset.new(frame, path[i].columns, options)
+      final:search(options)
+      final:borrow(path[i], options)
+      if shows_clusters(final, regressions) then return final end
+    end
+  end
+end
+
+---The answer if there are no clusters. The diagonal model is there because it fits any data.
+---@param data dpwb.Training
+---@param options table
+---@return dpwb.Grid
+local function fit_one_group(data, options)
+  local names = { "mclust:EEI", table.unpack(options.models) }
+  local chosen = models.resolve(names, options.family, #data.names, "models")
+  return Grid.new(search.run(nil, data, chosen, shared.with(options, { groups = { 1 } })))
+end
+
 ---@param chosen integer[]
 ---@param columns integer
 ---@return integer[]
@@ -143,23 +170,24 @@ function selection.run(x, options)
   local checked, frame = OPTIONS:check(options), input.frame(x)
   input.require_complete(input.numeric(frame), "select_variables")
   local data = training.new(frame, checked)
-  local chosen = models.resolve(checked.models, checked.family, #data.names, "models")
-  check_request(checked, chosen, #data.names)
+  check_request(checked, #data.names)
 
-  local one_group = Grid.new(search.run(x, data, chosen, shared.with(checked, { groups = { 1 } })))
+  local one_group = fit_one_group(data, checked)
   local regressions = Regressions.new(data, one_group:best().count)
-  local ending, steps = stepwise.run(frame, regressions, checked)
+  local path, steps = stepwise.run(frame, regressions, checked)
+  if #path == 0 then
+    local tried = checked.direction == "forward" and "any one column" or "all columns"
+    fail("no mixture of two groups or more fits %s; mixture.grid gives the reasons", tried)
+  end
+
+  local final = last_clustered(path, frame, regressions, checked)
   local found = { chosen = {}, steps = steps, grid = one_group, rest_bic = 0 }
-  if ending then
-    local final = Subset.new(frame, ending.columns, checked)
-    final:search(checked)
-    final:borrow(ending, checked)
-    if shows_clusters(final, regressions) then
-      found.chosen, found.grid = final.columns, Grid.new(final)
-    end
+  if final then
+    found.chosen, found.grid = final.columns, Grid.new(final)
+    found.rest_bic = regressions:joint_bic(complement(final.columns, #data.names), final.columns)
+    found.is_undone = final.columns ~= path[#path].columns
   end
   found.others = complement(found.chosen, #data.names)
-  if #found.chosen > 0 then found.rest_bic = regressions:joint_bic(found.others, found.chosen) end
   return Selection.new(found, data.names, checked)
 end
 

@@ -13,6 +13,7 @@ local topics = require "dpwb.topics"
 ---@field grid dpwb.Grid
 ---@field bic number
 ---@field _method string
+---@field _is_undone boolean
 local Selection = { __name = "dpwb.Selection" }
 Selection.__index = Selection
 
@@ -71,7 +72,15 @@ local function named(columns, names)
   return setmetatable(list, LIST)
 end
 
----@param found {chosen: integer[], others: integer[], steps: dpwb.Step[], grid: dpwb.Grid, rest_bic: number}
+---@class dpwb.SelectionOutcome
+---@field chosen integer[]
+---@field others integer[]
+---@field steps dpwb.Step[]
+---@field grid dpwb.Grid
+---@field rest_bic number of the other columns
+---@field is_undone? boolean whether the chosen set comes before the last step taken
+
+---@param found dpwb.SelectionOutcome
 ---@param names string[]
 ---@param options table
 ---@return dpwb.Selection
@@ -84,6 +93,7 @@ function Selection.new(found, names, options)
     grid = found.grid,
     fit = fit,
     bic = fit.bic + found.rest_bic,
+    _is_undone = found.is_undone,
     _method = options.direction .. ", " .. options.search,
   }, Selection)
 end
@@ -103,6 +113,9 @@ function Selection:__tostring()
   if #self.variables == 0 then
     table.insert(lines, "No columns are chosen: the data shows no clusters.")
     return table.concat(lines, "\n")
+  end
+  if self._is_undone then
+    table.insert(lines, "The last steps are undone: their clusters could be chance.")
   end
   table.insert(lines, "Chosen: " .. text.list(self.variables, text.width - 8))
   table.insert(

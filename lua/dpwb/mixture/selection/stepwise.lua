@@ -23,6 +23,7 @@ local OPPOSITE = { add = "remove", remove = "add" }
 ---@field regressions dpwb.Regressions
 ---@field order integer[] the columns, as they are proposed
 ---@field current dpwb.Subset?
+---@field path dpwb.Subset[]
 ---@field visited table<string, dpwb.Subset>
 ---@field made table<string, boolean> moves, none of which is made twice, so that the walk ends
 ---@field steps dpwb.Step[]
@@ -142,6 +143,7 @@ end
 ---@param subset dpwb.Subset
 local function arrive(walk, subset)
   walk.current, walk.visited[key_of(subset.columns)] = subset, subset
+  table.insert(walk.path, subset)
 end
 
 ---@param walk dpwb.Walk
@@ -176,7 +178,7 @@ end
 ---@param frame dpwb.Frame
 ---@param regressions dpwb.Regressions
 ---@param options table
----@return dpwb.Subset? ending nil if no mixture could be fitted
+---@return dpwb.Subset[] path the sets that it stood on; none if no mixture could be fitted
 ---@return dpwb.Step[]
 function stepwise.run(frame, regressions, options)
   local walk = { frame = frame, options = options, regressions = regressions }
@@ -186,24 +188,24 @@ function stepwise.run(frame, regressions, options)
     options,
     { starts = math.ceil(options.starts / 3), tolerance = tolerance, max_iterations = 50 }
   )
-  walk.visited, walk.made, walk.steps = {}, {}, {}
+  walk.path, walk.visited, walk.made, walk.steps = {}, {}, {}, {}
   walk.order = require("dpwb").range(1, #frame:names())
   local finalists = options.search == "greedy" and math.ceil(options.starts / 5) or 1
   local ahead = options.direction == "forward" and "add" or "remove"
   if ahead == "remove" then
     arrive(walk, Subset.new(frame, require("dpwb").range(1, #walk.order), options))
     search_afresh(walk, walk.current)
-    if not walk.current.best then return nil, walk.steps end
+    if not walk.current.best then return {}, walk.steps end
   end
   for _ = 1, ahead == "add" and TRUSTED_COLUMNS or 0 do
-    if not step(walk, "add", finalists, true) then return walk.current, walk.steps end
+    if not step(walk, "add", finalists, true) then return walk.path, walk.steps end
   end
   local action, refusals = ahead, 0
   while refusals < 2 do
     refusals = step(walk, action, action == ahead and finalists or 0) and 0 or refusals + 1
     action = OPPOSITE[action]
   end
-  return walk.current, walk.steps
+  return walk.path, walk.steps
 end
 
 return stepwise
