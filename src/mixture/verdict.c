@@ -4,6 +4,9 @@
 
 // A conditional variance below this share of its column's variance has collapsed.
 static const double VARIANCE_FLOOR = 1e-13;
+// But one wild cell can inflate a column's variance. So a component that is merely small, and keeps
+// the first share of its own variance, may go down to the second of the column's.
+static const double OWN_FLOOR = 1e-6, LOWEST_FLOOR = 1e-24;
 // Noise below this share of its column's conditional variance drowns the distances in rounding.
 static const double NOISE_FLOOR = 1e-9;
 // A component is thin where its conditional variance is this many times below the pooled one.
@@ -51,13 +54,19 @@ Verdict verdict_on_model(const Problem *problem, const Model *model) {
   return FINE;
 }
 
-Verdict verdict_on_components(const Problem *problem, const Components *components) {
-  Form form = components->form;
-  for (const Component *c = components->each; c < components->each + form.groups; c++)
-    for (int j = 0; j < form.columns; j++)
-      if (!(c->sharpness[j] * problem->variance[j] < 1 / VARIANCE_FLOOR) ||
-          (form.rank && !(c->sharpness[j] * c->noise[j] > NOISE_FLOOR)))
-        return (Verdict){VERDICT_COLLAPSED, j, 0};
+static bool has_collapsed(const Problem *problem, const Point *point, int group, int column) {
+  const Component *c = &point->components.each[group];
+  double sharpness = c->sharpness[column], ratio = sharpness * problem->variance[column];
+  if (point->mixture.form.rank && !(sharpness * c->noise[column] > NOISE_FLOOR)) return true;
+  if (ratio < 1 / VARIANCE_FLOOR) return false;
+  double own = mixture_covariance(&point->mixture, group, column, column);
+  return !(ratio < 1 / LOWEST_FLOOR && sharpness * own < 1 / OWN_FLOOR);
+}
+
+Verdict verdict_on_components(const Problem *problem, const Point *point) {
+  for (int g = 0; g < point->mixture.form.groups; g++)
+    for (int j = 0; j < point->mixture.form.columns; j++)
+      if (has_collapsed(problem, point, g, j)) return (Verdict){VERDICT_COLLAPSED, j, 0};
   return FINE;
 }
 
@@ -90,11 +99,14 @@ static double rows_of(const Point *point, int group) {
   return statistics_of(&point->statistics, group).tallies[TALLY_ROWS];
 }
 
-static bool sits_on_spike(const Mixture *mixture, int group, int column, const Ties *ties) {
-  double variance = mixture_covariance(mixture, group, column, column);
+// The less thin a component is, the closer its mean must be to the spike.
+static bool sits_on_spike(const Mixture *mixture, int group, int column, const Ties *ties,
+                          double thinness) {
+  if (thinness < THIN / 10) return false;
+  double reach = (thinness > THIN ? 4 : 0.25) * mixture_covariance(mixture, group, column, column);
   for (const Spike *spike = ties->spikes; spike < ties->spikes + SPIKES; spike++)
     if (spike->share > mixture->weights[group] / 2 &&
-        pow(spike->value - mixture_mean(mixture, group)[column], 2) < 4 * variance)
+        pow(spike->value - mixture_mean(mixture, group)[column], 2) < reach)
       return true;
   return false;
 }
@@ -109,11 +121,11 @@ static Verdict verdict_on_thinness(const Workspace *space, const Point *point, i
   double ample = 2 * rows_fitted_exactly(&space->model, p) + 4;
   for (int j = 0; j < p; j++) {
     const Ties *ties = &problem->ties[j];
-    bool is_thin = sharpness[j] * pooled[j] > THIN;
-    if (sharpness[j] * ties->grain > 1 ||
-        (is_thin && sits_on_spike(&point->mixture, group, j, ties)))
+    double thinness = sharpness[j] * pooled[j];
+    if (sharpness[j] * ties->grain > 1 || sits_on_spike(&point->mixture, group, j, ties, thinness))
       return (Verdict){VERDICT_ON_TIES, j, 0};
-    if (is_thin && evidence < ample - 0.5) return (Verdict){VERDICT_TOO_FEW_ROWS, -1, ample};
+    if (thinness > THIN && evidence < ample - 0.5)
+      return (Verdict){VERDICT_TOO_FEW_ROWS, -1, ample};
   }
   return FINE;
 }

@@ -122,6 +122,39 @@ t.test("no component that sits on tied values wins", function()
   check_spreads(mixture.fit(clipped), 0.01)
 end)
 
+t.test(
+  "no component sits on a detection limit, where a shared shape keeps it from collapse",
+  function()
+    local censored = generate(2000, 3, function(i, j)
+      return math.max(0, 1 + normal() + (j > 1 and i % 2 * 4 or 0))
+    end)
+    check_spreads(mixture.fit(censored, { model = "VEV" }), 0.015)
+  end
+)
+
+t.test("one wild cell does not hide the groups", function()
+  local x = generate(300, 4, function(i, j)
+    return i == 1 and j == 1 and 1e10 or normal() + (i > 150 and 4 or 0)
+  end)
+  assert(ari(mixture.fit(x).labels, halves(150, 150)) > 0.98)
+end)
+
+t.test("a group of 1 in 2,000 rows is found, though starts come from a sample", function()
+  for _, is_rare in ipairs {
+    function(i)
+      return i % 2000 == 0
+    end,
+    function(i)
+      return i <= 30
+    end,
+  } do
+    local x = generate(60000, 3, function(i, j)
+      return normal() + (is_rare(i) and 9 or j == 1 and i % 2 * 5 or 0)
+    end)
+    t.equal(mixture.fit(x, { model = "VVV", groups = 3 }).sizes[3], 30)
+  end
+end)
+
 t.test("copies of a few rows end in reasons, not in NaN", function()
   local twins = generate(100, 2, function(i, j)
     return i % 2 * j

@@ -1,0 +1,159 @@
+#include "mixture/thinning.h"
+
+#include "base/blocks.h"
+#include "base/buffer.h"
+#include <math.h>
+#include <string.h>
+
+enum { LANDMARKS = 24 };
+
+// Remote rows, and known rows, each add up to this share to the even draw.
+static const double EXTRA_SHARE = 0.25;
+
+typedef struct {
+  const Rows *rows;
+  double *totals;        // the weight of all rows, and then of each known class
+  double *remoteness;    // of each row: its distance from the nearest landmark, to the fourth power
+  double *zeros, *tiles; // one tile for each worker
+  double *landmarks;
+  int landmark_count;
+} Census;
+
+// A row's chance is its weight times the sum of these, each times what it is named for.
+typedef struct {
+  double even, remoteness, class_rarity;
+  double scale; // of the weights that are drawn
+} Odds;
+
+static double weight_of(const Rows *rows, size_t row) {
+  return rows->weights ? rows->weights[row] : 1;
+}
+
+static int32_t label_of(const Rows *rows, size_t row) {
+  return rows->known ? rows->known[row] : -1;
+}
+
+static void add_weights(void *context, size_t first, size_t count, int worker, double *sums) {
+  (void)worker;
+  const Rows *rows = context;
+  for (size_t row = first; row < first + count; row++) {
+    sums[0] += weight_of(rows, row);
+    if (label_of(rows, row) >= 0) sums[1 + label_of(rows, row)] += weight_of(rows, row);
+  }
+}
+
+static void add_remoteness(void *context, size_t first, size_t count, int worker, double *sums) {
+  const Census *census = context;
+  const Dataset *data = &census->rows->data;
+  double distances[TILE_ROWS];
+  int32_t nearest[TILE_ROWS] = {0};
+  for (size_t end = first + count; first < end; first += TILE_ROWS) {
+    int rows = end - first < TILE_ROWS ? (int)(end - first) : TILE_ROWS;
+    Tile tile = {census->tiles + worker * tile_offset(data->columns), tile_padded(rows),
+                 data->columns};
+    kernels()->load_tile(data, first, rows, tile.values);
+    if (rows_have_missing(census->rows))
+      kernels()->fill_with_means(tile, census->zeros, tile.values);
+    for (int i = 0; i < tile.rows; i++) distances[i] = 1e100;
+    kernels()->nearest_squared(tile, census->landmarks, 0, census->landmark_count, distances,
+                               nearest);
+    for (int i = 0; i < rows; i++) {
+      census->remoteness[first + i] = distances[i] * distances[i];
+      sums[0] += weight_of(census->rows, first + i) * census->remoteness[first + i];
+    }
+  }
+}
+
+static double chance_of(const Census *census, Odds odds, size_t row) {
+  int32_t label = label_of(census->rows, row);
+  double sum = odds.even;
+  if (odds.remoteness > 0) sum += odds.remoteness * census->remoteness[row];
+  if (odds.class_rarity > 0 && label >= 0) sum += odds.class_rarity / census->totals[1 + label];
+  return sum * weight_of(census->rows, row);
+}
+
+// False if the row has no cell.
+static bool copy_row(const Rows *rows, size_t row, double weight, double *to) {
+  const Dataset *data = &rows->data;
+  bool has_cell = false;
+  to[DRAWN_WEIGHT] = weight;
+  to[DRAWN_LABEL] = label_of(rows, row);
+  for (int j = 0; j < data->columns; j++) {
+    to[DRAWN_CELLS + j] = (data->values[j][row] - data->center[j]) * (1 / data->scale[j]);
+    has_cell |= !isnan(to[DRAWN_CELLS + j]);
+  }
+  return has_cell;
+}
+
+// Lays the ranks' draws end to end.
+static Status join_ranks(Run *run, Arena *arena, Share share, const Buffer *own, Drawn *drawn) {
+  size_t before = 0;
+  share_await(share, &before, sizeof before);
+  size_t size = before + own->size;
+  share_pass(share, &size, sizeof size);
+  share_conclude(share, &size, sizeof size);
+  drawn->count = size / sizeof(double) / drawn->width;
+  drawn->values = arena_alloc(arena, size, 1);
+  if (!drawn->values) return run_out_of_memory(run);
+  if (own->size) memcpy((char *)drawn->values + before, own->data, own->size);
+  share_merge(share, drawn->values, size);
+  return STATUS_OK;
+}
+
+// Each block has its own stream, so the draw is the same however ranks share the rows.
+static Status draw(Run *run, Arena *arena, const Census *census, Odds odds, Stream stream,
+                   Drawn *drawn) {
+  SCOPED_BUFFER Buffer own = {0};
+  const Rows *rows = census->rows;
+  *drawn = (Drawn){.width = DRAWN_CELLS + rows->data.columns};
+  size_t row_size = drawn->width * sizeof(double);
+  Stream block = stream;
+  for (size_t row = 0; row < rows->data.rows; row++) {
+    if (row % BLOCK_ROWS == 0) block = stream_split(&stream, rows->data.share.first + row);
+    double chance = chance_of(census, odds, row);
+    if (!(stream_uniform(&block) < chance)) continue;
+    double *to = buffer_reserve(&own, row_size);
+    if (!to) return run_out_of_memory(run);
+    if (copy_row(rows, row, odds.scale * weight_of(rows, row) / fmin(chance, 1), to))
+      own.size += row_size;
+  }
+  return join_ranks(run, arena, rows->data.share, &own, drawn);
+}
+
+static Status place_landmarks(Run *run, Arena *arena, Census *census, Stream stream) {
+  Drawn drawn;
+  Odds odds = {.even = LANDMARKS / census->totals[0]};
+  Status status = draw(run, arena, census, odds, stream, &drawn);
+  if (status) return status;
+  census->landmark_count = (int)drawn.count;
+  double *to = census->landmarks = drawn.values;
+  for (size_t k = 0; k < drawn.count * drawn.width; k++)
+    if (k % drawn.width >= DRAWN_CELLS) *to++ = isnan(drawn.values[k]) ? 0 : drawn.values[k];
+  return STATUS_OK;
+}
+
+Status thinning_draw(Run *run, Arena *arena, const Rows *rows, size_t size, Stream stream,
+                     Drawn *drawn) {
+  const Dataset *data = &rows->data;
+  Census census = {.rows = rows};
+  if (dataset_total_rows(data) <= size)
+    return draw(run, arena, &census, (Odds){.even = INFINITY, .scale = 1}, stream, drawn);
+
+  SCOPED Arena scratch = {0};
+  BlockSum weighing = block_sum_plan(run, &scratch, data, 1 + rows->known_classes);
+  BlockSum measuring = block_sum_plan(run, &scratch, data, 1);
+  census.totals = arena_doubles(&scratch, 1 + rows->known_classes);
+  census.remoteness = arena_doubles(&scratch, data->rows);
+  census.zeros = arena_doubles(&scratch, data->columns);
+  census.tiles = arena_doubles(&scratch, measuring.workers * tile_offset(data->columns));
+  if (scratch.failed) return run_out_of_memory(run);
+  double remoteness = 0, extra = EXTRA_SHARE * (double)size;
+  Status status = block_sum_run(run, &weighing, add_weights, (void *)rows, census.totals);
+  if (!status) status = place_landmarks(run, &scratch, &census, stream_split(&stream, 0));
+  if (!status) status = block_sum_run(run, &measuring, add_remoteness, &census, &remoteness);
+  if (status) return status;
+  double even = (double)size / census.totals[0];
+  Odds odds = {even, remoteness > 0 ? extra / remoteness : 0, extra / fmax(rows->known_classes, 1),
+               even};
+  return draw(run, arena, &census, odds, stream_split(&stream, 1), drawn);
+}
