@@ -67,8 +67,8 @@ static void add_remoteness(void *context, size_t first, size_t count, int worker
 static double chance_of(const Census *census, Odds odds, size_t row) {
   int32_t label = label_of(census->rows, row);
   double sum = odds.even;
-  if (odds.remoteness > 0) sum += odds.remoteness * census->remoteness[row];
-  if (odds.class_rarity > 0 && label >= 0) sum += odds.class_rarity / census->totals[1 + label];
+  if (census->remoteness) sum += odds.remoteness * census->remoteness[row];
+  if (census->totals && label >= 0) sum += odds.class_rarity / census->totals[1 + label];
   return sum * weight_of(census->rows, row);
 }
 
