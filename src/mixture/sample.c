@@ -1,6 +1,6 @@
 #include "mixture/sample.h"
 
-#include "mixture/thinning.h"
+#include "mixture/coreset.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -93,7 +93,7 @@ Status sample_draw(Run *run, Arena *arena, const Rows *rows, size_t size, Stream
   int *order = arena_alloc(arena, rows->data.columns, sizeof *order);
   if (scratch.failed || arena->failed) return run_out_of_memory(run);
   Drawn drawn;
-  Status status = thinning_draw(run, &scratch, rows, size, stream, &drawn);
+  Status status = coreset_draw(run, &scratch, rows, size, stream, &drawn);
   if (status) return status;
 
   sort_columns(&drawn, order, keys);

@@ -1,8 +1,8 @@
 // A weighted draw from many rows that stands for them all.
 //
 // An even draw of a few thousand misses a rare group. So beside an even share, a row has a chance
-// that grows with its distance from a few rows picked at random, as in the sensitivity sampling of
-// Bachem, Lucic and Krause (2017). Weights undo the unequal chances.
+// that grows with its distance from a few rows picked at random.
+// Weights undo the unequal chances.
 #pragma once
 
 #include "base/stream.h"
@@ -19,5 +19,5 @@ typedef struct {
 // Draws about `size` rows, and some of each known class, whose weights sum to about `size`. Of no
 // more rows than that it takes all, with their own weights. A row without weight or cell is never
 // drawn. Every rank gets the whole draw. O(rows x columns).
-Status thinning_draw(Run *run, Arena *arena, const Rows *rows, size_t size, Stream stream,
-                     Drawn *drawn);
+Status coreset_draw(Run *run, Arena *arena, const Rows *rows, size_t size, Stream stream,
+                    Drawn *drawn);

@@ -1,4 +1,4 @@
-#include "mixture/thinning.h"
+#include "mixture/coreset.h"
 
 #include "base/blocks.h"
 #include "base/buffer.h"
@@ -132,8 +132,8 @@ static Status place_landmarks(Run *run, Arena *arena, Census *census, Stream str
   return STATUS_OK;
 }
 
-Status thinning_draw(Run *run, Arena *arena, const Rows *rows, size_t size, Stream stream,
-                     Drawn *drawn) {
+Status coreset_draw(Run *run, Arena *arena, const Rows *rows, size_t size, Stream stream,
+                    Drawn *drawn) {
   const Dataset *data = &rows->data;
   Census census = {.rows = rows};
   if (dataset_total_rows(data) <= size)
