@@ -52,7 +52,8 @@ local fitted, folded, widest = lettering.fitted, lettering.folded, lettering.wid
 ---@field keys {entry: dpwb.plot.Entry, x: number, y: number}[]
 ---@field scale? {box: dpwb.plot.Box, ticks: dpwb.plot.Tick[]}
 
-local LONGEST_KEY = 32 -- in a terminal
+local LONGEST_KEY = 32 -- characters
+local NARROW_PAGE = 450
 local MOST_HEADING_LINES = 3
 local SLANT = math.sqrt(0.5)
 
@@ -100,32 +101,42 @@ function Sheet:place_title_and_notes()
   if notes[1] and not medium.is_terminal then free.bottom = free.bottom - medium.line / 2 end
 end
 
----In a terminal the legend runs along the bottom.
+---@param medium dpwb.plot.Medium
+---@param entry dpwb.plot.Entry
+---@return number
+local function key_room(medium, entry)
+  return medium.is_terminal and 2 or (entry.has_line and 2.2 or 1.1) * medium.line
+end
+
+---In a terminal, and on a narrow page, the legend runs along the bottom.
 function Sheet:place_legend_below()
-  local free, title = self.free, self.figure.legend_title
-  local lead = title and fitted(self.medium, title, LONGEST_KEY) .. ":" or ""
-  local x, row, placed = free.left + (title and text.display_width(lead) + 2 or 0), 0, {}
-  for i, entry in ipairs(self.figure.legend) do
-    local name = fitted(self.medium, entry.name, LONGEST_KEY)
-    local width = text.display_width(name) + 2
+  local medium, free, legend = self.medium, self.free, self.figure.legend or {}
+  local room, key_width = medium.measure "0" * LONGEST_KEY, key_room(medium, legend[1])
+  local title, gap = self.figure.legend_title, medium.measure "  "
+  local lead = title and fitted(medium, title, room) .. ":" or ""
+  local x, row, placed = free.left + (title and medium.measure(lead) + gap or 0), 0, {}
+  for i, entry in ipairs(legend) do
+    local name = fitted(medium, entry.name, math.min(room, free.right - free.left - key_width))
+    local width = key_width + medium.measure(name)
     if x + width > free.right then
       x, row = free.left, row + 1
     end
-    placed[i], x = { name = name, x = x, row = row }, x + width + 2
+    placed[i], x = { name = name, x = x, row = row }, x + width + gap
   end
-  free.bottom = free.bottom - row - 1
-  self:write({ lead }, { x = free.left, y = free.bottom + 0.5, align = "left" })
+  free.bottom = free.bottom - (row + 1) * medium.line
+  self:write({ lead }, { x = free.left, y = free.bottom + medium.line / 2, align = "left" })
   for i, own in ipairs(placed) do
-    local y = free.bottom + own.row + 0.5
-    self.page.keys[i] = { entry = self.figure.legend[i], x = own.x, y = y }
-    self:write({ own.name }, { x = own.x + 2, y = y, align = "left" })
+    local y = free.bottom + (own.row + 0.5) * medium.line
+    self.page.keys[i] = { entry = legend[i], x = own.x + key_width * 0.4, y = y }
+    self:write({ own.name }, { x = own.x + key_width, y = y, align = "left" })
   end
+  if not medium.is_terminal then free.bottom = free.bottom - medium.line / 3 end
 end
 
----On a page it stands at the right, in columns, or in the corner that a triangle of panels leaves.
+---Elsewhere it stands at the right, in columns, or in the corner that a triangle of panels leaves.
 function Sheet:place_legend_beside()
   local medium, free, legend = self.medium, self.free, self.figure.legend or {}
-  local room, key_width = medium.width / 4, (legend[1].has_line and 2.2 or 1.1) * medium.line
+  local room, key_width = medium.width / 4, key_room(medium, legend[1])
   local title = folded(medium, self.figure.legend_title, room, 2)
   local top, names, width = free.top + #title * medium.line, {}, 0
   local per_column = math.max((free.bottom - top) // medium.line, 1)
@@ -306,7 +317,8 @@ function layout.page(figure, medium)
   }, Sheet)
   sheet:place_title_and_notes()
   if figure.legend and figure.legend[1] then
-    (medium.is_terminal and Sheet.place_legend_below or Sheet.place_legend_beside)(sheet)
+    local is_narrow = medium.is_terminal or medium.width < NARROW_PAGE
+    sheet[is_narrow and "place_legend_below" or "place_legend_beside"](sheet)
   end
   sheet:place_panels()
   return sheet.page

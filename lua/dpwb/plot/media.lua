@@ -81,6 +81,7 @@ function media.page(figure, format)
   local medium = FORMATS[format](width, height)
   medium.terminal = medium.terminal .. " noenhanced background '#ffffff'"
   medium.width, medium.height = width, height
+  medium.point_size = medium.point_size * math.min(width / WIDTH, 1) ^ 0.5
   medium.line, medium.measure = 1.3 * FONT_PIXELS, measure_pixels
   return medium
 end

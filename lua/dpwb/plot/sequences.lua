@@ -121,6 +121,11 @@ function sequences.bars(given, options)
     heights,
     { kind = "bars", size = size }
   )
+  if panel.y.low < 0 then
+    local zero = { kind = "line", x = { panel.x.low, panel.x.high }, y = { 0, 0 } }
+    zero.style, zero.size = palette.INK, 0.4
+    table.insert(panel.layers, zero)
+  end
   local notes = {}
   if run > 1 then
     notes[1] = ("%s; of each %d the highest is drawn."):format(text.count(count, "bar"), run)
