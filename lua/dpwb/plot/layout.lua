@@ -1,7 +1,6 @@
 -- Places a figure's panels, ticks, legend and words on a page, or in a terminal's cells.
 local lettering = require "dpwb.plot.lettering"
 local raster = require "dpwb.plot.raster"
-local text = require "dpwb.text"
 
 local layout = {}
 
