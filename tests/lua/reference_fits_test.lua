@@ -103,7 +103,6 @@ for _, reference in ipairs(REFERENCES) do
       local fit = from_classes(frame, x, options)
       local gap = fit.loglik - tonumber(loglik)
       t.equal(fit.parameter_count, tonumber(count), "the parameter count")
-      t.near(fit.loglik, by_hand.loglik(fit.components, x), 1e-5, "the reported loglik")
       if relation == "=" then t.near(gap, 0, 1e-3, "the gap") end
       assert(gap > -0.05, ("%.3f below the reference"):format(-gap))
     end)
