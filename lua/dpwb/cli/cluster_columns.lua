@@ -184,6 +184,7 @@ function choice.settle(chosen, source)
     lines[1] = "Left out (row numbers): the unnamed first column"
   end
   for _, name in ipairs(source.frame:names()) do
+    ---@type string?, boolean?
     local reason, has_few_values = chosen.reasons[name], nil
     if not reason then
       reason, has_few_values = reason_against(name, source.frame, chosen.is_explicit)

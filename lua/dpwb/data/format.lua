@@ -59,7 +59,7 @@ local LATEX_ESCAPES = {
 ---@return string
 local function escape_latex(cell)
   local escaped = cell:gsub('[\\~^<>|`"%[*#$%%&_{}]', function(character)
-    return LATEX_ESCAPES[character] or "\\" .. character
+    return LATEX_ESCAPES[character] or ("\\" .. character)
   end)
   return (escaped:gsub("%-%-+", function(dashes)
     return (dashes:gsub("%-", "-{}"))

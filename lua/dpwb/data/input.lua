@@ -123,8 +123,7 @@ function input.moments(data, weights)
   end
   local moments = native.moments(data, weights)
   for j, own in ipairs(moments) do
-    own.missing = weights and native.missing(data.columns[j])
-      or math.tointeger(data.rows - own.count)
+    own.missing = weights and native.missing(data.columns[j]) or math.floor(data.rows - own.count)
   end
   return moments
 end

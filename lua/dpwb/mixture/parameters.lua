@@ -139,7 +139,8 @@ function parameters.covariance(noise, loadings)
   return list_of(#noise, function(i)
     return list_of(#noise, function(j)
       local sum = i == j and noise[i] or 0.0
-      for k = 1, loadings and #loadings[i] or 0 do
+      if not loadings then return sum end
+      for k = 1, #loadings[i] do
         sum = sum + loadings[i][k] * loadings[j][k]
       end
       return sum
