@@ -62,6 +62,11 @@ for item = 2, 9 do print(ranks[item] ~= ranks[1]) end]]
   equal({ output, status }, { ("true\n"):rep(8), 0 })
 end)
 
+test("a change to an outer variable gets a note", function()
+  local _, notes = run(2, "local seen = {} dpwb.map({ 1, 2 }, function(i) seen[i] = true end)")
+  contains(notes, "script.lua:1): its items changed an outer variable")
+end)
+
 test("files, commands and standard input act once", function()
   local output = same_output(
     [[

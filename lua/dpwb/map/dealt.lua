@@ -167,6 +167,21 @@ local function open_deal(self, saved, parts)
 end
 
 ---@param job dpwb.Map
+---@param code integer the checksum of its function and variables before the items ran
+local function note_changes(job, code)
+  local has_changed = parcel.checksum(closure.of(job.action).rest) ~= code
+  for _, own in ipairs(ranks.all("dpwb.map", has_changed)) do
+    has_changed = has_changed or own
+  end
+  if not has_changed then return end
+  note(
+    "%s: its items changed an outer variable, and each rank has only its own items' changes; "
+      .. "return such values instead",
+    ranks.step "dpwb.map"
+  )
+end
+
+---@param job dpwb.Map
 ---@return any[]
 return function(job)
   local outside, path = closure.of(job.action), job.options.checkpoint
@@ -175,7 +190,7 @@ return function(job)
   self.ids, self.by_id = closure.number_columns(outside.data, list)
   local seed = job.options.seed or { session.seed(), native_ranks.origin() }
   local parts = { data = outside.data, items = job.list, options = job.options.only, seed = seed }
-  local code = path and parcel.checksum(outside.rest)
+  local code = parcel.checksum(outside.rest)
   local saved <close> = checkpoint.open(path, "dpwb.map", parts, code)
   if saved then check_function(self, saved, code) end
   local deal <close> = open_deal(self, saved, parts)
@@ -186,5 +201,7 @@ return function(job)
     run_task(self, task)
     take_results(self)
   end
-  return conclude(self)
+  local results = conclude(self)
+  if ranks.is_together() then note_changes(job, code) end
+  return results
 end
