@@ -39,13 +39,14 @@ print "\nThe sequential method opens a cluster for one far row, so lambda is a s
 print "The search weighs lambda against all that a cluster saves, so it needs a larger one."
 
 report.heading(("With groups_hint = %d in place of lambda"):format(options.groups))
-local fits = {}
+local fits, rows = {}, {}
 for i, method in ipairs(METHODS) do
   local fit =
     dpwb.dp.means(x, { groups_hint = options.groups, method = method, standardize = false })
-  fits[i] = setmetatable({ ari = dpwb.metrics.ari(fit.labels, truth) }, { __index = fit })
+  fits[i] = fit
+  rows[i] = setmetatable({ ari = dpwb.metrics.ari(fit.labels, truth) }, { __index = fit })
 end
-print(report.table(fits, { { "method", "method" }, table.unpack(COLUMNS) }))
+print(report.table(rows, { { "method", "method" }, table.unpack(COLUMNS) }))
 
 local both = paths[1]:append(paths[2])
 figure("dp-means-groups", function()

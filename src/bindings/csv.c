@@ -216,6 +216,8 @@ static int next_piece(lua_State *L) {
   binding_check(L, run_poll(session_run(L)));
   while (writer->next_row < writer->rows && writer->out.size < PIECE_BYTES)
     if (!write_row(writer, writer->next_row++)) binding_check(L, run_out_of_memory(session_run(L)));
+  run_report(session_run(L), "writing",
+             (double)(writer->next_row + 1) / (double)(writer->rows + 1));
   if (!writer->out.size) return 0;
   lua_pushlstring(L, writer->out.data, writer->out.size);
   writer->out.size = 0;

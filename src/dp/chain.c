@@ -127,6 +127,8 @@ static Status gibbs_pass(Run *run, Chain *chain) {
 }
 
 Status chain_sweep(Run *run, Chain *chain) {
+  SweepMeter *meter = chain->meter;
+  if (meter) run_report(meter->run, "chains", (double)meter->done++ / (double)meter->total);
   Status status = run_poll(run);
   if (!status && ++chain->sweeps % REBUILD_INTERVAL == 0)
     status = rebuild(run, chain, chain->clusters.count);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "dp/cluster.h"
+#include <stdatomic.h>
 
 enum { CHAIN_MOST_CLUSTERS = UINT16_MAX };
 
@@ -14,13 +15,21 @@ typedef struct {
 
 static const Moves DEFAULT_MOVES = {true, 10, 256};
 
+// The progress of all the chains of a run, which may sweep on any thread.
+typedef struct {
+  const Run *run;
+  atomic_size_t done;
+  size_t total;
+} SweepMeter;
+
 typedef struct {
   const Dataset *data;
   Moves moves;
   Stream stream;
   Clusters clusters;
-  int32_t *labels; // with room for a tile's padding
-  int sweeps;      // so far
+  int32_t *labels;   // with room for a tile's padding
+  int sweeps;        // so far
+  SweepMeter *meter; // may be NULL
 
   // Work space.
   double *row, *tile, *logs;

@@ -19,6 +19,7 @@ typedef struct {
   size_t kept, draws, snapshots; // of one chain
   size_t record_size;
   char *records;
+  SweepMeter *meter;
 } Job;
 
 // A view of one chain's result.
@@ -61,6 +62,7 @@ static Status run_chain(Run *run, void *context, size_t index, int worker) {
   Chain chain;
   Status status = chain_new(run, &arena, &job->setting->spread, &job->prior, job->sampling.moves,
                             stream_split(job->stream, index), &chain);
+  chain.meter = job->meter;
   if (!status) status = chain_burn_in(run, &chain, job->sampling.burn_in);
   Record record = record_of(job, index);
   const Prior *prior = &chain.clusters.prior;
@@ -178,7 +180,8 @@ static Status make_estimate(Run *run, Arena *arena, const Job *job, Samples *sam
 Status posterior_sample(Run *run, Arena *arena, const Setting *setting, Sampling sampling,
                         const Stream *stream, Samples *samples) {
   SCOPED Arena own = {0};
-  Job job = {setting, setting->prior, sampling, .stream = stream};
+  SweepMeter meter = {run, .total = (size_t)sampling.chains * sampling.sweeps};
+  Job job = {setting, setting->prior, sampling, .stream = stream, .meter = &meter};
   prior_tabulate(arena, &job.prior, setting->data->rows);
   plan_records(&own, &job);
   if (arena->failed || own.failed) return run_out_of_memory(run);

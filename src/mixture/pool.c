@@ -109,6 +109,6 @@ Status pools_fill(Run *run, Arena *arena, const Problem *sample, const View view
     needs_trees |= pool->groups > 1 && starts > VIEW_COUNT && !sample->rows.known;
   }
   if (arena->failed) return run_out_of_memory(run);
-  Status status = parallel_for(run, NULL, needs_trees ? VIEW_COUNT : 0, grow_tree, &job);
-  return status ? status : parallel_for(run, NULL, count, fill_pool, &job);
+  Status status = parallel_for(run, "growing trees", needs_trees ? VIEW_COUNT : 0, grow_tree, &job);
+  return status ? status : parallel_for(run, "making starts", count, fill_pool, &job);
 }

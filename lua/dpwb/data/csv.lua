@@ -2,6 +2,7 @@
 local fail = require "dpwb.fail"
 local files = require "dpwb.files"
 local native = require "dpwb.native.csv"
+local progress = require "dpwb.progress"
 local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
 local shares = require "dpwb.native.shares"
@@ -119,9 +120,16 @@ end
 ---@return dpwb.Frame
 ---@return dpwb.CsvLayout
 function csv.read(path, options, keep)
-  local settings, pieces, _ <close> = csv.open(path, options)
+  local settings, pieces, file <close> = csv.open(path, options)
   settings.keep_first, settings.keep_last = keep and keep.first, keep and keep.last
-  return csv.parse(pieces, settings)
+  local size = file and file:seek "end" -- a pipe has none
+  if file and size then file:seek "set" end
+  local bar <close> = progress("reading", size or 0)
+  return csv.parse(function()
+    local piece = pieces()
+    bar:step(#(piece or ""))
+    return piece
+  end, settings)
 end
 
 local WRITE_OPTIONS = schema.new {
@@ -146,6 +154,7 @@ end
 ---@param path string
 ---@param options? dpwb.FrameWriteCsvOptions
 function Frame:write_csv(path, options)
+  local _ <close> = progress("writing", 1) -- which the writer advances
   files.write(path, csv.pieces(self, options))
 end
 

@@ -6,6 +6,7 @@ local input = require "dpwb.data.input"
 local metrics = require "dpwb.metrics"
 local native = require "dpwb.native.dp_means"
 local note = require "dpwb.note"
+local progress = require "dpwb.progress"
 local schema = require "dpwb.schema"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
@@ -96,6 +97,8 @@ end
 ---@return dpwb.DpMeans
 local function fit_at(data, options, lambda)
   options.lambda = lambda
+  -- A search advances this bar. The sweeps' number is not known, so they show the time so far.
+  local _ <close> = progress(options.method == "search" and "DP-means search" or "DP-means", 1)
   local fit = native.fit(data, options)
   fit.lambda, fit.objective = lambda, fit.cost + lambda * fit.groups
   fit.metric, fit.method, fit.standardized = options.metric, options.method, options.standardize
@@ -245,9 +248,11 @@ function means.path(x, options)
   local data = prepare(x, checked, checked.lambdas ~= nil)
   local names = { "lambda", "groups", "objective", "cost", "iterations", "converged" }
   if checked.truth then table.insert(names, "ari") end
-  local columns = {}
-  for i, lambda in ipairs(checked.lambdas or default_lambdas(data, checked)) do
+  local columns, lambdas = {}, checked.lambdas or default_lambdas(data, checked)
+  local bar <close> = progress("lambdas", #lambdas)
+  for i, lambda in ipairs(lambdas) do
     local row = fit_at(data, checked, lambda) --[[@as table]]
+    bar:step()
     row.converged = row.converged and "yes" or "no"
     row.ari = checked.truth and metrics.ari(row.labels, checked.truth)
     for j, name in ipairs(names) do
