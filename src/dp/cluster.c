@@ -181,6 +181,15 @@ void clusters_refresh(Clusters *clusters) {
   for (int c = 0; c <= clusters->count; c++) cluster_refresh(&clusters->prior, &clusters->each[c]);
 }
 
+void clusters_grow(Clusters *clusters, double factor) {
+  clusters->prior.size_terms = NULL;
+  for (Cluster *c = clusters->each; c < clusters->each + clusters->count; c++) {
+    c->size = fmax(1, c->size * factor);
+    for (size_t i = 0; i < clusters->prior.size; i++) c->scatter[i] *= factor;
+  }
+  clusters_refresh(clusters);
+}
+
 bool clusters_from_labels(Clusters *clusters, const Dataset *data, const int32_t *labels,
                           int count) {
   if (!clusters_reserve(clusters, count)) return false;

@@ -67,6 +67,10 @@ bool clusters_from_labels(Clusters *clusters, const Dataset *data, const int32_t
 
 void clusters_refresh(Clusters *clusters);
 
+// Counts each row `factor` times, though a cluster keeps a size of 1 or more. Leaves them fresh,
+// under a prior that is no longer tabulated.
+void clusters_grow(Clusters *clusters, double factor);
+
 // Draws what the prior learns from its conditional law, or without a stream takes an EM step toward
 // its mode. Leaves the clusters fresh. O(count p^3).
 void clusters_learn(Clusters *clusters, double rows, Stream *stream);

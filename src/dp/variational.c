@@ -1,12 +1,13 @@
 #include "dp/variational.h"
 
+#include "dp/access.h"
 #include "dp/posterior.h"
 #include "mixture/pass.h"
 #include <gsl/gsl_sf_psi.h>
 #include <math.h>
 #include <string.h>
 
-enum { LEARNING_STEPS = 5 };
+enum { LEARNING_STEPS = 5, HALVING_STARTS = 2, HALVING_STEPS = 20 };
 
 // The expected log density of a row is that of a Gaussian with the mean precision, less a constant.
 static void set_gaussian(const Prior *prior, const Cluster *cluster, double *mean,
@@ -83,8 +84,57 @@ Status mean_field_step(Run *run, const Dataset *data, MeanField *field) {
       if (clusters->each[c].size < least) clusters_remove(clusters, c);
     clusters_refresh(clusters);
   }
-  for (int step = 0; step < LEARNING_STEPS; step++)
+  bool learns = clusters->prior.learns_alpha || clusters->prior.learns_scale;
+  for (int step = 0; learns && step < LEARNING_STEPS; step++)
     clusters_learn(clusters, (double)dataset_total_rows(data), NULL);
   field->bound = clusters_log_density(clusters, (double)dataset_total_rows(data)) + entropy;
   return isfinite(field->bound) ? STATUS_OK : posterior_breakdown(run);
+}
+
+// Two copies of the whole, which are moved apart along the line to a random row.
+static bool start_pair(const Dataset *sample, const Clusters *whole, Stream *stream,
+                       Clusters *pair) {
+  if (!clusters_copy(pair, whole) || !clusters_append(pair, whole->each)) return false;
+  size_t row = stream_below(stream, sample->rows);
+  for (int j = 0; j < sample->columns; j++) {
+    double shift = (rows_cell(sample, row, j) - whole->each->mean[j]) / sqrt(sample->columns);
+    pair->each[0].mean[j] += shift;
+    pair->each[1].mean[j] -= shift;
+  }
+  clusters_grow(pair, 0.5);
+  return true;
+}
+
+// The bound if each row of the sample stood for `factor` rows. It grows the clusters.
+static double grown_bound(MeanField *field, double rows, double factor) {
+  double entropy = field->bound - clusters_log_density(&field->clusters, rows);
+  clusters_grow(&field->clusters, factor);
+  return clusters_log_density(&field->clusters, factor * rows) + factor * entropy;
+}
+
+Status mean_field_halve(Run *run, const Dataset *sample, double size, Stream *stream,
+                        Clusters *halves, double *gain) {
+  SCOPED Arena arena = {0};
+  const Prior *prior = &halves->prior;
+  Clusters whole = clusters_new(&arena, prior);
+  MeanField pair = {clusters_new(&arena, prior), 0};
+  int32_t *zeros = arena_alloc(&arena, sample->rows, sizeof *zeros);
+  if (arena.failed || !clusters_from_labels(&whole, sample, zeros, 1))
+    return run_out_of_memory(run);
+  double rows = (double)sample->rows, factor = size / rows, highest = -INFINITY;
+  for (int start = 0; start < HALVING_STARTS; start++) {
+    if (!start_pair(sample, &whole, stream, &pair.clusters)) return run_out_of_memory(run);
+    for (int step = 0; step < HALVING_STEPS && pair.clusters.count == 2; step++) {
+      Status status = mean_field_step(run, sample, &pair);
+      if (status) return status;
+    }
+    double bound = pair.clusters.count == 2 ? grown_bound(&pair, rows, factor) : -INFINITY;
+    if (bound > highest && !clusters_copy(halves, &pair.clusters)) return run_out_of_memory(run);
+    highest = fmax(highest, bound);
+  }
+  clusters_grow(&whole, factor);
+  // By chance alone the pair gains about 1 for each parameter, which must not grow with the rows.
+  double parameters = prior->columns * (prior->order + 3) / 2.0 + 1;
+  *gain = highest - clusters_log_density(&whole, size) - fmax(0, factor - 1) * parameters;
+  return STATUS_OK;
 }

@@ -12,6 +12,7 @@ enum {
   SPLIT_SAMPLE = 16384,
   SPLIT_ROWS = 1024, // of one cluster
   SPLIT_SWEEPS = 4,
+  FEWEST_HALVED_ROWS = 200,
   TRIAL_PASSES = 12,
   MOST_ROUNDS = 30,
   MOST_STEPS = 4096, // that the trace holds
@@ -142,16 +143,16 @@ static Status predict(Search *search, const Dataset *data, Prediction wanted) {
   return predictive_apply(search->run, &predictive, data, wanted);
 }
 
+static Status append_all(Search *search, const Clusters *from, Clusters *to) {
+  for (int c = 0; c < from->count; c++)
+    if (!clusters_append(to, &from->each[c])) return run_out_of_memory(search->run);
+  return STATUS_OK;
+}
+
 // Appends the chain's clusters, grown to hold `size` rows in all.
 static Status adopt_clusters(Search *search, Chain *chain, double size, Clusters *to) {
-  double factor = size / (double)chain->data->rows;
-  for (Cluster *c = chain->clusters.each; c < chain->clusters.each + chain->clusters.count; c++) {
-    c->size = fmax(1, c->size * factor);
-    for (size_t i = 0; i < to->prior.size; i++) c->scatter[i] *= factor;
-    cluster_refresh(&to->prior, c);
-    if (!clusters_append(to, c)) return run_out_of_memory(search->run);
-  }
-  return STATUS_OK;
+  clusters_grow(&chain->clusters, size / (double)chain->data->rows);
+  return append_all(search, &chain->clusters, to);
 }
 
 static Status start_chain(Search *search, Arena *arena, const Dataset *sample, Prior prior,
@@ -162,16 +163,52 @@ static Status start_chain(Search *search, Arena *arena, const Dataset *sample, P
   return chain_new(search->run, arena, sample, &prior, DEFAULT_MOVES, stream, chain);
 }
 
-// Replaces a cluster of the trial by those that a short chain finds among these of its rows.
-static Status split_cluster(Search *search, int cluster, const Dataset *sample, const size_t *rows,
-                            size_t count) {
+// Rows, each with a cluster that is drawn from its memberships. The likeliest one would cut off the
+// clusters' tails, and make them look like several.
+typedef struct {
+  Dataset sample;
+  int32_t *labels;
+  size_t *rows; // work space
+} Census;
+
+static Status take_census(Search *search, Arena *arena, Census *census) {
+  SCOPED Arena own = {0};
+  census->sample = rows_sample(arena, search->data, SPLIT_SAMPLE);
+  size_t rows = census->sample.rows, k = search->best.clusters.count;
+  census->labels = arena_alloc(arena, rows, sizeof(int32_t));
+  census->rows = arena_alloc(arena, rows, sizeof(size_t));
+  double *posterior = arena_doubles(&own, rows * k);
+  if (arena->failed || own.failed) return run_out_of_memory(search->run);
+  Status status = predict(search, &census->sample, (Prediction){.posterior = posterior});
+  for (size_t i = 0; i < rows && !status; i++)
+    census->labels[i] = (int32_t)stream_choose(&search->stream, posterior + i * k, k, 1);
+  return status;
+}
+
+// Up to `most` rows of a cluster. Test arena->failed afterwards.
+static Dataset take_members(Arena *arena, const Census *census, int cluster, size_t most) {
+  size_t found = 0, *rows = census->rows;
+  for (size_t i = 0; i < census->sample.rows; i++)
+    if (census->labels[i] == cluster) rows[found++] = i;
+  size_t count = found < most ? found : most;
+  for (size_t i = 0; i < count; i++) rows[i] = rows[i * found / count];
+  return rows_take(arena, &census->sample, rows, count);
+}
+
+static Prior fixed_prior(const Search *search) {
+  Prior prior = search->best.clusters.prior;
+  prior.learns_alpha = prior.learns_scale = false;
+  return prior;
+}
+
+// Replaces a cluster of the trial by those that a short chain finds among its rows.
+static Status split_cluster(Search *search, const Census *census, int cluster) {
   SCOPED Arena arena = {0};
   Clusters *clusters = &search->trial.clusters;
-  Dataset members = rows_take(&arena, sample, rows, count);
-  Prior prior = clusters->prior;
-  prior.learns_alpha = prior.learns_scale = false;
+  Dataset members = take_members(&arena, census, cluster, SPLIT_ROWS);
+  if (!arena.failed && members.rows < 2) return STATUS_OK;
   Chain chain;
-  Status status = start_chain(search, &arena, &members, prior, &chain);
+  Status status = start_chain(search, &arena, &members, fixed_prior(search), &chain);
   for (int sweep = 0; sweep < SPLIT_SWEEPS && !status; sweep++)
     status = chain_sweep(search->run, &chain);
   if (status || chain.clusters.count == 1) return status;
@@ -180,24 +217,30 @@ static Status split_cluster(Search *search, int cluster, const Dataset *sample, 
   return adopt_clusters(search, &chain, size, clusters);
 }
 
-static Status try_splits(Search *search, bool *kept) {
-  SCOPED Arena arena = {0};
-  Dataset sample = rows_sample(&arena, search->data, SPLIT_SAMPLE);
-  int32_t *labels = arena_alloc(&arena, sample.rows, sizeof *labels);
-  size_t *rows = arena_alloc(&arena, sample.rows, sizeof *rows);
-  if (arena.failed) return run_out_of_memory(search->run);
-  Status status = predict(search, &sample, (Prediction){.labels = labels});
-  if (!status) status = begin_trial(search);
-  for (int c = search->best.clusters.count - 1; c >= 0 && !status; c--) {
-    size_t found = 0;
-    for (size_t i = 0; i < sample.rows; i++)
-      if (labels[i] == c) rows[found++] = i;
-    size_t count = found < SPLIT_ROWS ? found : SPLIT_ROWS;
-    for (size_t i = 0; i < count; i++) rows[i] = rows[i * found / count];
-    if (count > 1) status = split_cluster(search, c, &sample, rows, count);
-  }
+static Status try_splits(Search *search, const Census *census, bool *kept) {
+  Status status = begin_trial(search);
+  for (int c = search->best.clusters.count - 1; c >= 0 && !status; c--)
+    status = split_cluster(search, census, c);
   bool is_split = search->trial.clusters.count > search->best.clusters.count;
   return status || !is_split ? status : judge_trial(search, kept);
+}
+
+// Finds clusters that overlap too much for the few rows of a chain to tell them apart.
+static Status try_halving(Search *search, const Census *census, int cluster, bool *kept) {
+  SCOPED Arena arena = {0};
+  Prior prior = fixed_prior(search);
+  Clusters halves = clusters_new(&arena, &prior);
+  Dataset members = take_members(&arena, census, cluster, SPLIT_SAMPLE);
+  if (arena.failed) return run_out_of_memory(search->run);
+  if (members.rows < FEWEST_HALVED_ROWS) return STATUS_OK;
+  double size = search->best.clusters.each[cluster].size, gain = 0;
+  Status status = mean_field_halve(search->run, &members, size, &search->stream, &halves, &gain);
+  if (status || !(gain > 0)) return status;
+  status = begin_trial(search);
+  if (status) return status;
+  clusters_remove(&search->trial.clusters, cluster);
+  status = append_all(search, &halves, &search->trial.clusters);
+  return status ? status : judge_trial(search, kept);
 }
 
 // Whether a row lies farther out than the farthest of so many Gaussian rows is likely to, by the
@@ -253,14 +296,28 @@ static Status shrink_and_settle(Search *search) {
   return status ? status : predict(search, search->data, wanted);
 }
 
+static Status try_growth(Search *search, bool *kept) {
+  SCOPED Arena arena = {0};
+  Census census;
+  Status status = take_census(search, &arena, &census);
+  if (!status) status = try_splits(search, &census, kept);
+  if (!status && !*kept) status = try_birth(search, kept);
+  if (*kept || census.sample.rows <= START_ROWS) return status;
+  for (int c = search->best.clusters.count - 1; c >= 0 && !status; c--) {
+    bool halved = false;
+    if (c < search->best.clusters.count) status = try_halving(search, &census, c, &halved);
+    *kept |= halved;
+  }
+  return status;
+}
+
 static Status improve(Search *search) {
   Status status = shrink_and_settle(search);
   for (int round = 0; round < MOST_ROUNDS && !status; round++) {
-    bool split = false, born = false;
+    bool grown = false;
     run_report(search->run, "variational moves", (double)round / MOST_ROUNDS);
-    status = try_splits(search, &split);
-    if (!status && !split) status = try_birth(search, &born);
-    if (status || !(split || born)) break;
+    status = try_growth(search, &grown);
+    if (status || !grown) break;
     status = shrink_and_settle(search);
   }
   run_report(search->run, "variational moves", 1);
