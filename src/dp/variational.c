@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { LEARNING_STEPS = 5, HALVING_STARTS = 2, HALVING_STEPS = 20 };
+enum { LEARNING_STEPS = 5, HALVING_STARTS = 2 };
 
 // The expected log density of a row is that of a Gaussian with the mean precision, less a constant.
 static void set_gaussian(const Prior *prior, const Cluster *cluster, double *mean,
@@ -122,9 +122,11 @@ Status mean_field_halve(Run *run, const Dataset *sample, double size, Stream *st
   if (arena.failed || !clusters_from_labels(&whole, sample, zeros, 1))
     return run_out_of_memory(run);
   double rows = (double)sample->rows, factor = size / rows, highest = -INFINITY;
+  // In few columns steps are cheap, and overlapping clusters are slow to part.
+  int steps = (int)fmax(20, fmin(100, 600.0 / sample->columns));
   for (int start = 0; start < HALVING_STARTS; start++) {
     if (!start_pair(sample, &whole, stream, &pair.clusters)) return run_out_of_memory(run);
-    for (int step = 0; step < HALVING_STEPS && pair.clusters.count == 2; step++) {
+    for (int step = 0; step < steps && pair.clusters.count == 2; step++) {
       Status status = mean_field_step(run, sample, &pair);
       if (status) return status;
     }

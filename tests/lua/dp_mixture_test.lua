@@ -170,6 +170,18 @@ t.test("the variational method finds the count and the parameters, and its bound
   end
 end)
 
+t.test("the variational method parts groups that only many rows tell apart", function()
+  -- They have one mean, and differ only in the sign of a correlation.
+  local x = dpwb.data.simulate({ rows = 40000, columns = 6, groups = 1 }):standardize()
+  local first, second, mixed = x:column(1), x:column(2), {}
+  for i = 1, #x do
+    mixed[i] = second[i] + (i % 2 - 0.5) * 1.2 * first[i]
+  end
+  local posterior = mixture(x:with(x:names()[2], mixed), { method = "variational" })
+  t.equal(posterior.groups, 2)
+  t.near(math.abs(posterior.components[1].covariance[1][2]), 0.6, 0.06)
+end)
+
 t.test("the variational method finds a cluster too rare for its sample", function()
   local x = dpwb.data.simulate { rows = 120000, columns = 3, groups = 1 }
   local rare = draw(6, 3, 1, function()
