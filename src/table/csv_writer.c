@@ -67,6 +67,7 @@ bool csv_write_header(Buffer *out, CsvStyle style, const Text *names, size_t cou
   for (size_t j = 0; j < count; j++) {
     bool quote = j == 0 && (memchr(names[j].start, '=', names[j].size) ||
                             memchr(names[j].start, 0xef, names[j].size));
+    quote |= count == 1 && memchr(names[j].start, ' ', names[j].size);
     if (!write_text(out, style, names[j], true, quote)) return false;
   }
   return end_row(out, count);

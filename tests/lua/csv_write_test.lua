@@ -33,6 +33,12 @@ t.test("a spreadsheet runs none of the text, and the reader gives it back", func
   assert(not ("\n" .. frame:format "csv"):find '[,\n]"?%s*[-=+@]')
 end)
 
+t.test("the name of a lone column is not split at its spaces", function()
+  local path = t.file "lone.csv"
+  dpwb.data.frame({ { "a" } }, "5 5"):write_csv(path)
+  t.equal(dpwb.data.read_csv(path):names(), { "5 5" })
+end)
+
 t.test("extreme doubles come back, with their sign", function()
   local values =
     { -0.0, 5e-324, 2.2250738585072014e-308, 1.7976931348623157e308, math.huge, 2.0 ^ 63 }
