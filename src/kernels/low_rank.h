@@ -1,11 +1,10 @@
 // Kernels for components whose precision is a diagonal less a matrix of low rank, possibly 0.
 #pragma once
 
-#include "kernels/kernels.h"
-#include "kernels/vector.h"
+#include "kernels/tile.h"
 
 // Factors are taken in batches that fit the registers. The first batch also does the diagonal.
-enum { BATCH = 5, COLUMN_SPAN = REGISTERS / 16 + 1 };
+enum { BATCH = 5, COLUMN_SPAN = REGISTERS / 16 + 1, SPARSE_COLUMNS = 16 };
 
 INLINE void project_span(Tile tile, int i, int span, const double *mean, const double *precision,
                          const double *projector, int batch, bool is_first, double *distances,
@@ -73,10 +72,43 @@ INLINE void add_projected_columns(Tile tile, int j, int span, const double *mean
     add_lane_sums(product[k], span, projection + (size_t)k * tile.columns + j);
 }
 
-INLINE void add_projected_batch(Tile tile, const double *mean, const double *weights,
-                                const double *scores, int batch, double *sums, double *squares,
-                                double *projection) {
+// The cells of one row in LANES columns.
+INLINE Vector load_across(const double *cell) {
+  Vector cells = {0};
+  for_unrolled (int c = 0; c < LANES; c++) cells[c] = cell[tile_offset(c)];
+  return cells;
+}
+
+INLINE void add_to(double *to, Vector value) {
+  store(to, load(to) + value);
+}
+
+// Here lanes run across columns from j on, so rows without weight cost nothing.
+INLINE void add_projected_rows(Tile tile, const int *rows, int j, const double *mean,
+                               const double *weights, const double *scores, int batch, double *sums,
+                               double *squares, double *projection) {
+  Vector center = load(mean + j), sum = {0}, square = {0}, product[BATCH] = {0};
+  for (; *rows >= 0; rows++) {
+    Vector residual = load_across(tile_column(tile, j) + *rows) - center;
+    Vector weighted = residual * weights[*rows];
+    sum += weighted;
+    square += weighted * residual;
+    for_unrolled (int k = 0; k < batch; k++)
+      product[k] += weighted * scores[tile_offset(k) + *rows];
+  }
+  if (sums) add_to(sums + j, sum);
+  if (sums) add_to(squares + j, square);
+  for_unrolled (int k = 0; k < batch; k++)
+    add_to(projection + (size_t)k * tile.columns + j, product[k]);
+}
+
+// `rows` lists those with weight and ends in -1, or is NULL if they are too many for that to pay.
+INLINE void add_projected_batch(Tile tile, const int *rows, const double *mean,
+                                const double *weights, const double *scores, int batch,
+                                double *sums, double *squares, double *projection) {
   int j = 0, span = (batch + 2) * 4 <= REGISTERS * 3 / 4 ? 4 : COLUMN_SPAN;
+  for (; rows && j + LANES <= tile.columns; j += LANES)
+    add_projected_rows(tile, rows, j, mean, weights, scores, batch, sums, squares, projection);
   for (; j + span <= tile.columns; j += span)
     add_projected_columns(tile, j, span, mean, weights, scores, batch, sums, squares, projection);
   for (; j < tile.columns; j++)
@@ -86,10 +118,16 @@ INLINE void add_projected_batch(Tile tile, const double *mean, const double *wei
 static void low_rank_scatter(Tile tile, const double *mean, const double *weights, int rank,
                              const double *scores, double *sums, double *squares,
                              double *projection) {
+  int list[TILE_ROWS + 1], *rows = NULL;
+  if (tile.columns >= SPARSE_COLUMNS &&
+      count_positive(tile.rows, weights) * 16 <= tile.rows * (rank + 3 < 8 ? rank + 3 : 8)) {
+    rows = list;
+    list[list_positive(tile.rows, weights, list)] = -1;
+  }
   for_unrolled (int batch = 0; batch <= BATCH; batch++)
     if (batch == first_batch(rank))
-      add_projected_batch(tile, mean, weights, scores, batch, sums, squares, projection);
+      add_projected_batch(tile, rows, mean, weights, scores, batch, sums, squares, projection);
   for (int k = first_batch(rank); k < rank; k += BATCH)
-    add_projected_batch(tile, mean, weights, scores + tile_offset(k), BATCH, NULL, NULL,
+    add_projected_batch(tile, rows, mean, weights, scores + tile_offset(k), BATCH, NULL, NULL,
                         projection + (size_t)k * tile.columns);
 }

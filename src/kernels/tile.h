@@ -30,6 +30,16 @@ static int count_positive(int rows, const double *weights) {
   return (int)lane_sum(count);
 }
 
+// Lists the rows with a positive weight, and returns how many there are.
+INLINE int list_positive(int rows, const double *weights, int *list) {
+  int count = 0;
+  for (int i = 0; i < rows; i++) {
+    list[count] = i;
+    count += weights[i] > 0;
+  }
+  return count;
+}
+
 static void keep_weighted(Tile tile, const double *weights, double *kept, double *kept_weights) {
 #if LANES == 8
   for (int i = 0, count = 0; i < tile.rows; i += LANES) {
@@ -41,11 +51,7 @@ static void keep_weighted(Tile tile, const double *weights, double *kept, double
     count += __builtin_popcount(keep);
   }
 #else
-  int rows[TILE_ROWS], count = 0;
-  for (int i = 0; i < tile.rows; i++) {
-    rows[count] = i;
-    count += weights[i] > 0;
-  }
+  int rows[TILE_ROWS], count = list_positive(tile.rows, weights, rows);
   for (int i = 0; i < count; i++) kept_weights[i] = weights[rows[i]];
   for (int j = 0; j < tile.columns; j++)
     for (int i = 0; i < count; i++) kept[tile_offset(j) + i] = tile_column(tile, j)[rows[i]];

@@ -1,6 +1,7 @@
 // The widest vector of the instruction set that this file is being compiled for.
 #pragma once
 
+#include "base/unroll.h"
 #include <sleef.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -30,10 +31,6 @@ enum { REGISTERS = 16 };
 
 // How many vectors of rows a kernel keeps in flight.
 enum { ROW_SPAN = REGISTERS / 8 };
-
-// For helpers whose loop bounds are constants at each call, so that their arrays stay in registers.
-#define INLINE static inline __attribute__((always_inline))
-#define for_unrolled(...) _Pragma("GCC unroll 8") for (__VA_ARGS__)
 
 typedef double Vector __attribute__((vector_size(LANES * sizeof(double))));
 typedef int64_t Mask __attribute__((vector_size(LANES * sizeof(double))));

@@ -1,6 +1,7 @@
 #include "mixture/missing.h"
 
 #include "base/linalg.h"
+#include "base/unroll.h"
 #include <math.h>
 #include <string.h>
 
@@ -8,11 +9,20 @@ static double *conditional(const Batch *batch, int group, const Stretch *stretch
   return batch->conditionals + group * batch->slots + stretch->slot;
 }
 
-// Writes the inverse of `matrix`, which is spoiled, and returns its log determinant.
-static double invert(int order, double *matrix, double *inverse) {
-  double log_det = kernels()->whiten(order, matrix);
-  triangle_gram(order, matrix, inverse);
-  return log_det;
+// Inverts in place by Gauss-Jordan sweeps, and writes the pivots. These matrices are tiny and many,
+// so a call to a kernel would cost more than the arithmetic.
+INLINE void sweep(size_t order, double *matrix, double *pivots) {
+  for (size_t k = 0; k < order; k++) {
+    double *row = matrix + k * order, inverse = 1 / (pivots[k] = row[k]);
+    row[k] = 1;
+    for (size_t j = 0; j < order; j++) row[j] *= inverse;
+    for (double *other = matrix; other < matrix + order * order; other += order) {
+      if (other == row) continue;
+      double factor = other[k];
+      other[k] = 0;
+      for (size_t j = 0; j < order; j++) other[j] -= factor * row[j];
+    }
+  }
 }
 
 // Each of these two fills a stretch's gaps, which hold the mean, and returns the log determinant of
@@ -22,36 +32,55 @@ static double complete_dense(const Component *c, const Stretch *s, Tile tile, do
   size_t p = tile.columns, m = s->missing;
   for (size_t a = 0; a < m; a++)
     for (size_t b = 0; b < m; b++)
-      work[a * m + b] = c->precision[s->columns[a] * p + s->columns[b]];
-  double log_det = -invert(s->missing, work, covariance);
+      covariance[a * m + b] = c->precision[s->columns[a] * p + s->columns[b]];
+  sweep(m, covariance, work);
+  double log_det = -log_product(s->missing, work, 1);
   tile.values += s->first;
   tile.rows = s->count;
   kernels()->fill_gaps(tile, c->mean, c->precision, s->missing, s->columns, covariance, work);
   return log_det;
 }
 
+// Of a missing cell on the scores of the cells that are present.
+INLINE void find_slopes(const Component *c, size_t p, size_t q, int column, const double *inverse,
+                        double *slopes) {
+  for (size_t k = 0; k < q; k++) {
+    double slope = 0;
+    for (size_t l = 0; l < q; l++) slope += inverse[k * q + l] * c->projector[l * p + column];
+    slopes[k] = slope * c->noise[column];
+  }
+}
+
 // With v the projector's column, H = I - sum over the gaps of noise v v' takes their place.
-static double complete_low_rank(const Component *c, const Stretch *s, Tile tile, int rank,
+INLINE double complete_low_rank(const Component *c, const Stretch *s, Tile tile, int rank,
                                 const double *scores, double *inverse, double *work) {
   size_t p = tile.columns, q = rank;
-  for (size_t k = 0; k < q * q; k++) work[k] = k % (q + 1) == 0;
-  for (const int *j = s->columns; j < s->columns + s->missing; j++)
-    for (size_t k = 0; k < q; k++)
-      for (size_t l = 0; l < q; l++)
-        work[k * q + l] -= c->noise[*j] * c->projector[k * p + *j] * c->projector[l * p + *j];
-  double log_det = -invert(rank, work, inverse);
-  for (int a = 0; a < s->missing; a++) work[a] = c->noise[s->columns[a]];
-  log_det += log_product(s->missing, work, 1);
-
-  for (const int *j = s->columns; j < s->columns + s->missing; j++)
-    for (size_t k = 0; k < q; k++) {
-      double slope = 0, *cells = tile_column(tile, *j);
-      for (size_t l = 0; l < q; l++) slope += inverse[k * q + l] * c->projector[l * p + *j];
-      slope *= c->noise[*j];
-      for (int i = s->first; i < s->first + s->count; i++)
-        cells[i] += slope * scores[k * TILE_STRIDE + i];
+  for (size_t k = 0; k < q; k++)
+    for (size_t l = 0; l <= k; l++) {
+      double entry = k == l;
+      for (const int *j = s->columns; j < s->columns + s->missing; j++)
+        entry -= c->noise[*j] * c->projector[k * p + *j] * c->projector[l * p + *j];
+      inverse[k * q + l] = inverse[l * q + k] = entry;
     }
+  sweep(q, inverse, work);
+  for (int a = 0; a < s->missing; a++) work[q + a] = c->inverse_noise[s->columns[a]];
+  double log_det = -log_product(rank + s->missing, work, 1);
+
+  for (const int *j = s->columns; j < s->columns + s->missing; j++) {
+    double *slopes = work, *cells = tile_column(tile, *j);
+    find_slopes(c, p, q, *j, inverse, slopes);
+    for (int i = s->first; i < s->first + s->count; i++)
+      for (size_t k = 0; k < q; k++) cells[i] += slopes[k] * scores[k * TILE_STRIDE + i];
+  }
   return log_det;
+}
+
+// The common ranks get loops of a known length.
+static double complete_any_rank(const Component *c, const Stretch *s, Tile tile, int rank,
+                                const double *scores, double *inverse, double *work) {
+  for_unrolled (int small = 0; small <= 4; small++)
+    if (rank == small) return complete_low_rank(c, s, tile, small, scores, inverse, work);
+  return complete_low_rank(c, s, tile, rank, scores, inverse, work);
 }
 
 void missing_complete(Batch *batch, const Components *components, int group) {
@@ -68,7 +97,7 @@ void missing_complete(Batch *batch, const Components *components, int group) {
     double *kept = conditional(batch, group, s);
     double log_det = form.is_dense
                          ? complete_dense(c, s, tile, kept, batch->work)
-                         : complete_low_rank(c, s, tile, form.rank, scores, kept, batch->work);
+                         : complete_any_rank(c, s, tile, form.rank, scores, kept, batch->work);
     double offset = log_det / 2 + c->normalizers[form.columns - s->missing];
     for (int i = s->first; i < s->first + s->count; i++) batch->offsets[i] = offset;
   }
@@ -82,15 +111,14 @@ static void add_dense(const Stretch *s, size_t p, double weight, const double *c
 }
 
 static void add_low_rank(const Component *c, const Stretch *s, size_t p, size_t q, double weight,
-                         const double *inverse, double *squares) {
+                         const double *inverse, double *slopes, double *squares) {
   double *projection = squares + p;
   for (const int *j = s->columns; j < s->columns + s->missing; j++) {
     double noise = c->noise[*j], variance = noise;
+    find_slopes(c, p, q, *j, inverse, slopes);
     for (size_t k = 0; k < q; k++) {
-      double slope = 0;
-      for (size_t l = 0; l < q; l++) slope += inverse[k * q + l] * c->projector[l * p + *j];
-      projection[k * p + *j] += weight * noise * slope;
-      variance += noise * noise * slope * c->projector[k * p + *j];
+      projection[k * p + *j] += weight * slopes[k];
+      variance += noise * slopes[k] * c->projector[k * p + *j];
     }
     squares[*j] += weight * variance;
   }
@@ -107,6 +135,7 @@ void missing_add_covariance(const Batch *batch, const Components *components, in
     if (form.is_dense)
       add_dense(s, form.columns, weight, kept, moments);
     else
-      add_low_rank(&components->each[group], s, form.columns, form.rank, weight, kept, moments);
+      add_low_rank(&components->each[group], s, form.columns, form.rank, weight, kept, batch->work,
+                   moments);
   }
 }

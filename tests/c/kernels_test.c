@@ -21,14 +21,15 @@ static void draw(double *values, size_t count) {
   for (size_t i = 0; i < count; i++) values[i] = stream_normal(&stream);
 }
 
-// The number of rows changes with the columns, so that the loop over columns tries them all.
+// The rows, and how few have weight, change with the columns, so that the loop over columns tries
+// them all.
 static Tile draw_tile(int columns) {
   stream = stream_from_seed(columns);
   draw(cells, sizeof cells / sizeof *cells);
   draw(mean, MOST);
   draw(matrix, (size_t)MOST * MOST);
   draw(other, (size_t)MOST * MOST);
-  for (int i = 0; i < TILE_ROWS; i++) weights[i] = fmax(stream_normal(&stream), 0);
+  for (int i = 0; i < TILE_ROWS; i++) weights[i] = fmax(stream_normal(&stream) - columns % 2, 0);
   return (Tile){cells, TILE_ROWS - columns % 16 * TILE_PADDING, columns};
 }
 

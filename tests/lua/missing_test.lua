@@ -40,7 +40,13 @@ for _, maximum in ipairs(MAXIMA) do
     })
     t.near(fit.loglik, maximum.loglik, 1e-3)
     t.near(fit.components[1].df, maximum.df, 0.02)
-    t.near(by_hand.loglik(fit.components, notes), fit.loglik, 1e-8)
+    -- These factor fits end with a noise variance near 0, and each row's distance is rounded to
+    -- machine precision over that variance.
+    local rounding = 0
+    for _, c in ipairs(fit.components) do
+      rounding = rounding + (c.noise and #notes * 2 ^ -52 / math.min(table.unpack(c.noise)) or 0)
+    end
+    t.near(by_hand.loglik(fit.components, notes), fit.loglik, 1e-8 + rounding)
   end)
 end
 
