@@ -72,7 +72,8 @@ bench.SHORT, bench.LONG = 2, 6
 function bench.iteration(x, options)
   local best, ends = math.huge, {}
   -- A run's last iteration has no further M-step to prepare, so one more is run than is timed.
-  options.max_iterations, options.tolerance, options.accelerate = bench.LONG + 1, 0, false
+  options.max_iterations, options.tolerance = bench.LONG + 1, 0
+  options.accelerate = options.accelerate or false
   function options.on_iteration(iteration)
     ends[iteration] = dpwb.clock()
   end

@@ -5,16 +5,20 @@
 #include "kernels/vector.h"
 #include <math.h>
 
-// Longer columns come from memory, in more streams than the hardware follows.
-enum { PREFETCH_ROWS = 4096 };
+// Columns come from memory in more streams than the hardware follows. So the loader asks for what
+// it will read this many columns later, in this tile or a following one.
+enum { PREFETCH_COLUMNS = 8 };
 
 static void load_tile(const Dataset *data, size_t first, int rows, double *tile) {
   for (int j = 0; j < data->columns; j++, tile += TILE_STRIDE) {
     const double *values = data->values[j] + first;
+    int later = j + PREFETCH_COLUMNS;
+    const double *ahead =
+        data->values[later % data->columns] + first + (size_t)(later / data->columns) * rows;
     double center = data->center[j], factor = 1 / data->scale[j];
     int i = 0;
     for (; i + LANES <= rows; i += LANES) {
-      if (data->rows > PREFETCH_ROWS) __builtin_prefetch(values + i + rows, 0, 2);
+      __builtin_prefetch(ahead + i);
       store(tile + i, (load(values + i) - center) * factor);
     }
     for (; i < tile_padded(rows); i += LANES) {

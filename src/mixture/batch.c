@@ -5,9 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-// Beyond this many columns a full tile would leave the level-2 cache.
-enum { WIDE_COLUMNS = 512 };
-
 static void allocate_for_missing(Batch *batch, Arena *arena, Form form) {
   size_t most = batch->rows->patterns.most_missing, order = missing_order(form, (int)most);
   batch->slots = order * order * (order > 16 ? 4 : TILE_ROWS);
@@ -114,9 +111,8 @@ static void load_row_facts(Batch *batch, Form form) {
 
 bool batch_next(Batch *batch, Form form) {
   size_t rest = batch->block_end - batch->position;
-  size_t most = form.columns > WIDE_COLUMNS ? TILE_ROWS / 2 : TILE_ROWS;
   if (rest == 0) return false;
-  batch->count = (int)(rest < most ? rest : most);
+  batch->count = (int)(rest < TILE_ROWS ? rest : TILE_ROWS);
   batch->stretch_count = 0;
   if (rows_have_missing(batch->rows)) {
     load_by_pattern(batch, form);

@@ -13,6 +13,7 @@ return {
     local sample, peak = inputs.overlapping(rows, columns, GROUPS), peers.fma:run "peak"
     for _, model in ipairs { "pgmm:UUU", "mmtfa:UUUU" } do
       local options = { model = model, factors = FACTORS, initial = sample.labels }
+      options.accelerate = true -- the default; textbook AECM makes two passes of 4npqG each
       report.add {
         work = ("%s, %s, G = %d, q = %d"):format(model, inputs.shape(sample.x), GROUPS, FACTORS),
         ours = 4e-9 * rows * columns * FACTORS * GROUPS / bench.iteration(sample.x, options),
