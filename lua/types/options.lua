@@ -48,7 +48,7 @@
 ---@field discount? number # Pitman and Yor's discount, under which the cluster count grows as a power. 0 is the Dirichlet process.
 ---@field prior? table # Fixes any of the base measure's {mean, kappa, df, scale}, in the data's units: a covariance is inverse Wishart(df, scale), and its mean is N(mean, covariance / kappa).
 ---@field covariance? "full"|"diagonal" # "full" unless given, or unless there are under two rows a column and no scale is given.
----@field method? "gibbs"|"variational" # "gibbs" samples the posterior, and is the default up to 100,000 rows. "variational" approximates it around one mode, far faster.
+---@field method? "gibbs"|"variational" # "gibbs" samples the posterior, and is the default up to 100,000 rows and, with full covariances, to rows x columns^2 = 10^8. "variational" approximates it around one mode, far faster.
 ---@field seed? integer # The seed of this call, in place of the run's.
 ---@field sweeps? integer # Of each chain, with its burn-in. 2,000 unless given, and down to 300 for large data.
 ---@field burn_in? integer # The first sweeps, which are discarded. A quarter of them unless given.

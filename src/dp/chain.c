@@ -148,8 +148,10 @@ static Status restart(Run *run, Chain *chain, int groups) {
   if (status) return status;
   memcpy(chain->labels, means.labels, chain->data->rows * sizeof *means.labels);
   status = rebuild(run, chain, means.count);
-  for (int step = 0; step < SETTLING_STEPS && !status; step++)
+  for (int step = 0; step < SETTLING_STEPS && !status; step++) {
     clusters_learn(&chain->clusters, (double)chain->data->rows, NULL);
+    status = run_poll(run);
+  }
   return status;
 }
 

@@ -182,6 +182,7 @@ static void try_merge(Proposal *proposal, double log_uniform) {
 }
 
 Status chain_split_or_merge(Run *run, Chain *chain) {
+  if (run_poll(run)) return STATUS_CANCELLED;
   int count = chain->clusters.count, first = (int)stream_below(&chain->stream, count);
   Proposal proposal = {chain, &chain->clusters.prior, .clusters = {first, first}, .fewer = count};
   double log_uniform = log(1 - stream_uniform(&chain->stream));

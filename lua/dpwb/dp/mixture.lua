@@ -14,7 +14,7 @@ local text = require "dpwb.text"
 local topics = require "dpwb.topics"
 local units = require "dpwb.dp.units"
 
-local MOST_SAMPLED_ROWS = 100000 -- by default
+local MOST_SAMPLED_ROWS, MOST_SAMPLED_PRODUCTS = 100000, 1e8 -- by default
 local HIGHEST_RHAT = 1.1
 local MOST_SWEEPS = 100000000
 
@@ -36,8 +36,9 @@ local MODEL_OPTIONS = {
   {
     "method",
     schema.choice { "gibbs", "variational" },
-    '"gibbs" samples the posterior, and is the default up to 100,000 rows. "variational" '
-      .. "approximates it around one mode, far faster.",
+    '"gibbs" samples the posterior, and is the default up to 100,000 rows and, with full '
+      .. 'covariances, to rows x columns^2 = 10^8. "variational" approximates it around one mode, '
+      .. "far faster.",
   },
   schema.seed,
 }
@@ -247,8 +248,10 @@ local function mixture(x, options)
   local originals = not (is_distributed or (checked.prior or {}).scale) and native.repeats(data)
     or nil
   if originals then data = repeats.leave_out(data, originals) end
-  local method = choose_method(checked, is_distributed or data.rows > MOST_SAMPLED_ROWS)
   local request = native_options(data, checked)
+  local is_large = data.rows > MOST_SAMPLED_ROWS
+    or request.is_dense and data.rows * (#data.names) ^ 2 > MOST_SAMPLED_PRODUCTS
+  local method = choose_method(checked, is_distributed or is_large)
   local found, result = METHODS[method](data, request)
   result.method, result.covariance, result.discount = method, checked.covariance, checked.discount
   result.labels, result.sizes, result.components = found.labels, found.sizes, found.components
