@@ -58,3 +58,19 @@ Mixture move_split(const Mixture *from, int group, const View *view, int turns, 
   split_labels(view, group, other, turns, stream, labels, work);
   return to;
 }
+
+Mixture move_reload(const Mixture *from, int first, int end, Stream *stream, double *values) {
+  Mixture to = mixture_in(from->form, values);
+  int p = from->form.columns;
+  mixture_copy(&to, from);
+  for (int j = 0; j < p; j++) {
+    for (int g = first; g < end; g++)
+      mixture_spread(&to, g)[j] = mixture_covariance(from, g, j, j) / 2;
+    double size = sqrt(mixture_spread(&to, first)[j] / from->form.rank);
+    for (size_t k = 0; k < (size_t)from->form.rank; k++) {
+      double loading = size * stream_normal(stream);
+      for (int g = first; g < end; g++) mixture_loadings(&to, g)[k * p + j] = loading;
+    }
+  }
+  return to;
+}

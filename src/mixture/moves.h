@@ -1,4 +1,4 @@
-// Starts made from a fit with one component more or fewer.
+// Starts made from a fit: with one component more or fewer, or with other loadings.
 #pragma once
 
 #include "mixture/record.h"
@@ -13,3 +13,6 @@ Mixture move_remove(const Mixture *from, int group, double *values);
 // `work` holds three of the view's points.
 Mixture move_split(const Mixture *from, int group, const View *view, int turns, Stream *stream,
                    int32_t *labels, double *values, double *work);
+
+// Writes the mixture to `values`, with one set of random loadings for groups first .. end - 1.
+Mixture move_reload(const Mixture *from, int first, int end, Stream *stream, double *values);

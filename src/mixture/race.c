@@ -10,10 +10,10 @@ enum { LEAST_POOL_STARTS = 3, SIBLING_REACH = 3, STAND_IN_REACH = 6 };
 
 // The starts of each kind that a cell makes in one wave, at the default effort.
 typedef struct {
-  int siblings, splits, removals, exchanges, shakes;
+  int siblings, splits, removals, exchanges, shakes, reloads;
 } Restarts;
 
-static const Restarts ORDINARY = {2, 2, 2, 4, 0}, CONTENDER = {4, 3, 4, 7, 4};
+static const Restarts ORDINARY = {2, 2, 2, 4, 0, 0}, CONTENDER = {4, 3, 4, 7, 4, 6};
 
 typedef struct {
   Run *run;
@@ -190,6 +190,20 @@ static void enter_shakes(Race *race, int count) {
   }
 }
 
+// With fewer factors than the data has, each choice among them is an optimum of the same partition.
+static void enter_reloads(Race *race, int count) {
+  const Model *model = &race->entry->model;
+  const Record *best = &race->entry->best;
+  bool is_own = model->orientation == LEVEL_FREE;
+  int offset = (int)stream_below(&race->stream, model->groups);
+  for (int k = 0; k < count; k++) {
+    int first = is_own ? (offset + k) % model->groups : 0;
+    Mixture reloaded = move_reload(&best->mixture, first, is_own ? first + 1 : model->groups,
+                                   &race->stream, race->values[0]);
+    enter(race, (Start){&reloaded, {.labels = best->labels}, {{0}}}, 1);
+  }
+}
+
 static void enter_neighbours(Race *race) {
   const Wave *wave = race->wave;
   const Entry *entry = race->entry;
@@ -207,6 +221,7 @@ static void enter_neighbours(Race *race) {
   if (is_keen || (is_alone && entry->is_fresh))
     enter_exchanges(race, share_of(race, restarts.exchanges));
   enter_shakes(race, share_of(race, restarts.shakes));
+  if (entry->model.factors) enter_reloads(race, share_of(race, restarts.reloads));
 }
 
 // Where the sample's optimum fails on all the rows, or there is none, other models' optima stand

@@ -234,6 +234,19 @@ t.test("a run on overlapping groups stops within its tolerance of the top", func
   end
 end)
 
+-- A factor gains half the log determinant of the correlations that it explains: 1.6 a row on the
+-- twelve weak columns, where the first principal component lies, and 3.4 on the three strong ones.
+t.test("one factor goes where it gains most, not to the first principal component", function()
+  local factor
+  local x = generate(500, 15, function(_, j)
+    factor = (j == 1 or j == 13) and normal() or factor
+    local correlation = j <= 12 and 0.35 or 0.98
+    return math.sqrt(correlation) * factor + math.sqrt(1 - correlation) * normal()
+  end)
+  local fit = mixture.fit(x, { model = "pgmm:UUU", groups = 1, factors = 1 })
+  t.near(fit.components[1].noise[14], 0.02, 0.01)
+end)
+
 t.test("heavy tails do not collapse a factor model of wide data", function()
   local spectra = dpwb.data.example "mayonnaise"
   local class = spectra:column(1)
