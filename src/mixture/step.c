@@ -103,7 +103,7 @@ Verdict step_realize(const Stepper *stepper, const Point *previous, Step step, P
   stepper->structure->realize(&stepper->space, previous, step, point);
   if (components_prepare(&point->components, mixture) >= 0)
     return (Verdict){VERDICT_COLLAPSED, -1, 0};
-  return verdict_on_components(stepper->space.problem, point);
+  return verdict_on_components(stepper->space.problem, &point->components);
 }
 
 // Turns sums into the mean's step, and moments into those of one row about the new mean.

@@ -36,12 +36,22 @@ static void keep_if_higher(Spike *spikes, Spike spike) {
   if (spike.share > lowest->share) *lowest = spike;
 }
 
+// From the narrowest range that holds a fifth of the values, which ordinary data keeps well above
+// a hundredth of its deviation.
+static double bulk_variance(const Bar *bars, size_t distinct, double variance) {
+  size_t span = distinct / 5 + 3;
+  double least = variance;
+  for (size_t i = span; i < distinct; i++)
+    least = fmin(least, pow(100 * (bars[i].value - bars[i - span].value), 2));
+  return fmax(least, 1e-11 * variance);
+}
+
 Ties ties_find(const double *values, const double *weights, size_t count, double variance,
                double *work) {
   Bar *bars = (Bar *)work;
   size_t distinct = count_values(values, weights, count, 1e-14 * sqrt(variance), bars);
   double step = INFINITY, total = 0;
-  Ties ties = {0};
+  Ties ties = {.bulk = bulk_variance(bars, distinct, variance)};
   for (size_t i = 0; i < distinct; i++) total += bars[i].weight;
   for (size_t i = 0; i < distinct; i++) {
     double beside = fmax(i ? bars[i - 1].weight : 0, i + 1 < distinct ? bars[i + 1].weight : 0);

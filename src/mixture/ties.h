@@ -14,6 +14,7 @@ enum { SPIKES = 3 };
 
 typedef struct {
   double grain; // the variance of rounding to the smallest step between values
+  double bulk;  // the column's variance, or less where wild cells or vast gaps inflate that
   Spike spikes[SPIKES];
 } Ties;
 

@@ -2,11 +2,8 @@
 
 #include <math.h>
 
-// A conditional variance below this share of its column's variance has collapsed.
+// A conditional variance below this share of its column's bulk variance has collapsed.
 static const double VARIANCE_FLOOR = 1e-13;
-// But one wild cell can inflate a column's variance. So a component that is merely small, and keeps
-// the first share of its own variance, may go down to the second of the column's.
-static const double OWN_FLOOR = 1e-6, LOWEST_FLOOR = 1e-24;
 // Noise below this share of its column's conditional variance drowns the distances in rounding.
 static const double NOISE_FLOOR = 1e-9;
 // A component is thin where its conditional variance is this many times below the pooled one.
@@ -54,19 +51,13 @@ Verdict verdict_on_model(const Problem *problem, const Model *model) {
   return FINE;
 }
 
-static bool has_collapsed(const Problem *problem, const Point *point, int group, int column) {
-  const Component *c = &point->components.each[group];
-  double sharpness = c->sharpness[column], ratio = sharpness * problem->variance[column];
-  if (point->mixture.form.rank && !(sharpness * c->noise[column] > NOISE_FLOOR)) return true;
-  if (ratio < 1 / VARIANCE_FLOOR) return false;
-  double own = mixture_covariance(&point->mixture, group, column, column);
-  return !(ratio < 1 / LOWEST_FLOOR && sharpness * own < 1 / OWN_FLOOR);
-}
-
-Verdict verdict_on_components(const Problem *problem, const Point *point) {
-  for (int g = 0; g < point->mixture.form.groups; g++)
-    for (int j = 0; j < point->mixture.form.columns; j++)
-      if (has_collapsed(problem, point, g, j)) return (Verdict){VERDICT_COLLAPSED, j, 0};
+Verdict verdict_on_components(const Problem *problem, const Components *components) {
+  Form form = components->form;
+  for (const Component *c = components->each; c < components->each + form.groups; c++)
+    for (int j = 0; j < form.columns; j++)
+      if (!(c->sharpness[j] * problem->ties[j].bulk < 1 / VARIANCE_FLOOR) ||
+          (form.rank && !(c->sharpness[j] * c->noise[j] > NOISE_FLOOR)))
+        return (Verdict){VERDICT_COLLAPSED, j, 0};
   return FINE;
 }
 

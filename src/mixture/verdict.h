@@ -35,7 +35,7 @@ static inline bool verdict_has_score(Verdict verdict) {
 // Before any fitting.
 Verdict verdict_on_model(const Problem *problem, const Model *model);
 // Before each pass: has a covariance reached the limit of the arithmetic?
-Verdict verdict_on_components(const Problem *problem, const Point *point);
+Verdict verdict_on_components(const Problem *problem, const Components *components);
 // After each pass.
 Verdict verdict_on_counts(const Statistics *statistics);
 // At the end of a run: is this maximum spurious?
