@@ -127,13 +127,15 @@ static double df_bound(const Em *em, int group) {
                                mixture->weights[group] * space->problem->count);
 }
 
-// Far below a wide group's bound there is no way back, and the collapse takes a hundred passes.
+// Below its bound a group can leave most of its rows far out in its tail. That collapse takes a
+// hundred passes, and rounding may stall it short of the variance floor. Far below a wide group's
+// bound there is no way back from it.
 static bool is_collapsing(const Em *em) {
   const Model *model = &em->stepper.space.model;
   for (int g = 0; g < model->groups && model->tails; g++) {
-    double bound = df_bound(em, g);
-    if (em->current->mixture.df[g] < bound / 2 && bound > WIDE_DF_BOUND && bound < MOST_DF)
-      return true;
+    double bound = df_bound(em, g), df = em->current->mixture.df[g];
+    if (df < bound / 2 && bound > WIDE_DF_BOUND && bound < MOST_DF) return true;
+    if (df < bound && tails_are_overfull(em->current, g)) return true;
   }
   return false;
 }
@@ -148,6 +150,7 @@ static Outcome climb(Em *em, const Start *start, const EmOptions *options) {
     // Learning from held memberships was the first iteration.
     if (done > 0 || !has_memberships(start))
       verdict = options->accelerate ? iterate_accelerated(em) : iterate_textbook(em);
+    if (!verdict.kind && done > 0 && is_collapsing(em)) verdict.kind = VERDICT_COLLAPSED;
     if (verdict.kind) break;
     double loglik = em->trace[++done] = loglik_at(em->current);
     bool is_stopped =
@@ -157,8 +160,6 @@ static Outcome climb(Em *em, const Start *start, const EmOptions *options) {
       verdict.kind = VERDICT_NOT_CONVERGED;
     else if (stopping_is_outrun(em->trace, done, options->bar))
       verdict.kind = VERDICT_OUTRUN;
-    else if (is_collapsing(em))
-      verdict.kind = VERDICT_COLLAPSED;
   }
   if (verdict_has_score(verdict)) {
     Verdict flaw = verdict_on_maximum(&em->stepper.space, em->current);

@@ -73,3 +73,11 @@ double tails_unbounded_below(int columns, int rank, double count) {
   double rest = count - rank - 1;
   return rest > 0 ? ((rank + 1.0) * columns - rank * count) / rest : INFINITY;
 }
+
+// Under a t density, log(1 + distance / df) has the mean digamma((df + p) / 2) - digamma(df / 2).
+bool tails_are_overfull(const Point *point, int group) {
+  const double *tallies = statistics_of(&point->statistics, group).tallies;
+  double df = point->mixture.df[group], p = point->mixture.form.columns;
+  double expected = gsl_sf_psi((df + p) / 2) - gsl_sf_psi(df / 2);
+  return tallies[TALLY_T_LOG] / tallies[TALLY_COUNT] > expected + 2;
+}

@@ -12,3 +12,6 @@ void tails_update(const Model *model, const Point *from, Step step, double *log_
 // A component of `count` rows whose own subspace has `rank` dimensions has an unbounded likelihood
 // below these degrees of freedom: it can pass through rank + 1 rows and leave the rest in its tail.
 double tails_unbounded_below(int columns, int rank, double count);
+
+// Whether the group's typical row is several times farther out than its density allows.
+bool tails_are_overfull(const Point *point, int group);

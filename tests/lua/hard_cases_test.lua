@@ -253,7 +253,16 @@ t.test("heavy tails do not collapse a factor model of wide data", function()
   local one_class = spectra:filter(function(row)
     return row[1] == class[1]
   end)
-  for _, x in ipairs { one_class:numeric(), generate(20, 50, normal) } do
+  local sets = { one_class:numeric() }
+  for k = 1, 6 do
+    table.insert(
+      sets,
+      generate(20 + k % 2 * 10, 50 + k % 2 * 50, function()
+        return k > 2 and dpwb.random.t(3) or normal()
+      end)
+    )
+  end
+  for _, x in ipairs(sets) do
     local gaussian = mixture.fit(x, { family = "pgmm", model = "UUU", groups = 1, factors = 2 })
     local fit = mixture.fit(x, { family = "mmtfa", model = "UUUU", groups = 1, factors = 2 })
     local log_ratio = 0
