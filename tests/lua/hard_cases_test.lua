@@ -189,6 +189,18 @@ t.test("a constant or a copied column is named", function()
   end, '"again"', iris:names()[2])
 end)
 
+t.test("a total of other columns is named, and leaves no lesser model to win", function()
+  local x = iris:with("total", function(row)
+    return row[1] + row[2] + row[3]
+  end)
+  local grid = mixture.grid(x, { groups = 3 })
+  t.fails(function()
+    grid:best "bic"
+  end, '"total"', "leave it out")
+  t.contains(grid, '"total"')
+  t.equal(grid:best("bic", { model = "VVI" }).model, "VVI")
+end)
+
 t.test("wide noise has no full covariance, and one group", function()
   local grid = mixture.grid(generate(20, 50, normal), { family = "all", groups = { 1, 2, 3 } })
   for _, cell in ipairs(grid.cells) do

@@ -18,6 +18,7 @@ local cells = {}
 ---@field parameter_count integer
 ---@field status? "ok"|"not_converged"|"degenerate"|"not_estimable"
 ---@field reason? string
+---@field column? string the one that the reason blames
 ---@field starts? integer
 ---@field hits? integer
 ---@field is_df_held? boolean
@@ -107,6 +108,7 @@ end
 ---@return dpwb.Estimate?
 local function take_result(cell, result, data, count)
   cell.status, cell.reason = verdicts.explain(result, data.names)
+  cell.column = cell.reason and data.names[result.column]
   cell.starts, cell.hits, cell.is_df_held = result.starts, result.hits, result.is_df_held
   if not result.loglik then return nil end
   cell.loglik = result.loglik - data.log_scale

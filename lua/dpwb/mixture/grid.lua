@@ -30,7 +30,7 @@ topics.describe(Grid, {
       "cells",
       "Each has family, model, groups, factors, parameter_count, starts and status: ok, "
         .. "not_converged, degenerate or not_estimable. With the first two it has loglik, the "
-        .. "criteria, hits and is_df_held, as a fit does; with the others, a reason.",
+        .. "criteria, hits and is_df_held, as a fit does; with the others, a reason, and the column if one is to blame.",
     },
     { "columns", "The names of the columns." },
     { "standardized", "Whether the models' constraints apply to z-scores." },
@@ -138,18 +138,30 @@ local function why_unscored(cell)
   return ("%s is %s: %s"):format(cells.title(cell), cell.status:gsub("_", " "), cell.reason)
 end
 
+---@param grid dpwb.Grid
+---@param winner dpwb.Cell
+---@param rivals dpwb.Cell[]
+---@return dpwb.Fit
+local function crown(grid, winner, rivals)
+  return Fit.new(winner, grid._estimates[winner], grid._data, edges(winner, rivals, grid._data))
+end
+
 ---@param criterion? "bic"|"icl"|"icl_andrews"|"aic"|"sabic"|"loglik"
 ---@param where? dpwb.GridBestOptions|fun(cell: dpwb.Cell): any
 ---@return dpwb.Fit
 function Grid:best(criterion, where)
   criterion = schema.check("the criterion", criteria.kind, criterion == nil and "bic" or criterion)
   local rivals = matching(self, where)
+  for _, cell in ipairs(rivals) do
+    -- With the full covariances shut out, a poor diagonal model would win in silence.
+    if cell.status == "not_estimable" and cell.column then fail("%s", cell.reason) end
+  end
   local winner = criteria.rank(rivals, criterion)[1]
   if not winner then
     local lead = #rivals > 1 and ("none of the %d cells has a fit; "):format(#rivals) or ""
     fail("%s%s", lead, why_unscored(rivals[1]))
   end
-  return Fit.new(winner, self._estimates[winner], self._data, edges(winner, rivals, self._data))
+  return crown(self, winner, rivals)
 end
 
 topics.describe_method(Grid, {
@@ -158,7 +170,8 @@ topics.describe_method(Grid, {
   summary = 'The fit that a criterion picks: "bic" (the default), "icl", "icl_andrews", "aic", '
     .. '"sabic" or "loglik".',
   details = "`where` narrows the choice, as a table of these options or as a function of a cell. "
-    .. "Ties go to the simpler model. It is an error if no such cell has a fit.",
+    .. "Ties go to the simpler model. It is an error if no such cell has a fit, or if a "
+    .. "column that follows exactly from others has shut some of them out.",
   options = WHERE,
   returns = "a fit",
   example = [[
@@ -352,7 +365,7 @@ end
 
 function Grid:__tostring()
   local ranked = criteria.rank(self.cells, "bic")
-  local best = ranked[1] and self:best()
+  local best = ranked[1] and crown(self, ranked[1], self.cells)
   local data =
     Fit.describe_data(best and best.count or self._data.rows, #self.columns, self.standardized)
   local lines = { ("A grid of %s for %s"):format(text.count(#self.cells, "cell"), data) }

@@ -258,7 +258,7 @@ function Fit.cautions(fit)
     table.insert(lines, line:format(range))
   end
   if fit.converged == false then
-    table.insert(lines, "The run stopped before it had converged; max_iterations sets its limit.")
+    table.insert(lines, "max_iterations or on_iteration stopped the run before it had converged.")
   end
   if fit.is_df_held then
     table.insert(

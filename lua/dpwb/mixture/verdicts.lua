@@ -32,7 +32,8 @@ local MEANINGS = {
   too_little_data = { "not_estimable", "the model needs at least {needed} that differ" },
   dependent_column = {
     "not_estimable",
-    "column {column} follows exactly from other columns, so no full covariance exists; leave it out",
+    "column {column} follows exactly from other columns, as a total or the last of several shares "
+      .. "does, so no full covariance exists; leave it out",
   },
   too_many_columns = {
     "not_estimable",
