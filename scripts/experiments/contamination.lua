@@ -136,26 +136,16 @@ local summary = results:summarize {
   columns = { "failed", "groups", "bic", "ari", "ari_told" },
   statistics = { "mean", "sd", "sum" },
 }
-local columns = {}
-for j, column in ipairs {
-  { "outliers", "share", 2 },
+print(report.table(summary, {
+  { "outliers", "share", decimals = 2 },
   { "method", "method" },
-  { "failed", "failed_sum", 0 },
-  { "BIC", "bic_mean", 1 },
-  { "its groups", "groups_mean", 2 },
-  { "its ARI", "ari_mean", 3 },
-  { "ARI with 3 groups", "ari_told_mean", 3 },
-  { "its sd", "ari_told_sd", 3 },
-} do
-  columns[j] = {
-    column[1],
-    function(row)
-      return row[column[2]]
-    end,
-    decimals = column[3],
-  }
-end
-print(report.table(summary, columns))
+  { "failed", "failed_sum", decimals = 0 },
+  { "BIC", "bic_mean", decimals = 1 },
+  { "its groups", "groups_mean", decimals = 2 },
+  { "its ARI", "ari_mean", decimals = 3 },
+  { "ARI with 3 groups", "ari_told_mean", decimals = 3 },
+  { "its sd", "ari_told_sd", decimals = 3 },
+}))
 
 for name, label in pairs { ari_told = "mean ARI with 3 groups", groups = "mean groups by BIC" } do
   figure("contamination-" .. name:match "%a+", function()

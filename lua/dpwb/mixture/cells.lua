@@ -61,6 +61,12 @@ function cells.model(cell)
   return assert(models.get(cell.family, cell.model))
 end
 
+---@param cell dpwb.Cell
+---@return boolean
+function cells.has_dependent_column(cell)
+  return cell.status == "not_estimable" and cell.column ~= nil
+end
+
 ---As in "mmtfa UUC with 3 groups and 2 factors".
 ---@param cell dpwb.Cell|dpwb.Fit
 ---@return string

@@ -154,7 +154,7 @@ function Grid:best(criterion, where)
   local rivals = matching(self, where)
   for _, cell in ipairs(rivals) do
     -- With the full covariances shut out, a poor diagonal model would win in silence.
-    if cell.status == "not_estimable" and cell.column then fail("%s", cell.reason) end
+    if cells.has_dependent_column(cell) then fail("%s", cell.reason) end
   end
   local winner = criteria.rank(rivals, criterion)[1]
   if not winner then

@@ -3,6 +3,7 @@ local Grid = require "dpwb.mixture.grid"
 local Regressions = require "dpwb.mixture.selection.regression"
 local Selection = require "dpwb.mixture.selection.result"
 local Subset = require "dpwb.mixture.selection.subset"
+local cells = require "dpwb.mixture.cells"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
 local models = require "dpwb.mixture.models"
@@ -139,6 +140,18 @@ local function last_clustered(path, frame, regressions, options)
   end
 end
 
+---A column that follows from others is no error here, since leaving columns out is the job.
+---@param found dpwb.Search
+---@return dpwb.Grid
+local function grid_of(found)
+  local possible = {}
+  for _, cell in ipairs(found.cells) do
+    if not cells.has_dependent_column(cell) then table.insert(possible, cell) end
+  end
+  found.cells = possible
+  return Grid.new(found)
+end
+
 ---The answer if there are no clusters. The diagonal model is there because it fits any data.
 ---@param data dpwb.Training
 ---@param options table
@@ -146,7 +159,7 @@ end
 local function fit_one_group(data, options)
   local names = { "mclust:EEI", table.unpack(options.models) }
   local chosen = models.resolve(names, options.family, #data.names, "models")
-  return Grid.new(search.run(nil, data, chosen, shared.with(options, { groups = { 1 } })))
+  return grid_of(search.run(nil, data, chosen, shared.with(options, { groups = { 1 } })))
 end
 
 ---@param chosen integer[]
@@ -183,7 +196,7 @@ function selection.run(x, options)
   local final = last_clustered(path, frame, regressions, checked)
   local found = { chosen = {}, steps = steps, grid = one_group, rest_bic = 0 }
   if final then
-    found.chosen, found.grid = final.columns, Grid.new(final)
+    found.chosen, found.grid = final.columns, grid_of(final)
     found.rest_bic = regressions:joint_bic(complement(final.columns, #data.names), final.columns)
     found.is_undone = final.columns ~= path[#path].columns
   end
