@@ -13,7 +13,7 @@ static inline double rows_cell(const Dataset *data, size_t row, int column) {
 void rows_read(const Dataset *data, size_t row, double *values);
 
 // Fills a tile with the given standardized rows, at most TILE_ROWS of them.
-Tile rows_gather(const Dataset *data, const size_t *rows, int count, double *tile);
+Tile rows_gather(const Dataset *data, const size_t *rows, int count, double *values);
 
 // A standardized copy of the given rows, of any rank. Test arena->failed afterwards.
 Dataset rows_take(Arena *arena, const Dataset *data, const size_t *rows, size_t count);
