@@ -1,4 +1,4 @@
--- Every file that dpwb's modules read passes through `open`, and every one they write through `write`.
+-- Checkpoints aside, dpwb's modules read every file through `open` and write it through `write`.
 local fail = require "dpwb.fail"
 local native = require "dpwb.native.files"
 local schema = require "dpwb.schema"

@@ -84,6 +84,18 @@ t.test("a rerun neither finds what the first run left, nor moves or removes a fi
   t.equal(t.read(write "notes.txt"), "abc")
 end)
 
+t.test("a rerun does the work anew, and neither changes nor makes a checkpoint", function()
+  record(
+    "checkpoint",
+    [[local function item() return os.getenv "ANSWER" or "first" end
+    print(require("dpwb").map({ 1 }, item, { checkpoint = "work" })[1])]]
+  )
+  local saved = t.read(write "work")
+  t.contains(shell "ANSWER=second $DPWB verify out/run.json", "then: first", "now:  second")
+  t.equal(t.read(write "work"), saved)
+  t.equal({ select(2, shell "rm work && $DPWB verify out/run.json && test ! -e work") }, { 0 })
+end)
+
 t.test("temporary files do not make a rerun differ", function()
   record(
     "temporary",

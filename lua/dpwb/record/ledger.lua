@@ -9,7 +9,7 @@ local open, remove = io.open, os.remove
 ---@class dpwb.Ledger
 ---@field read dpwb.FileChecksum[] as each file was when first read, unless the run had written it
 ---@field was_read table<string, boolean> by identity
----@field changed table<string, {path: string, place: string}> by identity
+---@field changed table<string, {path: string, place: string, is_checkpoint: boolean?}> by identity
 ---@field temporary table<string, boolean> paths that are new in each run, and so left out
 ---@field scratch? string
 ---@field count integer of the changed files
@@ -85,7 +85,16 @@ function Ledger:updating(path)
   return place
 end
 
----Hides from a rehearsal the files that the first run made, such as a checkpoint to resume from.
+---As `writing`, for a checkpoint. It is no result, and a rehearsal must do the work anew.
+---@param path string
+---@return string
+function Ledger:checkpointing(path)
+  local place, file = self:writing(path), self.changed[identity(path)]
+  if file then file.is_checkpoint = true end
+  return place
+end
+
+---Hides from a rehearsal the files that the first run made.
 ---@param written dpwb.FileChecksum[]
 ---@param read dpwb.FileChecksum[] which were there before it
 function Ledger:hide(written, read)
@@ -103,7 +112,7 @@ end
 function Ledger:finish()
   local written = {}
   for _, file in pairs(self.changed) do
-    local checksum = native.checksum(file.place)
+    local checksum = not file.is_checkpoint and native.checksum(file.place)
     if checksum then table.insert(written, { path = file.path, sha256 = checksum }) end
     if self.scratch then remove(file.place) end
   end

@@ -1,4 +1,5 @@
 -- Sends every path that a script or dpwb opens through a ledger.
+local deal = require "dpwb.native.deal"
 local files = require "dpwb.files"
 
 ---@param ledger dpwb.Ledger
@@ -51,6 +52,9 @@ local function watch(ledger)
   end)
   reroute(os, "rename", function(from, to)
     return ledger:updating(from), ledger:writing(to)
+  end)
+  reroute(deal, "open_journal", function(path)
+    return ledger:checkpointing(path)
   end)
 
   wrap(files, "write", function(write, path, contents)
