@@ -34,17 +34,23 @@ local SHARED_OPTIONS = {
 ---@param ... any
 ---@return table
 local function gather(name, parameters, options, ...)
-  local arguments, given = { ... }, {}
-  local named = type(arguments[#arguments]) == "table" and table.remove(arguments) or NO_OPTIONS
+  local arguments, count, named, given = { ... }, 0, NO_OPTIONS, {}
+  for k = 1, select("#", ...) do
+    if type(arguments[k]) == "table" and named == NO_OPTIONS then
+      named, arguments[k] = arguments[k], nil
+    elseif arguments[k] ~= nil then
+      count = k
+    end
+  end
   -- normal(100) is more likely meant as 100 draws than as a mean.
-  if #arguments > #parameters or (#arguments == 1 and parameters[1].default) then
+  if count > #parameters or (count == 1 and parameters[1].default) then
     local order = table.concat(options:names(), ", ", 1, #parameters)
     fail("random.%s takes (%s) and options; for many draws, give { count = n }", name, order)
   end
   for key, value in pairs(named) do
     given[key] = value
   end
-  for k, value in ipairs(arguments) do
+  for k, value in pairs(arguments) do
     if given[parameters[k][1]] ~= nil then fail('"%s" is given twice', parameters[k][1]) end
     given[parameters[k][1]] = value
   end

@@ -93,3 +93,9 @@ t.test("bad parameters are named", function()
     end, "random_test.lua:", case[3])
   end
 end)
+
+t.test("nil for the first parameter takes its default, and keeps the second", function()
+  t.equal(random.normal(nil, 0), 0)
+  local options = { count = 5, seed = 3 }
+  t.equal(random.uniform(nil, 10, options), random.uniform(0, 10, options))
+end)
