@@ -4,12 +4,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+bool binding_is_own(const lua_Debug *frame) {
+  return strncmp(frame->source, OWN_CHUNK_PREFIX, strlen(OWN_CHUNK_PREFIX)) == 0;
+}
+
+void binding_require(lua_State *L, const char *name) {
+  lua_getglobal(L, "require");
+  lua_pushstring(L, name);
+  lua_call(L, 1, 1);
+}
+
 static void push_user_position(lua_State *L) {
   lua_Debug frame;
   for (int level = 1; lua_getstack(L, level, &frame); level++) {
     lua_getinfo(L, "Sl", &frame);
-    bool is_own = strncmp(frame.source, OWN_CHUNK_PREFIX, strlen(OWN_CHUNK_PREFIX)) == 0;
-    if (frame.currentline > 0 && !is_own) {
+    if (frame.currentline > 0 && !binding_is_own(&frame)) {
       lua_pushfstring(L, "%s:%d: ", frame.short_src, frame.currentline);
       return;
     }

@@ -10,6 +10,12 @@
 // The start of the chunk name of each of dpwb's own Lua modules.
 #define OWN_CHUNK_PREFIX "=dpwb:"
 
+// Whether a frame, with its source filled in, is of one of those modules.
+bool binding_is_own(const lua_Debug *frame);
+
+// Pushes a module.
+void binding_require(lua_State *L, const char *name);
+
 // Raises an error at the line of the user's script. The format is lua_pushfstring's.
 _Noreturn void binding_fail(lua_State *L, const char *format, ...);
 

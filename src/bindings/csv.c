@@ -42,9 +42,8 @@ static CsvOptions check_options(lua_State *L, int index, Arena *arena) {
       .keep_to = field_integer(L, index, "keep_last", LUA_MAXINTEGER),
   };
   options.rules.missing = field_texts(L, index, "missing", arena, &options.rules.missing_count);
-  if (lua_getfield(L, index, "missing_numbers"))
-    options.rules.missing_numbers = sequence_numbers(L, -1, &options.rules.missing_number_count);
-  lua_pop(L, 1);
+  options.rules.missing_numbers =
+      field_numbers(L, index, "missing_numbers", &options.rules.missing_number_count);
   options.text_columns = field_texts(L, index, "text", arena, &options.text_column_count);
   if (lua_getfield(L, index, "header") != LUA_TNIL)
     options.header = lua_toboolean(L, -1) ? CSV_HEADER_PRESENT : CSV_HEADER_ABSENT;

@@ -12,20 +12,6 @@ enum { DATA = 1, OPTIONS };
 
 static const char *const TRACE_NAMES[TRACES] = {"groups", "alpha", "log_density"};
 
-static const double *field_numbers(lua_State *L, int index, const char *key, size_t *length) {
-  bool is_given = lua_getfield(L, index, key) != LUA_TNIL;
-  const double *values = is_given ? sequence_numbers(L, -1, length) : NULL;
-  lua_pop(L, 1);
-  return values;
-}
-
-static void set_numbers(lua_State *L, const char *key, const double *values, size_t count,
-                        bool are_whole) {
-  double *to = (are_whole ? sequence_push_whole_numbers : sequence_push_numbers)(L, count);
-  memcpy(to, values, count * sizeof *values);
-  lua_setfield(L, -2, key);
-}
-
 // Pushes the result's table. False if that holds only the column that makes a fit impossible.
 static bool prepare(lua_State *L, Arena *arena, Dataset *data, Setting *setting) {
   *data = shares_dataset(L, DATA, arena);
@@ -40,7 +26,7 @@ static bool prepare(lua_State *L, Arena *arena, Dataset *data, Setting *setting)
   };
   binding_check(L, setting_new(session_run(L), arena, data, &choice, setting));
   lua_newtable(L);
-  set_numbers(L, "widths", setting->widths, data->columns, false);
+  set_numbers(L, "widths", setting->widths, data->columns);
   if (setting->dependent_column >= 0)
     set_integer(L, "dependent_column", setting->dependent_column + 1);
   if (setting->wild_column >= 0) {
@@ -65,14 +51,14 @@ static void set_components(lua_State *L, const Dataset *data, const Estimate *es
 }
 
 static void set_predictive(lua_State *L, const char *key, const Predictive *predictive) {
-  set_numbers(L, key, predictive->values, predictive->count * predictive_width(predictive), false);
+  set_numbers(L, key, predictive->values, predictive->count * predictive_width(predictive));
 }
 
 static void set_estimate(lua_State *L, const Dataset *data, const Estimate *estimate) {
   memcpy(sequence_push_codes(L, data->rows), estimate->labels, data->rows * sizeof(int32_t));
   shares_mark(L, -1, data->share);
   lua_setfield(L, -2, "labels");
-  set_numbers(L, "sizes", estimate->sizes, estimate->clusters.count, true);
+  set_numbers(L, "sizes", estimate->sizes, estimate->clusters.count)->is_whole = true;
   set_components(L, data, estimate);
   set_predictive(L, "membership", &estimate->groups);
   set_predictive(L, "density", &estimate->density);
@@ -81,7 +67,7 @@ static void set_estimate(lua_State *L, const Dataset *data, const Estimate *esti
 static void set_traces(lua_State *L, double *const *traces, size_t length) {
   lua_newtable(L);
   for (int t = 0; t < TRACES; t++)
-    set_numbers(L, TRACE_NAMES[t], traces[t], length, t == TRACE_GROUPS);
+    set_numbers(L, TRACE_NAMES[t], traces[t], length)->is_whole = t == TRACE_GROUPS;
   lua_setfield(L, -2, "traces");
 }
 

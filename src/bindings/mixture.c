@@ -8,7 +8,6 @@
 #include "bindings/shares.h"
 #include "mixture/axes.h"
 #include "mixture/search.h"
-#include <string.h>
 
 static const char *const STRUCTURES[] = {"eigen", "factor", NULL};
 
@@ -26,18 +25,6 @@ static const char *const VERDICTS[] = {
     [VERDICT_OUTRUN] = "no_start",
 };
 
-const double *field_numbers(lua_State *L, int index, const char *key) {
-  const double *values = lua_getfield(L, index, key) ? sequence_numbers(L, -1, NULL) : NULL;
-  lua_pop(L, 1);
-  return values;
-}
-
-const int32_t *field_codes(lua_State *L, int index, const char *key) {
-  const int32_t *codes = lua_getfield(L, index, key) ? sequence_codes(L, -1, NULL) : NULL;
-  lua_pop(L, 1);
-  return codes;
-}
-
 Rows rows_check(lua_State *L, int index, Arena *arena) {
   Dataset data = shares_dataset(L, index, arena);
   Rows rows = {data, shares_field(L, index, "weights", data.share),
@@ -52,16 +39,9 @@ Mixture mixture_check(lua_State *L, int index) {
                (int)field_integer(L, index, "columns", 0), field_boolean(L, index, "is_dense"),
                (int)field_integer(L, index, "rank", 0), field_boolean(L, index, "is_t")};
   size_t size = 0;
-  lua_getfield(L, index, "values");
-  const double *values = sequence_numbers(L, -1, &size);
-  lua_pop(L, 1);
+  const double *values = field_numbers(L, index, "values", &size);
   luaL_argcheck(L, size == form_size(form), index, "the values do not fit the form");
   return mixture_in(form, (double *)values);
-}
-
-void set_numbers(lua_State *L, const char *key, const double *values, size_t count) {
-  memcpy(sequence_push_numbers(L, count), values, count * sizeof *values);
-  lua_setfield(L, -2, key);
 }
 
 static void push_mixture(lua_State *L, const Mixture *mixture) {
@@ -141,8 +121,8 @@ static bool observe(void *context, int iteration, double loglik) {
 static const Moments *check_moments(lua_State *L, int index, int columns, Arena *arena) {
   Moments *moments = arena_alloc(arena, columns, sizeof *moments);
   binding_check_arena(L, arena);
-  const double *means = field_numbers(L, index, "means");
-  const double *variances = field_numbers(L, index, "variances");
+  const double *means = field_numbers(L, index, "means", NULL);
+  const double *variances = field_numbers(L, index, "variances", NULL);
   for (int j = 0; j < columns; j++)
     moments[j] = (Moments){.mean = means[j], .variance = variances[j]};
   return moments;

@@ -19,18 +19,6 @@ static int32_t *push_labels(lua_State *L, size_t rows, int index) {
   return labels;
 }
 
-// Pushes a list of columns.
-static double **push_columns(lua_State *L, size_t rows, int columns, Arena *arena) {
-  double **values = arena_alloc(arena, columns, sizeof *values);
-  binding_check_arena(L, arena);
-  lua_createtable(L, columns, 0);
-  for (int j = 0; j < columns; j++) {
-    values[j] = sequence_push_numbers(L, rows);
-    lua_rawseti(L, -2, j + 1);
-  }
-  return values;
-}
-
 // If the third argument asks for this output, makes it in the table on top. Width 0 is a sequence.
 static double *make_output(lua_State *L, const char *key, size_t rows, size_t width) {
   if (!field_boolean(L, 3, key)) return NULL;
@@ -40,7 +28,7 @@ static double *make_output(lua_State *L, const char *key, size_t rows, size_t wi
 }
 
 static double **make_imputed(lua_State *L, const Dataset *data, Arena *arena) {
-  double **imputed = push_columns(L, data->rows, data->columns, arena);
+  double **imputed = columns_push(L, data->rows, data->columns, arena);
   for (int j = 0; j < data->columns; j++)
     memcpy(imputed[j], data->values[j], data->rows * sizeof(double));
   lua_setfield(L, -2, "imputed");
@@ -89,24 +77,19 @@ static int draw(lua_State *L) {
   Mixture mixture = mixture_check(L, 1);
   Stream stream = session_making_stream(L, 2);
   Draws draws = {.rows = field_integer(L, 2, "rows", 0),
-                 .center = field_numbers(L, 2, "center"),
-                 .scale = field_numbers(L, 2, "scale")};
-  draws.values = push_columns(L, draws.rows, mixture.form.columns, arena);
+                 .center = field_numbers(L, 2, "center", NULL),
+                 .scale = field_numbers(L, 2, "scale", NULL)};
+  draws.values = columns_push(L, draws.rows, mixture.form.columns, arena);
   draws.labels = push_labels(L, draws.rows, 2);
   binding_check(L, mixture_draw(session_run(L), &mixture, &stream, &draws));
   return 2;
 }
 
-static size_t field_length(lua_State *L, int index, const char *key) {
-  lua_getfield(L, index, key);
-  size_t length = luaL_len(L, -1);
-  lua_pop(L, 1);
-  return length;
-}
-
 static Distances check_distances(lua_State *L, int index) {
-  return (Distances){field_length(L, index, "labels"), field_codes(L, index, "labels"),
-                     field_numbers(L, index, "distances"), field_numbers(L, index, "dimensions")};
+  size_t count = 0;
+  const int32_t *labels = field_codes(L, index, "labels", &count);
+  return (Distances){count, labels, field_numbers(L, index, "distances", NULL),
+                     field_numbers(L, index, "dimensions", NULL)};
 }
 
 // calibrate(mixture, held_out) -> calibration
@@ -129,12 +112,14 @@ static int calibrate(lua_State *L) {
 
 // typicality(mixture, calibration, rows) -> numbers
 static int typicality(lua_State *L) {
+  size_t knots = 0;
+  double *tails = (double *)field_numbers(L, 2, "tails", &knots);
   Calibration law = {mixture_check(L, 1).form,
-                     (double *)field_numbers(L, 2, "scales"),
-                     (double *)field_numbers(L, 2, "inverse_df"),
-                     (int)field_length(L, 2, "tails"),
-                     (double *)field_numbers(L, 2, "tails"),
-                     (double *)field_numbers(L, 2, "levels")};
+                     (double *)field_numbers(L, 2, "scales", NULL),
+                     (double *)field_numbers(L, 2, "inverse_df", NULL),
+                     (int)knots,
+                     tails,
+                     (double *)field_numbers(L, 2, "levels", NULL)};
   lua_getfield(L, 3, "labels");
   const Sequence *labels = shares_test(L, -1);
   Distances rows = {labels->length, labels->values, shares_field(L, 3, "distances", labels->share),

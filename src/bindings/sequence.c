@@ -6,6 +6,7 @@
 #include "bindings/shares.h"
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define SEQUENCE_TYPE "dpwb.sequence"
 
@@ -94,9 +95,7 @@ static int iterate(lua_State *L) {
 }
 
 static int show(lua_State *L) {
-  lua_getglobal(L, "require");
-  lua_pushliteral(L, "dpwb.text");
-  lua_call(L, 1, 1);
+  binding_require(L, "dpwb.text");
   lua_getfield(L, -1, "sequence");
   lua_pushvalue(L, 1);
   lua_call(L, 1, 1);
@@ -209,6 +208,36 @@ const double *matrix_values(lua_State *L, int index, size_t *rows, size_t *colum
   const Sequence *sequence = check_kind(L, index, SEQUENCE_MATRIX, rows);
   if (columns) *columns = sequence->width;
   return sequence->values;
+}
+
+const double *field_numbers(lua_State *L, int index, const char *key, size_t *length) {
+  const double *values = lua_getfield(L, index, key) ? sequence_numbers(L, -1, length) : NULL;
+  lua_pop(L, 1);
+  return values;
+}
+
+const int32_t *field_codes(lua_State *L, int index, const char *key, size_t *length) {
+  const int32_t *codes = lua_getfield(L, index, key) ? sequence_codes(L, -1, length) : NULL;
+  lua_pop(L, 1);
+  return codes;
+}
+
+Sequence *set_numbers(lua_State *L, const char *key, const double *values, size_t count) {
+  Sequence *copy = push_sequence(L, SEQUENCE_NUMBERS, count, 1);
+  memcpy(copy->values, values, count * sizeof *values);
+  lua_setfield(L, -2, key);
+  return copy;
+}
+
+double **columns_push(lua_State *L, size_t rows, int columns, Arena *arena) {
+  double **values = arena_alloc(arena, columns, sizeof *values);
+  binding_check_arena(L, arena);
+  lua_createtable(L, columns, 0);
+  for (int j = 0; j < columns; j++) {
+    values[j] = sequence_push_numbers(L, rows);
+    lua_rawseti(L, -2, j + 1);
+  }
+  return values;
 }
 
 static void read_numbers(lua_State *L, int index, size_t count, double *values) {

@@ -53,6 +53,16 @@ const double *sequence_numbers(lua_State *L, int index, size_t *length);
 const int32_t *sequence_codes(lua_State *L, int index, size_t *length);
 const double *matrix_values(lua_State *L, int index, size_t *rows, size_t *columns);
 
+// The same for a field of the table at `index`. NULL if the field is nil.
+const double *field_numbers(lua_State *L, int index, const char *key, size_t *length);
+const int32_t *field_codes(lua_State *L, int index, const char *key, size_t *length);
+
+// Sets a field of the table on top of the stack to a copy of the numbers, and returns that.
+Sequence *set_numbers(lua_State *L, const char *key, const double *values, size_t count);
+
+// Pushes a list of columns of numbers, and returns the uninitialized storage of each.
+double **columns_push(lua_State *L, size_t rows, int columns, Arena *arena);
+
 // A view of the table at `index`: {columns = number sequences, center = numbers?, scale =
 // numbers?}. It is valid while that table is on the stack.
 Dataset dataset_check(lua_State *L, int index, Arena *arena);

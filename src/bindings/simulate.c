@@ -13,15 +13,7 @@ static int groups(lua_State *L) {
       .groups = (int)field_integer(L, 1, "groups", 0),
   };
   Stream stream = session_making_stream(L, 1);
-  Arena *arena = binding_push_arena(L);
-  double **values = arena_alloc(arena, simulation.columns, sizeof *values);
-  binding_check_arena(L, arena);
-  lua_createtable(L, simulation.columns, 0);
-  for (int j = 0; j < simulation.columns; j++) {
-    values[j] = sequence_push_numbers(L, simulation.rows);
-    lua_rawseti(L, -2, j + 1);
-  }
-  simulation.values = values;
+  simulation.values = columns_push(L, simulation.rows, simulation.columns, binding_push_arena(L));
   simulation.labels = sequence_push_codes(L, simulation.rows);
   binding_check(L, simulate_groups(session_run(L), &stream, &simulation));
   return 2;

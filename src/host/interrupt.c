@@ -2,7 +2,6 @@
 #include "bindings/binding.h"
 #include "bindings/session.h"
 #include "host/host.h"
-#include <string.h>
 #include <time.h>
 
 enum {
@@ -21,8 +20,7 @@ static void stop_lua(lua_State *L, lua_Debug *frame) {
     return;
   }
   lua_getinfo(L, "S", frame);
-  bool is_own = strncmp(frame->source, OWN_CHUNK_PREFIX, strlen(OWN_CHUNK_PREFIX)) == 0;
-  if (is_own && ++own_instructions % CLEAN_UP_INSTRUCTIONS != 0) return;
+  if (binding_is_own(frame) && ++own_instructions % CLEAN_UP_INSTRUCTIONS != 0) return;
   binding_fail(L, "interrupted");
 }
 

@@ -1,4 +1,5 @@
 // How a rank of an MPI run starts and ends.
+#include "bindings/binding.h"
 #include "bindings/session.h"
 #include "host/host.h"
 #include "host/post.h"
@@ -143,8 +144,6 @@ void launch_install(lua_State *L) {
   }
   setvbuf(stdout, NULL, _IOLBF, 0); // a launcher's pipe would hold back a long run's output
   survey_places(run);
-  lua_getglobal(L, "require");
-  lua_pushliteral(L, "dpwb.ranks.install");
-  lua_call(L, 1, 1);
+  binding_require(L, "dpwb.ranks.install");
   lua_call(L, 0, 0);
 }

@@ -1,4 +1,5 @@
 // The dpwb program: prepares a Lua interpreter and hands the command line to dpwb.cli.
+#include "bindings/binding.h"
 #include "bindings/modules.h"
 #include "host/host.h"
 #include <lauxlib.h>
@@ -36,9 +37,7 @@ static int run_command_line(lua_State *L) {
   int count = (int)lua_tointeger(L, 1);
   char **words = lua_touserdata(L, 2);
   prepare(L);
-  lua_getglobal(L, "require");
-  lua_pushliteral(L, "dpwb.cli");
-  lua_call(L, 1, 1);
+  binding_require(L, "dpwb.cli");
   lua_getfield(L, -1, "main");
   luaL_checkstack(L, count, "too many arguments");
   for (int i = 0; i < count; i++) lua_pushstring(L, words[i]);

@@ -1,6 +1,7 @@
 // `pairs` in one order for every run; Lua's own follows a hash seeded by the clock.
 // Positive integers come first, then other numbers, strings and booleans, each rising. Keys of any
 // other type come last, by address, which nothing can make repeatable.
+#include "bindings/binding.h"
 #include "host/host.h"
 
 #include <lauxlib.h>
@@ -157,8 +158,6 @@ static int ordered_pairs(lua_State *L) {
 
 void ordered_install(lua_State *L) {
   lua_register(L, "pairs", ordered_pairs);
-  lua_getglobal(L, "require");
-  lua_pushliteral(L, "dpwb.ordered_next");
-  lua_call(L, 1, 1);
+  binding_require(L, "dpwb.ordered_next");
   lua_setglobal(L, "next");
 }

@@ -1,4 +1,5 @@
 // The entry points of dpwb.so, by which `require "dpwb"` works in a stock Lua.
+#include "bindings/binding.h"
 #include "bindings/modules.h"
 
 #define EXPORTED __attribute__((visibility("default")))
@@ -7,9 +8,7 @@
 // Makes all modules known, and then requires the one that was asked for.
 EXPORTED int luaopen_dpwb(lua_State *L) {
   modules_register(L);
-  lua_getglobal(L, "require");
-  lua_pushvalue(L, 1);
-  lua_call(L, 1, 1);
+  binding_require(L, luaL_checkstring(L, 1));
   return 1;
 }
 
