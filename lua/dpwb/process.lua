@@ -1,5 +1,6 @@
 -- dpwb.process: three views of the Dirichlet process, and of Pitman and Yor's extension.
 local fail = require "dpwb.fail"
+local lists = require "dpwb.lists"
 local native = require "dpwb.native.process"
 local parameters = require "dpwb.dp.parameters"
 local schema = require "dpwb.schema"
@@ -147,7 +148,7 @@ function process.polya_urn(n, options)
   local result = { alpha = checked.alpha, discount = checked.discount }
   result.labels, result.counts = native.seat(n, checked)
   result.values = draw_from_base(#result.counts, checked)
-  result.draws = native.draws(result.labels, table.move(result.values, 1, #result.counts, 1, {}))
+  result.draws = native.draws(result.labels, lists.copy(result.values))
   return setmetatable(result, Urn)
 end
 

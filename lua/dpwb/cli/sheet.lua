@@ -3,6 +3,7 @@ local csv = require "dpwb.data.csv"
 local fail = require "dpwb.fail"
 local files = require "dpwb.files"
 local flags = require "dpwb.cli.flags"
+local lists = require "dpwb.lists"
 local native = require "dpwb.native.csv"
 local native_files = require "dpwb.native.files"
 local schema = require "dpwb.schema"
@@ -63,7 +64,7 @@ function sheet.with_reading_options(own)
     READING.max_rows,
     READING.encoding,
   }
-  return table.move(reading, 1, #reading, #own + 1, own)
+  return lists.extend(own, reading)
 end
 
 ---Commas set markers apart, but not the digits of one, as in <0,01.

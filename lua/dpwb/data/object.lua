@@ -1,6 +1,7 @@
 -- The frame type, and its methods that work by columns. Frames never change, so they share columns.
 local columns = require "dpwb.data.columns"
 local fail = require "dpwb.fail"
+local lists = require "dpwb.lists"
 local schema = require "dpwb.schema"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
@@ -157,7 +158,7 @@ end
 
 ---@return string[]
 function Frame:names()
-  return table.move(self._names, 1, #self._names, 1, {})
+  return lists.copy(self._names)
 end
 
 Frame._publish("names", {
@@ -283,7 +284,7 @@ local ROW_INDEX = {}
 ---@param visit fun(row: table, index: integer): any
 ---@return any[] results
 function Frame:_each_row(visit)
-  local by_key = table.move(self._columns, 1, #self._columns, 1, {})
+  local by_key = lists.copy(self._columns)
   for name, j in pairs(self._positions) do
     by_key[name] = self._columns[j]
   end
@@ -328,7 +329,7 @@ end
 ---@return dpwb.Frame
 function Frame:with(name, values)
   local column = new_column(self, schema.check("the name", schema.string, name), values)
-  local names, all = self:names(), table.move(self._columns, 1, #self._columns, 1, {})
+  local names, all = self:names(), lists.copy(self._columns)
   local position = self._positions[name] or #names + 1
   names[position], all[position] = name, column
   local extended = self:_derive(names, all, #self._names > 0 and self._rows or #column)

@@ -1,6 +1,7 @@
 -- The methods of a frame that pick, order, join and summarize rows.
 local columns = require "dpwb.data.columns"
 local fail = require "dpwb.fail"
+local lists = require "dpwb.lists"
 local native = require "dpwb.native.rows"
 local native_column = require "dpwb.native.column"
 local schema = require "dpwb.schema"
@@ -131,10 +132,8 @@ local function join(upper, lower, name)
     fail("column %q holds numbers in one frame and text in the other", name)
   end
   if not columns.is_text(upper) then return native.join_numbers(upper, lower) end
-  local levels = {}
-  for _, own in ipairs { native_column.levels(upper), native_column.levels(lower) } do
-    table.move(own, 1, #own, #levels + 1, levels)
-  end
+  local levels = lists.copy(native_column.levels(upper) --[[@as string[] ]])
+  lists.extend(levels, native_column.levels(lower) --[[@as string[] ]])
   return native.join_texts(upper, lower, native_column.texts(levels) --[[@as dpwb.Sequence]])
 end
 

@@ -1,5 +1,6 @@
 -- What dp.mixture returns.
 local fail = require "dpwb.fail"
+local lists = require "dpwb.lists"
 local native = require "dpwb.native.dp_mixture"
 local parameters = require "dpwb.dp.parameters"
 local schema = require "dpwb.schema"
@@ -79,8 +80,7 @@ end
 ---@param probabilities number[]
 ---@return string
 local function describe_counts(probabilities)
-  local sorted, parts = table.move(probabilities, 1, #probabilities, 1, {}), {}
-  table.sort(sorted)
+  local sorted, parts = lists.sorted(probabilities), {}
   local least = math.max(sorted[#sorted - 5] or 0, sorted[#sorted] / 200)
   for k, probability in ipairs(probabilities) do
     if probability >= least and #parts < 6 then

@@ -1,5 +1,6 @@
 -- The cross-table of two labellings, as a result that prints.
 local Frame = require "dpwb.data.frame"
+local lists = require "dpwb.lists"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
 
@@ -29,15 +30,7 @@ print(crossed.rows[1], crossed.columns[2], crossed.counts[1][2])]],
 ---@return (string|number)[]
 ---@return integer[]
 local function sorted(levels)
-  local order, labels = {}, {}
-  for k = 1, #levels do
-    order[k] = k
-  end
-  table.sort(order, function(i, j)
-    local a, b = levels[i], levels[j]
-    if type(a) ~= type(b) then return type(a) == "number" end
-    return a < b
-  end)
+  local order, labels = lists.sort_by(lists.up_to(#levels), levels), {}
   for k, position in ipairs(order) do
     labels[k] = levels[position]
   end

@@ -4,6 +4,7 @@ local Frame = require "dpwb.data.frame"
 local cells = require "dpwb.mixture.cells"
 local criteria = require "dpwb.mixture.criteria"
 local fail = require "dpwb.fail"
+local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
 local schema = require "dpwb.schema"
 local shared = require "dpwb.mixture.options"
@@ -46,7 +47,7 @@ function Grid.new(found)
   local data = found.data
   return setmetatable({
     cells = found.cells,
-    columns = table.move(data.names, 1, #data.names, 1, {}),
+    columns = lists.copy(data.names),
     standardized = data.standardized,
     _data = data,
     _estimates = found.estimates,
@@ -373,7 +374,7 @@ function Grid:__tostring()
     local top = leaders(ranked)
     table.insert(lines, ("The best %d by BIC; larger is better"):format(#top))
     table.insert(lines, ranking(top))
-    table.move(Fit.cautions(best), 1, 4, #lines + 1, lines)
+    lists.extend(lines, Fit.cautions(best))
   end
   add_unscored(self, lines)
   return table.concat(lines, "\n")

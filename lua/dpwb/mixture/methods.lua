@@ -6,6 +6,7 @@ local column = require "dpwb.native.column"
 local columns = require "dpwb.data.columns"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
+local lists = require "dpwb.lists"
 local native = require "dpwb.native.prediction"
 local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
@@ -56,7 +57,7 @@ function Fit:impute(x)
   local data = rows_for(self._state, x)
   local imputed = native.assign(data, self._state.mixture, { imputed = true }).imputed
   if not Frame.is(x) then return Frame.new(data.names, imputed) end
-  local values = table.move(x._columns, 1, #x._columns, 1, {})
+  local values = lists.copy(x._columns)
   for j, name in ipairs(data.names) do
     if column.missing(data.columns[j]) > 0 then values[x._positions[name]] = imputed[j] end
   end

@@ -1,5 +1,6 @@
 -- The table in which each model is a row, and how users' names pick rows from it.
 local fail = require "dpwb.fail"
+local lists = require "dpwb.lists"
 local schema = require "dpwb.schema"
 
 local models = {}
@@ -149,13 +150,10 @@ end
 ---@param families string[]
 ---@return string[]
 local function spelled_out(families)
-  local list, seen = {}, {}
   for _, family in ipairs(families) do
     if family == "all" then return models.FAMILIES end
-    if not seen[family] then table.insert(list, family) end
-    seen[family] = true
   end
-  return list
+  return lists.distinct(families)
 end
 
 ---@param name string of a model or of a set
@@ -172,8 +170,7 @@ local function rows_named(name, families, columns, option)
   end
   local rows = {}
   for _, family in ipairs(spelled_out(families or { "mclust" })) do
-    local own = sets[family][columns == 1 and "univariate" or set]
-    table.move(own, 1, #own, #rows + 1, rows)
+    lists.extend(rows, sets[family][columns == 1 and "univariate" or set])
   end
   return rows
 end
@@ -185,17 +182,16 @@ end
 ---@param option string as messages name it
 ---@return dpwb.Model[]
 function models.resolve(names, families, columns, option)
-  local resolved, seen = {}, {}
+  local resolved = {}
   for _, name in ipairs(names) do
     for _, model in ipairs(rows_named(name, families, columns, option)) do
       if model.is_univariate and columns > 1 then
         fail('option "%s": model %s is for one column, not %d', option, model.name, columns)
       end
-      if not seen[model] then table.insert(resolved, model) end
-      seen[model] = true
+      table.insert(resolved, model)
     end
   end
-  return resolved
+  return lists.distinct(resolved)
 end
 
 ---Whether two rows are one model, perhaps under two names.

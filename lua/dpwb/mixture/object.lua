@@ -1,5 +1,6 @@
 -- The fit type. All that it knows is one table of plain data, its state.
 local cells = require "dpwb.mixture.cells"
+local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
 local native = require "dpwb.native.prediction"
 local parameters = require "dpwb.mixture.parameters"
@@ -98,7 +99,7 @@ local LIST = { __tostring = text.sequence }
 ---@param values any[]
 ---@return any[]
 local function printable_copy(values)
-  return setmetatable(table.move(values, 1, #values, 1, {}), LIST)
+  return setmetatable(lists.copy(values), LIST)
 end
 
 ---@param component dpwb.Component
@@ -275,7 +276,7 @@ local function group_table(fit)
   local state = fit._state
   local groups, values = fit.groups, state.mixture.values
   local columns = {
-    { name = "group", values = state.names or require("dpwb").range(1, groups) },
+    { name = "group", values = state.names or lists.up_to(groups) },
     { name = "weight", values = table.move(values, 1, groups, 1, {}), decimals = 3 },
   }
   if fit.sizes then table.insert(columns, 2, { name = "rows", values = fit.sizes }) end
@@ -310,7 +311,7 @@ function Fit:__tostring()
     table.insert(lines, ("%d of %d starts reached this optimum"):format(self.hits, self.starts))
   end
   table.insert(lines, group_table(self))
-  return table.concat(table.move(Fit.cautions(self), 1, 4, #lines + 1, lines), "\n")
+  return table.concat(lists.extend(lines, Fit.cautions(self)), "\n")
 end
 
 return Fit

@@ -4,6 +4,7 @@ local cells = require "dpwb.mixture.cells"
 local criteria = require "dpwb.mixture.criteria"
 local fail = require "dpwb.fail"
 local initial = require "dpwb.mixture.initial"
+local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
 local note = require "dpwb.note"
 local text = require "dpwb.text"
@@ -21,22 +22,10 @@ local SAME_OPTIMUM = 0.01
 ---@field cells dpwb.Cell[]
 ---@field estimates table<dpwb.Cell, dpwb.Estimate>
 
----@param most integer
----@return integer[]
-local function up_to(most)
-  return require("dpwb").range(1, most)
-end
-
 ---@param values integer[]
 ---@return integer[]
 local function sorted_once(values)
-  local list, seen = {}, {}
-  for _, value in ipairs(values) do
-    if not seen[value] then table.insert(list, value) end
-    seen[value] = true
-  end
-  table.sort(list)
-  return list
+  return lists.sorted(lists.distinct(values))
 end
 
 ---@param given integer[]?
@@ -45,7 +34,7 @@ end
 ---@return integer[]
 local function groups_range(given, implied, data)
   local classes = data.known_classes
-  if not (given or implied or classes) then return up_to(math.min(DEFAULT_GROUPS, data.rows)) end
+  if not (given or implied or classes) then return lists.up_to(math.min(DEFAULT_GROUPS, data.rows)) end
   local groups = sorted_once(given or { implied or classes })
   if groups[#groups] > data.rows then
     local rows = text.count(data.rows, "row")
@@ -67,7 +56,7 @@ end
 ---@return integer[]
 local function factors_range(options, chosen, columns)
   if not options.factors then
-    return up_to(math.max(math.min(FIRST_FACTORS, models.most_factors(columns)), 1))
+    return lists.up_to(math.max(math.min(FIRST_FACTORS, models.most_factors(columns)), 1))
   end
   for _, model in ipairs(chosen) do
     if model.structure == "factor" then return sorted_once(options.factors) end

@@ -2,6 +2,7 @@
 local columns = require "dpwb.data.columns"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
+local lists = require "dpwb.lists"
 local native = require "dpwb.native.mixture"
 local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
@@ -57,21 +58,12 @@ function training.labels(values, option, rows)
   return input.labels(values, ('option "%s"'):format(option), rows)
 end
 
----@param a dpwb.Label
----@param b dpwb.Label
----@return boolean
-local function is_before(a, b)
-  if type(a) ~= type(b) then return type(a) == "number" end
-  return a < b
-end
-
 ---@param data dpwb.Training
 ---@param known dpwb.Sequence
 local function add_known(data, known)
   local codes, levels = training.labels(known, "known", data.rows)
   if #levels == 0 then return end
-  local classes, position, map = table.move(levels, 1, #levels, 1, {}), {}, {}
-  table.sort(classes, is_before)
+  local classes, position, map = lists.sorted(levels), {}, {}
   for g, class in ipairs(classes) do
     position[class] = g
   end
@@ -142,7 +134,7 @@ end
 function training.component_names(data, groups)
   local classes = data.classes
   if not classes then return nil end
-  local names, is_taken, serial = table.move(classes, 1, #classes, 1, {}), {}, 0
+  local names, is_taken, serial = lists.copy(classes), {}, 0
   for _, class in ipairs(classes) do
     is_taken[class] = true
   end

@@ -1,5 +1,6 @@
 -- A panel of points, of which only those that would show are drawn when there are very many.
 local groups = require "dpwb.plot.groups"
+local lists = require "dpwb.lists"
 local native = require "dpwb.native.plot"
 local palette = require "dpwb.plot.palette"
 local text = require "dpwb.text"
@@ -23,7 +24,7 @@ end
 ---@param list number[]
 ---@return number
 local function median(list)
-  local sorted = table.move(list, 1, #list, 1, {})
+  local sorted = lists.copy(list)
   table.sort(sorted)
   return sorted[(#sorted + 1) // 2]
 end

@@ -6,6 +6,7 @@ local criteria = require "dpwb.mixture.criteria"
 local curves = require "dpwb.plot.curves"
 local fail = require "dpwb.fail"
 local groups = require "dpwb.plot.groups"
+local lists = require "dpwb.lists"
 local palette = require "dpwb.plot.palette"
 local results = require "dpwb.plot.results"
 local schema = require "dpwb.schema"
@@ -22,14 +23,11 @@ local CRITERION_LABELS = { icl_andrews = "ICL (Andrews)", loglik = "log-likeliho
 ---@param key string
 ---@return any[]
 local function distinct(grid, key)
-  local list, is_seen = {}, {}
+  local list = {}
   for _, cell in ipairs(grid.cells) do
-    if cell[key] and not is_seen[cell[key]] then
-      list[#list + 1], is_seen[cell[key]] = cell[key], true
-    end
+    list[#list + 1] = cell[key]
   end
-  table.sort(list)
-  return list
+  return lists.sorted(lists.distinct(list))
 end
 
 ---Each model's best score at each value of `key`. The best model comes first.

@@ -3,6 +3,7 @@ local Axis = require "dpwb.plot.axis"
 local column = require "dpwb.native.column"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
+local lists = require "dpwb.lists"
 local native = require "dpwb.native.plot"
 local palette = require "dpwb.plot.palette"
 local schema = require "dpwb.schema"
@@ -34,31 +35,19 @@ local function all(levels, test)
   return true
 end
 
----Numbers come first.
----@param levels (string|number)[]
----@param codes integer[]
-local function sort_by_level(levels, codes)
-  table.sort(codes, function(a, b)
-    if type(levels[a]) ~= type(levels[b]) then return type(levels[a]) == "number" end
-    return levels[a] < levels[b]
-  end)
-end
-
 ---The codes that get a style of their own: all, or else those of the largest groups.
 ---@param self dpwb.plot.Groups
 ---@return integer[]
 local function styled_codes(self)
-  local codes = require("dpwb").range(1, #self.levels)
+  local codes = lists.up_to(#self.levels)
   if #codes > palette.COUNT then
-    local sizes = native.count_codes(self.codes, #codes)
-    sizes = table.move(sizes, 1, #sizes, 1, {})
+    local sizes = lists.copy(native.count_codes(self.codes, #codes))
     table.sort(codes, function(a, b)
       return sizes[a] > sizes[b] or (sizes[a] == sizes[b] and a < b)
     end)
     codes = table.move(codes, 1, palette.COUNT - 1, 1, {})
   end
-  sort_by_level(self.levels, codes)
-  return codes
+  return lists.sort_by(codes, self.levels)
 end
 
 ---@param self dpwb.plot.Groups

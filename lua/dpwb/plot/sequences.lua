@@ -5,6 +5,7 @@ local cloud = require "dpwb.plot.cloud"
 local column = require "dpwb.native.column"
 local fail = require "dpwb.fail"
 local groups = require "dpwb.plot.groups"
+local lists = require "dpwb.lists"
 local native = require "dpwb.native.plot"
 local palette = require "dpwb.plot.palette"
 local results = require "dpwb.plot.results"
@@ -105,7 +106,7 @@ function sequences.bars(given, options)
       text.count(count, "bar")
     )
   end
-  local names = checked.labels and table.move(checked.labels, 1, count, 1, {})
+  local names = checked.labels and lists.copy(checked.labels)
   local panel = { x = Axis.slots(process.x_label, count, names), y = height_axis(heights) }
   panel.x.low, panel.x.high = panel.x.low - count / 80, panel.x.high + count / 80
   if places then panel.x = Axis.around("value", { places }) end

@@ -2,6 +2,7 @@
 local columns = require "dpwb.data.columns"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
+local lists = require "dpwb.lists"
 local native = require "dpwb.native.plot"
 local schema = require "dpwb.schema"
 
@@ -48,7 +49,7 @@ end
 ---@param count integer
 ---@return dpwb.Sequence
 function values.positions(count)
-  return input.numbers(require("dpwb").range(1, count), "the positions")
+  return input.numbers(lists.up_to(count), "the positions")
 end
 
 return values

@@ -1,5 +1,6 @@
 -- What Tab offers. It reads the text before the cursor and looks values up, but runs none of it.
 local files = require "dpwb.files"
+local lists = require "dpwb.lists"
 local session = require "dpwb.native.session"
 local topics = require "dpwb.topics"
 
@@ -65,8 +66,7 @@ local function members(value, methods_only)
   for _, field in ipairs(topic and topic.fields or {}) do
     table.insert(names, (field[1]:match "[%w_]*"))
   end
-  local parts = metatable.parts or {}
-  return table.move(parts, 1, #parts, #names + 1, names)
+  return lists.extend(names, metatable.parts or {})
 end
 
 ---@param scope dpwb.Scope

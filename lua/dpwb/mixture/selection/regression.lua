@@ -1,4 +1,5 @@
 -- The rival of clustering on a column: its linear regression on the best subset of other columns.
+local lists = require "dpwb.lists"
 local native = require "dpwb.native.column"
 
 -- A residual below this share of a column's variance is rounding.
@@ -127,7 +128,7 @@ local MOST_EARLIER = 20
 function Regressions:joint_bic(responses, given)
   local total = 0
   for i, response in ipairs(responses) do
-    local predictors = table.move(given, 1, #given, 1, {})
+    local predictors = lists.copy(given)
     table.move(responses, math.max(i - MOST_EARLIER, 1), i - 1, #predictors + 1, predictors)
     total = total + self:bic(response, predictors)
   end

@@ -2,6 +2,7 @@
 local Fit = require "dpwb.mixture.object"
 local Frame = require "dpwb.data.frame"
 local cells = require "dpwb.mixture.cells"
+local lists = require "dpwb.lists"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
 
@@ -122,7 +123,7 @@ function Selection:__tostring()
     lines,
     ("Fit: %s; BIC %.2f over all columns (larger is better)"):format(cells.title(fit), self.bic)
   )
-  return table.concat(table.move(Fit.cautions(fit), 1, 4, #lines + 1, lines), "\n")
+  return table.concat(lists.extend(lines, Fit.cautions(fit)), "\n")
 end
 
 return Selection

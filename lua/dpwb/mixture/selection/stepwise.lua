@@ -3,6 +3,7 @@
 -- A full search of every candidate would cost a grid each. So a step first runs each candidate from
 -- the partitions in hand, and gives fresh starts only to the leaders.
 local Subset = require "dpwb.mixture.selection.subset"
+local lists = require "dpwb.lists"
 local progress = require "dpwb.progress"
 local shared = require "dpwb.mixture.options"
 
@@ -44,9 +45,7 @@ local OPPOSITE = { add = "remove", remove = "add" }
 ---@param columns integer[]
 ---@return string
 local function key_of(columns)
-  local sorted = table.move(columns, 1, #columns, 1, {})
-  table.sort(sorted)
-  return table.concat(sorted, " ")
+  return table.concat(lists.sorted(columns), " ")
 end
 
 ---The columns with this one added, or removed if it is there.
@@ -189,11 +188,11 @@ function stepwise.run(frame, regressions, options)
     { starts = math.ceil(options.starts / 3), tolerance = tolerance, max_iterations = 50 }
   )
   walk.path, walk.visited, walk.made, walk.steps = {}, {}, {}, {}
-  walk.order = require("dpwb").range(1, #frame:names())
+  walk.order = lists.up_to(#frame:names())
   local finalists = options.search == "greedy" and math.ceil(options.starts / 5) or 1
   local ahead = options.direction == "forward" and "add" or "remove"
   if ahead == "remove" then
-    arrive(walk, Subset.new(frame, require("dpwb").range(1, #walk.order), options))
+    arrive(walk, Subset.new(frame, lists.up_to(#walk.order), options))
     search_afresh(walk, walk.current)
     if not walk.current.best then return {}, walk.steps end
   end

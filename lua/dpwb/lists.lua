@@ -1,0 +1,73 @@
+-- Plain Lua lists.
+local lists = {}
+
+---@param values dpwb.Sequence a list or a native sequence
+---@return any[]
+function lists.copy(values)
+  return table.move(values, 1, #values, 1, {})
+end
+
+---Appends the further items.
+---@generic T
+---@param list T[]
+---@param more T[]
+---@return T[] list
+function lists.extend(list, more)
+  return table.move(more, 1, #more, #list + 1, list)
+end
+
+---The numbers from 1 to count.
+---@param count integer
+---@return integer[]
+function lists.up_to(count)
+  local list = {}
+  for i = 1, count do
+    list[i] = i
+  end
+  return list
+end
+
+---The first of each set of equal items.
+---@generic T
+---@param values T[]
+---@return T[]
+function lists.distinct(values)
+  local list, is_seen = {}, {}
+  for _, value in ipairs(values) do
+    if not is_seen[value] then table.insert(list, value) end
+    is_seen[value] = true
+  end
+  return list
+end
+
+---The order of labels: numbers, and then strings.
+---@param a string|number
+---@param b string|number
+---@return boolean
+local function is_before(a, b)
+  if type(a) ~= type(b) then return type(a) == "number" end
+  return a < b
+end
+
+---A sorted copy, with numbers before strings.
+---@generic T
+---@param values T[]
+---@return T[]
+function lists.sorted(values)
+  local list = lists.copy(values)
+  table.sort(list, is_before)
+  return list
+end
+
+---Sorts positions in a list as lists.sorted would sort the items there.
+---@param positions integer[]
+---@param values (string|number)[]
+---@return integer[] positions
+function lists.sort_by(positions, values)
+  table.sort(positions, function(i, j)
+    return is_before(values[i], values[j])
+  end)
+  return positions
+end
+
+return lists
