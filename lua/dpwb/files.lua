@@ -15,11 +15,12 @@ end)
 ---Each call gives the next piece of a file, or nil at its end.
 ---@alias dpwb.Pieces fun(): string?
 
----The pieces of a text that is all at hand.
----@param text string
+---The pieces of contents that may be one text.
+---@param contents string|dpwb.Pieces
 ---@return dpwb.Pieces
-function files.pieces_of(text)
-  local rest = { text }
+function files.pieces_of(contents)
+  if type(contents) ~= "string" then return contents end
+  local rest = { contents }
   return function()
     return table.remove(rest)
   end
@@ -74,8 +75,7 @@ end
 ---@param contents string|dpwb.Pieces
 function files.write(path, contents)
   schema.check("the path", files.path, path)
-  local pieces = type(contents) == "string" and files.pieces_of(contents) or contents
-  native.replace(path == "-" and "/dev/stdout" or path, pieces --[[@as dpwb.Pieces]])
+  native.replace(path == "-" and "/dev/stdout" or path, files.pieces_of(contents))
 end
 
 return files

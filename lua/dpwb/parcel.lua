@@ -27,7 +27,7 @@ local types
 
 ---@return table<string|table, table|string>
 local function find_types()
-  local dpwb, found = require "dpwb", { list = { __tostring = text.sequence } }
+  local dpwb, found = require "dpwb", { list = text.LIST }
   for _, part in ipairs { "data", "mixture", "process", "dp", "metrics" } do
     local _ = dpwb[part] -- loads it
   end
@@ -47,7 +47,7 @@ end
 local function type_name(value)
   local metatable = debug.getmetatable(value)
   if not metatable then return "" end
-  if metatable.__tostring == text.sequence and not metatable.__index then return "list" end
+  if metatable == text.LIST then return "list" end
   types = types or find_types()
   return types[metatable] --[[@as string?]]
 end

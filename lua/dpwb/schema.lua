@@ -66,6 +66,14 @@ function schema.suggestion(word, names)
   return nearest and ('; did you mean "%s"?'):format(nearest) or ""
 end
 
+---The name of a result type or native type, as in "dpwb.Frame".
+---@param value any
+---@return string?
+function schema.type_name(value)
+  local metatable = debug.getmetatable(value)
+  return metatable and metatable.__name
+end
+
 ---A value as a message shows it.
 ---@param value any
 ---@return string
@@ -76,7 +84,7 @@ function schema.show(value)
     return tostring(value)
   end
   if type(value) == "table" and next(value) == nil then return "an empty table" end
-  local name = (getmetatable(value) or {}).__name
+  local name = schema.type_name(value)
   return "a " .. (name and name:gsub("^dpwb%.", ""):lower() or type(value))
 end
 
@@ -84,7 +92,7 @@ end
 ---@param value any
 ---@return boolean
 function schema.is_sequence(value)
-  local name = type(value) ~= "string" and (getmetatable(value) or {}).__name
+  local name = schema.type_name(value)
   return name == "dpwb.sequence" or (type(value) == "table" and not name)
 end
 

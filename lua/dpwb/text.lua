@@ -376,4 +376,7 @@ function text.sequence(values)
   return ("A matrix of %s\n%s"):format(size, text.table(columns, { numbered = true }))
 end
 
+---The metatable of a plain list that prints as a native sequence does.
+text.LIST = { __tostring = text.sequence }
+
 return text

@@ -1,4 +1,5 @@
 -- What a map's function uses from outside itself.
+local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
 
 local closure = {}
@@ -11,7 +12,7 @@ local closure = {}
 ---@param value any
 ---@return boolean
 local function is_frame(value)
-  return (debug.getmetatable(value) or {}).__name == "dpwb.Frame"
+  return schema.type_name(value) == "dpwb.Frame"
 end
 
 ---@param action function

@@ -26,7 +26,7 @@ local OPTIONS = schema.new {
 }
 
 local LIST = schema.kind("a sequence or a frame", "dpwb.Sequence|dpwb.Frame", function(value)
-  return schema.is_sequence(value) or (getmetatable(value) or {}).__name == "dpwb.Frame"
+  return schema.is_sequence(value) or schema.type_name(value) == "dpwb.Frame"
 end)
 
 ---@class dpwb.Map

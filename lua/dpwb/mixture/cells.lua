@@ -10,6 +10,9 @@ local verdicts = require "dpwb.mixture.verdicts"
 
 local cells = {}
 
+---Log-likelihoods that differ by less are one optimum.
+cells.SAME_OPTIMUM = 0.01
+
 ---@class dpwb.Cell
 ---@field family string
 ---@field model string
@@ -65,6 +68,13 @@ end
 ---@return boolean
 function cells.has_dependent_column(cell)
   return cell.status == "not_estimable" and cell.column ~= nil
+end
+
+---What the cells of one model and number of groups have in common, whatever their factors.
+---@param cell dpwb.Cell
+---@return string
+function cells.kin(cell)
+  return cell.family .. cell.model .. cell.groups
 end
 
 ---As in "mmtfa UUC with 3 groups and 2 factors".

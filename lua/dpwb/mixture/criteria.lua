@@ -1,11 +1,12 @@
 -- The criteria that rank cells. Larger is better.
+local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
 local schema = require "dpwb.schema"
 
 local criteria = {}
 
 criteria.NAMES = { "bic", "icl", "icl_andrews", "aic", "sabic" }
-criteria.kind = schema.choice { "bic", "icl", "icl_andrews", "aic", "sabic", "loglik" }
+criteria.kind = schema.choice(lists.extend(lists.copy(criteria.NAMES), { "loglik" }))
 
 ---Sets each criterion of a cell from its log-likelihood.
 ---@param cell dpwb.Cell

@@ -118,10 +118,7 @@ local function edges(winner, rivals, data)
     local key, least, most = limits[1], math.huge, 0
     for _, cell in ipairs(rivals) do
       -- Factors grow only for the models that gain by them, so each has its own range.
-      local is_kin = cell.model == winner.model
-        and cell.family == winner.family
-        and cell.groups == winner.groups
-      if is_kin or key == "groups" then
+      if key == "groups" or cells.kin(cell) == cells.kin(winner) then
         least, most = math.min(least, cell[key] or least), math.max(most, cell[key] or most)
       end
     end

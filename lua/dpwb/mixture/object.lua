@@ -94,12 +94,10 @@ print(fit.bic, fit.sizes, fit.components[1].mean)]],
 -- A covariance of more columns than this is formed from the loadings only when it is read.
 local MOST_EAGER_COLUMNS = 100
 
-local LIST = { __tostring = text.sequence }
-
 ---@param values any[]
 ---@return any[]
 local function printable_copy(values)
-  return setmetatable(lists.copy(values), LIST)
+  return setmetatable(lists.copy(values), text.LIST)
 end
 
 ---@param component dpwb.Component
@@ -124,12 +122,12 @@ local function present(component, has_factors)
   local metatable = { __tostring = show_component }
   function metatable.__index(_, key)
     if key ~= "covariance" then return nil end
-    component.covariance = setmetatable(parameters.covariance(noise, component.loadings), LIST)
+    component.covariance = setmetatable(parameters.covariance(noise, component.loadings), text.LIST)
     return component.covariance
   end
   if not has_factors then component.noise = nil end
   for _, key in ipairs { "mean", "covariance", "noise", "loadings" } do
-    if component[key] then setmetatable(component[key], LIST) end
+    if component[key] then setmetatable(component[key], text.LIST) end
   end
   setmetatable(component, metatable)
   if #component.mean > MOST_EAGER_COLUMNS then return end

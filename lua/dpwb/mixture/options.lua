@@ -68,7 +68,7 @@ local START = schema.kind(
   "labels, a posterior, a fit or a function",
   "dpwb.Sequence|dpwb.Fit|function",
   function(value)
-    local is_fit = type(value) == "table" and (getmetatable(value) or {}).__name == "dpwb.Fit"
+    local is_fit = schema.type_name(value) == "dpwb.Fit"
     return is_fit or schema.is_sequence(value) or type(value) == "function"
   end
 )

@@ -13,7 +13,6 @@ local search = {}
 
 local DEFAULT_GROUPS, FIRST_FACTORS = 9, 3
 local MOST_CELLS = 100000
-local SAME_OPTIMUM = 0.01
 
 ---@class dpwb.Search
 ---@field data dpwb.Training
@@ -84,7 +83,7 @@ end
 local function leading_factor_cells(self)
   local leaders, seen = {}, {}
   for _, cell in ipairs(criteria.rank(self.cells, "bic")) do
-    local key = cell.family .. cell.model .. cell.groups
+    local key = cells.kin(cell)
     if cell.factors and not seen[key] then table.insert(leaders, cell) end
     seen[key] = true
   end
@@ -141,7 +140,7 @@ local function way_back(self, x, winner)
   local groups, start_for = initial.read(Fit.new(winner, estimate, self.data).labels, x, self.data)
   if groups == winner.groups then
     local loglik = rerun(self, winner, start_for(winner.groups)).loglik
-    if loglik and math.abs(loglik - winner.loglik) < SAME_OPTIMUM then
+    if loglik and math.abs(loglik - winner.loglik) < cells.SAME_OPTIMUM then
       return start_for(winner.groups)
     end
   end

@@ -9,19 +9,13 @@ local results = {}
 ---@field center? number[] if the columns were standardized
 ---@field scale? number[]
 
----@param value any
----@return string?
-function results.type(value)
-  return type(value) == "table" and (getmetatable(value) or {}).__name or nil
-end
-
 ---@param expects string
 ---@param ... string the names of the types
 ---@return dpwb.Kind
 function results.kind(expects, ...)
   local names = schema.choice { ... }
   return schema.kind(expects, table.concat({ ... }, "|"), function(value)
-    return names.accept(results.type(value))
+    return names.accept(schema.type_name(value))
   end)
 end
 

@@ -95,7 +95,7 @@ end
 ---@param options? dpwb.PlotBarsOptions
 ---@return dpwb.Plot
 function sequences.bars(given, options)
-  local process = PROCESSES[results.type(schema.check("the values", HEIGHTS, given))] or {}
+  local process = PROCESSES[schema.type_name(schema.check("the values", HEIGHTS, given))] or {}
   local checked, atoms = BARS_OPTIONS:check(options), process.atoms and given[process.atoms]
   local heights = values.numbers(process.heights and given[process.heights] or given, "the values")
   local count, places = #heights, atoms and show_atoms(atoms, checked)

@@ -109,7 +109,7 @@ end
 local function route_replacing()
   local write = files.write
   rawset(files, "write", function(path, contents)
-    local pieces = type(contents) == "string" and files.pieces_of(contents) or contents
+    local pieces = files.pieces_of(contents)
     if handles.item and path == "-" then
       for piece in pieces do
         io.stdout:write(piece)

@@ -61,7 +61,7 @@ local function watch(ledger)
     if path ~= "-" then
       return write(files.path.accept(path) and ledger:writing(path) or path, contents)
     end
-    for piece in type(contents) == "string" and files.pieces_of(contents) or contents do
+    for piece in files.pieces_of(contents) do
       io.stdout:write(piece)
     end
   end)

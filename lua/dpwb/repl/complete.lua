@@ -1,6 +1,7 @@
 -- What Tab offers. It reads the text before the cursor and looks values up, but runs none of it.
 local files = require "dpwb.files"
 local lists = require "dpwb.lists"
+local schema = require "dpwb.schema"
 local session = require "dpwb.native.session"
 local topics = require "dpwb.topics"
 
@@ -118,7 +119,7 @@ end
 ---@param value any
 ---@return string[]?
 local function column_names(value)
-  return (getmetatable(value) or {}).__name == "dpwb.Frame" and value:names() or nil
+  return schema.type_name(value) == "dpwb.Frame" and value:names() or nil
 end
 
 ---The words that an option's string may hold: its choices, or the columns of the call's frame.

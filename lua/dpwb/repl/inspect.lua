@@ -23,7 +23,7 @@ local function atom(value)
   if type(value) == "string" then return '"' .. text.clean(value) .. '"' end
   if type(value) == "number" then return text.number(value) end
   local own = type(value) ~= "function" and tostring(value)
-  local is_named = own and (getmetatable(value) or {}).__name
+  local is_named = own and schema.type_name(value)
   if own and not (is_named and own:find "\n") then return own end
   return ("<%s>"):format(schema.show(value):sub(3))
 end

@@ -42,7 +42,6 @@ local chosen = dpwb.mixture.select_variables(dpwb.data.example "faithful", { gro
 print(chosen.variables, chosen.fit.groups)]],
 })
 
-local LIST = { __tostring = text.sequence }
 
 local STEP_COLUMNS = { "action", "variable", "gain", "decision", "model", "groups" }
 
@@ -70,7 +69,7 @@ local function named(columns, names)
   for i, column in ipairs(columns) do
     list[i] = names[column]
   end
-  return setmetatable(list, LIST)
+  return setmetatable(list, text.LIST)
 end
 
 ---@class dpwb.SelectionOutcome

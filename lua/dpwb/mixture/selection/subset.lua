@@ -6,7 +6,6 @@ local models = require "dpwb.mixture.models"
 local search = require "dpwb.mixture.search"
 local training = require "dpwb.mixture.training"
 
-local SAME_OPTIMUM = 0.01
 local BORROWED_CELLS = 12
 
 ---@class dpwb.Subset: dpwb.Search
@@ -53,10 +52,10 @@ end
 ---@param cell dpwb.Cell
 ---@param estimate dpwb.Estimate?
 function Subset:keep(cell, estimate)
-  local key = cell.family .. cell.model .. cell.groups
+  local key = cells.kin(cell)
   self.positions[key] = self.positions[key] or #self.cells + 1
   local held = self.cells[self.positions[key]]
-  if held and held.loglik and not (cell.loglik and cell.loglik > held.loglik + SAME_OPTIMUM) then
+  if held and held.loglik and not (cell.loglik and cell.loglik > held.loglik + cells.SAME_OPTIMUM) then
     return
   end
   if held then self.estimates[held] = nil end
