@@ -24,7 +24,7 @@ static void record_failure(Loop *loop, size_t index, Status status, const char *
 }
 
 static void work(Loop *loop, int worker) {
-  Run own;
+  Run own; // an initializer would also clear the long message, in every pass over the rows
   own.threads = 1;
   own.cancel = loop->run->cancel;
   own.progress = NULL;

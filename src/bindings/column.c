@@ -241,7 +241,7 @@ static int moments(lua_State *L) {
   binding_check(L, dataset_moments(session_run(L), &data, weights, found));
   lua_createtable(L, data.columns, 0);
   for (int j = 0; j < data.columns; j++) {
-    lua_createtable(L, 0, 4);
+    lua_createtable(L, 0, 3);
     set_number(L, "count", found[j].count);
     set_number(L, "mean", found[j].mean);
     set_number(L, "variance", found[j].variance);

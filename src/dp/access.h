@@ -1,4 +1,4 @@
-// Access to single rows. Whatever else this folder reads of a Dataset, it reads tile by tile.
+// How this folder reads a Dataset: single rows, samples of them, and sums tile by tile.
 #pragma once
 
 #include "base/blocks.h"

@@ -34,8 +34,8 @@ static Sketch sketch_sorted(double *sorted, size_t count, int columns) {
 
 const Sketch *sketch_columns(Arena *arena, const Dataset *data) {
   Sketch *sketches = arena_alloc(arena, data->columns, sizeof *sketches);
-  Dataset uncentered =
-      *data; // or a wild cell, through the mean, would round the others to one value
+  // Through the mean, a wild cell would round the others to one value.
+  Dataset uncentered = *data;
   uncentered.center = arena_doubles(arena, data->columns);
   if (arena->failed) return NULL;
   Dataset sample = rows_sample(arena, &uncentered, SKETCHED_ROWS);

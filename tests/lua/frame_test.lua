@@ -131,7 +131,7 @@ end)
 
 t.test("moments take weights as frequencies", function()
   local moments = input.moments(input.numeric { 1, 5, NaN }, { 3, 1, 1 })
-  t.equal(moments[1], { count = 4, mean = 2, variance = 4, missing = 1 })
+  t.equal(moments[1], { count = 4, mean = 2, variance = 4 })
 end)
 
 t.test("labels are coded in order of first appearance", function()

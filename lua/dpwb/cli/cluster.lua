@@ -89,15 +89,15 @@ local function classes(frame, name)
 end
 
 ---@param x dpwb.Frame
----@return string?
-local function gaps(x)
+---@param say fun(line: string)
+local function tell_gaps(x, say)
   local count = 0
   for _, values in ipairs(x._columns) do
     count = count + column.missing(values)
   end
-  if count == 0 then return nil end
+  if count == 0 then return end
   local line = "%s missing. No row is dropped: each is judged by the cells that it has."
-  return line:format(text.count(count, "cell is", "cells are"))
+  say(line:format(text.count(count, "cell is", "cells are")))
 end
 
 ---@param fit dpwb.Fit
@@ -142,9 +142,7 @@ end
 ---@param options table
 ---@param say fun(line: string)
 local function introduce(x, known, options, say)
-  if gaps(x) then
-    say(gaps(x) --[[@as string]])
-  end
+  tell_gaps(x, say)
   if known then
     local codes, levels = input.labels(known)
     local rows = text.count(#codes - column.missing(codes), "row")

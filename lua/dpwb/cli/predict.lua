@@ -5,6 +5,7 @@ local columns = require "dpwb.data.columns"
 local fail = require "dpwb.fail"
 local files = require "dpwb.files"
 local flags = require "dpwb.cli.flags"
+local lists = require "dpwb.lists"
 local mixture = require "dpwb.mixture"
 local schema = require "dpwb.schema"
 local sheet = require "dpwb.cli.sheet"
@@ -78,7 +79,7 @@ end
 ---@param verdicts dpwb.Sequence
 ---@return string
 local function tally(verdicts)
-  local names, counts, values = { table.unpack(column.levels(verdicts) or {}) }, {}, {}
+  local names, counts, values = lists.copy(column.levels(verdicts) or {}), {}, {}
   for _, verdict in ipairs(verdicts) do
     counts[verdict] = (counts[verdict] or 0) + 1
   end
@@ -99,13 +100,17 @@ end
 ---@param level number
 ---@return string
 local function atypical_rows(frame, scored, level)
-  local rows = {}
+  local rows, ending = {}, ""
   for i, typicality in ipairs(scored:column "typicality") do
-    if typicality < level then table.insert(rows, i) end
-    if #rows > MOST_LISTED then break end
+    if typicality < level then
+      if #rows == MOST_LISTED then
+        ending = "\n…"
+        break
+      end
+      table.insert(rows, i)
+    end
   end
   if not rows[1] then return ("\nNo row has a typicality below %g."):format(level) end
-  local ending = table.remove(rows, MOST_LISTED < #rows and #rows or #rows + 1) and "\n…" or ""
   local listed = scored:take(rows)
   local shown = {
     { name = "row", values = rows },

@@ -19,7 +19,6 @@ local input = {}
 ---@field count number the weight of the cells that are present
 ---@field mean number NaN if none is
 ---@field variance number with divisor count - 1; exactly 0 if all are equal
----@field missing integer
 
 local DATA = schema.either(Frame.kind, schema.sequence)
 DATA.expects = "a frame, a matrix or a sequence of numbers"
@@ -121,11 +120,7 @@ function input.moments(data, weights)
   if weights and #weights ~= data.rows then
     fail("there are %s for %s", text.count(#weights, "weight"), text.count(data.rows, "row"))
   end
-  local moments = native.moments(data, weights)
-  for j, own in ipairs(moments) do
-    own.missing = weights and native.missing(data.columns[j]) or math.floor(data.rows - own.count)
-  end
-  return moments
+  return native.moments(data, weights)
 end
 
 ---@param data dpwb.Data

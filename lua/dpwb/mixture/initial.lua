@@ -108,7 +108,7 @@ end
 ---@param data dpwb.Training
 ---@return dpwb.Start
 local function from_fit(fit, x, data)
-  local state = Fit.state(fit)
+  local state = fit._state
   local has_columns = #state.columns == #data.names and begins_with(state.columns, data.names)
   if not has_columns or not begins_with(state.names or {}, data.classes or {}) then
     return from_labels(fit:predict(x).labels, data)

@@ -180,12 +180,6 @@ function Fit.is(value)
   return getmetatable(value) == Fit
 end
 
----@param fit dpwb.Fit
----@return dpwb.FitState
-function Fit.state(fit)
-  return fit._state
-end
-
 ---@param state dpwb.FitState
 ---@return dpwb.Fit
 function Fit.from_state(state)
