@@ -258,3 +258,12 @@ t.test("bad input is refused by its cause", function()
     end, "dp_mixture_test.lua:", table.unpack(case, 3))
   end
 end)
+
+t.test("a method that is called with a dot says so", function()
+  local posterior, means = mixture(faithful, QUICK), dpwb.dp.means(faithful, { lambda = 100 })
+  for _, method in ipairs { posterior.predict, posterior.coclustering, means.predict } do
+    t.fails(function()
+      method(faithful)
+    end, "call it with a colon")
+  end
+end)

@@ -93,7 +93,7 @@ function DpMeans:predict(x)
   return setmetatable({ labels = labels, distances = distances }, Prediction)
 end
 
-topics.describe(DpMeans.predict, {
+topics.describe_method(DpMeans, {
   name = "dp_means:predict",
   call = "(x)",
   summary = "Gives new rows to their nearest centres. Columns are matched by name.",

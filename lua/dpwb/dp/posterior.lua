@@ -153,7 +153,7 @@ function Posterior:coclustering(rows)
   return native.shared_memberships(memberships, fitted)
 end
 
-topics.describe(Posterior.coclustering, {
+topics.describe_method(Posterior, {
   name = "posterior:coclustering",
   call = "(rows)",
   summary = "The probability that two rows share a cluster, for each pair.",
@@ -204,7 +204,7 @@ function Posterior:predict(x)
   return setmetatable(prediction, Prediction)
 end
 
-topics.describe(Posterior.predict, {
+topics.describe_method(Posterior, {
   name = "posterior:predict",
   call = "(x)",
   summary = "Labels new rows and gives their predictive density. Columns are matched by name.",

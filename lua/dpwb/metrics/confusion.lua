@@ -91,7 +91,7 @@ function Confusion:frame()
   return Frame.new(names, values)
 end
 
-topics.describe(Confusion.frame, {
+topics.describe_method(Confusion, {
   name = "confusion:frame",
   call = "()",
   summary = "The table as a frame, to write or to format.",
