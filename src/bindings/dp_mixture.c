@@ -42,7 +42,10 @@ static void set_components(lua_State *L, const Dataset *data, const Estimate *es
     lua_newtable(L);
     set_number(L, "weight", estimate->sizes[c] / (double)dataset_total_rows(data));
     double *mean = sequence_push_numbers(L, data->columns);
-    estimate_component(estimate, data, c, mean, matrix_push(L, data->columns, data->columns));
+    double *covariance = estimate->clusters.prior.is_dense
+                             ? matrix_push(L, data->columns, data->columns)
+                             : sequence_push_numbers(L, data->columns);
+    estimate_component(estimate, data, c, mean, covariance);
     lua_setfield(L, -3, "covariance");
     lua_setfield(L, -2, "mean");
     lua_rawseti(L, -2, c + 1);

@@ -137,10 +137,10 @@ void estimate_component(const Estimate *estimate, const Dataset *data, int clust
   cluster_scale(prior, own, scale);
   for (int i = 0; i < data->columns; i++) {
     mean[i] = data->center[i] + data->scale[i] * own->student.location[i];
-    for (int j = 0; j < data->columns; j++) {
+    int first = prior->is_dense ? 0 : i;
+    for (int j = first; j < first + prior->order; j++) {
       int low = i < j ? i : j, high = i + j - low;
-      double entry =
-          prior->is_dense || i == j ? scale[prior_diagonal(prior, high) - (high - low)] : 0;
+      double entry = scale[prior_diagonal(prior, high) - (high - low)];
       *covariance++ = entry / divisor * (data->scale[i] * data->scale[j]);
     }
   }

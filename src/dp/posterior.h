@@ -36,7 +36,7 @@ typedef struct {
 Status estimate_finish(Run *run, const Setting *setting, Estimate *estimate);
 
 // A cluster's posterior mean and covariance, in the data's own units. Where the covariance has no
-// mean, it is the inverse of the mean precision.
+// mean, it is the inverse of the mean precision. Of a diagonal one it gives only the diagonal.
 void estimate_component(const Estimate *estimate, const Dataset *data, int cluster, double *mean,
                         double *covariance);
 

@@ -1,4 +1,5 @@
 -- dp.mixture.
+local Diagonal = require "dpwb.diagonal"
 local Frame = require "dpwb.data.frame"
 local Posterior = require "dpwb.dp.posterior"
 local fail = require "dpwb.fail"
@@ -258,6 +259,9 @@ local function mixture(x, options)
   result.groups, result.standardized, result.rounded = #found.sizes, not request.scale, {}
   result.group_probabilities, result.alpha = summarize_traces(result, found.traces)
   result.alpha, result.trace = checked.alpha or result.alpha, trace_frame(result, found.traces)
+  for _, component in ipairs(request.is_dense and {} or result.components) do
+    component.covariance = Diagonal.new(component.covariance)
+  end
   for j, width in ipairs(found.widths) do
     if width > 0 then table.insert(result.rounded, data.names[j]) end
   end

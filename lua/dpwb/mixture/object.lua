@@ -1,4 +1,5 @@
 -- The fit type. All that it knows is one table of plain data, its state.
+local Diagonal = require "dpwb.diagonal"
 local cells = require "dpwb.mixture.cells"
 local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
@@ -91,7 +92,7 @@ local fit = dpwb.mixture.fit(dpwb.data.example "faithful", { model = "VVV", grou
 print(fit.bic, fit.sizes, fit.components[1].mean)]],
 })
 
--- A covariance of more columns than this is formed from the loadings only when it is read.
+-- A covariance of more columns than this is formed only when it is read.
 local MOST_EAGER_COLUMNS = 100
 
 ---@param values any[]
@@ -112,26 +113,28 @@ local function show_component(component)
   return table.concat(lines, "\n")
 end
 
----The metatable of a component that has all its fields.
+---The metatable of a component.
 Fit.COMPONENT = { __tostring = show_component }
+
+function Fit.COMPONENT.__index(component, key)
+  if key ~= "covariance" then return nil end
+  local covariance = parameters.covariance(component.noise, component.loadings)
+  component.covariance = setmetatable(covariance, text.LIST)
+  return covariance
+end
 
 ---@param component dpwb.Component
 ---@param has_factors boolean
 local function present(component, has_factors)
-  local noise = component.noise or {}
-  local metatable = { __tostring = show_component }
-  function metatable.__index(_, key)
-    if key ~= "covariance" then return nil end
-    component.covariance = setmetatable(parameters.covariance(noise, component.loadings), text.LIST)
-    return component.covariance
+  local noise, is_wide = component.noise, #component.mean > MOST_EAGER_COLUMNS
+  if noise and not is_wide then
+    component.covariance = parameters.covariance(noise, component.loadings)
   end
   if not has_factors then component.noise = nil end
   for _, key in ipairs { "mean", "covariance", "noise", "loadings" } do
     if component[key] then setmetatable(component[key], text.LIST) end
   end
-  setmetatable(component, metatable)
-  if #component.mean > MOST_EAGER_COLUMNS then return end
-  component.covariance = component.covariance
+  if noise and is_wide and not has_factors then component.covariance = Diagonal.new(noise) end
   setmetatable(component, Fit.COMPONENT)
 end
 

@@ -1,0 +1,30 @@
+-- A diagonal covariance that reads as a matrix, and forms only the rows that are read. Whole, one of
+-- 20,000 columns would take 3 GB.
+local text = require "dpwb.text"
+
+local Diagonal = { __tostring = text.sequence, __pairs = ipairs, __cached = { _rows = true } }
+
+---@param variances dpwb.Sequence
+---@return number[][]
+function Diagonal.new(variances)
+  return setmetatable({ _variances = variances }, Diagonal)
+end
+
+function Diagonal:__len()
+  return #self._variances
+end
+
+function Diagonal:__index(i)
+  if not (math.type(i) and self._variances[i]) then return nil end
+  self._rows = self._rows or {}
+  if not self._rows[i] then
+    local row = {}
+    for j = 1, #self do
+      row[j] = 0.0
+    end
+    row[i], self._rows[i] = self._variances[i], row
+  end
+  return self._rows[i]
+end
+
+return Diagonal
