@@ -31,7 +31,8 @@ local function find_types()
   for _, part in ipairs { "data", "mixture", "process", "dp", "metrics" } do
     local _ = dpwb[part] -- loads it
   end
-  found.component, found.diagonal = require("dpwb.mixture.object").COMPONENT, require "dpwb.diagonal"
+  found.component, found.diagonal =
+    require("dpwb.mixture.object").COMPONENT, require "dpwb.diagonal"
   found[found.component], found[found.diagonal] = "component", "diagonal"
   for subject, topic in pairs(topics.of) do
     if type(subject) == "table" then

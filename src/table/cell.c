@@ -68,7 +68,8 @@ static size_t trailing_space_size(Text text) {
   return 0;
 }
 
-Text text_trim(Text text) {
+// Without spaces, tabs and no-break spaces at either end.
+static Text text_trim(Text text) {
   for (size_t size; (size = prefix_size(text, spaces));) text = after(text, size);
   for (size_t size; (size = trailing_space_size(text));) text.size -= size;
   return text;

@@ -13,9 +13,6 @@ Text text_of(const char *string);
 bool text_equals(Text a, Text b);
 bool text_is_utf8(Text text);
 
-// Without spaces, tabs and no-break spaces at either end.
-Text text_trim(Text text);
-
 typedef enum {
   CELL_MISSING,     // in any column: "", NA, ...
   CELL_PLACEHOLDER, // missing among numbers, but text among texts: -, ?, None, ...

@@ -55,7 +55,8 @@ local FAMILIES = {
 }
 
 models.FAMILIES = { "mclust", "teigen", "pgmm", "mmtfa" }
-models.SWITCHES = { "volume", "shape", "orientation", "tails" }
+
+local SWITCHES = { "volume", "shape", "orientation", "tails" }
 
 ---@type table<string, dpwb.Model> by "family:NAME"
 local by_key = {}
@@ -67,7 +68,7 @@ local function add_row(family, spelling)
   local name, letters = spelling:match "^%u+", spelling:match "%u+$"
   local model = { family = family, name = name, structure = FAMILIES[family].structure }
   model.is_univariate = #letters == 1
-  for _, switch in ipairs(models.SWITCHES) do
+  for _, switch in ipairs(SWITCHES) do
     model[switch] = 0
   end
   for k = 1, #letters do
@@ -199,7 +200,7 @@ end
 ---@param b dpwb.Model
 ---@return boolean
 function models.is_same(a, b)
-  for _, switch in ipairs(models.SWITCHES) do
+  for _, switch in ipairs(SWITCHES) do
     if a[switch] ~= b[switch] then return false end
   end
   return a.family == b.family
@@ -236,7 +237,7 @@ end
 ---@return dpwb.NativeCell
 function models.native(model, groups, factors)
   local cell = { structure = model.structure, groups = groups, factors = factors }
-  for _, switch in ipairs(models.SWITCHES) do
+  for _, switch in ipairs(SWITCHES) do
     cell[switch] = model[switch]
   end
   return cell

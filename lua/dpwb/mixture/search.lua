@@ -33,7 +33,9 @@ end
 ---@return integer[]
 local function groups_range(given, implied, data)
   local classes = data.known_classes
-  if not (given or implied or classes) then return lists.up_to(math.min(DEFAULT_GROUPS, data.rows)) end
+  if not (given or implied or classes) then
+    return lists.up_to(math.min(DEFAULT_GROUPS, data.rows))
+  end
   local groups = sorted_once(given or { implied or classes })
   if groups[#groups] > data.rows then
     local rows = text.count(data.rows, "row")

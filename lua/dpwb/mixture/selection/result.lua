@@ -42,7 +42,6 @@ local chosen = dpwb.mixture.select_variables(dpwb.data.example "faithful", { gro
 print(chosen.variables, chosen.fit.groups)]],
 })
 
-
 local STEP_COLUMNS = { "action", "variable", "gain", "decision", "model", "groups" }
 
 ---@param steps dpwb.Step[]

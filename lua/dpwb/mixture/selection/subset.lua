@@ -55,7 +55,11 @@ function Subset:keep(cell, estimate)
   local key = cells.kin(cell)
   self.positions[key] = self.positions[key] or #self.cells + 1
   local held = self.cells[self.positions[key]]
-  if held and held.loglik and not (cell.loglik and cell.loglik > held.loglik + cells.SAME_OPTIMUM) then
+  if
+    held
+    and held.loglik
+    and not (cell.loglik and cell.loglik > held.loglik + cells.SAME_OPTIMUM)
+  then
     return
   end
   if held then self.estimates[held] = nil end
