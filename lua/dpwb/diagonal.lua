@@ -22,7 +22,8 @@ function Diagonal:__index(i)
     for j = 1, #self do
       row[j] = 0.0
     end
-    row[i], self._rows[i] = self._variances[i], row
+    row[i] = self._variances[i]
+    self._rows[i] = row
   end
   return self._rows[i]
 end

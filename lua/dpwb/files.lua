@@ -39,6 +39,7 @@ end
 ---@return file*?
 function files.open(path)
   schema.check("the path", files.path, path)
+  ---@type file*?, string?
   local file, problem = io.stdin, nil
   if path ~= "-" then
     file, problem = io.open(path, "rb")
