@@ -120,3 +120,11 @@ t.test("wrong labels or too few groups are named", function()
     dpwb.mixture.fit(wine:drop "Class", { known = { "a", "b" } })
   end, 'option "known" has 2 items')
 end)
+
+t.test("classes that are numbers and strings together make a text column", function()
+  local x = { 1, 2, 3, 11, 12, 13 }
+  local fit = dpwb.mixture.fit(x, { model = "E", known = { 7, 7, 7, "other", "other", "other" } })
+  local prediction = fit:predict { 2, 12 }
+  t.equal(prediction.labels, { 7, "other" })
+  t.equal(prediction:frame():column "label", { "7", "other" })
+end)

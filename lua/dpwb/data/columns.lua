@@ -33,6 +33,18 @@ local function of_booleans(values, length)
   return (native.texts(words, length))
 end
 
+---A fit's labels are numbers and strings together, if its known classes were.
+---@param values dpwb.Sequence
+---@return dpwb.Sequence?
+local function of_mixed_labels(values)
+  if sequence.kind(values) ~= "codes" then return nil end
+  local words = {}
+  for i, label in ipairs(values) do
+    words[i] = math.type(label) and tostring(label) or label
+  end
+  return (native.texts(words))
+end
+
 ---@param values dpwb.Sequence
 ---@param name string
 ---@param not_number integer the first row that is no number
@@ -57,7 +69,7 @@ function columns.from_values(values, name, length)
   local numbers, not_number = native.numbers(values, length)
   if numbers and (values[1] ~= false or native.missing(numbers) < length) then return numbers end
   local texts, not_text = native.texts(values, length)
-  local column = texts or of_booleans(values, length)
+  local column = texts or of_booleans(values, length) or of_mixed_labels(values)
   if not column then refuse_mixture(values, name, not_number or 0, not_text or 0) end
   return column
 end
