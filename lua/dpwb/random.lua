@@ -1,4 +1,5 @@
 -- dpwb.random: draws that continue the run's stream.
+local column = require "dpwb.native.column"
 local fail = require "dpwb.fail"
 local native = require "dpwb.native.random"
 local schema = require "dpwb.schema"
@@ -34,13 +35,11 @@ local SHARED_OPTIONS = {
 ---@param ... any
 ---@return table
 local function gather(name, parameters, options, ...)
-  local arguments, count, named, given = { ... }, 0, NO_OPTIONS, {}
-  for k = 1, select("#", ...) do
-    if type(arguments[k]) == "table" and named == NO_OPTIONS then
-      named, arguments[k] = arguments[k], nil
-    elseif arguments[k] ~= nil then
-      count = k
-    end
+  local arguments, named, given = { ... }, NO_OPTIONS, {}
+  local count = column.last_key(arguments)
+  if type(arguments[count]) == "table" then
+    named, arguments[count] = arguments[count], nil
+    count = column.last_key(arguments)
   end
   -- normal(100) is more likely meant as 100 draws than as a mean.
   if count > #parameters or (count == 1 and parameters[1].default) then

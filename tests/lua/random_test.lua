@@ -84,6 +84,7 @@ t.test("bad parameters are named", function()
     { random.beta, { 1 }, '"b" is needed' },
     { random.t, { 3, 100 }, "count = n" },
     { random.normal, { 100 }, "count = n" },
+    { random.normal, { { count = 2 }, 5 }, '"mean" must be a number' },
     { random.uniform, { 2, 1 }, "low must be below high" },
     { random.dirichlet, { { 1, 0 } }, "item 2 of the alphas" },
   }
