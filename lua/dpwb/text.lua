@@ -8,6 +8,7 @@ text.width = 100
 text.has_color = false
 
 local DIGITS = 6 -- significant
+local LARGEST_IN_FULL = 1e15 -- from here on, a number has an exponent
 local SHARE_DECIMALS = 4
 local MISSING = "NA"
 local MOST_ROWS, HEAD_ROWS, TAIL_ROWS = 60, 10, 5
@@ -134,7 +135,7 @@ function text.number(value, digits)
   digits = digits or DIGITS
   local size = math.abs(value + 0.0)
   if math.type(value) == "integer" then return tostring(value) end
-  if size >= 10 ^ digits - 0.5 and size < 1e15 then return ("%.0f"):format(value) end
+  if size >= 10 ^ digits - 0.5 and size < LARGEST_IN_FULL then return ("%.0f"):format(value) end
   return ("%." .. digits .. "g"):format(value + 0.0)
 end
 
@@ -173,7 +174,7 @@ local function shared_decimals(values, digits)
     end
   end
   if largest == 0 then return 0 end
-  if largest >= 1e15 or largest < 1e-4 then return nil end
+  if largest >= LARGEST_IN_FULL or largest < 1e-4 then return nil end
   local for_largest = digits - 1 - math.max(math.floor(math.log(largest, 10)), -1)
   local for_smallest = 1 - math.floor(math.log(smallest, 10))
   if largest < 0.1 then for_largest = digits - 2 - math.floor(math.log(largest, 10)) end
@@ -205,7 +206,7 @@ function text.cells(column, rows)
   for i, value in ipairs(values) do
     if not value or value ~= value then
       cells[i] = column.missing or MISSING
-    elseif format and type(value) == "number" and math.abs(value) < math.huge then
+    elseif format and type(value) == "number" and math.abs(value) < LARGEST_IN_FULL then
       cells[i] = format:format(value):gsub("^%-([0.]*)$", "%1")
       local is_lost = value ~= 0 and not column.decimals and not cells[i]:find "[1-9]"
       if is_lost then cells[i] = text.number(value, 2) end

@@ -42,3 +42,7 @@ t.test("long tables are elided and wide ones fitted", function()
     assert(not shown:find "250")
   end
 end)
+
+t.test("a huge number has an exponent, even among fixed decimals", function()
+  t.equal(text.cells { values = { 0.5, -5e299 }, decimals = 2 }, { "0.50", "-5e+299" })
+end)
