@@ -274,3 +274,39 @@ t.test(
     refused(1, "cluster doubt.csv", "--header or --no-header")
   end
 )
+
+t.test("totals, second units and one of the shares are left out, even if rounded", function()
+  local function left_out(header, cells_of)
+    local lines = { header }
+    for i = 1, 60 do
+      local a, b = 10 + 5 * (i % 2) + math.sin(i), 3 + math.cos(i * i)
+      local cells = {}
+      for j, value in ipairs { cells_of(a, b, 1 + math.sin(i ^ 3) / 4, i) } do
+        cells[j] = value and ("%.2f"):format(value) or ""
+      end
+      lines[i + 1] = table.concat(cells, ",")
+    end
+    t.file("totals.csv", table.concat(lines, "\n"))
+    return succeeds("cluster totals.csv %s", QUICK):match "other columns%): ([^\n]*)"
+  end
+  local function shares(a, b, c)
+    local sum = 0
+    for _, share in ipairs { a, 100 - a - b - c, b, c } do
+      sum = sum + tonumber(("%.2f"):format(share))
+    end
+    return a, 100 - a - b - c, b, c, sum
+  end
+  t.equal(left_out("a,rest,b,c,sum", shares), "rest, sum")
+  local found = left_out("sum,a,rest,b,c", function(...)
+    return select(5, shares(...)), table.unpack({ shares(...) }, 1, 4)
+  end)
+  t.equal(found, "sum, rest")
+  found = left_out("a,b,total,c,kJ", function(a, b, c, i)
+    return a, i % 9 > 0 and b, a + b, c, 4.184 * c
+  end)
+  t.equal(found, "total, kJ")
+  found = left_out("a,b,near", function(a, b, c)
+    return a, b, a + b + c / 5
+  end)
+  t.equal(found, nil)
+end)

@@ -205,8 +205,8 @@ end
 return {
   summary = "Find the groups in a CSV file, or classify its rows.",
   details = "It prints the columns used and left out, the models by rank and the winner. Text, "
-    .. "constant columns, serial numbers and codes are left out; --columns overrides the last two. A "
-    .. "file of - is standard input or output.",
+    .. "constant columns, serial numbers, codes and totals are left out; --columns overrides the "
+    .. "last three. A file of - is standard input or output.",
   operands = { "file.csv" },
   options = OPTIONS,
   computes = true,

@@ -4,6 +4,7 @@ local columns = require "dpwb.data.columns"
 local flags = require "dpwb.cli.flags"
 local schema = require "dpwb.schema"
 local text = require "dpwb.text"
+local totals = require "dpwb.cli.totals"
 
 local choice = {}
 
@@ -173,6 +174,26 @@ local function reason_against(name, frame, is_explicit)
   return doubt(name, whole), whole.distinct <= math.min(MOST_CODES, whole.count / 3)
 end
 
+---@param chosen dpwb.ColumnChoice
+---@param frame dpwb.Frame
+---@return table<string, string?> reasons
+---@return table<string, boolean?> has_few_values
+local function judge(chosen, frame)
+  local reasons, has_few_values, measured = {}, {}, {}
+  for _, name in ipairs(frame:names()) do
+    reasons[name] = chosen.reasons[name]
+    if not reasons[name] then
+      reasons[name], has_few_values[name] = reason_against(name, frame, chosen.is_explicit)
+    end
+    if not reasons[name] then table.insert(measured, name) end
+  end
+  if chosen.is_explicit or not measured[1] then return reasons, has_few_values end
+  for _, name in ipairs(totals.find(frame:select(measured))) do
+    reasons[name] = "given by the other columns"
+  end
+  return reasons, has_few_values
+end
+
 ---The columns to use, and a line for each reason to leave some out.
 ---@param chosen dpwb.ColumnChoice
 ---@param source dpwb.Sheet
@@ -183,13 +204,10 @@ function choice.settle(chosen, source)
   if source.layout.row_names == "dropped" then
     lines[1] = "Left out (row numbers): the unnamed first column"
   end
+  local against, has_few_values = judge(chosen, source.frame)
   for _, name in ipairs(source.frame:names()) do
-    ---@type string?, boolean?
-    local reason, has_few_values = chosen.reasons[name], nil
-    if not reason then
-      reason, has_few_values = reason_against(name, source.frame, chosen.is_explicit)
-    end
-    if has_few_values and not reason then table.insert(coarse, name) end
+    local reason = against[name]
+    if has_few_values[name] and not reason then table.insert(coarse, name) end
     if reason and not left_out[reason] then
       table.insert(reasons, reason)
       left_out[reason] = {}
