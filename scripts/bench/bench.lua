@@ -110,7 +110,12 @@ end
 ---@return {seconds: number, megabytes: number}
 function bench.footprint(task, input)
   local script = bench.folder .. "footprint.lua"
-  return shell.results((shell.run(bench.command("run", 1, script, task, input))))
+  local best
+  for _ = 1, bench.size(3, 1) do
+    local run = shell.results((shell.run(bench.command("run", 1, script, task, input))))
+    best = best and best.seconds < run.seconds and best or run
+  end
+  return best
 end
 
 ---@param a number

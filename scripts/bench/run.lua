@@ -5,7 +5,10 @@ local dpwb = require "dpwb"
 local flags = require "dpwb.cli.flags"
 local report = require "report"
 local schema = require "dpwb.schema"
+local session = require "dpwb.native.session"
 local shell = require "shell"
+
+session.quiet(true) -- runs that are cut short on purpose would each leave a note
 
 ---@class bench.Case
 ---@field summary string

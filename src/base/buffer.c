@@ -1,13 +1,25 @@
 #include "base/buffer.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { HUGE_BYTES = 4 << 20 };
+
+// With small pages, filling a long column is mostly page faults. It is only advice, and may fail.
+static void ask_for_huge_pages(char *data, size_t size) {
+  size_t offset = (uintptr_t)data % sysconf(_SC_PAGESIZE);
+  madvise(data - offset, offset + size, MADV_HUGEPAGE);
+}
 
 void *buffer_reserve(Buffer *buffer, size_t more) {
   if (!buffer->data || more > buffer->capacity - buffer->size) {
     size_t capacity = buffer->size + buffer->size / 2 + more + 16;
     void *data = realloc(buffer->data, capacity);
     if (!data) return NULL;
+    if (capacity >= HUGE_BYTES) ask_for_huge_pages(data, capacity);
     buffer->data = data;
     buffer->capacity = capacity;
   }

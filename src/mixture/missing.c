@@ -11,16 +11,16 @@ static double *conditional(const Batch *batch, int group, const Stretch *stretch
 
 // Inverts in place by Gauss-Jordan sweeps, and writes the pivots. These matrices are tiny and many,
 // so a call to a kernel would cost more than the arithmetic.
-INLINE void sweep(size_t order, double *matrix, double *pivots) {
-  for (size_t k = 0; k < order; k++) {
+INLINE void sweep(size_t order, double *restrict matrix, double *restrict pivots) {
+  for_unrolled (size_t k = 0; k < order; k++) {
     double *row = matrix + k * order, inverse = 1 / (pivots[k] = row[k]);
     row[k] = 1;
-    for (size_t j = 0; j < order; j++) row[j] *= inverse;
-    for (double *other = matrix; other < matrix + order * order; other += order) {
-      if (other == row) continue;
-      double factor = other[k];
+    for_unrolled (size_t j = 0; j < order; j++) row[j] *= inverse;
+    for_unrolled (size_t i = 0; i < order; i++) {
+      if (i == k) continue;
+      double *other = matrix + i * order, factor = other[k];
       other[k] = 0;
-      for (size_t j = 0; j < order; j++) other[j] -= factor * row[j];
+      for_unrolled (size_t j = 0; j < order; j++) other[j] -= factor * row[j];
     }
   }
 }
@@ -53,15 +53,15 @@ INLINE void find_slopes(const Component *c, size_t p, size_t q, int column, cons
 
 // With v the projector's column, H = I - sum over the gaps of noise v v' takes their place.
 INLINE double complete_low_rank(const Component *c, const Stretch *s, Tile tile, int rank,
-                                const double *scores, double *inverse, double *work) {
+                                const double *scores, double *restrict inverse,
+                                double *restrict work) {
   size_t p = tile.columns, q = rank;
   for (size_t k = 0; k < q; k++)
-    for (size_t l = 0; l <= k; l++) {
-      double entry = k == l;
-      for (const int *j = s->columns; j < s->columns + s->missing; j++)
-        entry -= c->noise[*j] * c->projector[k * p + *j] * c->projector[l * p + *j];
-      inverse[k * q + l] = inverse[l * q + k] = entry;
-    }
+    for (size_t l = 0; l < q; l++) inverse[k * q + l] = k == l;
+  for (const int *j = s->columns; j < s->columns + s->missing; j++)
+    for (size_t k = 0; k < q; k++)
+      for (size_t l = 0; l < q; l++)
+        inverse[k * q + l] -= c->noise[*j] * c->projector[k * p + *j] * c->projector[l * p + *j];
   sweep(q, inverse, work);
   for (int a = 0; a < s->missing; a++) work[q + a] = c->inverse_noise[s->columns[a]];
   double log_det = -log_product(rank + s->missing, work, 1);
@@ -69,21 +69,16 @@ INLINE double complete_low_rank(const Component *c, const Stretch *s, Tile tile,
   for (const int *j = s->columns; j < s->columns + s->missing; j++) {
     double *slopes = work, *cells = tile_column(tile, *j);
     find_slopes(c, p, q, *j, inverse, slopes);
-    for (int i = s->first; i < s->first + s->count; i++)
-      for (size_t k = 0; k < q; k++) cells[i] += slopes[k] * scores[k * TILE_STRIDE + i];
+    for (int i = s->first; i < s->first + s->count; i++) {
+      double shift = 0;
+      for (size_t k = 0; k < q; k++) shift += slopes[k] * scores[k * TILE_STRIDE + i];
+      cells[i] += shift;
+    }
   }
   return log_det;
 }
 
-// The common ranks get loops of a known length.
-static double complete_any_rank(const Component *c, const Stretch *s, Tile tile, int rank,
-                                const double *scores, double *inverse, double *work) {
-  for_unrolled (int small = 0; small <= 4; small++)
-    if (rank == small) return complete_low_rank(c, s, tile, small, scores, inverse, work);
-  return complete_low_rank(c, s, tile, rank, scores, inverse, work);
-}
-
-void missing_complete(Batch *batch, const Components *components, int group) {
+INLINE void complete(Batch *batch, const Components *components, int group, int rank) {
   const Component *c = &components->each[group];
   const Stretch *end = batch->stretches + batch->stretch_count;
   Form form = components->form;
@@ -95,9 +90,8 @@ void missing_complete(Batch *batch, const Components *components, int group) {
                                   batch->offsets, scores);
   for (const Stretch *s = batch->stretches; s < end; s++) {
     double *kept = conditional(batch, group, s);
-    double log_det = form.is_dense
-                         ? complete_dense(c, s, tile, kept, batch->work)
-                         : complete_any_rank(c, s, tile, form.rank, scores, kept, batch->work);
+    double log_det = form.is_dense ? complete_dense(c, s, tile, kept, batch->work)
+                                   : complete_low_rank(c, s, tile, rank, scores, kept, batch->work);
     double offset = log_det / 2 + c->normalizers[form.columns - s->missing];
     for (int i = s->first; i < s->first + s->count; i++) batch->offsets[i] = offset;
   }
@@ -110,7 +104,7 @@ static void add_dense(const Stretch *s, size_t p, double weight, const double *c
       scatter[s->columns[a] * p + s->columns[b]] += weight * covariance[a * s->missing + b];
 }
 
-static void add_low_rank(const Component *c, const Stretch *s, size_t p, size_t q, double weight,
+INLINE void add_low_rank(const Component *c, const Stretch *s, size_t p, size_t q, double weight,
                          const double *inverse, double *slopes, double *squares) {
   double *projection = squares + p;
   for (const int *j = s->columns; j < s->columns + s->missing; j++) {
@@ -124,8 +118,8 @@ static void add_low_rank(const Component *c, const Stretch *s, size_t p, size_t 
   }
 }
 
-void missing_add_covariance(const Batch *batch, const Components *components, int group,
-                            const double *weights, double *moments) {
+INLINE void add_covariance(const Batch *batch, const Components *components, int group, int rank,
+                           const double *weights, double *moments) {
   Form form = components->form;
   for (const Stretch *s = batch->stretches; s < batch->stretches + batch->stretch_count; s++) {
     double weight = 0;
@@ -135,7 +129,25 @@ void missing_add_covariance(const Batch *batch, const Components *components, in
     if (form.is_dense)
       add_dense(s, form.columns, weight, kept, moments);
     else
-      add_low_rank(&components->each[group], s, form.columns, form.rank, weight, kept, batch->work,
+      add_low_rank(&components->each[group], s, form.columns, rank, weight, kept, batch->work,
                    moments);
   }
+}
+
+// The common ranks get loops of a known length.
+enum { COMMON_RANKS = 5 };
+
+void missing_complete(Batch *batch, const Components *components, int group) {
+  int rank = components->form.rank;
+  for_unrolled (int common = 0; common < COMMON_RANKS; common++)
+    if (rank == common) complete(batch, components, group, common);
+  if (rank >= COMMON_RANKS) complete(batch, components, group, rank);
+}
+
+void missing_add_covariance(const Batch *batch, const Components *components, int group,
+                            const double *weights, double *moments) {
+  int rank = components->form.rank;
+  for_unrolled (int common = 0; common < COMMON_RANKS; common++)
+    if (rank == common) add_covariance(batch, components, group, common, weights, moments);
+  if (rank >= COMMON_RANKS) add_covariance(batch, components, group, rank, weights, moments);
 }

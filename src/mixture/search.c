@@ -84,9 +84,10 @@ static void mark_contenders(Search *search) {
   Entry *entries = search->entries, *end = entries + search->count;
   for (Entry *entry = entries; entry < end; entry++) entry->bic = bic_of(&search->wave, entry);
   for (Entry *entry = entries; entry < end; entry++) {
-    size_t ahead = 0;
-    for (const Entry *other = entries; other < end; other++) ahead += other->bic > entry->bic;
-    entry->is_contender = entry->bic > -INFINITY && ahead < 2 + search->count / CELLS_PER_CONTENDER;
+    size_t places = entry->bic > -INFINITY ? 2 + search->count / CELLS_PER_CONTENDER : 0;
+    for (const Entry *other = entries; other < end && places; other++)
+      places -= other->bic > entry->bic;
+    entry->is_contender = places > 0;
   }
 }
 
@@ -104,6 +105,7 @@ static Status run_wave(Search *search, WaveKind kind, const char *label, bool *i
   size_t due = 0;
   for (Entry *entry = search->entries; entry < search->entries + search->count && !arena.failed;
        entry++) {
+    if (run_poll(search->run)) return STATUS_CANCELLED;
     if (!race_is_due(wave, entry)) continue;
     for (int heat = 0; heat < wave->heats; heat++)
       heats.results[due * wave->heats + heat] = new_record(search, &arena, &entry->model);

@@ -12,7 +12,7 @@ local text = require "dpwb.text"
 local search = {}
 
 local DEFAULT_GROUPS, FIRST_FACTORS = 9, 3
-local MOST_CELLS = 100000
+local MOST_CELLS = 30000
 
 ---@class dpwb.Search
 ---@field data dpwb.Training
