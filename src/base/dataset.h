@@ -27,6 +27,11 @@ static inline bool dataset_holds(const Dataset *data, size_t row) {
   return row - data->share.first < data->rows;
 }
 
+// A standardized cell, to the same bits as in a tile.
+static inline double dataset_cell(const Dataset *data, size_t row, int column) {
+  return (data->values[column][row] - data->center[column]) * (1 / data->scale[column]);
+}
+
 typedef struct {
   double count;    // the weight of the cells that are present
   double mean;     // NaN if none is

@@ -2,24 +2,9 @@
 
 #include "base/stream.h"
 #include <math.h>
-#include <string.h>
 
 void rows_read(const Dataset *data, size_t row, double *values) {
-  for (int j = 0; j < data->columns; j++) values[j] = rows_cell(data, row, j);
-}
-
-static void gather_column(const Dataset *data, int column, const size_t *rows, size_t count,
-                          double *restrict values) {
-  for (size_t i = 0; i < count; i++) values[i] = rows_cell(data, rows[i], column);
-}
-
-Tile rows_gather(const Dataset *data, const size_t *rows, int count, double *values) {
-  Tile tile = {values, tile_padded(count), data->columns};
-  for (int j = 0; j < data->columns; j++) {
-    memset(tile_column(tile, j) + tile.rows - TILE_PADDING, 0, TILE_PADDING * sizeof *values);
-    gather_column(data, j, rows, count, tile_column(tile, j));
-  }
-  return tile;
+  for (int j = 0; j < data->columns; j++) values[j] = dataset_cell(data, row, j);
 }
 
 Dataset rows_take(Arena *arena, const Dataset *data, const size_t *rows, size_t count) {
@@ -30,7 +15,7 @@ Dataset rows_take(Arena *arena, const Dataset *data, const size_t *rows, size_t 
   for (size_t j = 0; j < p; j++) {
     for (size_t i = 0; i < count; i++)
       if (dataset_holds(data, rows[i]))
-        values[j * count + i] = rows_cell(data, rows[i] - data->share.first, (int)j);
+        values[j * count + i] = dataset_cell(data, rows[i] - data->share.first, (int)j);
     columns[j] = values + j * count;
     constants[p + j] = 1;
   }
@@ -86,33 +71,4 @@ double rows_extreme(const Dataset *data, const double *values, double sign, doub
   share_conclude(data->share, &extreme, sizeof extreme);
   share_conclude(data->share, row, row_size);
   return extreme;
-}
-
-typedef struct {
-  const Dataset *data;
-  TileStep step;
-  void *context;
-  double *tiles;
-  size_t tile_size;
-} TileSum;
-
-static void sum_tiles(void *context, size_t first, size_t count, int worker, double *sums) {
-  const TileSum *job = context;
-  double *values = job->tiles + worker * job->tile_size;
-  for (size_t end = first + count; first < end; first += TILE_ROWS) {
-    int rows = end - first < TILE_ROWS ? (int)(end - first) : TILE_ROWS;
-    kernels()->load_tile(job->data, first, rows, values);
-    job->step(job->context, (Tile){values, tile_padded(rows), job->data->columns}, first, rows,
-              sums);
-  }
-}
-
-Status rows_sum(Run *run, const Dataset *data, int spare_columns, TileStep step, void *context,
-                size_t width, double *total) {
-  SCOPED Arena arena = {0};
-  BlockSum plan = block_sum_plan(run, &arena, data, width);
-  TileSum job = {data, step, context, .tile_size = tile_offset(data->columns + spare_columns)};
-  job.tiles = arena_doubles(&arena, plan.workers * job.tile_size);
-  if (arena.failed) return run_out_of_memory(run);
-  return block_sum_run(run, &plan, sum_tiles, &job, total);
 }

@@ -39,7 +39,7 @@ static void total_tile(void *context, Tile tile, size_t first, int count, double
 
 static Status total_rows(Run *run, Means *means) {
   size_t width = means->count * means_total_width(means);
-  return rows_sum(run, means->data, 0, total_tile, means, width, means->totals);
+  return tile_sum(run, means->data, 0, total_tile, means, width, means->totals);
 }
 
 static Status drop_empty(Run *run, Means *means, const int32_t *heirs) {
@@ -126,7 +126,7 @@ static void measure_tile(void *context, Tile tile, size_t first, int count, doub
 }
 
 Status means_measure(Run *run, Means *means) {
-  return rows_sum(run, means->data, 0, measure_tile, means, 1, &means->cost);
+  return tile_sum(run, means->data, 0, measure_tile, means, 1, &means->cost);
 }
 
 // Lets the rows from .. count - 1 of a tile move to the centres from `center` on, where nearer.
@@ -148,7 +148,7 @@ static Status open_in_order(Run *run, Means *means, MeansRules rules, int old_co
   double *values = arena_doubles(&arena, tile_offset(data->columns));
   if (arena.failed) return run_out_of_memory(run);
   for (size_t first = 0; first < data->rows; first += TILE_ROWS) {
-    int count = data->rows - first < TILE_ROWS ? (int)(data->rows - first) : TILE_ROWS;
+    int count = tile_count(data->rows - first);
     Tile tile = {values, tile_padded(count), data->columns};
     kernels()->load_tile(data, first, count, values);
     offer_centers(means, tile, first, 0, count, old_count);
@@ -263,7 +263,7 @@ Status means_farthest_first(Run *run, Means *means, int rounds, double *distance
     if (farthest == 0) break;
     *distance = farthest;
     means->count++;
-    status = rows_sum(run, means->data, 0, offer_last_center, means, 1, &(double){0});
+    status = tile_sum(run, means->data, 0, offer_last_center, means, 1, &(double){0});
   }
   return status;
 }

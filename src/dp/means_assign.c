@@ -81,8 +81,8 @@ static void screen_block(void *context, size_t first, size_t count, int worker, 
                                     means->labels + first, first, doubtful + found);
   while (found > 0 && doubtful[found - 1] >= end) found--;
   for (const size_t *rows = doubtful; rows < doubtful + found; rows += TILE_ROWS) {
-    int some = doubtful + found - rows < TILE_ROWS ? (int)(doubtful + found - rows) : TILE_ROWS;
-    Tile tile = rows_gather(means->data, rows, some, job->tiles + worker * tile_offset(p));
+    int some = tile_count(doubtful + found - rows);
+    Tile tile = tile_gather(means->data, rows, some, job->tiles + worker * tile_offset(p));
     Nearest nearest;
     measure_rows(job, tile, some, &nearest, sums);
     for (int i = 0; i < some; i++) move_row(means, tile, i, rows[i], nearest.labels[i], sums);
@@ -145,7 +145,7 @@ Status means_assign(Run *run, Means *means, double lambda, Assigner *assigner) {
   // Clusters that have just opened draw many rows, and are often followed by more.
   Status status = assigner->is_copied && !assigner->has_far_rows
                       ? screen_rows(run, &job, width, sums)
-                      : rows_sum(run, means->data, 0, assign_tile, &job, width, sums);
+                      : tile_sum(run, means->data, 0, assign_tile, &job, width, sums);
   *assigner = (Assigner){assigner->copy, assigner->copy != NULL, sums[PASS_FAR_TILES] > 0,
                          sums[PASS_MOVES]};
   means->cost = sums[PASS_COST];
@@ -167,5 +167,5 @@ Status means_predict(Run *run, const Dataset *data, Metric metric, const double 
   Means means = {data, metric, .count = count, .centers = (double *)centers};
   means.labels = labels;
   means.distances = distances;
-  return rows_sum(run, data, 0, predict_tile, &means, 1, &(double){0});
+  return tile_sum(run, data, 0, predict_tile, &means, 1, &(double){0});
 }

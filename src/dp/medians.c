@@ -28,7 +28,7 @@ static Status place_column_medians(Run *run, void *context, size_t column, int w
     start += (size_t)means_total(means, c)[TOTAL_SIZE];
   }
   for (size_t i = 0; i < means->data->rows; i++)
-    values[ends[means->labels[i]]++] = rows_cell(means->data, i, (int)column);
+    values[ends[means->labels[i]]++] = dataset_cell(means->data, i, (int)column);
   for (int c = 0; c < means->count; c++) {
     size_t size = (size_t)means_total(means, c)[TOTAL_SIZE];
     if (has_changed(means, c))
@@ -103,7 +103,7 @@ Status means_place_geometric_medians(Run *run, Means *means) {
   if (arena.failed) return run_out_of_memory(run);
   bool moving = true;
   for (int step = 0; step < means->median_steps && moving; step++) {
-    Status status = rows_sum(run, means->data, 0, pull_tile, means, means->count * width, pulls);
+    Status status = tile_sum(run, means->data, 0, pull_tile, means, means->count * width, pulls);
     if (status) return status;
     moving = false;
     for (int c = 0; c < means->count; c++) {

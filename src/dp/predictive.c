@@ -61,7 +61,7 @@ static void predict_tile(void *context, Tile tile, size_t first, int count, doub
         .logs(tile, &student, NULL, 0, logs + tile_offset(c));
   }
   _Alignas(64) double log_density[TILE_ROWS], labels[TILE_ROWS], unused[2][TILE_ROWS];
-  kernel->normalize(tile.rows, k, -700, logs, posterior, log_density);
+  kernel->normalize(tile.rows, k, LOWEST_LOG, logs, posterior, log_density);
   Prediction wanted = job->wanted;
   if (wanted.labels)
     kernel->summarize(tile.rows, k, logs, posterior, log_density, labels, unused[0], unused[1]);
@@ -76,5 +76,5 @@ static void predict_tile(void *context, Tile tile, size_t first, int count, doub
 Status predictive_apply(Run *run, const Predictive *predictive, const Dataset *data,
                         Prediction wanted) {
   Job job = {predictive, wanted, predictive_log_units(data)};
-  return rows_sum(run, data, 2 * predictive->count, predict_tile, &job, 1, &(double){0});
+  return tile_sum(run, data, 2 * predictive->count, predict_tile, &job, 1, &(double){0});
 }

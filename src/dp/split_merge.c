@@ -62,7 +62,7 @@ static Tile next_batch(Proposal *proposal, int count) {
     rest[other] = rest[i];
     rest[i] = row;
   }
-  return rows_gather(chain->data, rest, count, chain->tile);
+  return tile_gather(chain->data, rest, count, chain->tile);
 }
 
 // A split draws each member's side. A merge asks how likely the sides are that they have.
@@ -72,7 +72,7 @@ static void choose_sides(Proposal *proposal, Tile tile, int count, bool *sides) 
   for (int side = 0; side < 2; side++)
     proposal->prior->kernel->logs(tile, &chain->halves[side].student, NULL, 0,
                                   logs + tile_offset(side));
-  kernels()->normalize(tile.rows, 2, -700, logs, chances, log_totals);
+  kernels()->normalize(tile.rows, 2, LOWEST_LOG, logs, chances, log_totals);
   const size_t *rows = chain->members + proposal->allocated;
   double log_chance = 0;
   for (int i = 0; i < count; i++) {

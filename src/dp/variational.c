@@ -97,7 +97,7 @@ static bool start_pair(const Dataset *sample, const Clusters *whole, Stream *str
   if (!clusters_copy(pair, whole) || !clusters_append(pair, whole->each)) return false;
   size_t row = stream_below(stream, sample->rows);
   for (int j = 0; j < sample->columns; j++) {
-    double shift = (rows_cell(sample, row, j) - whole->each->mean[j]) / sqrt(sample->columns);
+    double shift = (dataset_cell(sample, row, j) - whole->each->mean[j]) / sqrt(sample->columns);
     pair->each[0].mean[j] += shift;
     pair->each[1].mean[j] -= shift;
   }

@@ -17,6 +17,11 @@ static inline int tile_padded(int rows) {
   return (rows + TILE_PADDING - 1) / TILE_PADDING * TILE_PADDING;
 }
 
+// How many of the rows that are left go into the next tile.
+static inline int tile_count(size_t left) {
+  return left < TILE_ROWS ? (int)left : TILE_ROWS;
+}
+
 static inline size_t tile_offset(int column) {
   return (size_t)column * TILE_STRIDE;
 }
@@ -43,6 +48,9 @@ static inline Strided by_rows(const double *values, int columns) {
 static inline Strided transposed(const double *values, int columns) {
   return (Strided){values, 1, columns};
 }
+
+// The lowest cutoff for `normalize`: the exponential of less would be subnormal.
+enum { LOWEST_LOG = -700 };
 
 // Sums over rows for one component, with z the posterior, w the row weight, d the squared
 // distance, and u = (df + dimension) / (df + d) the t weight.

@@ -24,8 +24,7 @@ static void gather_points(const Job *job) {
   // end.
   for (size_t i = 0; i < data->rows; i++) {
     size_t left = data->rows - i;
-    if (i % TILE_ROWS == 0)
-      kernels()->load_tile(data, i, left < TILE_ROWS ? (int)left : TILE_ROWS, job->tiles);
+    if (i % TILE_ROWS == 0) kernels()->load_tile(data, i, tile_count(left), job->tiles);
     double *point = job->points + job->ends[labels[i]]++ * data->columns;
     for (int j = 0; j < data->columns; j++) point[j] = job->tiles[tile_offset(j) + i % TILE_ROWS];
   }
@@ -43,7 +42,7 @@ static Status sum_distances(Run *run, const Job *job, Tile tile, size_t first, s
 static Status measure_tile(Run *run, void *context, size_t index, int worker) {
   const Job *job = context;
   size_t first = index * TILE_ROWS, left = job->data->rows - first;
-  int rows = left < TILE_ROWS ? (int)left : TILE_ROWS, columns = job->data->columns;
+  int rows = tile_count(left), columns = job->data->columns;
   Tile tile = {job->tiles + worker * tile_offset(columns), tile_padded(rows), columns};
   kernels()->load_tile(job->data, first, rows, tile.values);
   double own[TILE_ROWS] = {0}, nearest[TILE_ROWS];

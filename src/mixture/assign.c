@@ -5,9 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-// Just above where exp underflows.
-static const double SMALLEST_LOG = -700;
-
 enum { LOGLIK, LOG_CERTAINTY, ENTROPY, SIZES };
 
 typedef struct {
@@ -63,7 +60,7 @@ static void assign_block(void *context, size_t first, size_t count, int worker, 
   _Alignas(64) double labels[TILE_ROWS], log_certainty[TILE_ROWS], entropy[TILE_ROWS];
   for (batch_open(batch, first, count); batch_next(batch, form);) {
     int rows = batch->tile.rows;
-    batch_expect(batch, job->components, batch->rows->known, SMALLEST_LOG);
+    batch_expect(batch, job->components, batch->rows->known, LOWEST_LOG);
     kernel->summarize(rows, form.groups, batch->logs, batch->posterior, batch->log_density, labels,
                       log_certainty, entropy);
     sums[LOGLIK] += kernel->dot(rows, batch->row_weights, batch->log_density);

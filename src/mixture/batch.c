@@ -1,6 +1,6 @@
 #include "mixture/batch.h"
 
-#include "base/blocks.h"
+#include "kernels/reading.h"
 #include "mixture/missing.h"
 #include <math.h>
 #include <string.h>
@@ -37,17 +37,6 @@ void batch_open(Batch *batch, size_t first, size_t count) {
   batch->block_end = first + count;
 }
 
-static void gather_tile(Batch *batch) {
-  const Dataset *data = &batch->rows->data;
-  for (int j = 0; j < data->columns; j++) {
-    double *column = tile_column(batch->tile, j), center = data->center[j];
-    double factor = 1 / data->scale[j];
-    const double *values = data->values[j];
-    for (int i = 0; i < batch->count; i++) column[i] = (values[batch->index[i]] - center) * factor;
-    for (int i = batch->count; i < tile_padded(batch->count); i++) column[i] = 0;
-  }
-}
-
 // Takes as many of the loaded rows as the components have room for.
 static void find_stretches(Batch *batch, Form form) {
   const uint16_t *order = batch->rows->patterns.order + batch->position;
@@ -76,11 +65,12 @@ static void load_by_pattern(Batch *batch, Form form) {
     batch->count = (int)(wholes_end - batch->position);
   for (int i = 0; i < batch->count; i++)
     batch->index[i] = batch->block_start + (patterns->order[batch->position + i] & ~NEW_PATTERN);
-  gather_tile(batch);
+  tile_gather(&batch->rows->data, batch->index, batch->count, batch->tile.values);
   if (is_whole) return;
   int loaded = batch->count;
   find_stretches(batch, form);
-  if (batch->count < loaded) gather_tile(batch);
+  if (batch->count < loaded)
+    tile_gather(&batch->rows->data, batch->index, batch->count, batch->tile.values);
 }
 
 static void load_in_order(Batch *batch) {
@@ -112,7 +102,7 @@ static void load_row_facts(Batch *batch, Form form) {
 bool batch_next(Batch *batch, Form form) {
   size_t rest = batch->block_end - batch->position;
   if (rest == 0) return false;
-  batch->count = (int)(rest < TILE_ROWS ? rest : TILE_ROWS);
+  batch->count = tile_count(rest);
   batch->stretch_count = 0;
   if (rows_have_missing(batch->rows)) {
     load_by_pattern(batch, form);

@@ -1,7 +1,7 @@
 #include "mixture/coreset.h"
 
-#include "base/blocks.h"
 #include "base/buffer.h"
+#include "kernels/reading.h"
 #include <math.h>
 #include <string.h>
 
@@ -12,10 +12,9 @@ static const double EXTRA_SHARE = 0.25;
 
 typedef struct {
   const Rows *rows;
-  double *totals;        // the weight of all rows, and then of each known class
-  double *remoteness;    // of each row: its distance from the nearest landmark, to the fourth power
-  double *zeros, *tiles; // one tile for each worker
-  double *landmarks;
+  double *totals;     // the weight of all rows, and then of each known class
+  double *remoteness; // of each row: its distance from the nearest landmark, to the fourth power
+  double *zeros, *landmarks;
   int landmark_count;
 } Census;
 
@@ -42,25 +41,17 @@ static void add_weights(void *context, size_t first, size_t count, int worker, d
   }
 }
 
-static void add_remoteness(void *context, size_t first, size_t count, int worker, double *sums) {
+static void add_remoteness(void *context, Tile tile, size_t first, int count, double *sums) {
   const Census *census = context;
-  const Dataset *data = &census->rows->data;
   double distances[TILE_ROWS];
   int32_t nearest[TILE_ROWS] = {0};
-  for (size_t end = first + count; first < end; first += TILE_ROWS) {
-    int rows = end - first < TILE_ROWS ? (int)(end - first) : TILE_ROWS;
-    Tile tile = {census->tiles + worker * tile_offset(data->columns), tile_padded(rows),
-                 data->columns};
-    kernels()->load_tile(data, first, rows, tile.values);
-    if (rows_have_missing(census->rows))
-      kernels()->fill_with_means(tile, census->zeros, tile.values);
-    for (int i = 0; i < tile.rows; i++) distances[i] = 1e100;
-    kernels()->nearest_squared(tile, census->landmarks, 0, census->landmark_count, distances,
-                               nearest);
-    for (int i = 0; i < rows; i++) {
-      census->remoteness[first + i] = distances[i] * distances[i];
-      sums[0] += weight_of(census->rows, first + i) * census->remoteness[first + i];
-    }
+  if (rows_have_missing(census->rows)) kernels()->fill_with_means(tile, census->zeros, tile.values);
+  for (int i = 0; i < tile.rows; i++) distances[i] = 1e100; // its square must stay finite
+  kernels()->nearest_squared(tile, census->landmarks, 0, census->landmark_count, distances,
+                             nearest);
+  for (int i = 0; i < count; i++) {
+    census->remoteness[first + i] = distances[i] * distances[i];
+    sums[0] += weight_of(census->rows, first + i) * census->remoteness[first + i];
   }
 }
 
@@ -79,7 +70,7 @@ static bool copy_row(const Rows *rows, size_t row, double weight, double *to) {
   to[DRAWN_WEIGHT] = weight;
   to[DRAWN_LABEL] = label_of(rows, row);
   for (int j = 0; j < data->columns; j++) {
-    to[DRAWN_CELLS + j] = (data->values[j][row] - data->center[j]) * (1 / data->scale[j]);
+    to[DRAWN_CELLS + j] = dataset_cell(data, row, j);
     has_cell |= !isnan(to[DRAWN_CELLS + j]);
   }
   return has_cell;
@@ -141,16 +132,14 @@ Status coreset_draw(Run *run, Arena *arena, const Rows *rows, size_t size, Strea
 
   SCOPED Arena scratch = {0};
   BlockSum weighing = block_sum_plan(run, &scratch, data, 1 + rows->known_classes);
-  BlockSum measuring = block_sum_plan(run, &scratch, data, 1);
   census.totals = arena_doubles(&scratch, 1 + rows->known_classes);
   census.remoteness = arena_doubles(&scratch, data->rows);
   census.zeros = arena_doubles(&scratch, data->columns);
-  census.tiles = arena_doubles(&scratch, measuring.workers * tile_offset(data->columns));
   if (scratch.failed) return run_out_of_memory(run);
   double remoteness = 0, extra = EXTRA_SHARE * (double)size;
   Status status = block_sum_run(run, &weighing, add_weights, (void *)rows, census.totals);
   if (!status) status = place_landmarks(run, &scratch, &census, stream_split(&stream, 0));
-  if (!status) status = block_sum_run(run, &measuring, add_remoteness, &census, &remoteness);
+  if (!status) status = tile_sum(run, data, 0, add_remoteness, &census, 1, &remoteness);
   if (status) return status;
   double even = (double)size / census.totals[0];
   Odds odds = {even, remoteness > 0 ? extra / remoteness : 0, extra / fmax(rows->known_classes, 1),

@@ -86,7 +86,6 @@ Status rows_keep_tiles(Run *run, Arena *arena, Rows *rows) {
       arena_doubles(arena, (n + TILE_ROWS - 1) / TILE_ROWS * tile_offset(rows->data.columns));
   if (!rows->tiles) return run_out_of_memory(run);
   for (size_t first = 0; first < n; first += TILE_ROWS)
-    kernels()->load_tile(&rows->data, first, n - first < TILE_ROWS ? (int)(n - first) : TILE_ROWS,
-                         rows_tile_at(rows, first));
+    kernels()->load_tile(&rows->data, first, tile_count(n - first), rows_tile_at(rows, first));
   return STATUS_OK;
 }

@@ -16,7 +16,7 @@ static View view_new(Arena *arena, const Problem *sample, int columns) {
 static Tile view_tile(const View *view, int first) {
   int rest = view->rows - first;
   return (Tile){view->tiles + first / TILE_ROWS * tile_offset(view->columns),
-                rest < TILE_ROWS ? tile_padded(rest) : TILE_ROWS, view->columns};
+                tile_padded(tile_count(rest)), view->columns};
 }
 
 static void fill_tiles(const View *view) {
