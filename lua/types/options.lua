@@ -8,6 +8,7 @@
 ---@field units? boolean # Whether the row below the header holds units, and is no data.
 ---@field skip? integer # The lines above the table. By default a title above the header is detected.
 ---@field missing? string|number|(string|number)[] # Cells to read as missing, besides empty ones, NA and the other usual markers. A number counts in any spelling, and "<*" stands for every cell that starts with <.
+---@field below_limit? number # Read a cell such as <0.05 as this share of its limit; 0.5 is usual.
 ---@field text? string|string[] # The columns to read as text, whatever they hold.
 ---@field max_rows? integer # Stop after this many rows, as above a footer.
 ---@field encoding? string # The encoding by its iconv name, such as "windows-1252", if not UTF-8.

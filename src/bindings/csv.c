@@ -30,6 +30,8 @@ static CsvOptions check_options(lua_State *L, int index, Arena *arena) {
       .name = field_string(L, index, "name"),
       .separator = *field_string(L, index, "separator"),
       .rules.decimal = *field_string(L, index, "decimal"),
+      .rules.reads_limits = field_number(L, index, "below_limit", -1) >= 0,
+      .rules.below_limit = field_number(L, index, "below_limit", 0),
       .has_units = field_boolean(L, index, "units"),
       .has_skip = field_integer(L, index, "skip", -1) >= 0,
       .skip = field_integer(L, index, "skip", 0),

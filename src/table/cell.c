@@ -18,6 +18,7 @@ static const char *const near_numbers[] = {
     "n.d.", "n.d",  "bdl",  "lod",      "loq",       "trace", NULL,
 };
 static const char *const bounds[] = {"<", ">", "≤", "≥", "~", NULL};
+static const char *const upper_bounds[] = {"<=", "<", "≤", NULL};
 static const char *const spaces[] = {" ", "\t", "\u00a0", "\u202f", "\u2009", NULL};
 static const char *const thousands_marks[] = {" ", "\u00a0", "\u202f", "\u2009", "'", "’", NULL};
 static const char *const minus_signs[] = {"-", "−", NULL};
@@ -146,6 +147,18 @@ static bool read_number(Text text, char decimal, Cell *cell) {
   return is_number;
 }
 
+static bool read_below_limit(Text text, const CellRules *rules, Cell *cell) {
+  size_t sign = rules->reads_limits ? prefix_size(text, upper_bounds) : 0;
+  Text number = text_trim(after(text, sign));
+  Cell limit;
+  if (!sign || !number.size || !read_number(number, rules->decimal, &limit) || limit.value <= 0)
+    return false;
+  *cell = limit;
+  cell->value *= rules->below_limit;
+  cell->is_integer = cell->is_identifier = false;
+  return true;
+}
+
 static bool is_spreadsheet_error(Text text) {
   char last = text.start[text.size - 1];
   return *text.start == '#' && (last == '!' || last == '?' || (last == '#' && text.size > 1));
@@ -179,6 +192,8 @@ Cell cell_read(Text text, const CellRules *rules) {
   text = text_trim(text);
   Cell missing = {.kind = CELL_MISSING, .value = NAN}, cell = missing;
   if (!text.size) return missing;
+  if (read_below_limit(text, rules, &cell))
+    return cell_is_marked_missing(text, NAN, rules) ? missing : cell;
   if (!read_number(text, rules->decimal, &cell)) cell.kind = kind_of_other(text);
   return cell_is_marked_missing(text, cell.value, rules) ? missing : cell;
 }

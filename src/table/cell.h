@@ -37,6 +37,8 @@ typedef struct {
   size_t missing_count;
   const double *missing_numbers; // markers that count in any spelling, as -999 and -999.00
   size_t missing_number_count;
+  bool reads_limits; // a cell such as <0.05 is then `below_limit` times that number
+  double below_limit;
 } CellRules;
 
 // Whether a cell, whose value is NaN unless it is a number, is one of the user's own markers.

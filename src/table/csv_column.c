@@ -24,27 +24,32 @@ static Status fail_not_number(Run *run, const CsvColumn *column, const CsvNumber
   CsvPlace place = at_line(column, line);
   Excerpt cell = csv_excerpt(text);
   if (csv_check_utf8(run, place, text)) return STATUS_INVALID;
-  if (cell_read(text, &(CellRules){0}).kind == CELL_NUMBER)
+  CellRules any_mark = {.reads_limits = numbers->options->rules.reads_limits};
+  if (cell_read(text, &any_mark).kind == CELL_NUMBER)
     return csv_fail(run, place, "\"%s\" is not a number with decimal = \"%c\"", cell.text,
                     numbers->options->rules.decimal);
   if (text_equals(text, place.column_name))
     return csv_fail(run, place, "the header is repeated here, among the numbers");
   bool may_be_header = column->texts.count && dictionary_entry(&column->texts, 0)->line == line &&
                        cell_read(text, &(CellRules){0}).kind == CELL_WORD;
+  bool is_limit = cell_read(text, &(CellRules){.reads_limits = true}).kind == CELL_NUMBER;
   char hint[80] = "";
   if (may_be_header && !numbers->options->needs_numbers)
     snprintf(hint, sizeof hint, "; if this line is the header, give skip = %zu", line - 1);
-  if (*cell.text == '<') strcpy(hint, "; missing = \"<*\" covers every cell that starts so");
+  if (*cell.text == '<' && !is_limit)
+    strcpy(hint, "; missing = \"<*\" covers every cell that starts so");
+  const char *remedy =
+      is_limit ? "give below_limit = 0.5 to read such cells as half their limit" : "correct it";
   if (numbers->options->needs_numbers)
     return csv_fail(run, place,
-                    "\"%s\" is not a number; correct it, or give missing = \"%s\" to read it as "
+                    "\"%s\" is not a number; %s, or give missing = \"%s\" to read it as "
                     "missing%s",
-                    cell.text, cell.text, hint);
+                    cell.text, remedy, cell.text, hint);
   return csv_fail(run, place,
-                  "\"%s\" is not a number, as the column's other cells are; correct it, or give "
+                  "\"%s\" is not a number, as the column's other cells are; %s, or give "
                   "missing = \"%s\" to read it as missing, or text = \"%s\" to read the column as "
                   "text%s",
-                  cell.text, cell.text, csv_excerpt(place.column_name).text, hint);
+                  cell.text, remedy, cell.text, csv_excerpt(place.column_name).text, hint);
 }
 
 static Status read_number(Run *run, CsvColumn *column, CsvNumbers *numbers, size_t line, Text text,

@@ -97,7 +97,7 @@ t.test("columns are chosen by name, range or position, and the others may hold a
     'C18:1,"2,3-diol",1100,1104,odd',
     "{x},{y},{y}{i},{third}.{i},{y}",
     function(lines)
-      lines[3] = lines[3]:gsub("[^,]*$", "<0.01")
+      lines[3] = lines[3]:gsub("[^,]*$", "n.d.")
     end
   )
   for words, used in pairs {
@@ -111,7 +111,7 @@ t.test("columns are chosen by name, range or position, and the others may hold a
     1,
     "cluster names.csv",
     'names.csv, line 3, column 5 ("odd")',
-    '--missing "<0.01"',
+    '--missing "n.d."',
     '--drop "odd"'
   )
   refused(
@@ -309,4 +309,18 @@ t.test("totals, second units and one of the shares are left out, even if rounded
     return a, b, a + b + c / 5
   end)
   t.equal(found, nil)
+end)
+
+t.test("detection limits are read on request, and an unmeasured mean is not shown", function()
+  write("limits.csv", "x,y,z,water", "{x},{y},{y}{i},{y}%", function(lines)
+    for i = 2, #lines, 2 do
+      lines[i] = lines[i]:gsub(",[^,]*", ",<0.5", 1)
+    end
+  end)
+  refused(1, "cluster limits.csv", "--below-limit 0.5")
+  local output = succeeds("cluster limits.csv --below-limit 0.5 %s", QUICK)
+  assert(output:find "\ny[^\n]* 0%.25%f[%D]", output)
+  t.contains(output, "remove the unit from the cells): water")
+  output = succeeds("cluster limits.csv --missing '<*' %s", QUICK)
+  assert(output:find "\ny[^\n]* NA", output)
 end)

@@ -100,18 +100,39 @@ local function tell_gaps(x, say)
   say(line:format(text.count(count, "cell is", "cells are")))
 end
 
+---For a column with missing cells, the set of the labels of the rows that have it.
+---@param values dpwb.Sequence
+---@param labels dpwb.Sequence
+---@return table<any, boolean>?
+local function measured_groups(values, labels)
+  if column.missing(values) == 0 then return nil end
+  local groups = {}
+  for i, value in ipairs(values) do
+    if value == value then groups[labels[i]] = true end
+  end
+  return groups
+end
+
 ---@param fit dpwb.Fit
+---@param x dpwb.Frame
 ---@return string
-local function profiles(fit)
-  local means = { { name = "", values = fit.columns } }
+local function profiles(fit, x)
+  local means, measured, ending = { { name = "", values = fit.columns } }, {}, ""
+  for j, values in ipairs(x._columns) do
+    measured[j] = measured_groups(values, fit.labels)
+  end
   for g, component in ipairs(fit.components) do
     local values = {}
     for j, mean in ipairs(component.mean) do
-      values[j] = text.number(mean, 4)
+      local is_guess = measured[j] and not measured[j][component.name or g]
+      values[j] = not is_guess and text.number(mean, 4)
+      if is_guess then
+        ending = "\nNA: no row of the group has this cell, so the fit only guesses."
+      end
     end
     means[g + 1] = { name = tostring(component.name or g), values = values, align = "right" }
   end
-  return "The groups' means\n" .. text.table(means, { keys = 1 })
+  return "The groups' means\n" .. text.table(means, { keys = 1 }) .. ending
 end
 
 ---Compares on the rows that have a truth and whose class the fit was not told.
@@ -192,7 +213,7 @@ local function run(options, path)
 
   say("\n" .. sheet.in_flags(tostring(grid)))
   say(("\nThe winner by %s\n%s"):format(options.criterion:upper(), sheet.in_flags(tostring(fit))))
-  if #used <= MOST_PROFILED_COLUMNS then say("\n" .. profiles(fit)) end
+  if #used <= MOST_PROFILED_COLUMNS then say("\n" .. profiles(fit, x)) end
   if truth then say("\n" .. comparison(fit, truth, known)) end
   say ""
   for _, key in ipairs(OUTPUTS) do

@@ -156,6 +156,19 @@ local function is_result(name, frame)
     or (frame._positions.label ~= nil and (stem == "log_density" or stem == "typicality"))
 end
 
+---Whether all texts are numbers with the same ending, and some have decimals: 17.3% or 4,1 mg/kg.
+---@param levels string[]
+---@return boolean
+local function has_unit(levels)
+  local unit, has_decimals = nil, false
+  for _, level in ipairs(levels) do
+    local number, ending = level:match "^%-?(%d+[.,]?%d*)%s*([^%d.,]+)$"
+    if not ending or ending ~= (unit or ending) then return false end
+    unit, has_decimals = ending, has_decimals or ending == "%" or number:find "[.,]" ~= nil
+  end
+  return has_decimals
+end
+
 ---@param name string
 ---@param frame dpwb.Frame
 ---@param is_explicit boolean
@@ -164,7 +177,10 @@ end
 local function reason_against(name, frame, is_explicit)
   local values = frame:column(name)
   if column.missing(values) == #values then return "empty" end
-  if columns.is_text(values) then return "text" end
+  if columns.is_text(values) then
+    return has_unit(column.levels(values) or {}) and "text; remove the unit from the cells"
+      or "text"
+  end
   local alone = { names = { name }, columns = { values }, rows = #values }
   if column.moments(alone)[1].variance == 0 then return "constant" end
   if is_explicit then return nil end

@@ -43,6 +43,7 @@ local READING = csv.READ_OPTIONS.by_name
 function sheet.with_reading_options(own)
   local reading = {
     sheet.list_option("missing", READING.missing[3]),
+    READING.below_limit,
     {
       "separator",
       schema.either(
@@ -222,6 +223,7 @@ local SPELLINGS = {
   { "header = true or header = false", "--header or --no-header" },
   { "units = true", "--units" },
   { 'text = (".-") to read the column as text', "--drop %1 to leave the column out" },
+  { "below_limit = ", "--below-limit " },
   { "max_rows = ", "--max-rows " },
   { "separator or skip", "--separator or --skip" },
   { "with :drop ", "with --drop " },

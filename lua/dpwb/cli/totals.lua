@@ -8,12 +8,15 @@ local MOST_COLUMNS, MOST_ROWS, FEWEST_SPARE_ROWS, MOST_DECIMALS = 60, 1000, 10, 
 -- rounding may account for. Coarser columns, such as scores, all agree up to their rounding.
 local NOTHING, MOST_ROUNDING = 1e-12, 0.01
 
--- How far chance may raise a residual variance above that of rounding.
-local LEEWAY = 2
+-- How far chance and detection limits may raise a residual variance above that of rounding.
+local LEEWAY = 4
+
+local MOST_HUNDRED_GAP = 0.3
 
 ---@class dpwb.Spread
 ---@field covariance number[][] the lower triangle
 ---@field rounding number[] the variance that rounding adds to each column
+---@field means number[]
 ---@field rows integer
 
 ---The columns of the complete rows, from all over the frame.
@@ -52,7 +55,7 @@ end
 ---@param values number[][] which it centres
 ---@return dpwb.Spread
 local function measure(values)
-  local rows, covariance, rounding = #values[1], {}, {}
+  local rows, covariance, rounding, means = #values[1], {}, {}, {}
   for j, own in ipairs(values) do
     covariance[j], rounding[j] = {}, rounding_variance(own)
     local origin, mean = own[1], 0
@@ -62,6 +65,7 @@ local function measure(values)
     for i = 1, rows do
       own[i] = own[i] - origin - mean
     end
+    means[j] = origin + mean
     for k = 1, j do
       local sum, other = 0, values[k]
       for i = 1, rows do
@@ -70,23 +74,30 @@ local function measure(values)
       covariance[j][k] = sum / (rows - 1)
     end
   end
-  return { covariance = covariance, rounding = rounding, rows = rows }
+  return { covariance = covariance, rounding = rounding, means = means, rows = rows }
 end
 
----Which column of a relation to give up: a total that varies only by rounding; of shares the
----widest, which the others restore best; and otherwise the last.
+---Whether a column is 100 but for the rounding of the shares that it adds up.
+---@param spread dpwb.Spread
+---@param j integer
+---@return boolean
+local function is_hundred(spread, j)
+  local squared_gap = spread.covariance[j][j] + (spread.means[j] - 100) ^ 2
+  return squared_gap <= math.min(MOST_HUNDRED_GAP ^ 2, LEEWAY * #spread.means * spread.rounding[j])
+end
+
+---Which column of a relation to give up: of shares the widest, which the others restore best; and
+---otherwise the last.
 ---@param spread dpwb.Spread
 ---@param kept integer[]
 ---@param weights number[] of the first kept columns, in a sum that is constant
----@param noise number
 ---@param least number the variance below which a term plays no part
 ---@return integer place in `kept`
-local function most_dispensable(spread, kept, weights, noise, least)
+local function most_dispensable(spread, kept, weights, least)
   local widest, most, terms, are_shares = #weights, 0, 0, true
   for a, weight in ipairs(weights) do
     local variance = weight ^ 2 * spread.covariance[kept[a]][kept[a]]
     if variance > least then
-      if variance <= LEEWAY * noise and weight < 0 then return a end
       terms, are_shares = terms + 1, are_shares and weight > 0
       if variance > most then
         widest, most = a, variance
@@ -99,9 +110,8 @@ end
 ---Regresses each kept column on those before it, by Gram-Schmidt, until one has nothing of its own.
 ---@param spread dpwb.Spread
 ---@param kept integer[]
----@param allows_rounding boolean
 ---@return integer? place in `kept`
-local function find_one(spread, kept, allows_rounding)
+local function find_one(spread, kept)
   local residuals = {}
   for b, j in ipairs(kept) do
     local row, weights = spread.covariance[j], {}
@@ -124,11 +134,10 @@ local function find_one(spread, kept, allows_rounding)
       largest = math.max(largest, weight ^ 2 * spread.covariance[kept[a]][kept[a]])
     end
     local is_exact = left <= NOTHING * largest
-    local is_rounded = allows_rounding
-      and noise <= MOST_ROUNDING * largest
+    local is_rounded = noise <= MOST_ROUNDING * largest
       and left * (spread.rows - 1) / (spread.rows - b) <= LEEWAY * noise
-    if is_exact then return most_dispensable(spread, kept, weights, noise, NOTHING * largest) end
-    if is_rounded then return most_dispensable(spread, kept, weights, noise, LEEWAY * noise) end
+    if is_exact then return most_dispensable(spread, kept, weights, NOTHING * largest) end
+    if is_rounded then return most_dispensable(spread, kept, weights, LEEWAY * noise) end
     residuals[b] = { weights = weights, variance = left }
   end
 end
@@ -142,15 +151,16 @@ function totals.find(x)
   if #values[1] < #values + FEWEST_SPARE_ROWS then return {} end
   local spread, kept, found = measure(values), {}, {}
   for j, row in ipairs(spread.covariance) do
-    if row[j] > 0 and row[j] < math.huge then table.insert(kept, j) end
+    if is_hundred(spread, j) then
+      table.insert(found, x._names[j])
+    elseif row[j] > 0 and row[j] < math.huge then
+      table.insert(kept, j)
+    end
   end
-  -- Exact relations go first: a total of rounded shares shows only while all of them are there.
-  for _, allows_rounding in ipairs { false, true } do
-    repeat
-      local place = find_one(spread, kept, allows_rounding)
-      if place then table.insert(found, x._names[table.remove(kept, place)]) end
-    until not place
-  end
+  repeat
+    local place = find_one(spread, kept)
+    if place then table.insert(found, x._names[table.remove(kept, place)]) end
+  until not place
   return found
 end
 

@@ -39,6 +39,11 @@ csv.READ_OPTIONS = schema.new {
     "Cells to read as missing, besides empty ones, NA and the other usual markers. A number "
       .. 'counts in any spelling, and "<*" stands for every cell that starts with <.',
   },
+  {
+    "below_limit",
+    schema.number { least = 0, most = 1 },
+    "Read a cell such as <0.05 as this share of its limit; 0.5 is usual.",
+  },
   { "text", schema.list(schema.string), "The columns to read as text, whatever they hold." },
   { "max_rows", schema.integer { least = 1 }, "Stop after this many rows, as above a footer." },
   {
