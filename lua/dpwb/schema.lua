@@ -49,6 +49,20 @@ local function edit_distance(a, b)
   return rows[#a][#b]
 end
 
+-- What R's packages and scikit-learn call dpwb's options and fields, in lower case.
+local FOREIGN_NAMES = {
+  groups = " g gs rg k n_components n_clusters clusters centers ",
+  factors = " q qs rq ",
+  model = " modelname modelnames covariance_type ",
+  models = " modelnames modelsubset covariance_type ",
+  starts = " n_init nstart ",
+  seed = " random_state ",
+  standardize = " scale ",
+  max_iterations = " max_iter itmax ",
+  labels = " classification cluster labels_ ",
+  posterior = " z ",
+}
+
 ---'; did you mean "x"?' if one of the names is near the word, or else "".
 ---@param word any
 ---@param names string[]
@@ -59,6 +73,10 @@ function schema.suggestion(word, names)
   for _, name in ipairs(names) do
     local distance = #name > 200 and least or edit_distance(word:lower(), name:lower())
     if #word > 2 and name:find(word, 1, true) then distance = math.min(distance, 2) end
+    local foreign = FOREIGN_NAMES[name:gsub("^%-+", "")]
+    if foreign and foreign:find(" " .. word:lower():gsub("^%-+", "") .. " ", 1, true) then
+      distance = 0.5
+    end
     if distance < least then
       nearest, least = name, distance
     end
@@ -290,6 +308,10 @@ end
 ---@return table
 function Schema:check(given)
   given = given == nil and {} or schema.check("the options", schema.table, given)
+  if not schema.is_sequence(given) then
+    local hint = "a module's function is called with a dot, not a colon"
+    fail("the options must be a plain table, not %s; %s", schema.show(given), hint)
+  end
   for key in pairs(given) do
     if not self.by_name[key] then
       local hint = schema.suggestion(key, self:names())

@@ -115,3 +115,18 @@ t.test("loading the libraries starts no thread, and children inherit no setting"
   local script = t.file("child.lua", "os.execute 'echo [$OPENBLAS_NUM_THREADS]'")
   t.equal(t.shell("env -u OPENBLAS_NUM_THREADS $DPWB " .. script), "[]\n")
 end)
+
+t.test("print shows what a table holds, the same in every run", function()
+  t.equal(run "print({ 1, { a = 'b' } }, nil, 2)", '{1, {a = "b"}}\tnil\t2\n')
+  local output = run [[
+    local grid = require("dpwb").mixture.grid({ 1, 2, 4, 8, 9 }, { groups = 1 })
+    print(grid.cells, grid.cells[1], grid:best().posterior[1], grid:best().components)]]
+  t.contains(output, "groups = 1")
+  assert(not output:find "0x", output)
+end)
+
+t.test("the constants of R and Python, and unquoted models, are not taken as nil", function()
+  t.contains(run "return { standardize = FALSE }", "script.lua:1: FALSE is not defined")
+  t.contains(run "return { model = VVV }", 'needs quotes, as in "VVV"')
+  t.equal(run "EEE = 1 print(EEE, other, _G[1])", "1\tnil\tnil\n")
+end)

@@ -194,3 +194,26 @@ t.test("there is no progress without a terminal, or with --quiet", function()
   t.equal(t.shell("$DPWB 2>&1 " .. script), "finished\n")
   t.equal(terminal:wait_for "finished", "finished")
 end)
+
+t.test("the habits of R and Python get a hint", function()
+  local start = 'x = dpwb.data.example "faithful" fit = dpwb.mixture.fit(x, { groups = 1 })\n'
+  for entry, hint in pairs {
+    ["y <- 3"] = "assign with =",
+    ["fit$bic"] = "write fit.bic",
+    ["dpwb.mixture.fit(x, groups = 2)"] = "options go in braces",
+    ["dpwb.mixture.fit(x, { groups = 1:3 })"] = "dpwb.range(1, 9)",
+    ["dpwb.mixture.fit(x, { groups = [2, 3] })"] = "a list goes in braces",
+    ["dpwb.mixture.fit(x, { groups = c(2, 3) })"] = "a list goes in braces",
+    ["dpwb.mixture.fit(x, { G = 2 })"] = 'did you mean "groups"?',
+    ["dpwb.mixture.fit(x, { family = teigen })"] = "teigen is not defined",
+    ["dpwb.mixture:fit(x)"] = "with a dot",
+    ["dpwb:range(1, 3)"] = "with a dot",
+    ["x:take(1, 5)"] = "several indices go in braces",
+    ["fit.BIC"] = 'did you mean "bic"?',
+    ["fit.z"] = 'did you mean "posterior"?',
+    ["x.waiting"] = 'x:column "waiting"',
+  } do
+    t.contains(piped(start .. entry), hint)
+  end
+  t.equal(piped(start .. "fit.factors\nlocal none\n{ a = none }"), "nil\n{}\n")
+end)

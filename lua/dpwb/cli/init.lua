@@ -182,6 +182,7 @@ end
 function cli.main(program, ...)
   local words = { ... }
   cli.program = program
+  require("dpwb.cli.globals").install()
   return conclude(attempt(function()
     if words[1] == "--version" then return print(require("dpwb.cli.usage").version()) end
     if words[1] == "--help" or words[1] == "-h" then

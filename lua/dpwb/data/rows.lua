@@ -24,8 +24,10 @@ local function take(frame, indices)
 end
 
 ---@param indices dpwb.Sequence|integer
+---@param ... nil
 ---@return dpwb.Frame
-function Frame:take(indices)
+function Frame:take(indices, ...)
+  if type((...)) == "number" then fail "several indices go in braces, as in frame:take { 1, 5 }" end
   if type(indices) == "number" then indices = { indices } end
   local numbers, bad = native_column.numbers(schema.check("the indices", schema.sequence, indices))
   bad = bad or native.first_bad_index(numbers --[[@as dpwb.Sequence]], #self)

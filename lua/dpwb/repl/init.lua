@@ -2,6 +2,8 @@
 local Scope = require "dpwb.repl.scope"
 local complete = require "dpwb.repl.complete"
 local dpwb = require "dpwb"
+local globals = require "dpwb.cli.globals"
+local habits = require "dpwb.repl.habits"
 local host = require "dpwb.native.host"
 local inspect = require "dpwb.repl.inspect"
 local note = require "dpwb.note"
@@ -56,15 +58,19 @@ function Repl:enter(code)
     self.scope:compile(topic and ("help %q"):format(topic) or code)
   self.pending = is_incomplete and code .. "\n" or ""
   if not body then
-    if not is_incomplete then complain(tostring(message)) end
+    if not is_incomplete then complain(message .. habits.hint(code, tostring(message), true)) end
     return is_incomplete or false
   end
   text.width = host.columns() or text.width
+  globals.needed = habits.option_values(code)
   local outcome, result = host.protect(function()
-    self:show(body())
+    local results = table.pack(body())
+    self:show(table.unpack(results, 1, results.n))
+    local remark = results[1] == nil and habits.absent_field(code, self.scope)
+    if remark then note("%s", remark) end
   end, problem.describe)
   if outcome == "interrupted" then io.stderr:write "\ninterrupted\n" end
-  if outcome == "failed" then complain(result) end
+  if outcome == "failed" then complain(result .. habits.hint(code, result, false)) end
   self.is_over = outcome == "interrupted" and not self.is_editing
   return outcome == "ok"
 end
