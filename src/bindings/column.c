@@ -14,8 +14,14 @@ const Text *texts_check(lua_State *L, int index, Arena *arena, size_t *count) {
   Text *texts = arena_alloc(arena, *count, sizeof *texts);
   binding_check_arena(L, arena);
   for (size_t i = 0; i < *count; i++) {
-    if (lua_rawgeti(L, index, (lua_Integer)i + 1) != LUA_TSTRING) binding_fail(L, "expected text");
+    bool is_number = lua_rawgeti(L, index, (lua_Integer)i + 1) == LUA_TNUMBER;
     texts[i].start = lua_tolstring(L, -1, &texts[i].size);
+    if (!texts[i].start) binding_fail(L, "expected text");
+    if (is_number) { // class names may mix the two, and nothing else keeps this spelling alive
+      char *copy = arena_alloc(arena, texts[i].size + 1, 1);
+      binding_check_arena(L, arena);
+      texts[i].start = memcpy(copy, texts[i].start, texts[i].size);
+    }
     lua_pop(L, 1);
   }
   return texts;

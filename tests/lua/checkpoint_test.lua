@@ -247,3 +247,21 @@ test("every kind of result comes back from a checkpoint as it was", function()
     end, { checkpoint = testing.file "function" })
   end, "plain values, frames and fits, but it holds a function")
 end)
+
+testing.test("a changed global is noticed, in a global function too", function()
+  local script = testing.file(
+    "globals.lua",
+    [[size = tonumber(arg[1])
+    function scaled(item) return item * size end
+    local dpwb = require "dpwb"
+    print(dpwb.map({ 1, 2 }, function(item) return scaled(item) end, { checkpoint = arg[2] })[2])]]
+  )
+  local function run(size)
+    return testing.shell(
+      ("$DPWB run %s %d %s 2>&1"):format(script, size, testing.file "globals.ckpt")
+    )
+  end
+  testing.equal(run(3), "6\n")
+  testing.contains(run(5), "remove it, or name another file")
+  testing.equal(run(3), "6\n")
+end)

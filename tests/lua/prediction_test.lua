@@ -216,3 +216,14 @@ t.test("wrong parameters are named", function()
     dpwb.mixture.new { components = { { weight = 0.5, mean = 0, covariance = 1 } } }
   end, "sum to 0.5")
 end)
+
+t.test("labels that mix numbers and text are written as they are", function()
+  local model = dpwb.mixture.new {
+    components = {
+      { weight = 0.5, mean = { 0 }, covariance = 1, name = "a" },
+      { weight = 0.5, mean = { 4 }, covariance = 1, name = 2 },
+    },
+  }
+  model:predict({ 0, 4 }):frame():select("label"):write_csv(t.file "mixed.csv")
+  t.equal(t.read(t.file "mixed.csv"), "label\na\n2\n")
+end)

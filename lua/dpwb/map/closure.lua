@@ -22,6 +22,15 @@ local function is_from_script(action)
   return origin.what ~= "C" and not origin.source:find "^=dpwb:"
 end
 
+---A dump spells a short string constant as 0x80 plus its length plus 1, and then its bytes.
+---@param code string
+---@param name any
+---@return boolean
+local function is_named_in(code, name)
+  if type(name) ~= "string" or #name > 126 then return false end
+  return code:find(string.char(0x81 + #name) .. name, 1, true) ~= nil
+end
+
 ---@param found dpwb.Closure
 ---@param value any
 ---@param seen table<any, boolean>
@@ -34,14 +43,19 @@ local function visit(found, value, seen)
     table.insert(found.rest, value)
   elseif is_from_script(value) then
     table.insert(found.functions, value)
-    table.insert(found.rest, string.dump(value, true))
+    local code = string.dump(value, true)
+    table.insert(found.rest, code)
+    for name, global in pairs(_G) do
+      if is_named_in(code, name) then visit(found, global, seen) end
+    end
     for i = 1, debug.getinfo(value, "u").nups do
       visit(found, select(2, debug.getupvalue(value, i)), seen)
     end
   end
 end
 
----Follows the script's own functions through their outer variables. Modules and globals stay out.
+---Follows the script's own functions through their outer variables and the globals that they
+---name. Modules stay out.
 ---@param action function
 ---@return dpwb.Closure
 function closure.of(action)
@@ -58,7 +72,7 @@ end
 ---@return table to
 local function copy_fields(from, to)
   for key in next, to do
-    rawset(to, key, nil)
+    if rawget(from, key) == nil then rawset(to, key, nil) end
   end
   for key, value in next, from do
     rawset(to, key, value)
@@ -76,6 +90,7 @@ function closure.preserve(found)
       table.insert(variables, { action, i, (select(2, debug.getupvalue(action, i))) })
     end
   end
+  tables[_G] = copy_fields(_G, {})
   for _, value in ipairs(found.rest) do
     if type(value) == "table" then tables[value] = copy_fields(value, {}) end
   end
