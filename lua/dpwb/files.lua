@@ -71,6 +71,35 @@ function files.read(path, most_bytes)
   return table.concat(pieces)
 end
 
+local FORMATS = {
+  csv = "CSV",
+  tsv = "CSV",
+  json = "JSON",
+  lua = "a script",
+  xlsx = "a workbook",
+  xlsm = "a workbook",
+  xls = "a workbook",
+  ods = "a workbook",
+}
+
+---What the ending of a path says that the file holds.
+---@param path string
+---@return string?
+function files.format(path)
+  return FORMATS[path:lower():match "%.(%l+)$"]
+end
+
+---Refuses to write under the name of another kind of file, which may well be the user's data.
+---@param path string
+---@param format "CSV"|"JSON"
+function files.check_ending(path, format)
+  local named = files.format(schema.check("the path", files.path, path))
+  if named and named ~= format then
+    local message = "%s is named as %s, but would hold %s; end its name in .%s"
+    fail(message, path, named, format, format:lower())
+  end
+end
+
 ---Replaces a file atomically: after any failure the old contents are still there.
 ---@param path string
 ---@param contents string|dpwb.Pieces

@@ -217,3 +217,13 @@ t.test("the habits of R and Python get a hint", function()
   end
   t.equal(piped(start .. "fit.factors\nlocal none\n{ a = none }"), "nil\n{}\n")
 end)
+
+t.test("a grid's ranking stays in one piece on a terminal of 80 columns", function()
+  local text, x = require "dpwb.text", dpwb.data.example("penguins"):drop "Class"
+  local grid = dpwb.mixture.grid(x, { family = "pgmm", groups = 2, factors = 1, starts = 1 })
+  local width = text.width
+  text.width = 80
+  local shown = tostring(grid)
+  text.width = width
+  assert(shown:find "family[^\n]*BIC[^\n]*hits/starts", shown)
+end)

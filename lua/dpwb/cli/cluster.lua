@@ -211,8 +211,12 @@ local function run(options, path)
   end
   if options.save then fit:save(options.save) end
 
-  say("\n" .. sheet.in_flags(tostring(grid)))
-  say(("\nThe winner by %s\n%s"):format(options.criterion:upper(), sheet.in_flags(tostring(fit))))
+  local ranking = tostring(grid)
+  local winner = tostring(fit):gsub("\n[^\n]+", function(line)
+    return ranking:find(line, 1, true) and "" -- a caution that has been given
+  end)
+  say("\n" .. sheet.in_flags(ranking))
+  say(("\nThe winner by %s\n%s"):format(options.criterion:upper(), sheet.in_flags(winner)))
   if #used <= MOST_PROFILED_COLUMNS then say("\n" .. profiles(fit, x)) end
   if truth then say("\n" .. comparison(fit, truth, known)) end
   say ""

@@ -15,6 +15,9 @@ local function load_script(path)
   local script, message = loadfile(path ~= "-" and path or nil, "t")
   if script then return script end
   if tostring(message):find "^cannot " then flags.reject("%s", message) end
+  if require("dpwb.files").format(path) == "CSV" then
+    flags.reject("%s is not a Lua script; did you mean 'dpwb cluster %s'?", path, path)
+  end
   error(message, 0)
 end
 

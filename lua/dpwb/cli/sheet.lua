@@ -187,7 +187,10 @@ function sheet.check_outputs(options, outputs, inputs)
     paths[key] = path
   end
   for _, key in ipairs(outputs) do
-    if options[key] and options[key] ~= "-" then native_files.check_writable(options[key]) end
+    if options[key] and options[key] ~= "-" then
+      files.check_ending(options[key], key == "save" and "JSON" or "CSV")
+      native_files.check_writable(options[key])
+    end
   end
 end
 

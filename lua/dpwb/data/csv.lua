@@ -159,6 +159,7 @@ end
 ---@param path string
 ---@param options? dpwb.FrameWriteCsvOptions
 function Frame:write_csv(path, options)
+  files.check_ending(path, "CSV")
   local _ <close> = progress("writing", 1) -- which the writer advances
   files.write(path, csv.pieces(self, options))
 end

@@ -336,7 +336,15 @@ local function ranking(top)
   add("note", function(cell)
     return cell.status ~= "ok" and "not converged" or cell.is_df_held and "df held"
   end)
-  return text.table(columns, { numbered = true })
+  local shown = text.table(columns, { numbered = true })
+  -- The criteria sum these two up, so they go before the table would need a second panel.
+  for _, spare in ipairs { "loglik", "parameters" } do
+    for j, column in ipairs(shown:find "\n\n" and columns or {}) do
+      if column.name == spare then table.remove(columns, j) end
+    end
+    shown = text.table(columns, { numbered = true })
+  end
+  return shown
 end
 
 ---For each status without a score: how many cells have it, and one reason.

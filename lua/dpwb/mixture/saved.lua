@@ -99,7 +99,8 @@ end
 
 ---@param path string
 function Fit:save(path)
-  files.write(schema.check("the path", files.path, path), saved.encode(self))
+  files.check_ending(path, "JSON")
+  files.write(path, saved.encode(self))
 end
 
 topics.describe_method(Fit, {
