@@ -225,5 +225,5 @@ t.test("labels that mix numbers and text are written as they are", function()
     },
   }
   model:predict({ 0, 4 }):frame():select("label"):write_csv(t.file "mixed.csv")
-  t.equal(t.read(t.file "mixed.csv"), "label\na\n2\n")
+  t.equal(dpwb.data.read_csv(t.file "mixed.csv"):column "label", { "a", "2" })
 end)
