@@ -287,7 +287,7 @@ t.test("totals, second units and one of the shares are left out, even if rounded
       lines[i + 1] = table.concat(cells, ",")
     end
     t.file("totals.csv", table.concat(lines, "\n"))
-    return succeeds("cluster totals.csv %s", QUICK):match "other columns%): ([^\n]*)"
+    return succeeds("cluster totals.csv --models EII --groups 1"):match "other columns%): ([^\n]*)"
   end
   local function shares(a, b, c)
     local sum = 0
@@ -309,6 +309,14 @@ t.test("totals, second units and one of the shares are left out, even if rounded
     return a, b, a + b + c / 5
   end)
   t.equal(found, nil)
+  found = left_out("a,b,c", function(a, b, c, i)
+    return i == 7 and 999999999 or a, i == 7 and 999999999 or b, c
+  end)
+  t.equal(found, nil, "a wild row")
+  found = left_out("w1,w2,w3,w4,w5", function(a, b)
+    return a, 0.8 * a + 0.2 * b, 0.5 * a + 0.5 * b, 0.2 * a + 0.8 * b, b
+  end)
+  t.equal(found, nil, "a smooth curve")
 end)
 
 t.test("detection limits are read on request, and an unmeasured mean is not shown", function()

@@ -13,6 +13,9 @@ local LEEWAY = 4
 
 local MOST_HUNDRED_GAP = 0.3
 
+-- The standard deviation, in interquartile ranges, above which a few wild cells decide a covariance.
+local WILD = 1000
+
 ---@class dpwb.Spread
 ---@field covariance number[][] the lower triangle
 ---@field rounding number[] the variance that rounding adds to each column
@@ -86,6 +89,16 @@ local function is_hundred(spread, j)
   return squared_gap <= math.min(MOST_HUNDRED_GAP ^ 2, LEEWAY * #spread.means * spread.rounding[j])
 end
 
+---@param values number[] which it sorts
+---@param variance number
+---@return boolean
+local function is_tame(values, variance)
+  if not (variance > 0 and variance < math.huge) then return false end
+  table.sort(values)
+  local range = values[#values * 3 // 4] - values[#values // 4]
+  return range == 0 or variance < (WILD * range) ^ 2
+end
+
 ---Which column of a relation to give up: of shares the widest, which the others restore best; and
 ---otherwise the last.
 ---@param spread dpwb.Spread
@@ -153,7 +166,7 @@ function totals.find(x)
   for j, row in ipairs(spread.covariance) do
     if is_hundred(spread, j) then
       table.insert(found, x._names[j])
-    elseif row[j] > 0 and row[j] < math.huge then
+    elseif is_tame(values[j], row[j]) then
       table.insert(kept, j)
     end
   end
@@ -161,7 +174,8 @@ function totals.find(x)
     local place = find_one(spread, kept)
     if place then table.insert(found, x._names[table.remove(kept, place)]) end
   until not place
-  return found
+  -- Where most columns follow from the rest they trace a smooth curve, and none is a total.
+  return #found <= #kept and found or {}
 end
 
 return totals
