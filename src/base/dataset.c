@@ -30,24 +30,42 @@ static bool add_complete(const double *values, size_t count, double origin, doub
   return !isnan(sum[0]);
 }
 
+// A sum that keeps what rounding drops (Knuth's two-sum), so the order of its terms leaves no
+// trace. A search amplifies the last bit of a z-score, and must not depend on the order of a
+// table's rows.
+typedef struct {
+  double high, low;
+} ExactSum;
+
+static void add_exactly(ExactSum *sum, double term) {
+  double high = sum->high + term, taken = high - sum->high;
+  sum->low += (sum->high - (high - taken)) + (term - taken);
+  sum->high = high;
+}
+
+static double exact_value(ExactSum sum) {
+  return isfinite(sum.high) ? sum.high + sum.low : sum.high;
+}
+
 static void add_deviations(void *context, size_t first, size_t count, int worker, double *sums) {
   (void)worker;
   const Deviations *job = context;
   for (int j = 0; j < job->data->columns; j++, sums += SUMS_PER_COLUMN) {
     const double *values = job->data->values[j];
-    double origin = job->about[j].mean, total = 0, sum = 0, squares = 0;
+    double origin = job->about[j].mean;
+    ExactSum total = {0}, sum = {0}, squares = {0};
     if (!job->weights && count == BLOCK_ROWS && add_complete(values + first, count, origin, sums))
       continue;
     for (size_t i = first; i < first + count; i++) {
       if (isnan(values[i])) continue;
       double weight = job->weights ? job->weights[i] : 1, deviation = values[i] - origin;
-      total += weight;
-      sum += weight * deviation;
-      squares += weight * deviation * deviation;
+      add_exactly(&total, weight);
+      add_exactly(&sum, weight * deviation);
+      add_exactly(&squares, weight * deviation * deviation);
     }
-    sums[WEIGHT] = total;
-    sums[SUM] = sum;
-    sums[SQUARES] = squares;
+    sums[WEIGHT] = exact_value(total);
+    sums[SUM] = exact_value(sum);
+    sums[SQUARES] = exact_value(squares);
   }
 }
 

@@ -86,12 +86,12 @@ t.test("units change the likelihood by their Jacobian, and nothing else", functi
   end
 end)
 
-t.test("the order of rows and columns changes neither winner nor partition", function()
+t.test("the order of rows and columns changes no cell, and so no winner or partition", function()
   for _, x in ipairs { iris, wine } do
-    local plain, order = mixture.fit(x), dpwb.random.shuffle(dpwb.range(1, #x))
-    local fit = mixture.fit(x:take(order):select(dpwb.random.shuffle(x:names())))
-    t.equal(name_of(fit), name_of(plain))
-    t.equal(ari(fit:predict(x).labels, plain.labels), 1)
+    local plain, order = mixture.grid(x), dpwb.random.shuffle(dpwb.range(1, #x))
+    local grid = mixture.grid(x:take(order):select(dpwb.random.shuffle(x:names())))
+    t.near(grid:frame():column "loglik", plain:frame():column "loglik", 1e-9)
+    t.equal(grid:best():predict(x).labels, plain:best().labels)
   end
 end)
 
