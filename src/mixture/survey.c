@@ -1,7 +1,7 @@
 #include "mixture/survey.h"
 
-#include "base/linalg.h"
-#include "mixture/pass.h"
+#include "base/blocks.h"
+#include "mixture/relations.h"
 #include <math.h>
 
 // In standard deviations: values this close differ by rounding alone.
@@ -37,33 +37,6 @@ static void find_copy(const Dataset *data, const Moments *moments, double *print
       return;
     }
   }
-}
-
-// The first column, in the data's own order, that those before it predict exactly.
-static Status find_dependent_column(Run *run, const Rows *rows, const Moments *moments,
-                                    int *column) {
-  SCOPED Arena arena = {0};
-  size_t p = rows->data.columns;
-  Rows unlabelled = *rows;
-  unlabelled.known = NULL;
-  Mixture unit = mixture_new(&arena, (Form){.groups = 1, .columns = (int)p, .is_dense = true});
-  Components components = components_new(&arena, unit.form, false);
-  Statistics statistics = statistics_new(&arena, rows, unit.form);
-  Pass pass = pass_new(run, &arena, &unlabelled, unit.form);
-  if (arena.failed) return run_out_of_memory(run);
-  unit.weights[0] = 1;
-  for (size_t j = 0; j < p; j++) {
-    unit.means[j] = (moments[j].mean - rows->data.center[j]) / rows->data.scale[j];
-    unit.spreads[j * p + j] = 1;
-  }
-  components_prepare(&components, &unit);
-  Status status = pass_run(run, &pass, &components, (Memberships){0}, &statistics);
-  double *scatter = statistics_of(&statistics, 0).moments, *totals = unit.means;
-  for (size_t j = 0; j < p; j++) totals[j] = scatter[j * p + j];
-  cholesky((int)p, scatter);
-  for (size_t j = 0; j < p && *column < 0; j++)
-    if (!(scatter[j * p + j] > 3e-7 * sqrt(totals[j]))) *column = (int)j;
-  return status;
 }
 
 static void add_count(void *context, size_t first, size_t count, int worker, double *sums) {
@@ -128,12 +101,10 @@ Status survey_take(Run *run, Arena *arena, const Rows *rows, const Moments *mome
                      .is_sample_all = sample.is_all,
                      .copy = -1};
 
-  // Any two columns of two rows are copies, and any p columns of p rows are dependent.
-  size_t distinct = sample.rows.data.rows;
+  // Any two columns of two rows are copies.
+  if (sample.rows.data.rows > 3) find_copy(&rows->data, moments, prints, survey);
   int dependent = -1;
-  if (distinct > 3) find_copy(&rows->data, moments, prints, survey);
-  if (for_dense && distinct > (size_t)rows->data.columns && !rows_have_missing(rows))
-    status = find_dependent_column(run, rows, moments, &dependent);
+  if (for_dense) status = relations_find(run, &sample, &dependent);
   if (!status) status = describe_columns(run, arena, rows, moments, dependent, survey);
   if (!status) status = count_rows(run, &survey->sample);
   if (!status) status = count_rows(run, &survey->whole);

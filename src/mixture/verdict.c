@@ -113,7 +113,10 @@ static Verdict verdict_on_thinness(const Workspace *space, const Point *point, i
   for (int j = 0; j < p; j++) {
     const Ties *ties = &problem->ties[j];
     double thinness = sharpness[j] * pooled[j];
-    if (sharpness[j] * ties->grain > 1 || sits_on_spike(&point->mixture, group, j, ties, thinness))
+    // A column that was computed from others and then rounded keeps about its grain, given them.
+    bool is_narrow = mixture_covariance(&point->mixture, group, j, j) < ties->grain ||
+                     sharpness[j] * ties->grain > 4;
+    if (is_narrow || sits_on_spike(&point->mixture, group, j, ties, thinness))
       return (Verdict){VERDICT_ON_TIES, j, 0};
     if (thinness > THIN && evidence < ample - 0.5)
       return (Verdict){VERDICT_TOO_FEW_ROWS, -1, ample};

@@ -201,6 +201,38 @@ t.test("a total of other columns is named, and leaves no lesser model to win", f
   t.equal(grid:best("bic", { model = "VVI" }).model, "VVI")
 end)
 
+t.test("so is a total that hardly varies, and one beside a missing cell", function()
+  local sum
+  local shares = generate(200, 4, function(_, j)
+    local share = j == 3 and 100 - sum + 0.01 * normal() or 30 + 5 * normal()
+    sum = (j == 1 and 0 or sum) + (j < 4 and share or 0)
+    return j < 4 and share or sum
+  end)
+  local holed = generate(200, 4, function(i, j)
+    return i == j and 0 / 0 or shares:row(i)[j]
+  end)
+  for _, x in ipairs { shares, holed } do
+    t.fails(function()
+      mixture.fit(x, { groups = 2 })
+    end, '"V4" follows exactly')
+  end
+end)
+
+t.test("neither a wild row nor a rounded ratio passes for such a column", function()
+  local wild = generate(300, 3, function(i, j)
+    return i == 1 and j < 3 and 999999999 or normal() + (i > 150 and 6 or 0)
+  end)
+  assert(ari(mixture.fit(wild, { groups = 3 }).labels, halves(150, 150)) > 0.98)
+  local sugars = generate(300, 3, function(i, j)
+    return j == 1 and 40 + normal() / 2
+      or j == 2 and 32 + normal() / 2
+      or normal() + (i > 150 and 8 or 0)
+  end):with("ratio", function(row)
+    return math.floor(100 * row[1] / row[2]) / 100
+  end)
+  t.equal(ari(mixture.fit(sugars, { model = "VVV", groups = 2 }).labels, halves(150, 150)), 1)
+end)
+
 t.test("wide noise has no full covariance, and one group", function()
   local grid = mixture.grid(generate(20, 50, normal), { family = "all", groups = { 1, 2, 3 } })
   for _, cell in ipairs(grid.cells) do
