@@ -126,4 +126,19 @@ function bench.is_near(a, b, tolerance)
   return math.abs(a - b) <= (tolerance or 1e-9) * math.max(math.abs(a), math.abs(b))
 end
 
+---Times a task on one worker and on two in turn, so that a drift in the machine's speed hits both.
+---@param measure fun(workers: integer): {seconds: number}
+---@return table one the fastest run on one worker
+---@return table two
+function bench.alternate(measure)
+  local best = {}
+  for _ = 1, bench.size(MOST_REPEATS, 1) do
+    for workers = 1, 2 do
+      local run = measure(workers)
+      if not best[workers] or run.seconds < best[workers].seconds then best[workers] = run end
+    end
+  end
+  return best[1], best[2]
+end
+
 return bench

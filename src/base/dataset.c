@@ -1,10 +1,37 @@
 #include "base/dataset.h"
 
 #include "base/blocks.h"
+#include "base/parallel.h"
 #include <math.h>
 
 enum { WEIGHT, SUM, SQUARES, SUMS_PER_COLUMN };
 enum { CHAINS = 8, PREFETCH_ROWS = 256 };
+
+enum { SCAN_ROWS = 16 * BLOCK_ROWS };
+
+typedef struct {
+  const double *values;
+  size_t count;
+  _Atomic bool has_other;
+} Scan;
+
+static Status scan_stretch(Run *run, void *context, size_t stretch, int worker) {
+  (void)run, (void)worker;
+  Scan *scan = context;
+  size_t first = stretch * SCAN_ROWS,
+         end = scan->count - first < SCAN_ROWS ? scan->count : first + SCAN_ROWS;
+  double zero = 0; // or NaN
+#pragma omp simd reduction(+ : zero) simdlen(CHAINS)
+  for (size_t i = first; i < end; i++) zero += scan->values[i] * 0;
+  if (isnan(zero)) scan->has_other = true;
+  return STATUS_OK;
+}
+
+bool values_are_finite(Run *run, const double *values, size_t count) {
+  Scan scan = {values, count, false};
+  size_t stretches = (count + SCAN_ROWS - 1) / SCAN_ROWS;
+  return !parallel_for(run, NULL, stretches, scan_stretch, &scan) && !scan.has_other;
+}
 
 typedef struct {
   const Dataset *data;

@@ -32,6 +32,9 @@ static inline double dataset_cell(const Dataset *data, size_t row, int column) {
   return (data->values[column][row] - data->center[column]) * (1 / data->scale[column]);
 }
 
+// A quick look, on all threads. It is also false if the run is cancelled.
+bool values_are_finite(Run *run, const double *values, size_t count);
+
 typedef struct {
   double count;    // the weight of the cells that are present
   double mean;     // NaN if none is

@@ -209,6 +209,7 @@ static int first_infinite(lua_State *L) {
   Share share = take_own_rows(L);
   size_t length = 0, i = 0;
   const double *values = sequence_numbers(L, 1, &length);
+  if (values_are_finite(session_run(L), values, length)) i = length;
   while (i < length && !isinf(values[i])) i++;
   push_found(L, share, (Found){i < length, i});
   return 1;

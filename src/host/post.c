@@ -18,7 +18,7 @@ enum {
 };
 
 // In seconds. A rank that waits looks for mail without a pause at first, and then ever more rarely.
-static const double EAGER_WAIT = 300e-6, BUSY_PAUSE = 1e-3, IDLE_PAUSE = 5e-3;
+static const double EAGER_WAIT = 300e-6, BUSY_PAUSE = 4e-4, IDLE_PAUSE = 5e-3;
 
 typedef struct Letter {
   struct Letter *next;

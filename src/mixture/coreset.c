@@ -1,6 +1,7 @@
 #include "mixture/coreset.h"
 
 #include "base/buffer.h"
+#include "base/parallel.h"
 #include "kernels/reading.h"
 #include <math.h>
 #include <string.h>
@@ -91,22 +92,43 @@ static Status join_ranks(Run *run, Arena *arena, Share share, const Buffer *own,
   return STATUS_OK;
 }
 
-// Each block has its own stream, so the draw is the same however ranks share the rows.
+typedef struct {
+  const Census *census;
+  Odds odds;
+  Stream stream;
+  bool *is_drawn;
+} Lottery;
+
+// Each block has its own stream, so the draw is the same however threads and ranks share the rows.
+static Status draw_block(Run *run, void *context, size_t block, int worker) {
+  (void)run, (void)worker;
+  const Lottery *lottery = context;
+  const Dataset *data = &lottery->census->rows->data;
+  size_t first = block * BLOCK_ROWS;
+  Stream stream = stream_split(&lottery->stream, data->share.first + first);
+  for (size_t row = first; row < first + BLOCK_ROWS && row < data->rows; row++)
+    if (stream_uniform(&stream) < chance_of(lottery->census, lottery->odds, row))
+      lottery->is_drawn[row] = true;
+  return STATUS_OK;
+}
+
 static Status draw(Run *run, Arena *arena, const Census *census, Odds odds, Stream stream,
                    Drawn *drawn) {
+  SCOPED Arena scratch = {0};
   SCOPED_BUFFER Buffer own = {0};
   const Rows *rows = census->rows;
+  size_t n = rows->data.rows;
   *drawn = (Drawn){.width = DRAWN_CELLS + rows->data.columns};
-  size_t row_size = drawn->width * sizeof(double);
-  Stream block = stream;
-  for (size_t row = 0; row < rows->data.rows; row++) {
-    if (row % BLOCK_ROWS == 0) block = stream_split(&stream, rows->data.share.first + row);
-    double chance = chance_of(census, odds, row);
-    if (!(stream_uniform(&block) < chance)) continue;
-    double *to = buffer_reserve(&own, row_size);
+  bool *is_drawn = arena_alloc(&scratch, n, sizeof(bool)), *next = is_drawn;
+  if (!is_drawn) return run_out_of_memory(run);
+  Status status = parallel_for(run, NULL, (n + BLOCK_ROWS - 1) / BLOCK_ROWS, draw_block,
+                               &(Lottery){census, odds, stream, is_drawn});
+  if (status) return status;
+  for (; (next = memchr(next, true, is_drawn + n - next)); next++) {
+    size_t row = next - is_drawn, row_size = drawn->width * sizeof(double);
+    double *to = buffer_reserve(&own, row_size), chance = fmin(chance_of(census, odds, row), 1);
     if (!to) return run_out_of_memory(run);
-    if (copy_row(rows, row, odds.scale * weight_of(rows, row) / fmin(chance, 1), to))
-      own.size += row_size;
+    if (copy_row(rows, row, odds.scale * weight_of(rows, row) / chance, to)) own.size += row_size;
   }
   return join_ranks(run, arena, rows->data.share, &own, drawn);
 }

@@ -16,12 +16,6 @@ typedef struct {
   int *most_missing; // for each block
 } Job;
 
-static bool has_nan(const double *values, size_t count) {
-  int64_t found = 0;
-  for (size_t i = 0; i < count; i++) found |= values[i] != values[i];
-  return found;
-}
-
 static int compare_keys(const void *left, const void *right) {
   const Key *a = left, *b = right;
   if (a->missing != b->missing) return a->missing - b->missing;
@@ -63,7 +57,8 @@ static Status order_block(Run *run, void *context, size_t block, int worker) {
 Status rows_find_patterns(Run *run, Arena *arena, Rows *rows) {
   const Dataset *data = &rows->data;
   bool any = false;
-  for (int j = 0; j < data->columns && !any; j++) any = has_nan(data->values[j], data->rows);
+  for (int j = 0; j < data->columns && !any; j++)
+    any = !values_are_finite(run, data->values[j], data->rows);
   rows->patterns = (Patterns){0};
   if (!share_any(data->share, any)) return STATUS_OK;
 

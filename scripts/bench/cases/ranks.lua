@@ -7,24 +7,14 @@ local MPIEXEC = os.getenv "MPIEXEC" or "mpiexec"
 local NO_PLUG_IN, NO_PROGRAM = 1, 127
 local MEGABYTES_A_ROW = 10 * 8 / 1e6
 
----@param ranks integer
----@param ... string|number the arguments of ranked.lua
----@return {seconds: number, loglik: number, megabytes: number} the fastest of three runs
-local function launch(ranks, ...)
-  local command = bench.command("run", 1, bench.folder .. "ranked.lua", ...)
-  local best = { seconds = math.huge }
-  for _ = 1, bench.size(3, 1) do
-    local found = shell.results((shell.run(shell.join({ MPIEXEC, "-n", ranks }, command))))
-    if found.seconds < best.seconds then best = found end
-  end
-  return best
-end
-
 ---@param work string
 ---@param ... string|number the arguments of ranked.lua
 ---@return {megabytes: number} two
 local function compare(work, ...)
-  local one, two = launch(1, ...), launch(2, ...)
+  local command = bench.command("run", 1, bench.folder .. "ranked.lua", ...)
+  local one, two = bench.alternate(function(ranks)
+    return shell.results((shell.run(shell.join({ MPIEXEC, "-n", ranks }, command))))
+  end)
   report.add {
     work = work,
     ours = two.seconds,
@@ -47,6 +37,8 @@ return {
     end
     local wine = inputs.csv(inputs.bundled "wine")
     local idle = compare("mclust grid, wine", "grid", wine, bench.size(9, 1))
+    local medium = inputs.overlapping(bench.size(2000, 100), 10, 4).x
+    compare("mclust grid, " .. inputs.shape(medium), "grid", inputs.csv(medium), bench.size(9, 1))
     local x = inputs.overlapping(bench.size(2000000, 4100), 10, 8).x
     local shape = inputs.shape(x)
     local two = compare("distributed VVV fit, " .. shape, "fit", inputs.csv(x), bench.size(8, 1))

@@ -8,16 +8,18 @@ local report = require "report"
 ---@param x dpwb.Frame
 ---@param grid bench.Grid
 local function compare(work, x, grid)
-  local one, alone = contest.ours(x, grid, 1)
-  local two, shared = contest.ours(x, grid, 2)
+  local one, two = bench.alternate(function(threads)
+    local seconds, fit = contest.ours(x, grid, threads)
+    return { seconds = seconds, loglik = fit.loglik }
+  end)
   report.add {
     work = work,
-    ours = two,
+    ours = two.seconds,
     against = "one thread",
-    theirs = one,
+    theirs = one.seconds,
     must = 1.8,
     aim = 1.95,
-    agrees = alone.loglik == shared.loglik,
+    agrees = one.loglik == two.loglik,
     answer = "every bit",
   }
 end
