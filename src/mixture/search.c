@@ -49,7 +49,8 @@ static Status run_heat(Run *run, void *context, size_t index, int worker) {
   const Wave *wave = heats->wave;
   const Entry *entry = heats->due[index / wave->heats];
   Record *record = &heats->results[index];
-  if (wave->kind != WAVE_CARRY) record_copy(record, &entry->best);
+  // The head is all that a race needs, and all that travels between ranks unless it finds better.
+  if (wave->kind != WAVE_CARRY) *record->head = *entry->best.head;
   record->head->summary.starts = record->head->summary.hits = 0;
   return race_run(run, wave, entry, (int)(index % wave->heats), record);
 }
