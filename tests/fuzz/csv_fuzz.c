@@ -20,7 +20,8 @@ static CsvOptions choose_options(unsigned first, unsigned second) {
   return (CsvOptions){
       .name = "fuzz",
       .separator = "\0\0\0\0,;\t "[first % 8],
-      .rules = {"\0\0.,"[first / 8 % 4], markers, first / 32 % 2, numbers, first / 32 % 2},
+      .rules = {"\0\0.,"[first / 8 % 4], markers, first / 32 % 2, numbers, first / 32 % 2,
+                .reads_limits = second / 32 % 2, .below_limit = 0.5},
       .header = (CsvHeader)(first / 64 % 3),
       .has_units = second / 4 % 8 == 4,
       .has_skip = second % 4 > 1,

@@ -256,12 +256,12 @@ testing.test("a changed global is noticed, in a global function too", function()
     local dpwb = require "dpwb"
     print(dpwb.map({ 1, 2 }, function(item) return scaled(item) end, { checkpoint = arg[2] })[2])]]
   )
-  local function run(size)
+  local function run_with(size)
     return testing.shell(
       ("$DPWB run %s %d %s 2>&1"):format(script, size, testing.file "globals.ckpt")
     )
   end
-  testing.equal(run(3), "6\n")
-  testing.contains(run(5), "remove it, or name another file")
-  testing.equal(run(3), "6\n")
+  testing.equal(run_with(3), "6\n")
+  testing.contains(run_with(5), "remove it, or name another file")
+  testing.equal(run_with(3), "6\n")
 end)

@@ -216,7 +216,8 @@ print(iris:with("width", widths):summarize { by = "Class", columns = "width" })]
 ---@param options? dpwb.MetricsSilhouetteOptions
 ---@return number
 function metrics.silhouette(x, labels, options)
-  return input.moments(input.numeric(metrics.silhouette_widths(x, labels, options)))[1].mean
+  local widths = metrics.silhouette_widths(x, labels, options --[[@as table?]])
+  return input.moments(input.numeric(widths))[1].mean
 end
 
 topics.describe(metrics.silhouette, {
