@@ -1,6 +1,6 @@
 #include "mixture/pool.h"
 
-#include "base/parallel.h"
+#include "base/tasks.h"
 #include "mixture/kmeans.h"
 #include "mixture/ward.h"
 #include <math.h>
@@ -80,16 +80,26 @@ static Status fill_pool(Run *run, void *context, size_t index, int worker) {
   if (arena.failed) return run_out_of_memory(run);
 
   Stream stream = stream_split(job->stream, pool->groups);
-  for (int start = 0; start < job->starts && !run_poll(run); start++) {
-    int32_t *labels = pool->labels + pool->count * rows;
+  for (int start = 0, count = 0; start < job->starts && !run_poll(run); start++) {
+    int32_t *labels = pool->labels + count * rows;
     if (pool->groups > 1) make_partition(job, &k[start % VIEW_COUNT], start, &stream, labels);
-    hashes[pool->count] = partition_hash(labels, rows, pool->groups, work);
+    hashes[count] = partition_hash(labels, rows, pool->groups, work);
     int first = 0;
-    while (hashes[first] != hashes[pool->count]) first++;
+    while (hashes[first] != hashes[count]) first++;
     pool->copies[first]++;
-    pool->count += first == pool->count;
+    count += first == count;
   }
   return run_poll(run);
+}
+
+// A pool's copies and then its labels are one run of bytes.
+static size_t pool_size(const Job *job) {
+  return job->starts * (1 + job->rows->data.rows) * sizeof(int32_t);
+}
+
+static TaskResult pool_result(void *context, size_t index) {
+  const Job *job = context;
+  return (TaskResult){job->pools[index].copies, pool_size(job)};
 }
 
 static Status grow_tree(Run *run, void *context, size_t view, int worker) {
@@ -98,17 +108,26 @@ static Status grow_tree(Run *run, void *context, size_t view, int worker) {
   return ward_grow(run, &job->views[view], &job->trees[view]);
 }
 
+static TaskResult tree_result(void *context, size_t view) {
+  return (TaskResult){&((const Job *)context)->trees[view], sizeof(Tree)};
+}
+
 Status pools_fill(Run *run, Arena *arena, const Problem *sample, const View views[VIEW_COUNT],
                   int starts, const Stream *stream, Pool *pools, size_t count) {
   Job job = {&sample->rows, views,  arena_alloc(arena, VIEW_COUNT, sizeof(Tree)),
              starts,        stream, pools};
   bool needs_trees = false;
   for (Pool *pool = pools; pool < pools + count; pool++) {
-    pool->labels = arena_alloc(arena, starts * sample->rows.data.rows, sizeof(int32_t));
-    pool->copies = arena_alloc(arena, starts, sizeof(int));
+    pool->copies = arena_alloc(arena, 1, pool_size(&job));
+    if (arena->failed) return run_out_of_memory(run);
+    pool->labels = pool->copies + starts;
     needs_trees |= pool->groups > 1 && starts > VIEW_COUNT && !sample->rows.known;
   }
-  if (arena->failed) return run_out_of_memory(run);
-  Status status = parallel_for(run, "growing trees", needs_trees ? VIEW_COUNT : 0, grow_tree, &job);
-  return status ? status : parallel_for(run, "making starts", count, fill_pool, &job);
+  Tasks trees = {"growing trees", VIEW_COUNT, grow_tree, tree_result, .context = &job};
+  Tasks partitions = {"making starts", count, fill_pool, pool_result, .context = &job};
+  Status status = needs_trees ? tasks_run(run, &trees) : STATUS_OK;
+  if (!status) status = tasks_run(run, &partitions);
+  for (Pool *pool = pools; pool < pools + count; pool++)
+    while (pool->count < starts && pool->copies[pool->count]) pool->count++;
+  return status;
 }
