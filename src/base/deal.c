@@ -8,6 +8,9 @@
 // A hand of tasks lasts about this long, which dwarfs the wait for the next.
 static const double SECONDS_PER_HAND = 0.02;
 
+// Hands shrink toward the end, so that all ranks finish together.
+enum { LAST_HANDS_PER_RANK = 4 };
+
 // What another rank tells rank 0. A result's bytes come before it.
 typedef struct {
   enum { WANTS_TASKS, HAS_RESULT, HAS_FINISHED } kind;
@@ -41,11 +44,14 @@ static void accept_result(Deal *deal, DealResult result, const void *bytes) {
   pthread_mutex_unlock(&deal->lock);
 }
 
+static size_t last_hands(const Deal *deal) {
+  return LAST_HANDS_PER_RANK * (size_t)(deal->ranks ? deal->ranks->count : 1);
+}
+
 static size_t draw_tasks(Deal *deal, size_t wanted, size_t *indices) {
   pthread_mutex_lock(&deal->lock);
-  // Hands shrink toward the end, so that all ranks finish together.
   size_t left = deal->next < deal->end ? deal->end - deal->next : 0, count = 0;
-  size_t most = 1 + left / (4 * (size_t)(deal->ranks ? deal->ranks->count : 1));
+  size_t most = 1 + left / last_hands(deal);
   for (; count < wanted && count < most && deal->next < deal->end; deal->next++)
     if (!deal->is_restored[deal->next]) indices[count++] = deal->next;
   pthread_mutex_unlock(&deal->lock);
@@ -105,9 +111,10 @@ static bool play_from_hand(Run *run, Deal *deal, size_t *index) {
   }
   if (!deal->end) return false;
   *index = deal->hand[deal->hand_next++];
-  // The next hand of quick tasks travels during the last of this one. A slow task must not wait
-  // here.
-  if (deal->hand_next == deal->hand_size && tasks_per_hand(deal) > 1) ask_for_hand(deal);
+  // The next hand travels during the last task of this one. A slow task must not wait here, nor one
+  // of the last, which an idle rank could take.
+  bool can_wait = tasks_per_hand(deal) > 1 && *index + last_hands(deal) < deal->count;
+  if (deal->hand_next == deal->hand_size && can_wait) ask_for_hand(deal);
   return true;
 }
 
