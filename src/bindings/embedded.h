@@ -1,4 +1,4 @@
-// The Lua modules and data files that the build compiles in.
+// The Lua modules, as bytecode, and the data files that the build compiles in.
 #pragma once
 
 typedef struct {

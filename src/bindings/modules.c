@@ -39,8 +39,7 @@ static int search_embedded(lua_State *L) {
   const EmbeddedFile *file = embedded_find(lua_pushfstring(L, "lua/%s.lua", stem));
   if (!file) file = embedded_find(lua_pushfstring(L, "lua/%s/init.lua", stem));
   if (!file) return 0;
-  const char *chunk_name = lua_pushfstring(L, OWN_CHUNK_PREFIX "%s", file->path);
-  if (luaL_loadbuffer(L, file->start, file->end - file->start, chunk_name)) return lua_error(L);
+  if (luaL_loadbuffer(L, file->start, file->end - file->start, file->path)) return lua_error(L);
   return 1;
 }
 
