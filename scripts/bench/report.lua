@@ -1,6 +1,7 @@
 -- The figures, beside their targets.
 local bench = require "bench"
 local dpwb = require "dpwb"
+local files = require "dpwb.files"
 local peers = require "peers"
 local session = require "dpwb.native.session"
 local shell = require "shell"
@@ -120,7 +121,7 @@ end
 ---@param pattern string
 ---@return string
 local function find_in_file(path, pattern)
-  return shell.run({ "cat", path }):match(pattern) or "unknown"
+  return files.read(path):match(pattern) or "unknown"
 end
 
 function report.begin()

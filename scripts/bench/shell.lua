@@ -1,5 +1,5 @@
 -- Other programs, run to their end.
-local dpwb = require "dpwb"
+local lists = require "dpwb.lists"
 local session = require "dpwb.native.session"
 
 local shell = {}
@@ -19,7 +19,7 @@ end
 function shell.join(...)
   local words = {}
   for _, list in ipairs { ... } do
-    table.move(list, 1, #list, #words + 1, words)
+    lists.extend(words, list)
   end
   return words
 end
@@ -29,18 +29,16 @@ end
 ---@param allowed? table<integer, boolean>
 ---@return string output standard output and error
 ---@return integer status
----@return number seconds
 function shell.run(words, allowed)
-  local command, start = shell.quote(words), dpwb.clock()
+  local command = shell.quote(words)
   local pipe = assert(io.popen(("exec %s 2>&1 </dev/null"):format(command)))
   local output = pipe:read "a"
   local _, ending, status = pipe:close()
-  local seconds = dpwb.clock() - start
   if session.interrupted() then error("interrupted", 0) end
   if status ~= 0 and not (allowed and allowed[status]) then
     error(("%s ended with %s %d:\n%s"):format(command, ending, status, output), 0)
   end
-  return output, status or 0, seconds
+  return output, status or 0
 end
 
 ---What a driver reported, in lines of the form "@name value".
