@@ -8,14 +8,7 @@ local iris = dpwb.data.example("iris"):numeric()
 local wine = dpwb.data.example("wine"):numeric()
 
 local function generate(rows, columns, cell)
-  local matrix = {}
-  for i = 1, rows do
-    matrix[i] = {}
-    for j = 1, columns do
-      matrix[i][j] = cell(i, j)
-    end
-  end
-  return dpwb.data.frame(matrix)
+  return dpwb.data.frame(t.matrix(rows, columns, cell))
 end
 
 local function normal()
@@ -177,12 +170,7 @@ end)
 
 t.test("a constant or a copied column is named", function()
   t.fails(function()
-    mixture.fit(iris:with(
-      "flat",
-      changed(iris, function()
-        return 0.1
-      end):column(1)
-    ))
+    mixture.fit(iris:with("flat", 0.1))
   end, '"flat"')
   t.fails(function()
     mixture.fit(iris:with("again", iris:column(2)))

@@ -1,5 +1,6 @@
 -- The cells of mixture.grid, and the ways to read them.
 local dpwb = require "dpwb"
+local planted = require "planted"
 local t = require "testing"
 
 local mixture = dpwb.mixture
@@ -26,14 +27,9 @@ local function highest(cells, criterion, test)
 end
 
 local function noise(rows, columns)
-  local matrix = {}
-  for i = 1, rows do
-    matrix[i] = {}
-    for j = 1, columns do
-      matrix[i][j] = dpwb.random.normal()
-    end
-  end
-  return matrix
+  return t.matrix(rows, columns, function()
+    return dpwb.random.normal()
+  end)
 end
 
 t.test("the families have 14, 28, 12 and 24 models", function()
@@ -74,25 +70,22 @@ end)
 
 t.test("parameter counts follow the letters, at other sizes too", function()
   local p, G, q = 7, 4, 3
-  local copies = { I = 0, E = 1, C = 1, V = G, U = G }
   local all = mixture.grid(noise(12, p), { family = "all", groups = G, factors = q, starts = 1 })
-  local PGMM = "CCC=CCI CCU=CCC CUC=CUI CUU=CUU UCC=UCI UCU=UCC UUC=UUI UUU=UUU "
-    .. "CCUU=CUC UCUU=UUC CUCU=CCU UUCU=UCU"
+  local copies = { none = 0, shared = 1, free = G }
   local turns, loadings = p * (p - 1) // 2, p * q - q * (q - 1) // 2
-  local costs = {
-    mclust = { 1, p - 1, turns },
-    teigen = { 1, turns, p - 1, 1 },
-    pgmm = { loadings, 1, p - 1 },
-    mmtfa = { loadings, 1, p - 1, 1 },
-  }
-  for _, cell in ipairs(all.cells) do
-    local letters = cell.family == "pgmm" and PGMM:match("%f[%u]" .. cell.model .. "=(%u+)")
-      or cell.model
-    local expected = G - 1 + G * p
-    for k, cost in ipairs(costs[cell.family]) do
-      expected = expected + copies[letters:sub(k, k)] * cost
+  local costs = { volume = 1, shape = p - 1, axes = turns, loadings = loadings, df = 1 }
+  local expected = {}
+  for _, model in ipairs(planted.models()) do
+    local count = G - 1 + G * p
+    for part, cost in pairs(costs) do
+      count = count + copies[model[part] or "none"] * cost
     end
-    t.equal(cell.parameter_count, expected, cell.family .. " " .. cell.model)
+    expected[model.family .. ":" .. model.name] = count
+  end
+  t.equal(#all.cells, 78)
+  for _, cell in ipairs(all.cells) do
+    local name = cell.family .. ":" .. cell.model
+    t.equal(cell.parameter_count, expected[name], name)
   end
 end)
 

@@ -23,14 +23,7 @@ local function for_every_model(property, body)
 end
 
 local function matrix(entry)
-  local a = {}
-  for i = 1, P do
-    a[i] = {}
-    for j = 1, P do
-      a[i][j] = entry(i, j)
-    end
-  end
-  return a
+  return t.matrix(P, P, entry)
 end
 
 local function times(a, b)

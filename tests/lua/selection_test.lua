@@ -6,13 +6,11 @@ local FEW = { 1, 2, 3 }
 
 -- A frame of standard normal noise, each row of which `shape` may change.
 local function simulate(rows, columns, shape)
-  local matrix = {}
-  for i = 1, rows do
-    matrix[i] = {}
-    for j = 1, columns do
-      matrix[i][j] = dpwb.random.normal()
-    end
-    if shape then shape(matrix[i], i % 3) end
+  local matrix = t.matrix(rows, columns, function()
+    return dpwb.random.normal()
+  end)
+  for i, row in ipairs(matrix) do
+    if shape then shape(row, i % 3) end
   end
   return dpwb.data.frame(matrix)
 end

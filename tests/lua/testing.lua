@@ -1,4 +1,4 @@
--- Assertions and scratch files for the Lua tests.
+-- Assertions, matrices and scratch files for the Lua tests.
 local testing = { cases = {} }
 
 function testing.test(name, body)
@@ -59,6 +59,18 @@ function testing.fails(body, ...)
   if ok then error("no error was raised", 2) end
   testing.contains(message, ...)
   return message
+end
+
+-- A list of rows that hold cell(i, j), which is called row by row.
+function testing.matrix(rows, columns, cell)
+  local matrix = {}
+  for i = 1, rows do
+    matrix[i] = {}
+    for j = 1, columns do
+      matrix[i][j] = cell(i, j)
+    end
+  end
+  return matrix
 end
 
 -- Runs a shell command, in which $DPWB is the program. Returns its output and exit status.
