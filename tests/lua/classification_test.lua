@@ -42,14 +42,14 @@ for name, case in pairs(CASES) do
         truth[i] = i <= 72 and case.first or case.second or "new 1"
         known[i] = i % case.every == 0 and truth[i] ~= "new 1" and truth[i]
       end
+      local label = model.family .. ":" .. model.name
       local fit = dpwb.mixture.fit(rows, {
-        model = model.family .. ":" .. model.name,
+        model = label,
         groups = not case.second and 2 or nil,
         factors = model.loadings and 1,
         known = known,
         starts = 3,
       })
-      local label = model.family .. ":" .. model.name
       t.equal(names_of(fit), case.names, label)
       t.near(loglik(fit, rows, known), fit.loglik, 1e-7, label)
       t.near(dpwb.metrics.accuracy(fit.labels, truth), 1, 0.07, label)
