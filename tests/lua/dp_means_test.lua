@@ -130,7 +130,8 @@ t.test("every kernel variant screens rows to the result of sweeps in full", func
       assert(table.concat(screened.labels, " ") == table.concat(full.labels, " "))
     end]]
   )
-  for _, variant in ipairs { "", "DPWB_ARCH=baseline" } do
+  local has_avx512 = t.shell("$DPWB --version"):find "avx512"
+  for _, variant in ipairs { "", "DPWB_ARCH=baseline", has_avx512 and "DPWB_ARCH=avx2" } do
     t.equal({ t.shell(("%s $DPWB run %s 2>&1"):format(variant, script)) }, { "", 0 })
   end
 end)
