@@ -21,12 +21,17 @@ endif()
 if(NOT MPI_FOUND)
   list(FILTER lua_tests EXCLUDE REGEX "/mpi_[^/]*$")
 endif()
+# Open MPI (4, then 5) must be told to run more ranks than cores, off the network, and as the root
+# of a container.
+set(open_mpi_settings
+  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+  OMPI_MCA_btl=^tcp OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
 foreach(source IN LISTS lua_tests)
   get_filename_component(name ${source} NAME_WE)
   add_test(NAME lua/${name} COMMAND dpwb run tests/lua/run.lua ${source}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(lua/${name} PROPERTIES ENVIRONMENT
-    "DPWB=$<TARGET_FILE:dpwb>;MPIEXEC=${MPIEXEC_EXECUTABLE}")
+    "DPWB=$<TARGET_FILE:dpwb>;MPIEXEC=${MPIEXEC_EXECUTABLE};${open_mpi_settings}")
 endforeach()
 
 # Each fuzz/NAME.c is a libFuzzer target. Other builds compile them too, so that they cannot rot.
