@@ -18,10 +18,6 @@ typedef struct {
   void *context;
 } Job;
 
-static size_t divide_up(size_t a, size_t b) {
-  return (a + b - 1) / b;
-}
-
 static size_t slot_size(const BlockSum *plan) {
   return divide_up(plan->width, LINE_DOUBLES) * LINE_DOUBLES;
 }
@@ -69,9 +65,8 @@ static Status sum_subtree(Run *run, const Job *job, int worker, size_t first, si
                           double *sums, double *stack) {
   const BlockSum *plan = job->plan;
   if (span == 1) {
-    size_t rest = plan->rows - first;
     memset(sums, 0, plan->width * sizeof *sums);
-    job->step(job->context, first, rest < BLOCK_ROWS ? rest : BLOCK_ROWS, worker, sums);
+    job->step(job->context, first, block_length(plan->rows - first), worker, sums);
     return run_poll(run);
   }
   size_t middle = first + span / 2 * BLOCK_ROWS;

@@ -8,6 +8,11 @@
 
 enum { BLOCK_ROWS = 2048 };
 
+// How many of the rows that are left go into the next block.
+static inline size_t block_length(size_t left) {
+  return left < BLOCK_ROWS ? left : BLOCK_ROWS;
+}
+
 // Adds what rows first .. first + count - 1 contribute to `sums`, which arrives zeroed.
 typedef void (*BlockStep)(void *context, size_t first, size_t count, int worker, double *sums);
 

@@ -29,7 +29,7 @@ static Status scan_stretch(Run *run, void *context, size_t stretch, int worker) 
 
 bool values_are_finite(Run *run, const double *values, size_t count) {
   Scan scan = {values, count, false};
-  size_t stretches = (count + SCAN_ROWS - 1) / SCAN_ROWS;
+  size_t stretches = divide_up(count, SCAN_ROWS);
   return !parallel_for(run, NULL, stretches, scan_stretch, &scan) && !scan.has_other;
 }
 

@@ -13,6 +13,11 @@ typedef struct {
   Share share;
 } Dataset;
 
+// The number of blocks or tiles of this size that hold so many rows.
+static inline size_t divide_up(size_t rows, size_t size) {
+  return (rows + size - 1) / size;
+}
+
 static inline bool dataset_is_distributed(const Dataset *data) {
   return data->share.total > 0;
 }

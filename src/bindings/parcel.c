@@ -58,7 +58,7 @@ static uint64_t sequence_checksum(const Sequence *sequence) {
   uint64_t sum = 0;
   size_t size = sequence_row_size(sequence);
   for (size_t row = 0; row < sequence->length; row += BLOCK_ROWS) {
-    size_t rest = sequence->length - row, count = rest < BLOCK_ROWS ? rest : BLOCK_ROWS;
+    size_t count = block_length(sequence->length - row);
     sum += XXH3_64bits_withSeed((char *)sequence->values + row * size, count * size,
                                 sequence->share.first + row);
   }

@@ -29,7 +29,7 @@ static Sequence *check_any(lua_State *L, int index) {
 
 // The first row of a rank. Each has whole blocks, as evenly as that allows.
 static size_t first_row(size_t total, const Ranks *ranks, int rank) {
-  size_t blocks = (total + BLOCK_ROWS - 1) / BLOCK_ROWS;
+  size_t blocks = divide_up(total, BLOCK_ROWS);
   size_t first = blocks * rank / (ranks ? ranks->count : 1) * BLOCK_ROWS;
   return first < total ? first : total;
 }
@@ -139,7 +139,7 @@ const void *shares_fetch(lua_State *L, int index, size_t row) {
   if (!share.ranks) return (char *)sequence->values + row * size;
   Block *block = last_block(L, index, size);
   if (block->first != first) {
-    size_t bytes = size * (share.total - first < BLOCK_ROWS ? share.total - first : BLOCK_ROWS);
+    size_t bytes = size * block_length(share.total - first);
     bool is_own = first - share.first < sequence->length;
     if (is_own) memcpy(block->rows, (char *)sequence->values + (first - share.first) * size, bytes);
     Step step = ranks_step("reading a distributed row", first);

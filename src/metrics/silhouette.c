@@ -78,6 +78,5 @@ Status silhouette_widths(Run *run, const Dataset *data, Partition partition, dou
   };
   if (arena.failed) return run_out_of_memory(run);
   gather_points(&job);
-  return parallel_for(run, "silhouette", (data->rows + TILE_ROWS - 1) / TILE_ROWS, measure_tile,
-                      &job);
+  return parallel_for(run, "silhouette", divide_up(data->rows, TILE_ROWS), measure_tile, &job);
 }

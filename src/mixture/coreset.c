@@ -121,7 +121,7 @@ static Status draw(Run *run, Arena *arena, const Census *census, Odds odds, Stre
   *drawn = (Drawn){.width = DRAWN_CELLS + rows->data.columns};
   bool *is_drawn = arena_alloc(&scratch, n, sizeof(bool)), *next = is_drawn;
   if (!is_drawn) return run_out_of_memory(run);
-  Status status = parallel_for(run, NULL, (n + BLOCK_ROWS - 1) / BLOCK_ROWS, draw_block,
+  Status status = parallel_for(run, NULL, divide_up(n, BLOCK_ROWS), draw_block,
                                &(Lottery){census, odds, stream, is_drawn});
   if (status) return status;
   for (; (next = memchr(next, true, is_drawn + n - next)); next++) {

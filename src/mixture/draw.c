@@ -67,6 +67,6 @@ Status mixture_draw(Run *run, const Mixture *mixture, const Stream *stream, cons
   mixture_copy(&roots, mixture);
   if (!take_roots(&roots))
     return run_fail(run, STATUS_INVALID, "a covariance is not positive definite");
-  size_t blocks = (draws->rows + BLOCK_ROWS - 1) / BLOCK_ROWS;
+  size_t blocks = divide_up(draws->rows, BLOCK_ROWS);
   return parallel_for(run, "drawing rows", blocks, draw_block, &(Job){&roots, stream, draws});
 }

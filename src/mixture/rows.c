@@ -35,7 +35,7 @@ static Status order_block(Run *run, void *context, size_t block, int worker) {
   const Dataset *data = &job->rows->data;
   Patterns *patterns = &job->rows->patterns;
   size_t first = block * BLOCK_ROWS;
-  size_t count = data->rows - first < BLOCK_ROWS ? data->rows - first : BLOCK_ROWS;
+  size_t count = block_length(data->rows - first);
   Key keys[BLOCK_ROWS];
   for (size_t i = 0; i < count; i++) keys[i] = (Key){.offset = (uint16_t)i};
   for (int j = 0; j < data->columns; j++)
@@ -62,7 +62,7 @@ Status rows_find_patterns(Run *run, Arena *arena, Rows *rows) {
   rows->patterns = (Patterns){0};
   if (!share_any(data->share, any)) return STATUS_OK;
 
-  size_t blocks = (data->rows + BLOCK_ROWS - 1) / BLOCK_ROWS;
+  size_t blocks = divide_up(data->rows, BLOCK_ROWS);
   rows->patterns.order = arena_alloc(arena, data->rows, sizeof(uint16_t));
   rows->patterns.wholes = arena_alloc(arena, blocks, sizeof(uint16_t));
   Job job = {rows, arena_alloc(arena, blocks, sizeof(int))};
@@ -77,8 +77,7 @@ Status rows_find_patterns(Run *run, Arena *arena, Rows *rows) {
 Status rows_keep_tiles(Run *run, Arena *arena, Rows *rows) {
   size_t n = rows->data.rows;
   if (rows_have_missing(rows)) return STATUS_OK;
-  rows->tiles =
-      arena_doubles(arena, (n + TILE_ROWS - 1) / TILE_ROWS * tile_offset(rows->data.columns));
+  rows->tiles = arena_doubles(arena, divide_up(n, TILE_ROWS) * tile_offset(rows->data.columns));
   if (!rows->tiles) return run_out_of_memory(run);
   for (size_t first = 0; first < n; first += TILE_ROWS)
     kernels()->load_tile(&rows->data, first, tile_count(n - first), rows_tile_at(rows, first));

@@ -160,6 +160,6 @@ static Status apply_block(Run *run, void *context, size_t block, int worker) {
 
 Status calibration_apply(Run *run, const Calibration *calibration, const Distances *rows,
                          double *typicality) {
-  size_t blocks = (rows->count + BLOCK_ROWS - 1) / BLOCK_ROWS;
+  size_t blocks = divide_up(rows->count, BLOCK_ROWS);
   return parallel_for(run, NULL, blocks, apply_block, &(Job){calibration, rows, typicality});
 }

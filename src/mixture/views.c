@@ -8,7 +8,7 @@
 enum { MOST_COMPONENTS = 30, POWER_STEPS = 3 };
 
 static View view_new(Arena *arena, const Problem *sample, int columns) {
-  size_t rows = sample->rows.data.rows, tiles = (rows + TILE_ROWS - 1) / TILE_ROWS;
+  size_t rows = sample->rows.data.rows, tiles = divide_up(rows, TILE_ROWS);
   return (View){(int)rows, columns, arena_doubles(arena, rows * columns),
                 arena_doubles(arena, tiles * tile_offset(columns)), sample->rows.weights};
 }
