@@ -2,6 +2,7 @@
 
 ---@class dpwb.native.session
 ---@field version string
+---@field own_source string a pattern for the chunk names of dpwb's own modules
 ---@field kernels string the variant in use, as in "avx2"
 ---@field blas_core string the CPU for which OpenBLAS chose its code
 local session = {}

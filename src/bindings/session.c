@@ -141,6 +141,7 @@ int open_session(lua_State *L) {
   binding_check(L, kernels_check_choice(session_run(L)));
   luaL_newlib(L, functions);
   set_string(L, "version", DPWB_VERSION);
+  set_string(L, "own_source", "^" OWN_CHUNK_PREFIX);
   set_string(L, "kernels", kernels()->name);
   set_string(L, "blas_core", openblas_get_corename());
   return 1;

@@ -1,5 +1,6 @@
 -- Turns an error into one message that names the user's line.
 local schema = require "dpwb.schema"
+local session = require "dpwb.native.session"
 
 local problem = {}
 
@@ -11,7 +12,7 @@ local function user_frames()
   for level = 3, 200 do
     local frame = debug.getinfo(level, "Sl")
     if not frame then break end
-    if frame.currentline > 0 and not frame.source:find "^=dpwb:" then
+    if frame.currentline > 0 and not frame.source:find(session.own_source) then
       local position = ("%s:%d"):format(frame.short_src, frame.currentline)
       table.insert(frames, { source = frame.short_src, position = position })
     end

@@ -1,6 +1,7 @@
 -- What a map's function uses from outside itself.
 local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
+local session = require "dpwb.native.session"
 
 local closure = {}
 
@@ -19,7 +20,7 @@ end
 ---@return boolean
 local function is_from_script(action)
   local origin = debug.getinfo(action, "S")
-  return origin.what ~= "C" and not origin.source:find "^=dpwb:"
+  return origin.what ~= "C" and not origin.source:find(session.own_source)
 end
 
 ---A dump spells a short string constant as 0x80 plus its length plus 1, and then its bytes.

@@ -2,6 +2,7 @@
 -- and in an item of dpwb.map, a process is alone and meets nobody.
 local native = require "dpwb.native.ranks"
 local parcel = require "dpwb.parcel"
+local session = require "dpwb.native.session"
 
 local ranks = { place = native.place }
 
@@ -17,7 +18,7 @@ function ranks.step(name)
   for level = 2, math.huge do
     local frame = debug.getinfo(level, "Sl")
     if not frame then break end
-    if frame.currentline > 0 and not frame.source:find "^=dpwb:" then
+    if frame.currentline > 0 and not frame.source:find(session.own_source) then
       return ("%s (%s:%d)"):format(name, frame.short_src:match "[^/]*$", frame.currentline)
     end
   end
