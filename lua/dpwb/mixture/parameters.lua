@@ -131,19 +131,29 @@ function parameters.rescale(components, shift, factor)
   return components
 end
 
----The full covariance of a spread that is held as noise and loadings.
+---One entry of the covariance of a spread that is held as noise and loadings.
+---@param noise number[]
+---@param loadings number[][]?
+---@param i integer
+---@param j integer
+---@return number
+function parameters.covariance_at(noise, loadings, i, j)
+  local sum = i == j and noise[i] or 0.0
+  if not loadings then return sum end
+  for k = 1, #loadings[i] do
+    sum = sum + loadings[i][k] * loadings[j][k]
+  end
+  return sum
+end
+
+---All of its entries.
 ---@param noise number[]
 ---@param loadings? number[][]
 ---@return number[][]
 function parameters.covariance(noise, loadings)
   return list_of(#noise, function(i)
     return list_of(#noise, function(j)
-      local sum = i == j and noise[i] or 0.0
-      if not loadings then return sum end
-      for k = 1, #loadings[i] do
-        sum = sum + loadings[i][k] * loadings[j][k]
-      end
-      return sum
+      return parameters.covariance_at(noise, loadings, i, j)
     end)
   end)
 end

@@ -24,9 +24,7 @@ end
 ---@param list number[]
 ---@return number
 local function median(list)
-  local sorted = lists.copy(list)
-  table.sort(sorted)
-  return sorted[(#sorted + 1) // 2]
+  return lists.sorted(list)[(#list + 1) // 2]
 end
 
 ---Where colours repeat, numbered clusters carry their numbers.

@@ -1,4 +1,5 @@
 -- What plots read of the three kinds of clustering: a fit, a posterior and DP-means.
+local parameters = require "dpwb.mixture.parameters"
 local schema = require "dpwb.schema"
 
 local results = {}
@@ -49,11 +50,7 @@ end
 function results.covariance(component, i, j)
   local loadings = component.loadings
   if not loadings then return component.covariance and component.covariance[i][j] end
-  local sum = i == j and component.noise[i] or 0
-  for k, loading in ipairs(loadings[i]) do
-    sum = sum + loading * loadings[j][k]
-  end
-  return sum
+  return parameters.covariance_at(component.noise, loadings, i, j)
 end
 
 return results
