@@ -339,7 +339,8 @@ local function ranking(top)
   local shown = text.table(columns, { numbered = true })
   -- The criteria sum these two up, so they go before the table would need a second panel.
   for _, spare in ipairs { "loglik", "parameters" } do
-    for j, column in ipairs(shown:find "\n\n" and columns or {}) do
+    if not shown:find "\n\n" then break end
+    for j, column in ipairs(columns) do
       if column.name == spare then table.remove(columns, j) end
     end
     shown = text.table(columns, { numbered = true })

@@ -188,8 +188,10 @@ local function read_state(document)
   state.center = list_field(document, "center", #state.columns)
   state.scale = list_field(document, "scale", #state.columns, { least = 1e-300 })
   state.standardized = field(document, "standardized", schema.boolean)
-  if document.fit ~= nil then read_fitted_part(field(document, "fit", schema.table), state) end
-  if document.fit ~= nil then state.calibration = false end
+  if document.fit ~= nil then
+    read_fitted_part(field(document, "fit", schema.table), state)
+    state.calibration = false
+  end
   if document.typicality ~= nil then
     state.calibration =
       read_calibration(field(document, "typicality", schema.table), state.cell.groups)

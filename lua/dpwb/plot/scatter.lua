@@ -262,13 +262,17 @@ local PAIRS_OPTIONS = Plot.options {
 function scatter.pairs(frame, options)
   local checked = PAIRS_OPTIONS:check(options)
   local scene = new_scene(frame, checked)
-  local names, candidates = usual_columns(scene, USUAL_PAIRED)
-  if checked.columns then names = scene.frame:select(checked.columns):names() end
+  local names, candidates
+  if checked.columns then
+    names = scene.frame:select(checked.columns):names()
+  else
+    names, candidates = usual_columns(scene, USUAL_PAIRED)
+  end
   if #names < 2 or #names > MOST_PAIRED then
     fail("a pairs plot needs from 2 to %d number columns, not %d", MOST_PAIRED, #names)
   end
   local figure = triangle(scene, names)
-  if not checked.columns and candidates > #names then
+  if candidates and candidates > #names then
     table.insert(figure.notes, ("Drawn are %d of %d columns."):format(#names, candidates))
   end
   if #names > 2 then
