@@ -104,6 +104,25 @@ function report.memory(work, footprint, rule, megabytes)
   }
 end
 
+---Adds the gain of two threads or ranks over one, which must give the same bits.
+---@param work string
+---@param against string
+---@param one {seconds: number, loglik: number}
+---@param two {seconds: number, loglik: number}
+---@param aim? number
+function report.speedup(work, against, one, two, aim)
+  report.add {
+    work = work,
+    ours = two.seconds,
+    against = against,
+    theirs = one.seconds,
+    must = 1.8,
+    aim = aim,
+    agrees = one.loglik == two.loglik,
+    answer = "every bit",
+  }
+end
+
 ---Adds the growth of time and memory from a footprint to that of ten times the rows.
 ---@param work string
 ---@param large {seconds: number, megabytes: number}

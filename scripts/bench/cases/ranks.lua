@@ -15,15 +15,7 @@ local function compare(work, ...)
   local one, two = bench.alternate(function(ranks)
     return shell.results((shell.run(shell.join({ MPIEXEC, "-n", ranks }, command))))
   end)
-  report.add {
-    work = work,
-    ours = two.seconds,
-    against = "one rank",
-    theirs = one.seconds,
-    must = 1.8,
-    agrees = one.loglik == two.loglik,
-    answer = "every bit",
-  }
+  report.speedup(work, "one rank", one, two)
   return two
 end
 

@@ -12,16 +12,7 @@ local function compare(work, x, grid)
     local seconds, fit = contest.ours(x, grid, threads)
     return { seconds = seconds, loglik = fit.loglik }
   end)
-  report.add {
-    work = work,
-    ours = two.seconds,
-    against = "one thread",
-    theirs = one.seconds,
-    must = 1.8,
-    aim = 1.95,
-    agrees = one.loglik == two.loglik,
-    answer = "every bit",
-  }
+  report.speedup(work, "one thread", one, two, 1.95)
 end
 
 ---@type bench.Case
