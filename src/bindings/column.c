@@ -5,7 +5,7 @@
 #include "bindings/modules.h"
 #include "bindings/sequence.h"
 #include "bindings/session.h"
-#include "bindings/shares.h"
+#include "bindings/shards.h"
 #include <math.h>
 #include <string.h>
 
@@ -59,9 +59,9 @@ static int numbers(lua_State *L) {
   const Sequence *native = sequence_find(L, 1);
   if (native && native->kind == SEQUENCE_NUMBERS) return 1;
   // Distributed labels stay where they are.
-  Share share = native && reads_as_integers(L, native) ? native->share : (Share){0};
-  if (share.total) {
-    length = shares_push_own(L, 1, share)->length;
+  Shard shard = native && reads_as_integers(L, native) ? native->shard : (Shard){0};
+  if (shard.total) {
+    length = shards_push_own(L, 1, shard)->length;
     lua_replace(L, 1);
   }
   double *values = sequence_push_numbers(L, length);
@@ -74,7 +74,7 @@ static int numbers(lua_State *L) {
         is_whole && (isnan(values[i]) || (lua_isinteger(L, -1) && fabs(values[i]) <= 0x1p53));
   }
   sequence_test(L, -1)->is_whole = is_whole;
-  shares_mark(L, -1, share);
+  shards_mark(L, -1, shard);
   return 1;
 }
 
@@ -125,7 +125,7 @@ static int32_t *known_code(const Coder *coder, const Sequence *native, size_t i)
 static int code_values(lua_State *L, bool is_label) {
   size_t length = check_length(L);
   const Sequence *native = sequence_find(L, VALUES);
-  if (native && (native->share.total || native->kind == SEQUENCE_MATRIX || length > native->length))
+  if (native && (native->shard.total || native->kind == SEQUENCE_MATRIX || length > native->length))
     native = NULL;
   int32_t *codes = sequence_push_codes(L, length);
   lua_newtable(L);
@@ -162,17 +162,17 @@ static int levels(lua_State *L) {
 }
 
 // Puts this rank's rows in the place of a distributed first argument.
-static Share take_own_rows(lua_State *L) {
-  const Sequence *sequence = shares_test(L, 1);
-  if (!sequence || !sequence->share.total) return (Share){0};
-  shares_push_own(L, 1, sequence->share);
+static Shard take_own_rows(lua_State *L) {
+  const Sequence *sequence = shards_test(L, 1);
+  if (!sequence || !sequence->shard.total) return (Shard){0};
+  shards_push_own(L, 1, sequence->shard);
   lua_replace(L, 1);
-  return sequence->share;
+  return sequence->shard;
 }
 
 static int of_matrix(lua_State *L) {
   size_t rows = 0, columns = 0;
-  Share share = take_own_rows(L);
+  Shard shard = take_own_rows(L);
   const double *values = matrix_values(L, 1, &rows, &columns);
   lua_createtable(L, (int)columns, 0);
   for (size_t j = 0; j < columns; j++) {
@@ -180,7 +180,7 @@ static int of_matrix(lua_State *L) {
     for (size_t i = 0; i < rows; i++) column[i] = values[i * columns + j];
     lua_rawseti(L, -2, (lua_Integer)j + 1);
   }
-  shares_mark(L, -1, share);
+  shards_mark(L, -1, shard);
   return 1;
 }
 
@@ -197,26 +197,26 @@ static void join_found(void *earlier, const void *later, size_t size) {
 }
 
 // Pushes their count on all ranks, and the first of them or nil.
-static int push_found(lua_State *L, Share share, Found found) {
-  found.first += share.first;
-  share_reduce(share, &found, sizeof found, join_found);
+static int push_found(lua_State *L, Shard shard, Found found) {
+  found.first += shard.first;
+  shard_reduce(shard, &found, sizeof found, join_found);
   lua_pushinteger(L, (lua_Integer)found.count);
   found.count ? lua_pushinteger(L, (lua_Integer)found.first + 1) : lua_pushnil(L);
   return 2;
 }
 
 static int first_infinite(lua_State *L) {
-  Share share = take_own_rows(L);
+  Shard shard = take_own_rows(L);
   size_t length = 0, i = 0;
   const double *values = sequence_numbers(L, 1, &length);
   if (values_are_finite(session_run(L), values, length)) i = length;
   while (i < length && !isinf(values[i])) i++;
-  push_found(L, share, (Found){i < length, i});
+  push_found(L, shard, (Found){i < length, i});
   return 1;
 }
 
 static int missing(lua_State *L) {
-  Share share = take_own_rows(L);
+  Shard shard = take_own_rows(L);
   const Sequence *column = sequence_test(L, 1);
   luaL_argexpected(L, column && column->kind != SEQUENCE_MATRIX, 1, "column");
   Found found = {0};
@@ -224,25 +224,25 @@ static int missing(lua_State *L) {
     if (column->kind == SEQUENCE_CODES ? ((const int32_t *)column->values)[i] < 0
                                        : isnan(((const double *)column->values)[i]))
       found = (Found){found.count + 1, i};
-  return push_found(L, share, found);
+  return push_found(L, shard, found);
 }
 
 static int standardized(lua_State *L) {
-  Share share = take_own_rows(L);
+  Shard shard = take_own_rows(L);
   size_t length = 0;
   const double *values = sequence_numbers(L, 1, &length);
   double center = luaL_checknumber(L, 2), scale = luaL_checknumber(L, 3);
   double *scores = sequence_push_numbers(L, length);
   for (size_t i = 0; i < length; i++) scores[i] = (values[i] - center) / scale;
-  shares_mark(L, -1, share);
+  shards_mark(L, -1, shard);
   return 1;
 }
 
 static int moments(lua_State *L) {
   lua_settop(L, 2);
   Arena *arena = binding_push_arena(L);
-  Dataset data = shares_dataset(L, 1, arena);
-  const double *weights = shares_values(L, 2, data.share);
+  Dataset data = shards_dataset(L, 1, arena);
+  const double *weights = shards_values(L, 2, data.shard);
   Moments *found = arena_alloc(arena, data.columns, sizeof *found);
   binding_check_arena(L, arena);
   binding_check(L, dataset_moments(session_run(L), &data, weights, found));

@@ -1,8 +1,8 @@
 // dpwb.native.deal: tasks that a Lua loop runs, and the journals of checkpoints.
-#include "base/deal.h"
 #include "bindings/binding.h"
 #include "bindings/modules.h"
 #include "bindings/session.h"
+#include "parallel/scheduler.h"
 #include <stdio.h>
 
 #define DEAL_TYPE "dpwb.deal"

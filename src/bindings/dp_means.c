@@ -3,8 +3,8 @@
 #include "bindings/modules.h"
 #include "bindings/sequence.h"
 #include "bindings/session.h"
-#include "bindings/shares.h"
-#include "dp/means.h"
+#include "bindings/shards.h"
+#include "dp/means/means.h"
 #include <string.h>
 
 // Each function takes the data and then the options.
@@ -17,7 +17,7 @@ static Metric check_metric(lua_State *L) {
 
 static void start(lua_State *L, Dataset *data, Means *means) {
   Arena *arena = binding_push_arena(L);
-  *data = shares_dataset(L, DATA, arena);
+  *data = shards_dataset(L, DATA, arena);
   if (dataset_is_distributed(data) && field_integer(L, OPTIONS, "starts", 0) > 0)
     binding_fail(L, "method \"search\" cannot run on a distributed frame");
   binding_check(L, means_start(session_run(L), arena, data, check_metric(L), means));
@@ -31,7 +31,7 @@ static void push_fit(lua_State *L, const Means *means) {
   set_integer(L, "iterations", means->iterations);
   set_boolean(L, "converged", means->converged);
   memcpy(sequence_push_codes(L, rows), means->labels, rows * sizeof *means->labels);
-  shares_mark(L, -1, means->data->share);
+  shards_mark(L, -1, means->data->shard);
   lua_setfield(L, -2, "labels");
   double *sizes = sequence_push_whole_numbers(L, means->count);
   for (int c = 0; c < means->count; c++) sizes[c] = means_total(means, c)[TOTAL_SIZE];
@@ -91,13 +91,13 @@ static int least_costs(lua_State *L) {
 static int predict(lua_State *L) {
   size_t count = 0;
   const double *centers = matrix_values(L, 3, &count, NULL);
-  Dataset data = shares_dataset(L, DATA, binding_push_arena(L));
+  Dataset data = shards_dataset(L, DATA, binding_push_arena(L));
   int32_t *labels = sequence_push_codes(L, data.rows);
   double *distances = sequence_push_numbers(L, data.rows);
   binding_check(L, means_predict(session_run(L), &data, check_metric(L), centers, (int)count,
                                  labels, distances));
-  shares_mark(L, -2, data.share);
-  shares_mark(L, -1, data.share);
+  shards_mark(L, -2, data.shard);
+  shards_mark(L, -1, data.shard);
   return 2;
 }
 

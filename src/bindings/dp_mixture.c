@@ -3,7 +3,7 @@
 #include "bindings/modules.h"
 #include "bindings/sequence.h"
 #include "bindings/session.h"
-#include "bindings/shares.h"
+#include "bindings/shards.h"
 #include "dp/posterior.h"
 #include <string.h>
 
@@ -14,7 +14,7 @@ static const char *const TRACE_NAMES[TRACES] = {"groups", "alpha", "log_density"
 
 // Pushes the result's table. False if that holds only the column that makes a fit impossible.
 static bool prepare(lua_State *L, Arena *arena, Dataset *data, Setting *setting) {
-  *data = shares_dataset(L, DATA, arena);
+  *data = shards_dataset(L, DATA, arena);
   PriorChoice choice = {
       .process = {field_number(L, OPTIONS, "alpha", 0), field_number(L, OPTIONS, "discount", 0)},
       .learns_alpha = field_boolean(L, OPTIONS, "learns_alpha"),
@@ -59,7 +59,7 @@ static void set_predictive(lua_State *L, const char *key, const Predictive *pred
 
 static void set_estimate(lua_State *L, const Dataset *data, const Estimate *estimate) {
   memcpy(sequence_push_codes(L, data->rows), estimate->labels, data->rows * sizeof(int32_t));
-  shares_mark(L, -1, data->share);
+  shards_mark(L, -1, data->shard);
   lua_setfield(L, -2, "labels");
   set_numbers(L, "sizes", estimate->sizes, estimate->clusters.count)->is_whole = true;
   set_components(L, data, estimate);
@@ -143,22 +143,22 @@ static Predictive field_predictive(lua_State *L, const char *key, int columns) {
 }
 
 static int memberships(lua_State *L) {
-  Dataset data = shares_dataset(L, DATA, binding_push_arena(L));
+  Dataset data = shards_dataset(L, DATA, binding_push_arena(L));
   Predictive predictive = field_predictive(L, "membership", data.columns);
   Prediction wanted = {.labels = sequence_push_codes(L, data.rows)};
   wanted.posterior = matrix_push(L, data.rows, predictive.count);
   binding_check(L, predictive_apply(session_run(L), &predictive, &data, wanted));
-  shares_mark(L, -2, data.share);
-  shares_mark(L, -1, data.share);
+  shards_mark(L, -2, data.shard);
+  shards_mark(L, -1, data.shard);
   return 2;
 }
 
 static int log_density(lua_State *L) {
-  Dataset data = shares_dataset(L, DATA, binding_push_arena(L));
+  Dataset data = shards_dataset(L, DATA, binding_push_arena(L));
   Predictive predictive = field_predictive(L, "density", data.columns);
   Prediction wanted = {.log_density = sequence_push_numbers(L, data.rows)};
   binding_check(L, predictive_apply(session_run(L), &predictive, &data, wanted));
-  shares_mark(L, -1, data.share);
+  shards_mark(L, -1, data.shard);
   return 1;
 }
 

@@ -5,9 +5,9 @@
 #include "bindings/modules.h"
 #include "bindings/sequence.h"
 #include "bindings/session.h"
-#include "bindings/shares.h"
-#include "mixture/axes.h"
-#include "mixture/search.h"
+#include "bindings/shards.h"
+#include "mixture/predict/axes.h"
+#include "mixture/search/search.h"
 
 static const char *const STRUCTURES[] = {"eigen", "factor", NULL};
 
@@ -26,9 +26,9 @@ static const char *const VERDICTS[] = {
 };
 
 Rows rows_check(lua_State *L, int index, Arena *arena) {
-  Dataset data = shares_dataset(L, index, arena);
-  Rows rows = {data, shares_field(L, index, "weights", data.share),
-               shares_field(L, index, "known", data.share),
+  Dataset data = shards_dataset(L, index, arena);
+  Rows rows = {data, shards_field(L, index, "weights", data.shard),
+               shards_field(L, index, "known", data.shard),
                (int)field_integer(L, index, "known_classes", 0), .patterns = {0}};
   binding_check(L, rows_find_patterns(session_run(L), arena, &rows));
   return rows;
@@ -65,12 +65,12 @@ static Model check_model(lua_State *L, int index) {
 }
 
 // Reads the cell on top of the stack. `donor` is room for its initial mixture.
-static void read_cell(lua_State *L, Share share, Cell *cell, Mixture *donor) {
+static void read_cell(lua_State *L, Shard shard, Cell *cell, Mixture *donor) {
   int index = lua_gettop(L);
   cell->model = check_model(L, index);
   cell->is_hint = field_boolean(L, index, "is_hint");
-  cell->initial.memberships.labels = shares_field(L, index, "labels", share);
-  cell->initial.memberships.posterior = shares_field(L, index, "posterior", share);
+  cell->initial.memberships.labels = shards_field(L, index, "labels", shard);
+  cell->initial.memberships.posterior = shards_field(L, index, "posterior", shard);
   if (lua_getfield(L, index, "donor")) {
     *donor = mixture_check(L, index + 1);
     cell->initial.donor = donor;
@@ -139,7 +139,7 @@ static int search(lua_State *L) {
   binding_check_arena(L, arena);
   for (size_t i = 0; i < count; i++) {
     lua_geti(L, 2, (lua_Integer)i + 1);
-    read_cell(L, rows.data.share, &cells[i], &donors[i]);
+    read_cell(L, rows.data.shard, &cells[i], &donors[i]);
     lua_pop(L, 1);
   }
   bool is_observed = lua_getfield(L, 3, "on_iteration");

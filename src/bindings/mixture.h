@@ -2,8 +2,8 @@
 // while its table is on the stack.
 #pragma once
 
-#include "mixture/mixture.h"
-#include "mixture/rows.h"
+#include "data/rows.h"
+#include "mixture/model/mixture.h"
 #include <lua.h>
 
 Rows rows_check(lua_State *L, int index, Arena *arena);

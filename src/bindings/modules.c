@@ -22,7 +22,7 @@ static const luaL_Reg native_modules[] = {
     {"dpwb.native.deal", open_deal},
     {"dpwb.native.parcel", open_parcel},
     {"dpwb.native.ranks", open_ranks},
-    {"dpwb.native.shares", open_shares},
+    {"dpwb.native.shards", open_shards},
     {"dpwb.native.sequence", open_sequence},
     {"dpwb.native.session", open_session},
     {NULL, NULL},

@@ -10,7 +10,7 @@ int open_session(lua_State *L);
 int open_deal(lua_State *L);
 int open_parcel(lua_State *L);
 int open_ranks(lua_State *L);
-int open_shares(lua_State *L);
+int open_shards(lua_State *L);
 
 int open_dp_means(lua_State *L);
 int open_dp_mixture(lua_State *L);

@@ -1,8 +1,8 @@
 // dpwb.native.parcel: native sequences as bytes, and checksums.
-#include "base/blocks.h"
 #include "bindings/binding.h"
 #include "bindings/modules.h"
-#include "bindings/shares.h"
+#include "bindings/shards.h"
+#include "parallel/blocks.h"
 #include <string.h>
 #define XXH_INLINE_ALL // one library less to load at start-up
 #include <xxhash.h>
@@ -53,22 +53,22 @@ static void add_checksums(void *earlier, const void *later, size_t size) {
   *(uint64_t *)earlier += *(const uint64_t *)later;
 }
 
-// A sum over the blocks, so that the ranks' shares add up to the same however many they are.
+// A sum over the blocks, so that the ranks' shards add up to the same however many they are.
 static uint64_t sequence_checksum(const Sequence *sequence) {
   uint64_t sum = 0;
   size_t size = sequence_row_size(sequence);
   for (size_t row = 0; row < sequence->length; row += BLOCK_ROWS) {
     size_t count = block_length(sequence->length - row);
     sum += XXH3_64bits_withSeed((char *)sequence->values + row * size, count * size,
-                                sequence->share.first + row);
+                                sequence->shard.first + row);
   }
-  share_reduce(sequence->share, &sum, sizeof sum, add_checksums);
+  shard_reduce(sequence->shard, &sum, sizeof sum, add_checksums);
   return sum;
 }
 
 // checksum(string or sequence)
 static int checksum(lua_State *L) {
-  const Sequence *sequence = shares_test(L, 1);
+  const Sequence *sequence = shards_test(L, 1);
   size_t size = 0;
   const char *bytes = sequence ? NULL : luaL_checklstring(L, 1, &size);
   lua_pushinteger(L,

@@ -4,10 +4,10 @@
 #include "bindings/modules.h"
 #include "bindings/sequence.h"
 #include "bindings/session.h"
-#include "bindings/shares.h"
-#include "mixture/assign.h"
-#include "mixture/draw.h"
-#include "mixture/typicality.h"
+#include "bindings/shards.h"
+#include "mixture/predict/assign.h"
+#include "mixture/predict/draw.h"
+#include "mixture/predict/typicality.h"
 #include <math.h>
 #include <string.h>
 
@@ -63,7 +63,7 @@ static int assign(lua_State *L) {
     assignment.labels = push_labels(L, n, 3);
     lua_setfield(L, -2, "labels");
   }
-  shares_mark(L, -1, rows.data.share);
+  shards_mark(L, -1, rows.data.shard);
   assignment.sizes = make_output(L, "sizes", mixture.form.groups, 0);
   binding_check(L, mixture_assign(session_run(L), &rows, &mixture, &assignment));
   if (assignment.log_density) to_data_units(&rows.data, assignment.log_density);
@@ -121,11 +121,11 @@ static int typicality(lua_State *L) {
                      tails,
                      (double *)field_numbers(L, 2, "levels", NULL)};
   lua_getfield(L, 3, "labels");
-  const Sequence *labels = shares_test(L, -1);
-  Distances rows = {labels->length, labels->values, shares_field(L, 3, "distances", labels->share),
-                    shares_field(L, 3, "dimensions", labels->share)};
+  const Sequence *labels = shards_test(L, -1);
+  Distances rows = {labels->length, labels->values, shards_field(L, 3, "distances", labels->shard),
+                    shards_field(L, 3, "dimensions", labels->shard)};
   double *values = sequence_push_numbers(L, rows.count);
-  shares_mark(L, -1, labels->share);
+  shards_mark(L, -1, labels->shard);
   binding_check(L, calibration_apply(session_run(L), &law, &rows, values));
   return 1;
 }

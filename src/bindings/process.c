@@ -1,5 +1,5 @@
 // dpwb.native.process
-#include "dp/process.h"
+#include "dp/process/process.h"
 
 #include "bindings/binding.h"
 #include "bindings/modules.h"

@@ -1,5 +1,5 @@
 // dpwb.native.ranks: meetings of the ranks, and stretches in which a rank is on its own.
-#include "base/ranks.h"
+#include "parallel/ranks.h"
 #include "bindings/binding.h"
 #include "bindings/modules.h"
 #include "bindings/session.h"

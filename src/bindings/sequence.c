@@ -3,7 +3,7 @@
 
 #include "bindings/binding.h"
 #include "bindings/modules.h"
-#include "bindings/shares.h"
+#include "bindings/shards.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +24,7 @@ Sequence *sequence_find(lua_State *L, int index) {
 
 Sequence *sequence_test(lua_State *L, int index) {
   Sequence *sequence = sequence_find(L, index);
-  if (sequence && sequence->share.total) shares_refuse(L);
+  if (sequence && sequence->shard.total) shards_refuse(L);
   return sequence;
 }
 
@@ -50,15 +50,15 @@ static const Sequence *check_self(lua_State *L) {
 }
 
 static size_t whole_length(const Sequence *sequence) {
-  return sequence->share.total ? sequence->share.total : sequence->length;
+  return sequence->shard.total ? sequence->shard.total : sequence->length;
 }
 
 static int get_item(lua_State *L) {
   const Sequence *sequence = check_self(L);
   size_t i = (size_t)lua_tointeger(L, 2) - 1;
   if (i >= whole_length(sequence)) return 0;
-  const void *row = sequence->share.total
-                        ? shares_fetch(L, 1, i)
+  const void *row = sequence->shard.total
+                        ? shards_fetch(L, 1, i)
                         : (char *)sequence->values + i * sequence_row_size(sequence);
   const double *numbers = row;
   if (sequence->kind == SEQUENCE_CODES)
@@ -173,7 +173,7 @@ Sequence *sequence_push_view(lua_State *L, int index) {
   index = lua_absindex(L, index);
   Sequence *view = push_sequence(L, SEQUENCE_NUMBERS, 0, 1);
   *view = *sequence_find(L, index);
-  view->share = (Share){0};
+  view->shard = (Shard){0};
   lua_pushvalue(L, index);
   lua_setiuservalue(L, -2, SEQUENCE_OWNER);
   sequence_get_levels(L, index);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/dataset.h"
+#include "data/dataset.h"
 #include <lua.h>
 #include <stdint.h>
 
@@ -13,7 +13,7 @@ typedef struct {
   bool is_whole; // the numbers read as Lua integers
   size_t length, width;
   void *values;
-  Share share; // see shares.h
+  Shard shard; // see shards.h
 } Sequence;
 
 // The user values of a sequence.

@@ -1,6 +1,6 @@
 #include "dp/access.h"
 
-#include "base/stream.h"
+#include "numeric/stream.h"
 #include <math.h>
 
 void rows_read(const Dataset *data, size_t row, double *values) {
@@ -15,11 +15,11 @@ Dataset rows_take(Arena *arena, const Dataset *data, const size_t *rows, size_t 
   for (size_t j = 0; j < p; j++) {
     for (size_t i = 0; i < count; i++)
       if (dataset_holds(data, rows[i]))
-        values[j * count + i] = dataset_cell(data, rows[i] - data->share.first, (int)j);
+        values[j * count + i] = dataset_cell(data, rows[i] - data->shard.first, (int)j);
     columns[j] = values + j * count;
     constants[p + j] = 1;
   }
-  share_merge(data->share, values, p * count * sizeof *values);
+  shard_merge(data->shard, values, p * count * sizeof *values);
   return (Dataset){.rows = count,
                    .columns = data->columns,
                    .values = columns,
@@ -47,7 +47,7 @@ Dataset rows_spread(Arena *arena, const Dataset *data, const double *widths) {
     double *values = widths[j] > 0 ? arena_doubles(arena, data->rows) : NULL;
     Stream stream = {0};
     for (size_t i = 0; values && i < data->rows; i++) {
-      if (i % BLOCK_ROWS == 0) stream = stream_from_seed(j + 1 + ((data->share.first + i) << 20));
+      if (i % BLOCK_ROWS == 0) stream = stream_from_seed(j + 1 + ((data->shard.first + i) << 20));
       values[i] = data->values[j][i] + (stream_uniform(&stream) - 0.5) * widths[j] * data->scale[j];
     }
     columns[j] = values ? values : data->values[j];
@@ -60,15 +60,15 @@ double rows_extreme(const Dataset *data, const double *values, double sign, doub
   for (size_t i = 1; i < data->rows; i++)
     if (sign * values[i] > sign * values[best]) best = i;
   double extreme = NAN;
-  share_await(data->share, &extreme, sizeof extreme);
-  share_await(data->share, row, row_size);
+  shard_await(data->shard, &extreme, sizeof extreme);
+  shard_await(data->shard, row, row_size);
   if (data->rows > 0 && !(sign * values[best] <= sign * extreme)) {
     extreme = values[best];
     rows_read(data, best, row);
   }
-  share_pass(data->share, &extreme, sizeof extreme);
-  share_pass(data->share, row, row_size);
-  share_conclude(data->share, &extreme, sizeof extreme);
-  share_conclude(data->share, row, row_size);
+  shard_pass(data->shard, &extreme, sizeof extreme);
+  shard_pass(data->shard, row, row_size);
+  shard_conclude(data->shard, &extreme, sizeof extreme);
+  shard_conclude(data->shard, row, row_size);
   return extreme;
 }

@@ -1,8 +1,8 @@
 #include "dp/partitions.h"
 
 #include "base/arena.h"
-#include "base/parallel.h"
 #include "kernels/kernels.h"
+#include "parallel/threads.h"
 #include <math.h>
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "dp/posterior.h"
 
+#include "data/summary.h"
 #include "dp/access.h"
-#include "mixture/survey.h"
 #include <gsl/gsl_sort_double.h>
 #include <string.h>
 
@@ -86,12 +86,12 @@ static Status sort_clusters(Run *run, const Dataset *data, Estimate *estimate) {
   if (arena.failed) return run_out_of_memory(run);
   size_t rows = data->rows, bytes = 2 * count * sizeof *sizes;
   double *keys = sizes + count, total = (double)dataset_total_rows(data);
-  share_await(data->share, sizes, bytes);
+  shard_await(data->shard, sizes, bytes);
   for (size_t i = 0; i < rows; i++)
     if (sizes[estimate->labels[i]]++ == 0)
-      keys[estimate->labels[i]] = (double)(data->share.first + i) / total;
-  share_pass(data->share, sizes, bytes);
-  share_conclude(data->share, sizes, bytes);
+      keys[estimate->labels[i]] = (double)(data->shard.first + i) / total;
+  shard_pass(data->shard, sizes, bytes);
+  shard_conclude(data->shard, sizes, bytes);
   for (size_t c = 0; c < count; c++) keys[c] -= sizes[c];
   gsl_sort_index(order, keys, 1, count);
   memcpy(unsorted, clusters->each, count * sizeof *unsorted);

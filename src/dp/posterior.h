@@ -1,8 +1,8 @@
 // Gaussian Dirichlet-process and Pitman-Yor mixtures, from the data to what a user reads.
 #pragma once
 
-#include "dp/chain.h"
-#include "dp/diagnostics.h"
+#include "dp/gibbs/chain.h"
+#include "dp/gibbs/diagnostics.h"
 #include "dp/partitions.h"
 #include "dp/predictive.h"
 

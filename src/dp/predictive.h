@@ -1,7 +1,7 @@
 // The density of a new row: a mixture of Student's t, stored as plain numbers.
 #pragma once
 
-#include "dp/cluster.h"
+#include "dp/gibbs/cluster.h"
 
 typedef struct {
   int columns;

@@ -1,6 +1,6 @@
 #include "dp/prior.h"
 
-#include "base/linalg.h"
+#include "numeric/linalg.h"
 #include <gsl/gsl_randist.h>
 #include <math.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "dp/process.h"
+#include "dp/process/process.h"
 #include "dp/ties.h"
 #include "kernels/kernels.h"
 

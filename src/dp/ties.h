@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/dataset.h"
+#include "data/dataset.h"
 #include <stdint.h>
 
 // A column in standardized units, from a sample of the rows.

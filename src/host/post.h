@@ -4,8 +4,8 @@
 // middle of one of its own, and a failed or silent rank ends the run whatever the others are doing.
 #pragma once
 
-#include "base/ranks.h"
 #include "mpi/transport.h"
+#include "parallel/ranks.h"
 
 // Starts MPI. NULL if it cannot serve threads. A rank is lost after `patience` seconds of silence.
 const Ranks *post_open(const Transport *transport, int patience);

@@ -4,7 +4,7 @@
 // tile + j * TILE_STRIDE; lanes run across rows. Its rows are padded to a multiple of TILE_PADDING.
 #pragma once
 
-#include "base/dataset.h"
+#include "data/dataset.h"
 #include <stdint.h>
 
 enum {

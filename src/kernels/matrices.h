@@ -1,9 +1,9 @@
 // Kernels for the small matrices of an M-step, where a BLAS call costs more than its arithmetic.
 #pragma once
 
-#include "base/linalg.h"
 #include "kernels/kernels.h"
 #include "kernels/vector.h"
+#include "numeric/linalg.h"
 #include <math.h>
 
 enum { PRODUCT_ROWS = 7, SMALL_ORDER = 4 * LANES };

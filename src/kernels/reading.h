@@ -1,8 +1,8 @@
 // Reads a Dataset into tiles.
 #pragma once
 
-#include "base/blocks.h"
 #include "kernels/kernels.h"
+#include "parallel/blocks.h"
 
 // Fills a tile with the given standardized rows, at most TILE_ROWS of them.
 Tile tile_gather(const Dataset *data, const size_t *rows, int count, double *values);

@@ -1,9 +1,9 @@
 // Kernels for the collapsed sampler, whose clusters predict with Student's t.
 #pragma once
 
-#include "base/linalg.h"
 #include "kernels/kernels.h"
 #include "kernels/vector.h"
+#include "numeric/linalg.h"
 #include <math.h>
 
 INLINE Mask owned_by(const int32_t *labels, int first, int cluster) {

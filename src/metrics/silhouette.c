@@ -1,7 +1,7 @@
 #include "metrics/silhouette.h"
 
-#include "base/parallel.h"
 #include "kernels/kernels.h"
+#include "parallel/threads.h"
 #include <math.h>
 
 enum { POINTS_PER_POLL = 4096 };

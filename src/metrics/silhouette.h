@@ -1,7 +1,7 @@
 // Silhouette widths (Rousseeuw 1987).
 #pragma once
 
-#include "base/dataset.h"
+#include "data/dataset.h"
 #include "metrics/agreement.h"
 
 // Sets each row's width from Euclidean distances; a row that is alone in its group has 0. The data

@@ -1,7 +1,7 @@
 #include "table/simulate.h"
 
 #include "base/arena.h"
-#include "base/parallel.h"
+#include "parallel/threads.h"
 
 static const double lowest_center = -10, highest_center = 15, spread_of_means = 5;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/run.h"
-#include "base/stream.h"
+#include "numeric/stream.h"
 
 typedef struct {
   size_t rows;

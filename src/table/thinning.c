@@ -1,7 +1,7 @@
 #include "table/thinning.h"
 
 #include "base/arena.h"
-#include "base/stream.h"
+#include "numeric/stream.h"
 
 typedef struct {
   size_t row;

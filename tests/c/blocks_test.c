@@ -1,4 +1,4 @@
-#include "base/blocks.h"
+#include "parallel/blocks.h"
 #include "suite.h"
 #include <math.h>
 

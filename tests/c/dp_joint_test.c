@@ -1,6 +1,6 @@
 // Geweke's (2004) test of the whole sweep, with alpha and the scale learned. Sweeps alternate with
 // fresh data drawn from the model, and if every update is right the state then follows the prior.
-#include "dp/chain.h"
+#include "dp/gibbs/chain.h"
 #include "suite.h"
 #include <gsl/gsl_randist.h>
 #include <gsl/gsl_sf_psi.h>

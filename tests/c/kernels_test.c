@@ -1,7 +1,7 @@
 // Every variant of the mixture kernels against the plain formulas, at every size that takes a
 // different path through their blocking.
-#include "base/stream.h"
 #include "kernels/kernels.h"
+#include "numeric/stream.h"
 #include "suite.h"
 #include <math.h>
 #include <string.h>

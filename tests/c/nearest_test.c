@@ -1,5 +1,5 @@
-#include "base/stream.h"
 #include "kernels/kernels.h"
+#include "numeric/stream.h"
 #include "suite.h"
 #include <math.h>
 

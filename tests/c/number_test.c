@@ -1,6 +1,6 @@
 #include "table/number.h"
 
-#include "base/stream.h"
+#include "numeric/stream.h"
 #include "suite.h"
 #include <math.h>
 #include <stdio.h>

@@ -5,7 +5,7 @@ local native = require "dpwb.native.csv"
 local progress = require "dpwb.progress"
 local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
-local shares = require "dpwb.native.shares"
+local shards = require "dpwb.native.shards"
 
 ---@class dpwb.Frame
 local Frame = require "dpwb.data.object"
@@ -150,7 +150,7 @@ function csv.pieces(frame, options)
   local style = WRITE_OPTIONS:check(options)
   if style.separator == style.decimal then fail 'decimal = "," needs separator = ";" or "\\t"' end
   if #frame._names == 0 then fail "a frame without columns cannot be written as CSV" end
-  if shares.is_distributed(frame._columns) then
+  if shards.is_distributed(frame._columns) then
     return require("dpwb.data.distributed").pieces(frame, style)
   end
   return native.pieces(frame._names, frame._columns, style)

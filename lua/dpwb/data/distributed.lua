@@ -8,7 +8,7 @@ local native_csv = require "dpwb.native.csv"
 local native_ranks = require "dpwb.native.ranks"
 local ranks = require "dpwb.ranks"
 local schema = require "dpwb.schema"
-local shares = require "dpwb.native.shares"
+local shards = require "dpwb.native.shards"
 
 local distributed = {}
 
@@ -109,12 +109,12 @@ function distributed.read(paths, options)
     check_columns(file, surveys[1])
     total = total + file.rows
   end
-  local first, last = shares.range(total)
+  local first, last = shards.range(total)
   local own
   ranks.each("read_csv", function()
     own = join(read_range(surveys, options, first, last))
   end)
-  shares.distribute(own._columns, total)
+  shards.distribute(own._columns, total)
   return Frame.new(own._names, own._columns)
 end
 
@@ -123,7 +123,7 @@ end
 ---@param style table
 ---@return dpwb.Pieces
 function distributed.pieces(frame, style)
-  local own_columns, is_spread = shares.own(frame._columns)
+  local own_columns, is_spread = shards.own(frame._columns)
   if not is_spread then return native_csv.pieces(frame._names, own_columns, style) end
   local own, count = ranks.place()
   style.without_header = own > 0

@@ -5,7 +5,7 @@ local Posterior = require "dpwb.dp.posterior"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
 local native = require "dpwb.native.dp_mixture"
-local native_shares = require "dpwb.native.shares"
+local native_shards = require "dpwb.native.shards"
 local note = require "dpwb.note"
 local parameters = require "dpwb.dp.parameters"
 local prior = require "dpwb.dp.prior"
@@ -245,7 +245,7 @@ local function mixture(x, options)
   parameters.check(checked)
   local data = input.numeric(x)
   input.require_complete(data, "dp.mixture")
-  local is_distributed = native_shares.is_distributed(data.columns)
+  local is_distributed = native_shards.is_distributed(data.columns)
   local originals = not (is_distributed or (checked.prior or {}).scale) and native.repeats(data)
     or nil
   if originals then data = repeats.leave_out(data, originals) end

@@ -1,0 +1,151 @@
+#include "data/dataset.h"
+
+#include "parallel/blocks.h"
+#include "parallel/threads.h"
+#include <math.h>
+
+enum { WEIGHT, SUM, SQUARES, SUMS_PER_COLUMN };
+enum { CHAINS = 8, PREFETCH_ROWS = 256 };
+
+enum { SCAN_ROWS = 16 * BLOCK_ROWS };
+
+typedef struct {
+  const double *values;
+  size_t count;
+  _Atomic bool has_other;
+} Scan;
+
+static Status scan_stretch(Run *run, void *context, size_t stretch, int worker) {
+  (void)run, (void)worker;
+  Scan *scan = context;
+  size_t first = stretch * SCAN_ROWS,
+         end = scan->count - first < SCAN_ROWS ? scan->count : first + SCAN_ROWS;
+  double zero = 0; // or NaN
+#pragma omp simd reduction(+ : zero) simdlen(CHAINS)
+  for (size_t i = first; i < end; i++) zero += scan->values[i] * 0;
+  if (isnan(zero)) scan->has_other = true;
+  return STATUS_OK;
+}
+
+bool values_are_finite(Run *run, const double *values, size_t count) {
+  Scan scan = {values, count, false};
+  size_t stretches = divide_up(count, SCAN_ROWS);
+  return !parallel_for(run, NULL, stretches, scan_stretch, &scan) && !scan.has_other;
+}
+
+typedef struct {
+  const Dataset *data;
+  const double *weights;
+  const Moments *about;
+} Deviations;
+
+// Independent sums let the additions overlap. A missing cell makes them NaN.
+static bool add_complete(const double *values, size_t count, double origin, double *sums) {
+  double sum[CHAINS] = {0}, squares[CHAINS] = {0};
+  for (size_t i = 0; i < count; i += CHAINS) {
+    __builtin_prefetch(values + i + PREFETCH_ROWS);
+    for (int c = 0; c < CHAINS; c++) {
+      double deviation = values[i + c] - origin;
+      sum[c] += deviation;
+      squares[c] += deviation * deviation;
+    }
+  }
+  for (int c = 1; c < CHAINS; c++) sum[0] += sum[c], squares[0] += squares[c];
+  sums[WEIGHT] = (double)count;
+  sums[SUM] = sum[0];
+  sums[SQUARES] = squares[0];
+  return !isnan(sum[0]);
+}
+
+// A sum that keeps what rounding drops (Knuth's two-sum), so the order of its terms leaves no
+// trace. A search amplifies the last bit of a z-score, and must not depend on the order of a
+// table's rows.
+typedef struct {
+  double high, low;
+} ExactSum;
+
+static void add_exactly(ExactSum *sum, double term) {
+  double high = sum->high + term, taken = high - sum->high;
+  sum->low += (sum->high - (high - taken)) + (term - taken);
+  sum->high = high;
+}
+
+static double exact_value(ExactSum sum) {
+  return isfinite(sum.high) ? sum.high + sum.low : sum.high;
+}
+
+static void add_deviations(void *context, size_t first, size_t count, int worker, double *sums) {
+  (void)worker;
+  const Deviations *job = context;
+  for (int j = 0; j < job->data->columns; j++, sums += SUMS_PER_COLUMN) {
+    const double *values = job->data->values[j];
+    double origin = job->about[j].mean;
+    ExactSum total = {0}, sum = {0}, squares = {0};
+    if (!job->weights && count == BLOCK_ROWS && add_complete(values + first, count, origin, sums))
+      continue;
+    for (size_t i = first; i < first + count; i++) {
+      if (isnan(values[i])) continue;
+      double weight = job->weights ? job->weights[i] : 1, deviation = values[i] - origin;
+      add_exactly(&total, weight);
+      add_exactly(&sum, weight * deviation);
+      add_exactly(&squares, weight * deviation * deviation);
+    }
+    sums[WEIGHT] = exact_value(total);
+    sums[SUM] = exact_value(sum);
+    sums[SQUARES] = exact_value(squares);
+  }
+}
+
+// The corrected two-pass algorithm (Chan, Golub and LeVeque 1983).
+Status dataset_moments(Run *run, const Dataset *data, const double *weights, Moments *moments) {
+  SCOPED Arena arena = {0};
+  size_t width = (size_t)data->columns * SUMS_PER_COLUMN;
+  BlockSum plan = block_sum_plan(run, &arena, data, width);
+  double *sums = arena_doubles(&arena, width);
+  if (arena.failed) return run_out_of_memory(run);
+  for (int j = 0; j < data->columns; j++) moments[j].mean = 0;
+  Deviations job = {data, weights, moments};
+  for (int pass = 0; pass < 2; pass++) {
+    Status status = block_sum_run(run, &plan, add_deviations, &job, sums);
+    if (status) return status;
+    for (int j = 0; j < data->columns; j++) {
+      const double *own = sums + (size_t)j * SUMS_PER_COLUMN;
+      double shift = own[SUM] / own[WEIGHT], squares = own[SQUARES] - shift * own[SUM];
+      bool is_constant = isfinite(own[SQUARES]) && squares <= 1e-10 * own[SQUARES];
+      moments[j] = (Moments){own[WEIGHT], moments[j].mean + shift,
+                             is_constant ? 0 : squares / (own[WEIGHT] - 1)};
+    }
+  }
+  return STATUS_OK;
+}
+
+typedef struct {
+  const Dataset *data;
+  const double *weights;
+  int column;
+} Products;
+
+static void add_products(void *context, size_t first, size_t count, int worker, double *sums) {
+  (void)worker;
+  const Products *job = context;
+  const Dataset *data = job->data;
+  const double *own = data->values[job->column] + first;
+  double weighted[BLOCK_ROWS];
+  for (size_t i = 0; i < count; i++)
+    weighted[i] = (job->weights ? job->weights[first + i] : 1) *
+                  ((own[i] - data->center[job->column]) / data->scale[job->column]);
+  for (int j = 0; j < data->columns; j++) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+      sum += weighted[i] * (data->values[j][first + i] - data->center[j]);
+    sums[j] = sum / data->scale[j];
+  }
+}
+
+Status dataset_products(Run *run, const Dataset *data, const double *weights, int column,
+                        double *products) {
+  SCOPED Arena arena = {0};
+  BlockSum plan = block_sum_plan(run, &arena, data, data->columns);
+  if (arena.failed) return run_out_of_memory(run);
+  return block_sum_run(run, &plan, add_products, &(Products){data, weights, column}, products);
+}

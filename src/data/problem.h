@@ -1,0 +1,14 @@
+// Rows to fit, with the facts about their columns that tell a proper fit from a degenerate one.
+#pragma once
+
+#include "data/rows.h"
+#include "data/ties.h"
+
+typedef struct {
+  Rows rows;
+  double count;           // n: the weight of the rows that have a cell
+  double distinct;        // how many rows differ from one another, at most
+  const double *variance; // of each column, in standardized units
+  const Ties *ties;       // of each column
+  int dependent_column;   // one that is a linear function of others, or -1
+} Problem;

@@ -1,0 +1,41 @@
+// The rows that a mixture is fitted to or applied to, with all that is known about them.
+#pragma once
+
+#include "base/arena.h"
+#include "data/dataset.h"
+#include "kernels/kernels.h"
+#include <stdint.h>
+
+// Within each block the complete rows come first, and then the others, grouped by which of their
+// cells are missing.
+typedef struct {
+  uint16_t *order;  // at each position: the row's offset in its block, and perhaps NEW_PATTERN
+  uint16_t *wholes; // for each block: how many rows are complete
+  int most_missing; // in any one row
+} Patterns;
+
+enum { NEW_PATTERN = 1 << 15 };
+
+typedef struct {
+  Dataset data;
+  const double *weights; // frequencies, or NULL
+  const int32_t *known;  // each row's component or -1, or NULL
+  int known_classes;     // `known` is below this
+  double *tiles;         // or NULL: the standardized rows once more, as consecutive tiles
+  Patterns patterns;     // its `order` is NULL if no cell is missing
+} Rows;
+
+// Fills rows->patterns. O(rows x columns), and a sort within each block.
+Status rows_find_patterns(Run *run, Arena *arena, Rows *rows);
+
+// Fills rows->tiles, unless cells are missing. For few rows that are passed over many times.
+Status rows_keep_tiles(Run *run, Arena *arena, Rows *rows);
+
+// Where a row's first cell is among rows->tiles.
+static inline double *rows_tile_at(const Rows *rows, size_t row) {
+  return rows->tiles + row / TILE_ROWS * tile_offset(rows->data.columns) + row % TILE_ROWS;
+}
+
+static inline bool rows_have_missing(const Rows *rows) {
+  return rows->patterns.order != NULL;
+}

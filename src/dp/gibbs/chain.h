@@ -1,0 +1,60 @@
+// One Markov chain over the partitions of a DP mixture. Costs are for n rows, p columns, k clusters
+// and dense covariances.
+#pragma once
+
+#include "dp/gibbs/cluster.h"
+#include <stdatomic.h>
+
+enum { CHAIN_MOST_CLUSTERS = UINT16_MAX };
+
+typedef struct {
+  bool has_gibbs_pass;
+  int proposals;     // of a split or a merge, in each sweep
+  size_t first_gate; // the rows after which a split that does not yet pay may be given up
+} Moves;
+
+static const Moves DEFAULT_MOVES = {true, 10, 256};
+
+// The progress of all the chains of a run, which may sweep on any thread.
+typedef struct {
+  const Run *run;
+  atomic_size_t done;
+  size_t total;
+} SweepMeter;
+
+typedef struct {
+  const Dataset *data;
+  Moves moves;
+  Stream stream;
+  Clusters clusters;
+  int32_t *labels;   // with room for a tile's padding
+  int sweeps;        // so far
+  SweepMeter *meter; // may be NULL
+
+  // Work space.
+  double *row, *tile, *logs;
+  int log_columns;
+  Cluster halves[2], whole;
+  size_t *members;
+  bool *sides;
+} Chain;
+
+// A chain with every row in one cluster. The prior has been tabulated for the data.
+Status chain_new(Run *run, Arena *arena, const Dataset *data, const Prior *prior, Moves moves,
+                 Stream stream, Chain *chain);
+
+// A collapsed Gibbs pass (Neal 2000, algorithm 3), the proposals, and a draw of what the prior
+// learns. O(n k p^2 + k p^3).
+Status chain_sweep(Run *run, Chain *chain);
+
+// Makes this many sweeps. The first are shared between short runs from one, a few and many
+// clusters, and the rest go on from the run that reached the highest density.
+Status chain_burn_in(Run *run, Chain *chain, int sweeps);
+
+// Proposes to split a random cluster, or to merge two (Dahl 2003). O(n p^2).
+Status chain_split_or_merge(Run *run, Chain *chain);
+
+// These keep the labels in step with the clusters. The one that is removed has no rows left.
+Status chain_append(Run *run, Chain *chain, const Cluster *cluster);
+void chain_remove(Chain *chain, int cluster);
+void chain_relabel(Chain *chain, int from, int to);

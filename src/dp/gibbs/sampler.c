@@ -1,0 +1,192 @@
+// Runs the chains of a DP mixture and pools what they drew.
+#include "dp/posterior.h"
+
+#include "parallel/tasks.h"
+#include <math.h>
+#include <string.h>
+
+// A chain keeps its partition at evenly spaced sweeps. At some of those, the snapshots, it keeps
+// alpha and the scale too, and the predictive density is the average over them.
+enum { LABEL_BUDGET = 1 << 20, FEWEST_DRAWS = 25, SNAPSHOT_ROWS = 1 << 16, MOST_SNAPSHOTS = 2000 };
+
+static const double PREDICTIVE_BUDGET = 4e6; // numbers
+
+typedef struct {
+  const Setting *setting;
+  Prior prior;
+  Sampling sampling;
+  const Stream *stream;
+  size_t kept, draws, snapshots; // of one chain
+  size_t record_size;
+  char *records;
+  SweepMeter *meter;
+} Job;
+
+// A view of one chain's result.
+typedef struct {
+  double *traces;    // `kept` values of each
+  double *snapshots; // each is alpha and then the scale
+  uint16_t *labels;
+} Record;
+
+static TaskResult record_bytes(void *context, size_t chain) {
+  const Job *job = context;
+  return (TaskResult){job->records + chain * job->record_size, job->record_size};
+}
+
+static Record record_of(const Job *job, size_t chain) {
+  Record record = {.traces = (double *)(job->records + chain * job->record_size)};
+  record.snapshots = record.traces + TRACES * job->kept;
+  record.labels = (uint16_t *)(record.snapshots + job->snapshots * (1 + job->prior.size));
+  return record;
+}
+
+// The last of stretch `index`, when `total` things are cut into `count` stretches.
+static size_t stretch_end(size_t index, size_t count, size_t total) {
+  return (index + 1) * total / count - 1;
+}
+
+static Status record_trace(Run *run, const Job *job, const Chain *chain, double *trace) {
+  double rows = (double)chain->data->rows;
+  double log_density = clusters_log_density(&chain->clusters, rows);
+  trace[TRACE_GROUPS * job->kept] = chain->clusters.count;
+  trace[TRACE_ALPHA * job->kept] = chain->clusters.prior.process.alpha;
+  trace[TRACE_LOG_DENSITY * job->kept] = log_density;
+  return isfinite(log_density) ? STATUS_OK : posterior_breakdown(run);
+}
+
+static Status run_chain(Run *run, void *context, size_t index, int worker) {
+  (void)worker;
+  const Job *job = context;
+  SCOPED Arena arena = {0};
+  Chain chain;
+  Status status = chain_new(run, &arena, &job->setting->spread, &job->prior, job->sampling.moves,
+                            stream_split(job->stream, index), &chain);
+  chain.meter = job->meter;
+  if (!status) status = chain_burn_in(run, &chain, job->sampling.burn_in);
+  Record record = record_of(job, index);
+  const Prior *prior = &chain.clusters.prior;
+  size_t rows = job->setting->data->rows;
+  for (size_t sweep = 0, draw = 0, snapshot = 0; sweep < job->kept && !status; sweep++) {
+    status = chain_sweep(run, &chain);
+    if (!status) status = record_trace(run, job, &chain, record.traces + sweep);
+    if (sweep < stretch_end(draw, job->draws, job->kept)) continue;
+    for (size_t i = 0; i < rows; i++) record.labels[draw * rows + i] = (uint16_t)chain.labels[i];
+    if (draw++ < stretch_end(snapshot, job->snapshots, job->draws)) continue;
+    double *values = record.snapshots + snapshot++ * (1 + prior->size);
+    values[0] = prior->process.alpha;
+    memcpy(values + 1, prior->scale, prior->size * sizeof *values);
+  }
+  return status;
+}
+
+static size_t clamp(size_t value, size_t least, size_t most) {
+  if (value < least) value = least;
+  return value < most ? value : most;
+}
+
+static void plan_records(Arena *arena, Job *job) {
+  size_t rows = job->setting->data->rows, chains = job->sampling.chains;
+  job->kept = job->sampling.sweeps - job->sampling.burn_in;
+  job->draws = clamp(LABEL_BUDGET / rows, FEWEST_DRAWS, job->kept);
+  job->snapshots = clamp(clamp(SNAPSHOT_ROWS / rows, 8, MOST_SNAPSHOTS) / chains, 1, job->draws);
+  size_t doubles = TRACES * job->kept + job->snapshots * (1 + job->prior.size);
+  job->record_size = (doubles + (job->draws * rows + 3) / 4) * sizeof(double);
+  job->records = arena_alloc(arena, chains, job->record_size);
+}
+
+static Status pool_records(Run *run, Arena *arena, const Job *job, Samples *samples) {
+  const Dataset *data = job->setting->data;
+  size_t chains = job->sampling.chains, each = job->draws * data->rows;
+  uint16_t *labels = arena_alloc(arena, chains * each, sizeof *labels);
+  for (int t = 0; t < TRACES; t++) samples->traces[t] = arena_doubles(arena, chains * job->kept);
+  if (arena->failed) return run_out_of_memory(run);
+  for (size_t c = 0; c < chains; c++) {
+    Record record = record_of(job, c);
+    memcpy(labels + c * each, record.labels, each * sizeof *labels);
+    for (int t = 0; t < TRACES; t++)
+      memcpy(samples->traces[t] + c * job->kept, record.traces + t * job->kept,
+             job->kept * sizeof(double));
+  }
+  samples->draws = (Partitions){chains * job->draws, data->rows, labels};
+  double log_units = (double)data->rows * predictive_log_units(data);
+  Status status = STATUS_OK;
+  for (int t = 0; t < TRACES && !status; t++)
+    status = diagnose_mixing(run, samples->traces[t], (int)chains, job->kept, &samples->mixing[t]);
+  for (size_t i = 0; i < chains * job->kept; i++)
+    samples->traces[TRACE_LOG_DENSITY][i] += log_units;
+  return status;
+}
+
+typedef struct {
+  double alpha;
+  const double *scale;
+  const uint16_t *labels;
+  int groups;
+} Snapshot;
+
+// Neighbouring indices go to different chains.
+static Snapshot snapshot_at(const Job *job, size_t index) {
+  Record record = record_of(job, index % job->sampling.chains);
+  size_t own = index / job->sampling.chains, draw = stretch_end(own, job->snapshots, job->draws);
+  const double *values = record.snapshots + own * (1 + job->prior.size);
+  double groups =
+      record.traces[TRACE_GROUPS * job->kept + stretch_end(draw, job->draws, job->kept)];
+  return (Snapshot){values[0], values + 1, record.labels + draw * job->setting->data->rows,
+                    (int)groups};
+}
+
+// Makes the predictive density, and leaves the clusters' prior at the snapshots' mean.
+static Status average_snapshots(Run *run, const Job *job, Estimate *estimate) {
+  Clusters *clusters = &estimate->clusters;
+  Prior *prior = &clusters->prior;
+  const Dataset *data = &job->setting->spread;
+  size_t count = 0, components = 0;
+  while (count < job->snapshots * job->sampling.chains &&
+         (double)(components * prior->size) < PREDICTIVE_BUDGET)
+    components += snapshot_at(job, count++).groups + 1;
+  estimate->density = predictive_new(clusters->arena, prior, components);
+  double *scale = arena_doubles(clusters->arena, prior->size), alpha = 0, share = 1 / (double)count;
+  if (clusters->arena->failed) return run_out_of_memory(run);
+  for (size_t s = 0; s < count; s++) {
+    Snapshot snapshot = snapshot_at(job, s);
+    alpha += share * (prior->process.alpha = snapshot.alpha);
+    prior_set_scale(prior, snapshot.scale);
+    for (size_t i = 0; i < prior->size; i++) scale[i] += share * snapshot.scale[i];
+    for (size_t i = 0; i < data->rows; i++) estimate->labels[i] = snapshot.labels[i];
+    if (!clusters_from_labels(clusters, data, estimate->labels, snapshot.groups))
+      return run_out_of_memory(run);
+    predictive_add(&estimate->density, clusters, (double)data->rows, share, true);
+  }
+  prior->process.alpha = alpha;
+  prior_set_scale(prior, scale);
+  return STATUS_OK;
+}
+
+static Status make_estimate(Run *run, Arena *arena, const Job *job, Samples *samples) {
+  const Setting *setting = job->setting;
+  Estimate *estimate = &samples->estimate;
+  estimate->clusters = clusters_new(arena, &job->prior);
+  estimate->labels = arena_alloc(arena, setting->data->rows, sizeof(int32_t));
+  int groups = 0;
+  Status status = average_snapshots(run, job, estimate);
+  if (!status) status = partitions_estimate(run, &samples->draws, estimate->labels, &groups);
+  if (status) return status;
+  if (!clusters_from_labels(&estimate->clusters, &setting->spread, estimate->labels, groups))
+    return run_out_of_memory(run);
+  return estimate_finish(run, setting, estimate);
+}
+
+Status posterior_sample(Run *run, Arena *arena, const Setting *setting, Sampling sampling,
+                        const Stream *stream, Samples *samples) {
+  SCOPED Arena own = {0};
+  SweepMeter meter = {run, .total = (size_t)sampling.chains * sampling.sweeps};
+  Job job = {setting, setting->prior, sampling, .stream = stream, .meter = &meter};
+  prior_tabulate(arena, &job.prior, setting->data->rows);
+  plan_records(&own, &job);
+  if (arena->failed || own.failed) return run_out_of_memory(run);
+  Status status =
+      tasks_run(run, &(Tasks){"chains", sampling.chains, run_chain, record_bytes, .context = &job});
+  if (!status) status = pool_records(run, arena, &job, samples);
+  return status ? status : make_estimate(run, arena, &job, samples);
+}

@@ -1,0 +1,195 @@
+// Sequentially allocated split-merge proposals (Dahl 2003). Two anchor rows start two halves, and
+// the other members choose between them in random order. The acceptance ratio needs only the chance
+// of those choices, so these things differ from the paper and leave the posterior exact:
+//  - clusters are picked uniformly, not by size, as small ones are cheap and change most;
+//  - members choose in growing batches, which is vector work;
+//  - a merge is rejected as soon as that chance, which only falls, has fallen too low;
+//  - at each doubling past a gate, a split that does not yet pay goes on only on a coin's toss.
+#include "dp/gibbs/chain.h"
+
+#include "dp/access.h"
+#include <math.h>
+
+typedef struct {
+  Chain *chain;
+  const Prior *prior;
+  int clusters[2]; // of the anchors; the same for a split
+  size_t anchors[2], members, allocated;
+  int fewer;         // the cluster count when the two are one
+  double log_chance; // of the choices so far
+} Proposal;
+
+static bool is_split(const Proposal *proposal) {
+  return proposal->clusters[0] == proposal->clusters[1];
+}
+
+// Appends a cluster's rows to the members.
+static void add_members(Proposal *proposal, int32_t cluster) {
+  const Chain *chain = proposal->chain;
+  const int32_t *labels = chain->labels;
+  size_t count = proposal->members, *members = chain->members;
+  for (size_t i = 0, rows = chain->data->rows; i < rows; i++) {
+    members[count] = i;
+    count += labels[i] == cluster;
+  }
+  proposal->members = count;
+}
+
+// Each half starts with an anchor: a random row of its cluster, which leaves the members.
+static void start_halves(Proposal *proposal) {
+  Chain *chain = proposal->chain;
+  for (int side = 0; side < 2; side++) {
+    size_t first = is_split(proposal) ? 0 : proposal->members;
+    if (side == 0 || !is_split(proposal)) add_members(proposal, proposal->clusters[side]);
+    size_t *anchor =
+        chain->members + first + stream_below(&chain->stream, proposal->members - first);
+    proposal->anchors[side] = *anchor;
+    *anchor = chain->members[--proposal->members];
+    cluster_copy(proposal->prior, &chain->halves[side],
+                 &chain->clusters.each[chain->clusters.count]);
+    rows_read(chain->data, proposal->anchors[side], chain->row);
+    cluster_move_row(proposal->prior, &chain->halves[side], chain->row, 1);
+  }
+}
+
+// The next members of a Fisher-Yates shuffle.
+static Tile next_batch(Proposal *proposal, int count) {
+  Chain *chain = proposal->chain;
+  size_t *rest = chain->members + proposal->allocated;
+  for (int i = 0; i < count; i++) {
+    size_t other = i + stream_below(&chain->stream, proposal->members - proposal->allocated - i);
+    size_t row = rest[other];
+    rest[other] = rest[i];
+    rest[i] = row;
+  }
+  return tile_gather(chain->data, rest, count, chain->tile);
+}
+
+// A split draws each member's side. A merge asks how likely the sides are that they have.
+static void choose_sides(Proposal *proposal, Tile tile, int count, bool *sides) {
+  Chain *chain = proposal->chain;
+  _Alignas(64) double logs[2 * TILE_STRIDE], chances[2 * TILE_STRIDE], log_totals[TILE_ROWS];
+  for (int side = 0; side < 2; side++)
+    proposal->prior->kernel->logs(tile, &chain->halves[side].student, NULL, 0,
+                                  logs + tile_offset(side));
+  kernels()->normalize(tile.rows, 2, LOWEST_LOG, logs, chances, log_totals);
+  const size_t *rows = chain->members + proposal->allocated;
+  double log_chance = 0;
+  for (int i = 0; i < count; i++) {
+    sides[i] = is_split(proposal) ? stream_uniform(&chain->stream) >= chances[i]
+                                  : chain->labels[rows[i]] == proposal->clusters[1];
+    log_chance += logs[tile_offset(sides[i]) + i] - log_totals[i];
+  }
+  proposal->log_chance += log_chance;
+}
+
+// A few rows are cheaper one by one, and many by their scatter and a new inverse.
+static void join_sides(const Proposal *proposal, Tile tile, int count, const bool *sides) {
+  Chain *chain = proposal->chain;
+  if (count <= (proposal->prior->order + 1) / 2) {
+    for (int i = 0; i < count; i++) {
+      for (int j = 0; j < tile.columns; j++) chain->row[j] = tile_column(tile, j)[i];
+      cluster_move_row(proposal->prior, &chain->halves[sides[i]], chain->row, 1);
+    }
+    return;
+  }
+  _Alignas(64) double weights[2][TILE_ROWS];
+  int seconds = 0;
+  for (int i = 0; i < tile.rows; i++) {
+    int second = i < count ? sides[i] : 0;
+    seconds += second;
+    weights[0][i] = (i < count) - second;
+    weights[1][i] = second;
+  }
+  for (int side = 0; side < 2; side++) {
+    int size = side ? seconds : count - seconds;
+    if (size == 0) continue;
+    cluster_add_tile(proposal->prior, &chain->halves[side], tile, weights[side], size);
+    cluster_refresh(proposal->prior, &chain->halves[side]);
+  }
+}
+
+// The log of the posterior's ratio of two clusters to their union, times the ratio of the chances
+// that a merge and a split pick them and the same anchors.
+static double log_split_ratio(const Proposal *proposal, const Cluster *a, const Cluster *b,
+                              const Cluster *whole) {
+  const Prior *prior = proposal->prior;
+  double opening = prior->process.alpha + proposal->fewer * prior->process.discount;
+  double picks = whole->size * (whole->size - 1) / (a->size * b->size * (proposal->fewer + 1));
+  return log(opening * picks) + cluster_score(prior, a) + cluster_score(prior, b) -
+         cluster_score(prior, whole);
+}
+
+static double log_ratio_to_union(const Proposal *proposal, const Cluster *a, const Cluster *b) {
+  cluster_unite(proposal->prior, a, b, &proposal->chain->whole);
+  return log_split_ratio(proposal, a, b, &proposal->chain->whole);
+}
+
+static bool passes_gate(Proposal *proposal) {
+  Chain *chain = proposal->chain;
+  if (log_ratio_to_union(proposal, &chain->halves[0], &chain->halves[1]) > proposal->log_chance)
+    return true;
+  proposal->log_chance -= M_LN2;
+  return !is_split(proposal) || stream_uniform(&chain->stream) < 0.5;
+}
+
+// False if the proposal is given up, at a gate or with its log chance below `least`.
+static bool allocate(Proposal *proposal, double least) {
+  size_t gate = proposal->chain->moves.first_gate;
+  start_halves(proposal);
+  while (proposal->allocated < proposal->members) {
+    if (proposal->allocated >= gate) {
+      if (!passes_gate(proposal)) return false;
+      gate *= 2;
+    }
+    size_t rest = proposal->members - proposal->allocated, wanted = 1 + 2 * proposal->allocated;
+    if (wanted > TILE_PADDING)
+      wanted = wanted < TILE_ROWS ? wanted - wanted % TILE_PADDING : TILE_ROWS;
+    int count = (int)(rest < wanted ? rest : wanted);
+    bool *sides = proposal->chain->sides + proposal->allocated;
+    Tile tile = next_batch(proposal, count);
+    choose_sides(proposal, tile, count, sides);
+    if (proposal->log_chance < least) return false;
+    join_sides(proposal, tile, count, sides);
+    proposal->allocated += count;
+  }
+  return true;
+}
+
+static Status try_split(Run *run, Proposal *proposal, double log_uniform) {
+  Chain *chain = proposal->chain;
+  const Prior *prior = proposal->prior;
+  Cluster *whole = &chain->clusters.each[proposal->clusters[0]];
+  if (whole->size < 2 || !allocate(proposal, -INFINITY)) return STATUS_OK;
+  double log_ratio = log_split_ratio(proposal, &chain->halves[0], &chain->halves[1], whole);
+  if (!(log_uniform < log_ratio - proposal->log_chance)) return STATUS_OK;
+  cluster_copy(prior, whole, &chain->halves[0]);
+  chain->labels[proposal->anchors[1]] = chain->clusters.count;
+  for (size_t i = 0; i < proposal->members; i++)
+    if (chain->sides[i]) chain->labels[chain->members[i]] = chain->clusters.count;
+  return chain_append(run, chain, &chain->halves[1]);
+}
+
+static void try_merge(Proposal *proposal, double log_uniform) {
+  Chain *chain = proposal->chain;
+  int kept = proposal->clusters[0], gone = proposal->clusters[1];
+  Cluster *each = chain->clusters.each;
+  double least = log_uniform + log_ratio_to_union(proposal, &each[kept], &each[gone]);
+  if (!(least < 0) || !allocate(proposal, least)) return;
+  cluster_unite(proposal->prior, &each[kept], &each[gone], &each[kept]);
+  chain_relabel(chain, gone, kept);
+  chain_remove(chain, gone);
+}
+
+Status chain_split_or_merge(Run *run, Chain *chain) {
+  if (run_poll(run)) return STATUS_CANCELLED;
+  int count = chain->clusters.count, first = (int)stream_below(&chain->stream, count);
+  Proposal proposal = {chain, &chain->clusters.prior, .clusters = {first, first}, .fewer = count};
+  double log_uniform = log(1 - stream_uniform(&chain->stream));
+  if (stream_uniform(&chain->stream) < 0.5) return try_split(run, &proposal, log_uniform);
+  if (--proposal.fewer == 0) return STATUS_OK;
+  int second = (int)stream_below(&chain->stream, proposal.fewer);
+  proposal.clusters[1] = second + (second >= first);
+  try_merge(&proposal, log_uniform);
+  return STATUS_OK;
+}

@@ -1,0 +1,171 @@
+// Gives each row to its nearest centre. On large data that waits for memory, so later sweeps read a
+// copy in single precision, which shows beyond its rounding error that most rows stay. Only the
+// others are measured in full, and so the result is the same to the last bit.
+#include "dp/means/steps.h"
+
+#include "dp/access.h"
+#include <math.h>
+#include <string.h>
+
+enum { FEWEST_SCREENED_ROWS = 1024 };
+
+// The sums of a pass over the rows. The changes to each cluster's totals follow them.
+enum { PASS_COST, PASS_FAR_TILES, PASS_MOVES, PASS_TOTALS };
+
+void means_find_nearest(Tile tile, Metric metric, const double *centers, int first, int end,
+                        Nearest *nearest) {
+  for (int i = 0; i < tile.rows; i++) nearest->distances[i] = INFINITY;
+  memset(nearest->labels, 0, sizeof nearest->labels);
+  (metric == METRIC_MANHATTAN ? kernels()->nearest_manhattan : kernels()->nearest_squared)(
+      tile, centers, first, end, nearest->distances, nearest->labels);
+  if (metric == METRIC_EUCLIDEAN)
+    for (int i = 0; i < tile.rows; i++) nearest->distances[i] = sqrt(nearest->distances[i]);
+}
+
+typedef struct {
+  const Means *means;
+  double lambda;
+  const Assigner *assigner;
+  Screen screen;
+  double *tiles; // one for each worker
+} Job;
+
+static void measure_rows(const Job *job, Tile tile, int count, Nearest *nearest, double *sums) {
+  const Means *means = job->means;
+  means_find_nearest(tile, means->metric, means->centers, 0, means->count, nearest);
+  double farthest = 0;
+  sums[PASS_COST] += kernels()->sum_distances(count, nearest->distances, &farthest);
+  sums[PASS_FAR_TILES] += farthest > job->lambda;
+}
+
+// Only the rows that move touch the totals, and after the first sweeps few do.
+static void move_row(const Means *means, Tile tile, int i, size_t row, int32_t to, double *sums) {
+  int32_t from = means->labels[row];
+  if (from == to) return;
+  size_t width = means_total_width(means);
+  means_total_row(tile, i, -1, sums + PASS_TOTALS + from * width);
+  means_total_row(tile, i, 1, sums + PASS_TOTALS + to * width);
+  means->labels[row] = to;
+  sums[PASS_MOVES]++;
+}
+
+static void copy_tile(Tile tile, float *copy) {
+  for (int j = 0; j < tile.columns; j++, copy += TILE_ROWS)
+    for (int i = 0; i < tile.rows; i++) copy[i] = (float)tile_column(tile, j)[i];
+}
+
+static void assign_tile(void *context, Tile tile, size_t first, int count, double *sums) {
+  const Job *job = context;
+  const Means *means = job->means;
+  // These arrive from memory while the distances are worked out.
+  for (int i = 0; i < count; i += TILE_PADDING) {
+    __builtin_prefetch(means->distances + first + i, 1);
+    __builtin_prefetch(means->labels + first + i);
+  }
+  if (job->assigner->copy && !job->assigner->is_copied)
+    copy_tile(tile, job->assigner->copy + first * tile.columns);
+  Nearest nearest;
+  measure_rows(job, tile, count, &nearest, sums);
+  memcpy(means->distances + first, nearest.distances, count * sizeof(double));
+  if (memcmp(means->labels + first, nearest.labels, count * sizeof(int32_t)) == 0) return;
+  for (int i = 0; i < count; i++) move_row(means, tile, i, first + i, nearest.labels[i], sums);
+}
+
+static void screen_block(void *context, size_t first, size_t count, int worker, double *sums) {
+  const Job *job = context;
+  const Means *means = job->means;
+  int p = means->data->columns;
+  size_t doubtful[BLOCK_ROWS], found = 0, end = first + count;
+  for (; first < end; first += TILE_ROWS)
+    found += kernels()->screen_rows(&job->screen, job->assigner->copy + first * p,
+                                    means->labels + first, first, doubtful + found);
+  while (found > 0 && doubtful[found - 1] >= end) found--;
+  for (const size_t *rows = doubtful; rows < doubtful + found; rows += TILE_ROWS) {
+    int some = tile_count(doubtful + found - rows);
+    Tile tile = tile_gather(means->data, rows, some, job->tiles + worker * tile_offset(p));
+    Nearest nearest;
+    measure_rows(job, tile, some, &nearest, sums);
+    for (int i = 0; i < some; i++) move_row(means, tile, i, rows[i], nearest.labels[i], sums);
+  }
+}
+
+// With u = 6e-8, rounding moves a distance d from a centre of length r by under u (2r + (p + 4) d).
+// The factor and the slack cover that for two distances, or for their squares, twice over.
+static Screen make_screen(const Means *means, double lambda, float *centers) {
+  int p = means->data->columns;
+  bool is_manhattan = means->metric == METRIC_MANHATTAN;
+  double longest = 0;
+  for (int c = 0; c < means->count; c++) {
+    const double *center = means_center(means, c);
+    double length = 0;
+    for (int j = 0; j < p; j++) {
+      centers[(size_t)c * p + j] = (float)center[j];
+      length += is_manhattan ? fabs(center[j]) : center[j] * center[j];
+    }
+    longest = fmax(longest, length);
+  }
+  return (Screen){p,
+                  means->count,
+                  is_manhattan,
+                  centers,
+                  .factor = (float)(1.0005 + 5e-7 * p),
+                  .slack = (float)longest * (is_manhattan ? 1e-6F : 1e-9F) + 1e-30F,
+                  .limit = (float)(means->metric == METRIC_EUCLIDEAN ? lambda * lambda : lambda)};
+}
+
+static Status screen_rows(Run *run, Job *job, size_t width, double *sums) {
+  SCOPED Arena arena = {0};
+  const Means *means = job->means;
+  const Dataset *data = means->data;
+  BlockSum plan = block_sum_plan(run, &arena, data, width);
+  float *centers = arena_alloc(&arena, (size_t)means->count * data->columns, sizeof *centers);
+  job->tiles = arena_doubles(&arena, plan.workers * tile_offset(data->columns));
+  if (arena.failed) return run_out_of_memory(run);
+  job->screen = make_screen(means, job->lambda, centers);
+  Status status = block_sum_run(run, &plan, screen_block, job, sums);
+  sums[PASS_COST] = INFINITY;
+  if (status || sums[PASS_FAR_TILES] == 0) return status;
+  return means_predict(run, data, means->metric, means->centers, means->count, means->labels,
+                       means->distances);
+}
+
+Assigner means_assigner(Arena *arena, const Means *means, bool needs_cost) {
+  const Dataset *data = means->data;
+  if (needs_cost || dataset_total_rows(data) < FEWEST_SCREENED_ROWS) return (Assigner){0};
+  return (Assigner){.copy =
+                        arena_alloc(arena, data->rows + TILE_ROWS, data->columns * sizeof(float))};
+}
+
+Status means_assign(Run *run, Means *means, double lambda, Assigner *assigner) {
+  SCOPED Arena arena = {0};
+  size_t width = PASS_TOTALS + means->count * means_total_width(means);
+  double *sums = arena_doubles(&arena, width);
+  if (arena.failed) return run_out_of_memory(run);
+  Job job = {means, lambda, .assigner = assigner};
+  // Clusters that have just opened draw many rows, and are often followed by more.
+  Status status = assigner->is_copied && !assigner->has_far_rows
+                      ? screen_rows(run, &job, width, sums)
+                      : tile_sum(run, means->data, 0, assign_tile, &job, width, sums);
+  *assigner = (Assigner){assigner->copy, assigner->copy != NULL, sums[PASS_FAR_TILES] > 0,
+                         sums[PASS_MOVES]};
+  means->cost = sums[PASS_COST];
+  for (size_t i = PASS_TOTALS; i < width; i++) means->totals[i - PASS_TOTALS] += sums[i];
+  return status;
+}
+
+static void predict_tile(void *context, Tile tile, size_t first, int count, double *sums) {
+  (void)sums;
+  const Means *means = context;
+  Nearest nearest;
+  means_find_nearest(tile, means->metric, means->centers, 0, means->count, &nearest);
+  memcpy(means->distances + first, nearest.distances, count * sizeof *nearest.distances);
+  memcpy(means->labels + first, nearest.labels, count * sizeof *nearest.labels);
+}
+
+Status means_predict(Run *run, const Dataset *data, Metric metric, const double *centers, int count,
+                     int32_t *labels, double *distances) {
+  Means means = {data, metric, .count = count, .centers = (double *)centers};
+  means.labels = labels;
+  means.distances = distances;
+  return tile_sum(run, data, 0, predict_tile, &means, 1, &(double){0});
+}

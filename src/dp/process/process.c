@@ -1,0 +1,72 @@
+#include "dp/process/process.h"
+
+#include "base/arena.h"
+#include <gsl/gsl_randist.h>
+#include <gsl/gsl_sf_gamma.h>
+#include <gsl/gsl_sf_psi.h>
+#include <math.h>
+
+enum { POLL_INTERVAL = 1 << 16 };
+
+// A table's weight, size - discount, is 1 for each customer who joined it and 1 - discount for the
+// one who opened it. So the next customer follows a uniform joiner, or picks a uniform table.
+Status process_seat(Run *run, Process process, Stream *stream, size_t customers, int32_t *labels,
+                    int32_t *tables) {
+  SCOPED Arena arena = {0};
+  int32_t *joined = arena_alloc(&arena, customers, sizeof *joined), count = 0;
+  if (arena.failed) return run_out_of_memory(run);
+  for (size_t i = 0; i < customers; i++) {
+    if (i % POLL_INTERVAL == 0 && run_poll(run)) return STATUS_CANCELLED;
+    size_t joiners = i - count;
+    double point = stream_uniform(stream) * ((double)i + process.alpha);
+    if (i == 0 || point >= (double)i - count * process.discount)
+      labels[i] = count++;
+    else if (point < (double)joiners)
+      labels[i] = joined[joiners] = joined[(size_t)point];
+    else
+      labels[i] = joined[joiners] = (int32_t)stream_below(stream, count);
+  }
+  *tables = count;
+  return STATUS_OK;
+}
+
+Status process_break_stick(Run *run, Process process, Stream *stream, size_t count, double *weights,
+                           double *remainder) {
+  double rest = 1;
+  for (size_t j = 0; j < count; j++) {
+    if (j % POLL_INTERVAL == 0 && run_poll(run)) return STATUS_CANCELLED;
+    double log_odds = stream_log_gamma(stream, 1 - process.discount);
+    log_odds -= stream_log_gamma(stream, process.alpha + (double)(j + 1) * process.discount);
+    double odds = exp(-fabs(log_odds)), smaller = rest * odds / (1 + odds), larger = rest - smaller;
+    weights[j] = log_odds > 0 ? larger : smaller;
+    rest = log_odds > 0 ? smaller : larger;
+  }
+  *remainder = rest;
+  return STATUS_OK;
+}
+
+double process_log_tables(Process process, double customers, int tables) {
+  double sum = -gsl_sf_lnpoch(process.alpha + 1, customers - 1);
+  for (int k = 1; k < tables; k++) sum += log(process.alpha + k * process.discount);
+  return sum;
+}
+
+double process_log_table(double discount, double size) {
+  return gsl_sf_lngamma(size - discount) - gsl_sf_lngamma(1 - discount);
+}
+
+double process_update_alpha(Process process, double customers, int tables, Stream *stream) {
+  double alpha = process.alpha, shape = ALPHA_SHAPE;
+  for (int k = 1; k < tables; k++) {
+    double share = alpha / (alpha + k * process.discount);
+    shape += stream ? stream_uniform(stream) < share : share;
+  }
+  if (!stream) return shape / (ALPHA_RATE + gsl_sf_psi(alpha + customers) - gsl_sf_psi(alpha + 1));
+  gsl_rng generator = stream_gsl(stream);
+  double fraction = customers > 1 ? gsl_ran_beta(&generator, alpha + 1, customers - 1) : 1;
+  return gsl_ran_gamma(&generator, shape, 1 / (ALPHA_RATE - log(fraction)));
+}
+
+double process_log_alpha_prior(double alpha) {
+  return ALPHA_SHAPE * log(alpha) - ALPHA_RATE * alpha;
+}

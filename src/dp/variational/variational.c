@@ -1,0 +1,142 @@
+#include "dp/variational/variational.h"
+
+#include "dp/access.h"
+#include "dp/posterior.h"
+#include "mixture/em/pass.h"
+#include <gsl/gsl_sf_psi.h>
+#include <math.h>
+#include <string.h>
+
+enum { LEARNING_STEPS = 5, HALVING_STARTS = 2 };
+
+// The expected log density of a row is that of a Gaussian with the mean precision, less a constant.
+static void set_gaussian(const Prior *prior, const Cluster *cluster, double *mean,
+                         double *covariance) {
+  double *scale = prior_work_matrix(prior, 0);
+  cluster_scale(prior, cluster, scale);
+  memcpy(mean, cluster->student.location, prior->columns * sizeof *mean);
+  for (int i = 0; i < prior->order; i++)
+    for (int j = 0; j < prior->columns; j++)
+      *covariance++ = scale[i * prior->stride + j] / (prior->df + cluster->size);
+}
+
+static double expected_log_constant(const Prior *prior, const Cluster *cluster) {
+  double digammas = 0;
+  for (int j = 0; j < prior->order; j++)
+    digammas += gsl_sf_psi((prior->df + cluster->size - j) / 2);
+  double per_column = digammas / prior->order - log(M_PI) - 1 / (prior->kappa + cluster->size);
+  return gsl_sf_psi(cluster->size - prior->process.discount) +
+         (prior->columns * per_column - cluster->log_det) / 2;
+}
+
+// The sum over the rows of membership x squared distance.
+static double total_distance(const Prior *prior, const Cluster *cluster, const double *products) {
+  const double *precision = cluster->student.precision;
+  size_t p = prior->columns;
+  double sum = 0;
+  for (size_t i = 0; i < p; i++) {
+    sum += precision[prior_diagonal(prior, (int)i)] * products[prior->is_dense ? i * p + i : i];
+    for (size_t j = 0; prior->is_dense && j < i; j++)
+      sum += 2 * precision[i * prior->stride + j] * products[i * p + j];
+  }
+  return (prior->df + cluster->size) * sum;
+}
+
+// Replaces the clusters' moments, and gives the entropy of the memberships behind them.
+static Status update_moments(Run *run, const Dataset *data, Clusters *clusters, double *entropy) {
+  SCOPED Arena arena = {0};
+  const Prior *prior = &clusters->prior;
+  Rows rows = {.data = *data};
+  Form form = {.groups = clusters->count, .columns = data->columns, .is_dense = prior->is_dense};
+  Mixture mixture = mixture_new(&arena, form);
+  Components components = components_new(&arena, form, false);
+  Statistics statistics = statistics_new(&arena, &rows, form);
+  Pass pass = pass_new(run, &arena, &rows, form);
+  if (arena.failed) return run_out_of_memory(run);
+  for (int g = 0; g < form.groups; g++)
+    set_gaussian(prior, &clusters->each[g], mixture_mean(&mixture, g), mixture_spread(&mixture, g));
+  if (components_prepare(&components, &mixture) >= 0) return posterior_breakdown(run);
+  for (int g = 0; g < form.groups; g++)
+    components.each[g].log_constant = expected_log_constant(prior, &clusters->each[g]);
+  Status status = pass_run(run, &pass, &components, (Memberships){0}, &statistics);
+  *entropy = statistics_loglik(&statistics);
+  for (int g = 0; g < form.groups && !status; g++) {
+    Cluster *cluster = &clusters->each[g];
+    GroupStatistics own = statistics_of(&statistics, g);
+    double size = statistics_count(&statistics, g);
+    *entropy -=
+        size * components.each[g].log_constant - total_distance(prior, cluster, own.moments) / 2;
+    cluster_clear(prior, cluster);
+    if (size > 0)
+      cluster_add_sums(prior, cluster, size, mixture_mean(&mixture, g), own.sums, own.moments);
+  }
+  return status;
+}
+
+Status mean_field_step(Run *run, const Dataset *data, MeanField *field) {
+  Clusters *clusters = &field->clusters;
+  double entropy = 0, least = (1 + clusters->prior.process.discount) / 2;
+  for (int before = 0; before != clusters->count;) {
+    before = clusters->count;
+    Status status = update_moments(run, data, clusters, &entropy);
+    if (status) return status;
+    for (int c = before - 1; c >= 0 && clusters->count > 1; c--)
+      if (clusters->each[c].size < least) clusters_remove(clusters, c);
+    clusters_refresh(clusters);
+  }
+  bool learns = clusters->prior.learns_alpha || clusters->prior.learns_scale;
+  for (int step = 0; learns && step < LEARNING_STEPS; step++)
+    clusters_learn(clusters, (double)dataset_total_rows(data), NULL);
+  field->bound = clusters_log_density(clusters, (double)dataset_total_rows(data)) + entropy;
+  return isfinite(field->bound) ? STATUS_OK : posterior_breakdown(run);
+}
+
+// Two copies of the whole, which are moved apart along the line to a random row.
+static bool start_pair(const Dataset *sample, const Clusters *whole, Stream *stream,
+                       Clusters *pair) {
+  if (!clusters_copy(pair, whole) || !clusters_append(pair, whole->each)) return false;
+  size_t row = stream_below(stream, sample->rows);
+  for (int j = 0; j < sample->columns; j++) {
+    double shift = (dataset_cell(sample, row, j) - whole->each->mean[j]) / sqrt(sample->columns);
+    pair->each[0].mean[j] += shift;
+    pair->each[1].mean[j] -= shift;
+  }
+  clusters_grow(pair, 0.5);
+  return true;
+}
+
+// The bound if each row of the sample stood for `factor` rows. It grows the clusters.
+static double grown_bound(MeanField *field, double rows, double factor) {
+  double entropy = field->bound - clusters_log_density(&field->clusters, rows);
+  clusters_grow(&field->clusters, factor);
+  return clusters_log_density(&field->clusters, factor * rows) + factor * entropy;
+}
+
+Status mean_field_halve(Run *run, const Dataset *sample, double size, Stream *stream,
+                        Clusters *halves, double *gain) {
+  SCOPED Arena arena = {0};
+  const Prior *prior = &halves->prior;
+  Clusters whole = clusters_new(&arena, prior);
+  MeanField pair = {clusters_new(&arena, prior), 0};
+  int32_t *zeros = arena_alloc(&arena, sample->rows, sizeof *zeros);
+  if (arena.failed || !clusters_from_labels(&whole, sample, zeros, 1))
+    return run_out_of_memory(run);
+  double rows = (double)sample->rows, factor = size / rows, highest = -INFINITY;
+  // In few columns steps are cheap, and overlapping clusters are slow to part.
+  int steps = (int)fmax(20, fmin(100, 600.0 / sample->columns));
+  for (int start = 0; start < HALVING_STARTS; start++) {
+    if (!start_pair(sample, &whole, stream, &pair.clusters)) return run_out_of_memory(run);
+    for (int step = 0; step < steps && pair.clusters.count == 2; step++) {
+      Status status = mean_field_step(run, sample, &pair);
+      if (status) return status;
+    }
+    double bound = pair.clusters.count == 2 ? grown_bound(&pair, rows, factor) : -INFINITY;
+    if (bound > highest && !clusters_copy(halves, &pair.clusters)) return run_out_of_memory(run);
+    highest = fmax(highest, bound);
+  }
+  clusters_grow(&whole, factor);
+  // By chance alone the pair gains about 1 for each parameter, which must not grow with the rows.
+  double parameters = prior->columns * (prior->order + 3) / 2.0 + 1;
+  *gain = highest - clusters_log_density(&whole, size) - fmax(0, factor - 1) * parameters;
+  return STATUS_OK;
+}

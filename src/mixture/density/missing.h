@@ -1,0 +1,21 @@
+// Missing cells inside EM (Ghahramani and Jordan 1994).
+//
+// A row whose gaps hold their conditional means has the same squared distance under the whole
+// covariance as its present cells have under theirs. So the kernels for complete rows serve, and a
+// pattern of m gaps needs only one small inverse: of the m x m block of the precision or, for a
+// low-rank covariance, of a rank x rank matrix.
+#pragma once
+
+#include "mixture/density/batch.h"
+
+// The order of that small matrix.
+static inline size_t missing_order(Form form, int missing) {
+  return form.is_dense ? missing : form.rank;
+}
+
+// Fills the component's completed tile, its conditionals and batch->offsets.
+void missing_complete(Batch *batch, const Components *components, int group);
+
+// Adds the conditional covariances of the gaps, by weight, to the component's second moments.
+void missing_add_covariance(const Batch *batch, const Components *components, int group,
+                            const double *weights, double *moments);

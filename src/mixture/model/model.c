@@ -1,0 +1,57 @@
+#include "mixture/model/model.h"
+
+#include <stdlib.h>
+
+static double copies(Level level, int groups) {
+  return level == LEVEL_FREE ? groups : level == LEVEL_SHARED;
+}
+
+double model_parameter_count(const Model *model, int columns) {
+  double p = columns, q = model->factors;
+  int groups = model->groups;
+  double orientation =
+      model->structure == STRUCTURE_FACTOR ? p * q - q * (q - 1) / 2 : p * (p - 1) / 2;
+  return groups - 1 + groups * p + copies(model->volume, groups) +
+         copies(model->shape, groups) * (p - 1) + copies(model->orientation, groups) * orientation +
+         copies(model->tails, groups);
+}
+
+bool model_is_dense(const Model *model) {
+  return model->structure == STRUCTURE_EIGEN && model->orientation != LEVEL_NONE;
+}
+
+Model model_simplified(Model model, int columns) {
+  Level *switches[] = {&model.volume, &model.shape, &model.orientation, &model.tails};
+  for (int i = 0; i < 4; i++)
+    if (model.groups == 1 && *switches[i] == LEVEL_FREE) *switches[i] = LEVEL_SHARED;
+  if (columns == 1 && model.structure == STRUCTURE_EIGEN)
+    model.shape = model.orientation = LEVEL_NONE;
+  return model;
+}
+
+bool model_equal(const Model *a, const Model *b) {
+  return a->structure == b->structure && model_distance(a, b) == 0;
+}
+
+bool model_is_nested(const Model *inner, const Model *outer) {
+  return inner->structure == outer->structure && inner->groups == outer->groups &&
+         (inner->tails == LEVEL_NONE) == (outer->tails == LEVEL_NONE) &&
+         inner->volume <= outer->volume && inner->shape <= outer->shape &&
+         inner->orientation <= outer->orientation && inner->tails <= outer->tails &&
+         inner->factors <= outer->factors;
+}
+
+static int gap(int a, int b) {
+  return abs(a - b);
+}
+
+int model_distance(const Model *a, const Model *b) {
+  return gap(a->volume, b->volume) + gap(a->shape, b->shape) + gap(a->orientation, b->orientation) +
+         gap(a->tails, b->tails) + gap(a->groups, b->groups) + gap(a->factors, b->factors);
+}
+
+uint64_t model_identity(const Model *model) {
+  uint64_t switches = model->structure << 8 | model->volume << 6 | model->shape << 4 |
+                      model->orientation << 2 | model->tails;
+  return switches << 48 | (uint64_t)model->groups << 24 | model->factors;
+}

@@ -1,0 +1,17 @@
+// Draws rows from a mixture.
+#pragma once
+
+#include "base/run.h"
+#include "mixture/model/mixture.h"
+#include "numeric/stream.h"
+
+typedef struct {
+  size_t rows;
+  const double *center, *scale; // a cell is center + scale x what the mixture draws
+  double *const *values;        // values[column][row]
+  int32_t *labels;              // the component of each row
+} Draws;
+
+// Fills the values and the labels. Each block of rows has its own stream, so the result does not
+// depend on the number of threads. O(rows x form_spread_size).
+Status mixture_draw(Run *run, const Mixture *mixture, const Stream *stream, const Draws *draws);

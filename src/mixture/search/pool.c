@@ -1,0 +1,133 @@
+#include "mixture/search/pool.h"
+
+#include "mixture/search/kmeans.h"
+#include "mixture/search/ward.h"
+#include "parallel/tasks.h"
+#include <math.h>
+#include <string.h>
+
+enum { LLOYD_STEPS = 20 };
+
+typedef struct {
+  const Rows *rows;
+  const View *views;
+  Tree *trees;
+  int starts;
+  const Stream *stream;
+  Pool *pools;
+} Job;
+
+uint64_t partition_hash(const int32_t *labels, size_t rows, int groups, int32_t *work) {
+  uint64_t hash = 0;
+  int32_t seen = 0;
+  memset(work, 0, groups * sizeof *work);
+  for (size_t i = 0; i < rows; i++) {
+    if (labels[i] >= 0 && !work[labels[i]]) work[labels[i]] = ++seen;
+    hash =
+        (stream_rotate(hash, 5) + 1 + (labels[i] < 0 ? 0 : work[labels[i]])) * 0x9e3779b97f4a7c15;
+  }
+  return hash;
+}
+
+static void from_tree(const Tree *tree, KMeans *k) {
+  ward_cut(tree, k->view, k->groups, k->labels);
+  if (tree->leaves == k->view->rows) return;
+  kmeans_average(k);
+  kmeans_settle(k, NULL, 0);
+}
+
+// The known classes' means are the first centres.
+static double from_centers(const Rows *rows, KMeans *k, int trials, int steps, Stream *stream) {
+  if (rows->known) {
+    memcpy(k->labels, rows->known, rows->data.rows * sizeof(int32_t));
+    kmeans_average(k);
+  }
+  kmeans_seed(k, rows->known_classes, trials, stream);
+  return kmeans_settle(k, rows->known, steps);
+}
+
+// Starts take the views in turn. The first round is the best of several k-means runs, the second
+// Ward's, and later ones alternate between one k-means run and centres that are barely moved.
+static void make_partition(const Job *job, KMeans *k, int index, Stream *stream, int32_t *labels) {
+  const Rows *rows = job->rows;
+  size_t bytes = rows->data.rows * sizeof *labels;
+  int round = index / VIEW_COUNT, tries = round == 0 ? 4 : 1;
+  if (index == 1 && rows->known_classes == k->groups) {
+    memcpy(labels, rows->known, bytes);
+  } else if (round == 1 && !rows->known && k->groups <= WARD_ROWS) {
+    from_tree(&job->trees[index % VIEW_COUNT], k);
+    memcpy(labels, k->labels, bytes);
+  } else {
+    int trials = round == 0 ? 2 + (int)log(k->groups) : 1;
+    for (double least = INFINITY; tries > 0; tries--) {
+      double cost = from_centers(rows, k, trials, round % 2 == 0 ? LLOYD_STEPS : 1, stream);
+      if (cost < least) memcpy(labels, k->labels, bytes);
+      least = fmin(least, cost);
+    }
+  }
+}
+
+static Status fill_pool(Run *run, void *context, size_t index, int worker) {
+  (void)worker;
+  const Job *job = context;
+  Pool *pool = &job->pools[index];
+  size_t rows = job->rows->data.rows;
+  SCOPED Arena arena = {0};
+  KMeans k[VIEW_COUNT];
+  for (int v = 0; v < VIEW_COUNT; v++) k[v] = kmeans_new(&arena, &job->views[v], pool->groups);
+  uint64_t *hashes = arena_alloc(&arena, job->starts, sizeof *hashes);
+  int32_t *work = arena_alloc(&arena, pool->groups, sizeof *work);
+  if (arena.failed) return run_out_of_memory(run);
+
+  Stream stream = stream_split(job->stream, pool->groups);
+  for (int start = 0, count = 0; start < job->starts && !run_poll(run); start++) {
+    int32_t *labels = pool->labels + count * rows;
+    if (pool->groups > 1) make_partition(job, &k[start % VIEW_COUNT], start, &stream, labels);
+    hashes[count] = partition_hash(labels, rows, pool->groups, work);
+    int first = 0;
+    while (hashes[first] != hashes[count]) first++;
+    pool->copies[first]++;
+    count += first == count;
+  }
+  return run_poll(run);
+}
+
+// A pool's copies and then its labels are one run of bytes.
+static size_t pool_size(const Job *job) {
+  return job->starts * (1 + job->rows->data.rows) * sizeof(int32_t);
+}
+
+static TaskResult pool_result(void *context, size_t index) {
+  const Job *job = context;
+  return (TaskResult){job->pools[index].copies, pool_size(job)};
+}
+
+static Status grow_tree(Run *run, void *context, size_t view, int worker) {
+  (void)worker;
+  const Job *job = context;
+  return ward_grow(run, &job->views[view], &job->trees[view]);
+}
+
+static TaskResult tree_result(void *context, size_t view) {
+  return (TaskResult){&((const Job *)context)->trees[view], sizeof(Tree)};
+}
+
+Status pools_fill(Run *run, Arena *arena, const Problem *sample, const View views[VIEW_COUNT],
+                  int starts, const Stream *stream, Pool *pools, size_t count) {
+  Job job = {&sample->rows, views,  arena_alloc(arena, VIEW_COUNT, sizeof(Tree)),
+             starts,        stream, pools};
+  bool needs_trees = false;
+  for (Pool *pool = pools; pool < pools + count; pool++) {
+    pool->copies = arena_alloc(arena, 1, pool_size(&job));
+    if (arena->failed) return run_out_of_memory(run);
+    pool->labels = pool->copies + starts;
+    needs_trees |= pool->groups > 1 && starts > VIEW_COUNT && !sample->rows.known;
+  }
+  Tasks trees = {"growing trees", VIEW_COUNT, grow_tree, tree_result, .context = &job};
+  Tasks partitions = {"making starts", count, fill_pool, pool_result, .context = &job};
+  Status status = needs_trees ? tasks_run(run, &trees) : STATUS_OK;
+  if (!status) status = tasks_run(run, &partitions);
+  for (Pool *pool = pools; pool < pools + count; pool++)
+    while (pool->count < starts && pool->copies[pool->count]) pool->count++;
+  return status;
+}

@@ -1,0 +1,114 @@
+#include "numeric/linalg.h"
+
+#include <lapack.h>
+#include <math.h>
+#include <string.h>
+
+// Below this order LAPACK's calls and locks cost more than the arithmetic. It stores by columns,
+// so our lower triangle is its upper one.
+enum { LAPACK_ORDER = 48 };
+
+static double dot(int n, const double *a, const double *b) {
+  double sum = 0;
+  for (int k = 0; k < n; k++) sum += a[k] * b[k];
+  return sum;
+}
+
+static void add_scaled(int n, double factor, const double *restrict x, double *restrict y) {
+  for (int k = 0; k < n; k++) y[k] += factor * x[k];
+}
+
+static bool has_positive_diagonal(int n, const double *a) {
+  for (size_t i = 0; i < (size_t)n; i++)
+    if (!(a[i * n + i] > 0 && a[i * n + i] < INFINITY)) return false;
+  return true;
+}
+
+bool cholesky(int n, double *a) {
+  if (n >= LAPACK_ORDER) {
+    int info = 0;
+    LAPACK_dpotrf("U", &n, a, &n, &info);
+    return info == 0 && has_positive_diagonal(n, a);
+  }
+  for (int j = 0; j < n; j++) {
+    double *pivot = a + (size_t)j * n;
+    pivot[j] = sqrt(pivot[j] - dot(j, pivot, pivot));
+    double inverse = 1 / pivot[j];
+    for (double *row = pivot + n; row < a + (size_t)n * n; row += n)
+      row[j] = (row[j] - dot(j, row, pivot)) * inverse;
+  }
+  return has_positive_diagonal(n, a);
+}
+
+double log_product(int count, const double *values, size_t step) {
+  double sum = 0, product = 1;
+  for (int i = 0; i < count; i++) {
+    product *= values[i * step];
+    if (product > 1e-100 && product < 1e100) continue;
+    sum += log(product);
+    product = 1;
+  }
+  return sum + log(product);
+}
+
+double cholesky_log_det(int n, const double *l) {
+  return 2 * log_product(n, l, n + 1);
+}
+
+void triangle_clear_above(int n, double *l) {
+  for (size_t i = 0; i < (size_t)n; i++)
+    for (size_t j = i + 1; j < (size_t)n; j++) l[i * n + j] = 0;
+}
+
+void triangle_invert(int n, double *l) {
+  triangle_clear_above(n, l);
+  if (n >= LAPACK_ORDER) {
+    int info = 0;
+    LAPACK_dtrtri("U", "N", &n, l, &n, &info);
+    return;
+  }
+  for (int i = 0; i < n; i++) {
+    double *row = l + (size_t)i * n, inverse = 1 / row[i];
+    for (int k = 0; k < i; k++) {
+      double factor = -row[k] * inverse;
+      row[k] = 0;
+      add_scaled(k + 1, factor, l + (size_t)k * n, row);
+    }
+    row[i] = inverse;
+  }
+}
+
+void triangle_gram(int n, const double *w, double *product) {
+  size_t size = n;
+  if (n >= LAPACK_ORDER) {
+    int info = 0;
+    memcpy(product, w, size * size * sizeof *w);
+    LAPACK_dlauum("U", &n, product, &n, &info);
+  } else {
+    memset(product, 0, size * size * sizeof *w);
+    for (int k = 0; k < n; k++)
+      for (int i = 0; i <= k; i++)
+        add_scaled(i + 1, w[k * size + i], w + k * size, product + i * size);
+  }
+  for (size_t i = 0; i < size; i++)
+    for (size_t j = 0; j < i; j++) product[j * size + i] = product[i * size + j];
+}
+
+void cholesky_solve(int n, const double *l, double *b) {
+  size_t size = n;
+  for (int i = 0; i < n; i++) b[i] = (b[i] - dot(i, l + i * size, b)) / l[i * size + i];
+  for (int i = n - 1; i >= 0; i--) {
+    b[i] /= l[i * size + i];
+    add_scaled(i, -b[i], l + i * size, b);
+  }
+}
+
+size_t symmetric_eigen_work(int n) {
+  return 40 * (size_t)n;
+}
+
+bool symmetric_eigen(int n, double *a, double *values, double *work) {
+  int info = 0, work_size = (int)symmetric_eigen_work(n);
+  LAPACK_dsyev("V", "U", &n, a, &n, values, work, &work_size, &info);
+  return info == 0 && isfinite(values[0]);
+}

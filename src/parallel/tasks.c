@@ -1,0 +1,99 @@
+#include "parallel/tasks.h"
+
+#include "parallel/scheduler.h"
+#include <string.h>
+
+typedef struct {
+  const Run *run;
+  const Tasks *tasks;
+  Deal deal;
+} Job;
+
+// A failed task's result.
+typedef struct {
+  Status status;
+  char message[RUN_MESSAGE_SIZE];
+} Failure;
+
+// Results leave room for the longest run, and most end in zeros that need not travel.
+static size_t used_size(TaskResult result) {
+  static const char zeros[256];
+  size_t size = result.size;
+  while (size > sizeof zeros &&
+         memcmp((char *)result.data + size - sizeof zeros, zeros, sizeof zeros) == 0)
+    size -= sizeof zeros;
+  return size;
+}
+
+static void run_task(Run *run, Job *job, size_t index, int worker) {
+  const Tasks *tasks = job->tasks;
+  Status status = tasks->step(run, tasks->context, index, worker);
+  if (status) {
+    Failure failure = {.status = status};
+    strcpy(failure.message, run->message);
+    deal_finish(&job->deal, (DealResult){index, sizeof failure, .has_failed = true}, &failure);
+    return;
+  }
+  bool travels = job->deal.journal || (job->deal.ranks && !tasks->is_collective);
+  TaskResult result = travels ? tasks->result(tasks->context, index) : (TaskResult){0};
+  size_t size = used_size(result);
+  deal_finish(&job->deal, (DealResult){index, size, size, false}, result.data);
+}
+
+static Status work(Run *run, void *context, size_t turn, int worker) {
+  (void)turn;
+  Job *job = context;
+  const Tasks *tasks = job->tasks;
+  for (size_t index = 0; deal_next(run, &job->deal, &index);) {
+    if (tasks->label && worker == 0)
+      run_report(job->run, tasks->label, (double)job->deal.finished / (double)tasks->count);
+    run_task(run, job, index, worker);
+  }
+  return STATUS_OK;
+}
+
+static void work_in_turn(const Run *run, Job *job) {
+  Run own = *run;
+  own.journal = NULL;
+  if (!job->tasks->is_collective) own.ranks = NULL;
+  work(&own, job, 0, 0);
+}
+
+static Status place_results(Run *run, const Job *job) {
+  const Tasks *tasks = job->tasks;
+  Status status = STATUS_OK;
+  size_t cursor = 0, first_failed = SIZE_MAX;
+  DealResult found;
+  for (const void *bytes; (bytes = deal_read(&job->deal, &cursor, &found));) {
+    if (found.has_failed && found.index < first_failed) {
+      Failure failure;
+      memcpy(&failure, bytes, sizeof failure);
+      first_failed = found.index;
+      status = run_fail(run, failure.status, "%s", failure.message);
+    }
+    if (found.has_failed || found.size == 0) continue;
+    TaskResult place = tasks->result(tasks->context, found.index);
+    if (found.size > place.size)
+      return run_fail(run, STATUS_INVALID, "the checkpoint is from another build of dpwb");
+    memcpy(place.data, bytes, found.size);
+    memset((char *)place.data + found.size, 0, place.size - found.size);
+  }
+  return status;
+}
+
+Status tasks_run(Run *run, const Tasks *tasks) {
+  bool takes_turns = tasks->is_each_parallel || tasks->is_collective;
+  int workers = takes_turns || tasks->count < 2 ? 1 : run->threads;
+  Job job = {
+      run, tasks,
+      .deal = {.count = tasks->count, .workers = workers, .is_collective = tasks->is_collective}};
+  Status status =
+      deal_open(run, &job.deal, ranks_step(tasks->label ? tasks->label : "a search", tasks->count));
+  if (!status && takes_turns) work_in_turn(run, &job);
+  if (!status && !takes_turns) status = parallel_for(run, NULL, workers, work, &job);
+  if (!status) status = deal_collect(run, &job.deal);
+  if (!status) status = place_results(run, &job);
+  if (tasks->label) run_report(run, tasks->label, 1);
+  deal_close(&job.deal);
+  return status;
+}
