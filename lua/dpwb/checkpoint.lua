@@ -1,9 +1,9 @@
 -- Checkpoints. Rank 0 keeps the file. Its head tells whose it is and holds the results of finished
 -- calls; the finished tasks of the call under way follow.
-local deal = require "dpwb.native.deal"
+local scheduler = require "dpwb.native.scheduler"
 local fail = require "dpwb.fail"
 local files = require "dpwb.files"
-local parcel = require "dpwb.parcel"
+local serialize = require "dpwb.serialize"
 local ranks = require "dpwb.ranks"
 local session = require "dpwb.native.session"
 
@@ -32,7 +32,7 @@ local Checkpoint = {}
 Checkpoint.__index = Checkpoint
 
 function Checkpoint:__close()
-  if self.journal then deal.close_journal(self.journal) end
+  if self.journal then scheduler.close_journal(self.journal) end
 end
 
 ---@param origin string
@@ -59,13 +59,13 @@ end
 ---@param self dpwb.Checkpoint
 ---@return dpwb.CheckpointHead
 local function open_file(self)
-  local journal, bytes = deal.open_journal(self.path)
+  local journal, bytes = scheduler.open_journal(self.path)
   self.journal = journal
   if not bytes then
-    deal.restart_journal(journal, parcel.pack(self.head))
+    scheduler.restart_journal(journal, serialize.pack(self.head))
     return self.head
   end
-  local found = parcel.unpack(bytes)
+  local found = serialize.unpack(bytes)
   local origin = difference(found, self.head)
   if origin then self:refuse(origin) end
   return found
@@ -82,7 +82,7 @@ function checkpoint.open(path, owner, parts, code)
   local head =
     { version = session.version, owner = owner, checksums = {}, results = {}, code = code }
   for name, part in pairs(parts) do
-    head.checksums[name] = parcel.checksum(part)
+    head.checksums[name] = serialize.checksum(part)
   end
   local self = setmetatable({ path = path, head = head }, Checkpoint)
   self.head = ranks.once("opening a checkpoint", open_file, self)
@@ -103,7 +103,7 @@ end
 
 local RELEASE = {
   __close = function()
-    deal.use_journal()
+    scheduler.use_journal()
   end,
 }
 
@@ -111,7 +111,7 @@ local RELEASE = {
 ---@param chapter integer a checksum of what the tasks are
 ---@return table
 function Checkpoint:use(chapter)
-  deal.use_journal(self.journal, chapter)
+  scheduler.use_journal(self.journal, chapter)
   return setmetatable({}, RELEASE)
 end
 
@@ -122,12 +122,14 @@ end
 ---@return any ...
 function checkpoint.call(self, analysis, ...)
   if not self then return analysis(...) end
-  local chapter, results = parcel.checksum { ... }, self.head.results
+  local chapter, results = serialize.checksum { ... }, self.head.results
   if not results[chapter] then
     local _ <close> = self:use(chapter)
     results[chapter] = { analysis(...) }
     -- The results replace the far longer tasks. On a full disk those stay, and serve as well.
-    if self.journal then pcall(deal.restart_journal, self.journal, parcel.pack(self.head)) end
+    if self.journal then
+      pcall(scheduler.restart_journal, self.journal, serialize.pack(self.head))
+    end
   end
   return table.unpack(results[chapter])
 end

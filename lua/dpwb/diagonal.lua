@@ -1,8 +1,10 @@
 -- A diagonal covariance that reads as a matrix, and forms only the rows that are read. Whole, one of
 -- 20,000 columns would take 3 GB.
 local text = require "dpwb.text"
+local types = require "dpwb.serialize.types"
 
 local Diagonal = { __tostring = text.sequence, __pairs = ipairs, __cached = { _rows = true } }
+types.register(Diagonal, "diagonal")
 
 ---@param variances dpwb.Sequence
 ---@return number[][]

@@ -1,5 +1,6 @@
 -- The help topics. Each public function and result type describes itself here, beside its code.
 local fail = require "dpwb.fail"
+local types = require "dpwb.serialize.types"
 
 local topics = {}
 
@@ -25,6 +26,7 @@ topics.of = {}
 function topics.describe(subject, topic)
   table.insert(topics.all, topic)
   topics.of[subject] = topic
+  if type(subject) == "table" then types.register(subject, topic.name) end
 end
 
 ---Describes a method such as "fit:save", and makes it say so when it is called with a dot.

@@ -9,10 +9,10 @@ function ranks.place() end
 
 ---All ranks' bytes in their order on rank 0, and "" elsewhere. A broadcast must follow.
 ---@param bytes string
----@param step string
+---@param meeting string
 ---@param checksum? integer
 ---@return string
-function ranks.gather(bytes, step, checksum) end
+function ranks.gather(bytes, meeting, checksum) end
 
 ---@param bytes string
 ---@return string bytes those of rank 0

@@ -7,8 +7,8 @@
 void modules_register(lua_State *L);
 
 int open_session(lua_State *L);
-int open_deal(lua_State *L);
-int open_parcel(lua_State *L);
+int open_scheduler(lua_State *L);
+int open_serialize(lua_State *L);
 int open_ranks(lua_State *L);
 int open_shards(lua_State *L);
 

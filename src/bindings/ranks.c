@@ -25,11 +25,11 @@ static Buffer *push_copy(lua_State *L, int index) {
   return buffer;
 }
 
-// gather(bytes, step, checksum)
+// gather(bytes, meeting, checksum)
 static int gather(lua_State *L) {
-  Step step = ranks_step(luaL_checkstring(L, 2), luaL_optinteger(L, 3, 0));
+  Meeting meeting = ranks_meeting(luaL_checkstring(L, 2), luaL_optinteger(L, 3, 0));
   Buffer *bytes = push_copy(L, 1);
-  binding_check(L, ranks_gather(session_run(L), step, bytes, NULL, NULL));
+  binding_check(L, ranks_gather(session_run(L), meeting, bytes, NULL, NULL));
   lua_pushlstring(L, bytes->data, bytes->size);
   return 1;
 }

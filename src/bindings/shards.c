@@ -142,9 +142,9 @@ const void *shards_fetch(lua_State *L, int index, size_t row) {
     size_t bytes = size * block_length(shard.total - first);
     bool is_own = first - shard.first < sequence->length;
     if (is_own) memcpy(block->rows, (char *)sequence->values + (first - shard.first) * size, bytes);
-    Step step = ranks_step("reading a distributed row", first);
+    Meeting meeting = ranks_meeting("reading a distributed row", first);
     block->first = SIZE_MAX;
-    binding_check(L, ranks_share(session_run(L), step, is_own, block->rows, bytes));
+    binding_check(L, ranks_copy_from_owner(session_run(L), meeting, is_own, block->rows, bytes));
     block->first = first;
   }
   return block->rows + (row - first) * size;

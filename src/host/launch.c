@@ -2,7 +2,7 @@
 #include "bindings/binding.h"
 #include "bindings/session.h"
 #include "host/host.h"
-#include "host/post.h"
+#include "host/mailbox.h"
 #include "kernels/kernels.h"
 #include <cblas.h>
 #include <dlfcn.h>
@@ -82,7 +82,7 @@ static void check_arithmetic(const Place *first, const Place *other) {
            "the ranks would round differently: one runs %s on %s, and another %s on %s; use nodes "
            "of one kind, or set DPWB_ARCH and OPENBLAS_CORETYPE to what all of them have",
            first->arithmetic, first->host, other->arithmetic, other->host);
-  post_fail(EXIT_FAILURE, message);
+  mailbox_fail(EXIT_FAILURE, message);
 }
 
 // Ranks that may run on the same cores divide them.
@@ -94,7 +94,7 @@ static void survey_places(Run *run) {
   sched_getaffinity(0, sizeof own.cores, &own.cores);
   SCOPED_BUFFER Buffer places = {0};
   ranks_append(ranks, &places, &own, sizeof own);
-  ranks_join(run, ranks_step("the start", 0), &places);
+  ranks_join(run, ranks_meeting("the start", 0), &places);
   int sharers = 0;
   for (Place *other = places.data; other < (Place *)places.data + ranks->count; other++) {
     check_arithmetic(places.data, other);
@@ -107,21 +107,21 @@ static void survey_places(Run *run) {
 
 static void leave(int status, void *unused) {
   (void)unused;
-  if (status & 0xff) post_fail(status & 0xff, "");
+  if (status & 0xff) mailbox_fail(status & 0xff, "");
   Run run = {.ranks = ranks};
   SCOPED_BUFFER Buffer nothing = {0};
   fflush(NULL);
-  ranks_join(&run, ranks_step("the end of the script", 0), &nothing);
-  post_close();
+  ranks_join(&run, ranks_meeting("the end of the script", 0), &nothing);
+  mailbox_close();
 }
 
 int launch_fail(lua_State *L) {
-  if (ranks) post_fail((int)luaL_checkinteger(L, 2), luaL_checkstring(L, 1));
+  if (ranks) mailbox_fail((int)luaL_checkinteger(L, 2), luaL_checkstring(L, 1));
   return 0;
 }
 
 int launch_foretell_failure(lua_State *L) {
-  post_foretell_failure((int)luaL_checkinteger(L, 2), luaL_checkstring(L, 1));
+  mailbox_foretell_failure((int)luaL_checkinteger(L, 2), luaL_checkstring(L, 1));
   return 0;
 }
 
@@ -131,7 +131,7 @@ void launch_install(lua_State *L) {
   const Transport *transport = load_transport(launcher);
   // A dpwb that the script starts is no rank, though it inherits the launcher's variables.
   setenv("DPWB_MPI", "off", true);
-  ranks = post_open(transport, number_in("DPWB_MPI_TIMEOUT", USUAL_PATIENCE));
+  ranks = mailbox_open(transport, number_in("DPWB_MPI_TIMEOUT", USUAL_PATIENCE));
   if (!ranks) refuse(launcher, "this MPI library does not allow threads");
   if (ranks->count != number_in(launcher->count, 0))
     refuse(launcher, "the launcher does not belong to the MPI that dpwb was built with");

@@ -115,8 +115,8 @@ static Status sum_over_ranks(Run *run, const BlockSum *plan, const Buffer *own, 
   if (!run->ranks) return run_fail(run, STATUS_INVALID, "this cannot run on a distributed frame");
   SCOPED_BUFFER Buffer nodes = {0};
   ranks_append(run->ranks, &nodes, own->data, own->size);
-  Step step = ranks_step("a pass over distributed rows", plan->width);
-  Status status = ranks_gather(run, step, &nodes, join_siblings, plan);
+  Meeting meeting = ranks_meeting("a pass over distributed rows", plan->width);
+  Status status = ranks_gather(run, meeting, &nodes, join_siblings, plan);
   join_to_root(plan, &nodes);
   if (!status) status = ranks_broadcast(run, &nodes);
   if (!status) memcpy(total, node_at(plan, nodes.data, 0)->sums, plan->width * sizeof *total);

@@ -24,7 +24,7 @@ void shard_reduce(Shard shard, void *bytes, size_t size, Combine combine) {
   Run run = run_of(shard);
   SCOPED_BUFFER Buffer all = {0};
   ranks_append(shard.ranks, &all, bytes, size);
-  ranks_gather(&run, ranks_step("a look at distributed rows", size), &all, condense,
+  ranks_gather(&run, ranks_meeting("a look at distributed rows", size), &all, condense,
                &(Reduction){size, combine});
   ranks_broadcast(&run, &all);
   memcpy(bytes, all.data, size);
@@ -73,6 +73,6 @@ void shard_pass(Shard shard, const void *state, size_t size) {
 void shard_conclude(Shard shard, void *state, size_t size) {
   if (!shard.ranks) return;
   Run run = run_of(shard);
-  ranks_share(&run, ranks_step("a turn at distributed rows", size), is_last(shard.ranks), state,
-              size);
+  ranks_copy_from_owner(&run, ranks_meeting("a turn at distributed rows", size),
+                        is_last(shard.ranks), state, size);
 }

@@ -6,7 +6,7 @@
 typedef struct {
   const Run *run;
   const Tasks *tasks;
-  Deal deal;
+  Scheduler scheduler;
 } Job;
 
 // A failed task's result.
@@ -31,22 +31,23 @@ static void run_task(Run *run, Job *job, size_t index, int worker) {
   if (status) {
     Failure failure = {.status = status};
     strcpy(failure.message, run->message);
-    deal_finish(&job->deal, (DealResult){index, sizeof failure, .has_failed = true}, &failure);
+    scheduler_finish(&job->scheduler, (ResultHeader){index, sizeof failure, .has_failed = true},
+                     &failure);
     return;
   }
-  bool travels = job->deal.journal || (job->deal.ranks && !tasks->is_collective);
+  bool travels = job->scheduler.journal || (job->scheduler.ranks && !tasks->is_collective);
   TaskResult result = travels ? tasks->result(tasks->context, index) : (TaskResult){0};
   size_t size = used_size(result);
-  deal_finish(&job->deal, (DealResult){index, size, size, false}, result.data);
+  scheduler_finish(&job->scheduler, (ResultHeader){index, size, size, false}, result.data);
 }
 
 static Status work(Run *run, void *context, size_t turn, int worker) {
   (void)turn;
   Job *job = context;
   const Tasks *tasks = job->tasks;
-  for (size_t index = 0; deal_next(run, &job->deal, &index);) {
+  for (size_t index = 0; scheduler_next(run, &job->scheduler, &index);) {
     if (tasks->label && worker == 0)
-      run_report(job->run, tasks->label, (double)job->deal.finished / (double)tasks->count);
+      run_report(job->run, tasks->label, (double)job->scheduler.finished / (double)tasks->count);
     run_task(run, job, index, worker);
   }
   return STATUS_OK;
@@ -63,8 +64,8 @@ static Status place_results(Run *run, const Job *job) {
   const Tasks *tasks = job->tasks;
   Status status = STATUS_OK;
   size_t cursor = 0, first_failed = SIZE_MAX;
-  DealResult found;
-  for (const void *bytes; (bytes = deal_read(&job->deal, &cursor, &found));) {
+  ResultHeader found;
+  for (const void *bytes; (bytes = scheduler_read(&job->scheduler, &cursor, &found));) {
     if (found.has_failed && found.index < first_failed) {
       Failure failure;
       memcpy(&failure, bytes, sizeof failure);
@@ -84,16 +85,16 @@ static Status place_results(Run *run, const Job *job) {
 Status tasks_run(Run *run, const Tasks *tasks) {
   bool takes_turns = tasks->is_each_parallel || tasks->is_collective;
   int workers = takes_turns || tasks->count < 2 ? 1 : run->threads;
-  Job job = {
-      run, tasks,
-      .deal = {.count = tasks->count, .workers = workers, .is_collective = tasks->is_collective}};
-  Status status =
-      deal_open(run, &job.deal, ranks_step(tasks->label ? tasks->label : "a search", tasks->count));
+  Job job = {run, tasks,
+             .scheduler = {
+                 .count = tasks->count, .workers = workers, .is_collective = tasks->is_collective}};
+  Status status = scheduler_open(
+      run, &job.scheduler, ranks_meeting(tasks->label ? tasks->label : "a search", tasks->count));
   if (!status && takes_turns) work_in_turn(run, &job);
   if (!status && !takes_turns) status = parallel_for(run, NULL, workers, work, &job);
-  if (!status) status = deal_collect(run, &job.deal);
+  if (!status) status = scheduler_collect(run, &job.scheduler);
   if (!status) status = place_results(run, &job);
   if (tasks->label) run_report(run, tasks->label, 1);
-  deal_close(&job.deal);
+  scheduler_close(&job.scheduler);
   return status;
 }

@@ -269,15 +269,15 @@ t.test("a method that is called with a dot says so", function()
 end)
 
 t.test("a diagonal covariance of many columns reads as a matrix, and is not held as one", function()
-  local parcel, columns = require "dpwb.parcel", 2000
+  local serialize, columns = require "dpwb.serialize", 2000
   local x = dpwb.data.simulate { rows = 20, columns = columns, groups = 1 }
   local variance = x:summarize({ columns = 7, statistics = "sd" }):row(1)[2] ^ 2
   for _, result in ipairs {
     mixture(x, { sweeps = 4, chains = 1 }),
     dpwb.mixture.fit(x, { model = "VVI", groups = 1 }),
   } do
-    local bytes = parcel.pack(result.components[1])
-    local covariance = parcel.unpack(bytes).covariance
+    local bytes = serialize.pack(result.components[1])
+    local covariance = serialize.unpack(bytes).covariance
     t.equal({ #covariance, #covariance[7], covariance[7][6] }, { columns, columns, 0 })
     t.near(math.log(covariance[7][7] / variance), 0, 1.5)
     assert(#bytes < 100 * columns)

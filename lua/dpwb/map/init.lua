@@ -94,7 +94,7 @@ local function map(list, action, options)
     if index > #list then fail('option "only" asks for item %d, but there are %d', index, #list) end
   end
   if not (job.options.checkpoint or ranks.is_together()) then return run_here(job) end
-  return require "dpwb.map.dealt"(job)
+  return require "dpwb.map.scheduled"(job)
 end
 
 topics.describe(map, {

@@ -8,6 +8,7 @@ local parameters = require "dpwb.mixture.parameters"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
 local training = require "dpwb.mixture.training"
+local types = require "dpwb.serialize.types"
 
 ---Tables, strings, numbers, booleans and native sequences, with no metatables and no functions.
 ---@class dpwb.FitState
@@ -114,7 +115,7 @@ local function show_component(component)
 end
 
 ---The metatable of a component.
-Fit.COMPONENT = { __tostring = show_component }
+Fit.COMPONENT = types.register({ __tostring = show_component }, "component")
 
 function Fit.COMPONENT.__index(component, key)
   if key ~= "covariance" then return nil end

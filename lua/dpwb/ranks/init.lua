@@ -1,7 +1,7 @@
 -- Meetings of the ranks of an MPI run, which all must hold in the same order. Without a launcher,
 -- and in an item of dpwb.map, a process is alone and meets nobody.
 local native = require "dpwb.native.ranks"
-local parcel = require "dpwb.parcel"
+local serialize = require "dpwb.serialize"
 local session = require "dpwb.native.session"
 
 local ranks = { place = native.place }
@@ -14,7 +14,7 @@ end
 ---The name with the line of the script, by which ranks tell that they have come to the same place.
 ---@param name string
 ---@return string
-function ranks.step(name)
+function ranks.meeting(name)
   for level = 2, math.huge do
     local frame = debug.getinfo(level, "Sl")
     if not frame then break end
@@ -44,7 +44,7 @@ end
 ---@param value? any
 function ranks.agree(name, value)
   if not ranks.is_together() then return end
-  native.gather("", ranks.step(name), parcel.checksum(value))
+  native.gather("", ranks.meeting(name), serialize.checksum(value))
   native.broadcast ""
 end
 
@@ -54,10 +54,10 @@ end
 ---@param value T
 ---@return T[]
 function ranks.all(name, value)
-  local bytes, position, values = native.gather(parcel.pack(value), ranks.step(name)), 1, {}
+  local bytes, position, values = native.gather(serialize.pack(value), ranks.meeting(name)), 1, {}
   bytes = native.broadcast(bytes)
   for rank = 1, select(2, native.place()) do
-    values[rank], position = parcel.unpack(bytes, nil, position)
+    values[rank], position = serialize.unpack(bytes, nil, position)
   end
   return values
 end
@@ -84,9 +84,9 @@ end
 ---@return any ...
 function ranks.once(name, action, ...)
   if not ranks.is_together() then return action(...) end
-  native.gather("", ranks.step(name))
-  local bytes = native.place() == 0 and parcel.pack(attempt_alone(action, ...)) or ""
-  return conclude((parcel.unpack(native.broadcast(bytes))))
+  native.gather("", ranks.meeting(name))
+  local bytes = native.place() == 0 and serialize.pack(attempt_alone(action, ...)) or ""
+  return conclude((serialize.unpack(native.broadcast(bytes))))
 end
 
 ---Calls a function on each rank, and lists its first results. All raise the first error of any.

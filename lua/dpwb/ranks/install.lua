@@ -130,7 +130,7 @@ local function route_replacing()
   end)
 end
 
----The native functions that deal tasks or sum over ranks, and so must get the same arguments.
+---The native functions that schedule tasks or sum over ranks, and so must get the same arguments.
 local ANALYSES = {
   mixture = { "search" },
   dp_means = { "fit" },

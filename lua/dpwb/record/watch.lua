@@ -1,5 +1,5 @@
 -- Sends every path that a script or dpwb opens through a ledger.
-local deal = require "dpwb.native.deal"
+local scheduler = require "dpwb.native.scheduler"
 local files = require "dpwb.files"
 
 ---@param ledger dpwb.Ledger
@@ -53,7 +53,7 @@ local function watch(ledger)
   reroute(os, "rename", function(from, to)
     return ledger:updating(from), ledger:writing(to)
   end)
-  reroute(deal, "open_journal", function(path)
+  reroute(scheduler, "open_journal", function(path)
     return ledger:checkpointing(path)
   end)
 

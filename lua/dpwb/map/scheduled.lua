@@ -1,11 +1,11 @@
--- A map whose items are dealt to the ranks, or kept in a checkpoint, or both.
+-- A map whose items are spread over the ranks, or kept in a checkpoint, or both.
 local checkpoint = require "dpwb.checkpoint"
 local closure = require "dpwb.map.closure"
 local handles = require "dpwb.ranks.handles"
-local native = require "dpwb.native.deal"
+local native = require "dpwb.native.scheduler"
 local native_ranks = require "dpwb.native.ranks"
 local note = require "dpwb.note"
-local parcel = require "dpwb.parcel"
+local serialize = require "dpwb.serialize"
 local progress = require "dpwb.progress"
 local ranks = require "dpwb.ranks"
 local session = require "dpwb.native.session"
@@ -16,40 +16,40 @@ local session = require "dpwb.native.session"
 ---@field has_failed? boolean then the result is the error
 ---@field exit? table the arguments of os.exit
 
----@class dpwb.Dealing
+---@class dpwb.ScheduledMap
 ---@field job dpwb.Map
 ---@field outside dpwb.Closure
 ---@field ids table<any, integer> of the columns that every rank has
 ---@field by_id table<integer, any>
----@field deal userdata
+---@field scheduler userdata
 ---@field bar dpwb.Progress
 ---@field results any[]
 ---@field aftermaths (dpwb.Aftermath|false)[] false for none
 ---@field settled integer the tasks up to here have had their output written
 
----@param self dpwb.Dealing
+---@param self dpwb.ScheduledMap
 ---@param task integer
 ---@param result any
 ---@param aftermath dpwb.Aftermath
 ---@param is_lasting? boolean whether a checkpoint keeps it
 local function hand_in(self, task, result, aftermath, is_lasting)
-  local is_packed, bytes = pcall(parcel.pack, result, self.ids)
+  local is_packed, bytes = pcall(serialize.pack, result, self.ids)
   if not is_packed then
-    aftermath.has_failed, bytes = true, parcel.pack(bytes)
+    aftermath.has_failed, bytes = true, serialize.pack(bytes)
   end
   local is_last = aftermath.has_failed or aftermath.exit
-  local rest = (is_last or aftermath.writes) and parcel.pack(aftermath) or ""
-  native.finish(self.deal, task, bytes .. rest, is_lasting and #bytes or 0, is_last)
+  local rest = (is_last or aftermath.writes) and serialize.pack(aftermath) or ""
+  native.finish(self.scheduler, task, bytes .. rest, is_lasting and #bytes or 0, is_last)
 end
 
 ---Takes the results that have arrived, and writes their output as far as it is in order.
----@param self dpwb.Dealing
+---@param self dpwb.ScheduledMap
 ---@return dpwb.Aftermath? that of the first item that ended the map
 local function take_results(self)
-  for task, bytes in native.take, self.deal do
-    local result, position = parcel.unpack(bytes, self.by_id)
+  for task, bytes in native.take, self.scheduler do
+    local result, position = serialize.unpack(bytes, self.by_id)
     self.results[task] = result
-    self.aftermaths[task] = position <= #bytes and parcel.unpack(bytes, nil, position)
+    self.aftermaths[task] = position <= #bytes and serialize.unpack(bytes, nil, position)
     self.bar:step()
   end
   while self.aftermaths[self.settled + 1] ~= nil do
@@ -65,10 +65,10 @@ local function take_results(self)
 end
 
 ---Waits for all results, and ends as the items would have, had they run in order.
----@param self dpwb.Dealing
+---@param self dpwb.ScheduledMap
 ---@return any[]
 local function conclude(self)
-  native.collect(self.deal)
+  native.collect(self.scheduler)
   local last = take_results(self)
   if last and last.exit then os.exit(table.unpack(last.exit)) end
   if last then error(self.results[self.settled + 1], 0) end
@@ -101,7 +101,7 @@ end
 local ITEM = { __close = leave_item }
 
 ---Leaves the other ranks, keeps what the item writes, and makes its os.exit the end of the map.
----@param self dpwb.Dealing
+---@param self dpwb.ScheduledMap
 ---@param task integer
 ---@return dpwb.Item
 local function enter_item(self, task)
@@ -117,7 +117,7 @@ local function enter_item(self, task)
   return item
 end
 
----@param self dpwb.Dealing
+---@param self dpwb.ScheduledMap
 ---@param task integer
 local function run_task(self, task)
   local item <close> = ranks.is_together() and enter_item(self, task) or nil
@@ -131,7 +131,7 @@ local function run_task(self, task)
 end
 
 ---Whether the function still gives the last result that the checkpoint holds.
----@param self dpwb.Dealing
+---@param self dpwb.ScheduledMap
 ---@param saved dpwb.Checkpoint
 ---@return boolean
 local function repeats_result(self, saved)
@@ -140,11 +140,11 @@ local function repeats_result(self, saved)
   local _ <close> = closure.preserve(self.outside)
   local outcome, result = self.job:run_item(task)
   return outcome == "ok"
-    and parcel.checksum(result) == parcel.checksum((parcel.unpack(bytes, self.by_id)))
+    and serialize.checksum(result) == serialize.checksum((serialize.unpack(bytes, self.by_id)))
 end
 
 ---A script may be mended between two runs, but a change of its parameters must not go unseen.
----@param self dpwb.Dealing
+---@param self dpwb.ScheduledMap
 ---@param saved dpwb.Checkpoint
 ---@param code integer
 local function check_function(self, saved, code)
@@ -156,20 +156,20 @@ local function check_function(self, saved, code)
   note("%s is from %s; as its last result is still the same, all are kept", saved.path, origin)
 end
 
----@param self dpwb.Dealing
+---@param self dpwb.ScheduledMap
 ---@param saved dpwb.Checkpoint?
 ---@param parts table
----@return any deal
-local function open_deal(self, saved, parts)
-  local checksum = ranks.is_together() and parcel.checksum(parts) or 0
+---@return any scheduler
+local function open_scheduler(self, saved, parts)
+  local checksum = ranks.is_together() and serialize.checksum(parts) or 0
   local _ <close> = saved and saved:use(0)
-  return native.open(self.job.count, ranks.step "dpwb.map", checksum)
+  return native.open(self.job.count, ranks.meeting "dpwb.map", checksum)
 end
 
 ---@param job dpwb.Map
 ---@param code integer the checksum of its function and variables before the items ran
 local function note_changes(job, code)
-  local has_changed = parcel.checksum(closure.of(job.action).rest) ~= code
+  local has_changed = serialize.checksum(closure.of(job.action).rest) ~= code
   for _, own in ipairs(ranks.all("dpwb.map", has_changed)) do
     has_changed = has_changed or own
   end
@@ -177,7 +177,7 @@ local function note_changes(job, code)
   note(
     "%s: its items changed an outer variable, and each rank has only its own items' changes; "
       .. "return such values instead",
-    ranks.step "dpwb.map"
+    ranks.meeting "dpwb.map"
   )
 end
 
@@ -190,14 +190,14 @@ return function(job)
   self.ids, self.by_id = closure.number_columns(outside.data, list)
   local seed = job.options.seed or { session.seed(), native_ranks.origin() }
   local parts = { data = outside.data, items = job.list, options = job.options.only, seed = seed }
-  local code = parcel.checksum(outside.rest)
+  local code = serialize.checksum(outside.rest)
   local saved <close> = checkpoint.open(path, "dpwb.map", parts, code)
   if saved then check_function(self, saved, code) end
-  local deal <close> = open_deal(self, saved, parts)
+  local scheduler <close> = open_scheduler(self, saved, parts)
   local bar <close> = progress("items", job.count)
-  self.deal, self.bar = deal, bar
+  self.scheduler, self.bar = scheduler, bar
   take_results(self)
-  for task in native.next, deal do
+  for task in native.next, scheduler do
     run_task(self, task)
     take_results(self)
   end

@@ -1,71 +1,72 @@
-// dpwb.native.deal: tasks that a Lua loop runs, and the journals of checkpoints.
+// dpwb.native.scheduler: tasks that a Lua loop runs, and the journals of checkpoints.
+#include "parallel/scheduler.h"
 #include "bindings/binding.h"
 #include "bindings/modules.h"
 #include "bindings/session.h"
-#include "parallel/scheduler.h"
 #include <stdio.h>
 
-#define DEAL_TYPE "dpwb.deal"
+#define SCHEDULER_TYPE "dpwb.scheduler"
 #define JOURNAL_TYPE "dpwb.journal"
 
 typedef struct {
-  Deal deal;
+  Scheduler scheduler;
   size_t cursor;
   bool is_collected;
-} LuaDeal;
+} LuaScheduler;
 
-static LuaDeal *check_deal(lua_State *L) {
-  return luaL_checkudata(L, 1, DEAL_TYPE);
+static LuaScheduler *check_scheduler(lua_State *L) {
+  return luaL_checkudata(L, 1, SCHEDULER_TYPE);
 }
 
-static int close_deal(lua_State *L) {
-  LuaDeal *own = check_deal(L);
+static int close_scheduler(lua_State *L) {
+  LuaScheduler *own = check_scheduler(L);
   // The other ranks would wait for this one for ever.
-  if (own->deal.is_open && own->deal.ranks && !own->is_collected && !run_poll(session_run(L)))
-    own->deal.ranks->give_up("dpwb.map was left before its end");
-  deal_close(&own->deal);
+  if (own->scheduler.is_open && own->scheduler.ranks && !own->is_collected &&
+      !run_poll(session_run(L)))
+    own->scheduler.ranks->give_up("dpwb.map was left before its end");
+  scheduler_close(&own->scheduler);
   return 0;
 }
 
-// open(count, step, checksum)
+// open(count, meeting, checksum)
 static int open_tasks(lua_State *L) {
-  Step step = ranks_step(luaL_checkstring(L, 2), luaL_checkinteger(L, 3));
-  LuaDeal *own = binding_push_owner(L, sizeof *own, DEAL_TYPE, close_deal);
-  own->deal.count = luaL_checkinteger(L, 1);
-  own->deal.workers = 1;
-  binding_check(L, deal_open(session_run(L), &own->deal, step));
+  Meeting meeting = ranks_meeting(luaL_checkstring(L, 2), luaL_checkinteger(L, 3));
+  LuaScheduler *own = binding_push_owner(L, sizeof *own, SCHEDULER_TYPE, close_scheduler);
+  own->scheduler.count = luaL_checkinteger(L, 1);
+  own->scheduler.workers = 1;
+  binding_check(L, scheduler_open(session_run(L), &own->scheduler, meeting));
   return 1;
 }
 
 static int next_task(lua_State *L) {
   size_t index = 0;
-  if (!deal_next(session_run(L), &check_deal(L)->deal, &index)) return 0;
+  if (!scheduler_next(session_run(L), &check_scheduler(L)->scheduler, &index)) return 0;
   lua_pushinteger(L, (lua_Integer)index + 1);
   return 1;
 }
 
-// finish(deal, task, bytes, lasting_size, has_failed)
+// finish(scheduler, task, bytes, lasting_size, has_failed)
 static int finish(lua_State *L) {
-  DealResult result = {.index = luaL_checkinteger(L, 2) - 1,
-                       .lasting_size = luaL_checkinteger(L, 4),
-                       .has_failed = lua_toboolean(L, 5)};
+  ResultHeader result = {.index = luaL_checkinteger(L, 2) - 1,
+                         .lasting_size = luaL_checkinteger(L, 4),
+                         .has_failed = lua_toboolean(L, 5)};
   const char *bytes = luaL_checklstring(L, 3, &result.size);
-  deal_finish(&check_deal(L)->deal, result, bytes);
+  scheduler_finish(&check_scheduler(L)->scheduler, result, bytes);
   return 0;
 }
 
 static int collect(lua_State *L) {
-  LuaDeal *own = check_deal(L);
-  binding_check(L, deal_collect(session_run(L), &own->deal));
+  LuaScheduler *own = check_scheduler(L);
+  binding_check(L, scheduler_collect(session_run(L), &own->scheduler));
   own->is_collected = true;
   return 0;
 }
 
 static int take(lua_State *L) {
-  LuaDeal *own = check_deal(L);
-  DealResult result;
-  const char *bytes = own->is_collected ? deal_read(&own->deal, &own->cursor, &result)
-                                        : deal_peek(&own->deal, &own->cursor, &result);
+  LuaScheduler *own = check_scheduler(L);
+  ResultHeader result;
+  const char *bytes = own->is_collected ? scheduler_read(&own->scheduler, &own->cursor, &result)
+                                        : scheduler_peek(&own->scheduler, &own->cursor, &result);
   if (!bytes) return 0;
   lua_pushinteger(L, (lua_Integer)result.index + 1);
   lua_pushlstring(L, bytes, result.size);
@@ -131,7 +132,7 @@ static int use_journal(lua_State *L) {
   return 0;
 }
 
-int open_deal(lua_State *L) {
+int open_scheduler(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"open", open_tasks},
       {"next", next_task},

@@ -1,4 +1,4 @@
-// dpwb.native.parcel: native sequences as bytes, and checksums.
+// dpwb.native.serialize: native sequences as bytes, and checksums.
 #include "bindings/binding.h"
 #include "bindings/modules.h"
 #include "bindings/shards.h"
@@ -76,7 +76,7 @@ static int checksum(lua_State *L) {
   return 1;
 }
 
-int open_parcel(lua_State *L) {
+int open_serialize(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"pack", pack}, {"unpack", unpack}, {"checksum", checksum}, {NULL, NULL}};
   luaL_newlib(L, functions);

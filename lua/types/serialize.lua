@@ -1,20 +1,20 @@
----@meta dpwb.native.parcel
+---@meta dpwb.native.serialize
 
----@class dpwb.native.parcel
-local parcel = {}
+---@class dpwb.native.serialize
+local serialize = {}
 
 ---The values of a native sequence, without its levels.
 ---@param sequence dpwb.Sequence
 ---@return string
-function parcel.pack(sequence) end
+function serialize.pack(sequence) end
 
 ---@param bytes string
 ---@param levels? any[]
 ---@return dpwb.Sequence
-function parcel.unpack(bytes, levels) end
+function serialize.unpack(bytes, levels) end
 
 ---@param value string|dpwb.Sequence
 ---@return integer
-function parcel.checksum(value) end
+function serialize.checksum(value) end
 
-return parcel
+return serialize

@@ -3,13 +3,13 @@
 -- A result type travels as its fields, less those that its metatable lists in `__cached`.
 local column = require "dpwb.native.column"
 local fail = require "dpwb.fail"
-local native = require "dpwb.native.parcel"
+local native = require "dpwb.native.serialize"
 local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
 local text = require "dpwb.text"
-local topics = require "dpwb.topics"
+local types = require "dpwb.serialize.types"
 
-local parcel = {}
+local serialize = {}
 
 local NONE = {}
 local pack, unpack = string.pack, string.unpack
@@ -21,25 +21,16 @@ local function fields(value)
   return pairs(value)
 end
 
----The metatables that another process can find, by name, and their names.
----@type table<string|table, table|string>?
-local types
+types.register(text.LIST, "list")
 
----@return table<string|table, table|string>
-local function find_types()
-  local dpwb, found = require "dpwb", { list = text.LIST }
-  for _, part in ipairs { "data", "mixture", "process", "dp", "metrics" } do
-    local _ = dpwb[part] -- loads it
+---Loads dpwb's modules, which a script may not have used yet, until one has registered the name.
+---@param name string
+---@return table
+local function metatable_named(name)
+  for _, part in ipairs(getmetatable(require "dpwb").parts) do
+    if not types.metatables[name] then require("dpwb." .. part) end
   end
-  found.component, found.diagonal =
-    require("dpwb.mixture.object").COMPONENT, require "dpwb.diagonal"
-  found[found.component], found[found.diagonal] = "component", "diagonal"
-  for subject, topic in pairs(topics.of) do
-    if type(subject) == "table" then
-      found[topic.name], found[subject] = subject, topic.name
-    end
-  end
-  return found
+  return types.metatables[name]
 end
 
 ---The name of the table's metatable, "" if it has none, or nil if it cannot travel.
@@ -48,9 +39,7 @@ end
 local function type_name(value)
   local metatable = debug.getmetatable(value)
   if not metatable then return "" end
-  if metatable == text.LIST then return "list" end
-  types = types or find_types()
-  return types[metatable] --[[@as string?]]
+  return types.names[metatable]
 end
 
 ---@class dpwb.Packer
@@ -116,7 +105,7 @@ end
 ---@param value any
 ---@param known? table<any, integer> things that the reader has too, each with its negative id
 ---@return string
-function parcel.pack(value, known)
+function serialize.pack(value, known)
   local ids = known and setmetatable({}, { __index = known }) or {}
   local packer = { pieces = {}, ids = ids, count = 0 }
   write(packer, value)
@@ -153,8 +142,7 @@ local function read_table(unpacker)
     tag = take(unpacker, "c1")
   end
   if name == "" then return value end
-  types = types or find_types()
-  return setmetatable(value, types[name] --[[@as table]])
+  return setmetatable(value, types.metatables[name] or metatable_named(name))
 end
 
 local FORMATS = { i = "<j", f = "<n", s = "<s4" }
@@ -184,7 +172,7 @@ end
 ---@param position? integer
 ---@return any
 ---@return integer position after the value
-function parcel.unpack(bytes, known, position)
+function serialize.unpack(bytes, known, position)
   local unpacker = { bytes = bytes, position = position or 1, objects = {}, known = known or NONE }
   local value = read(unpacker)
   return value, unpacker.position
@@ -231,8 +219,8 @@ end
 ---Equal values have the same checksum in every process. All functions count as equal.
 ---@param value any
 ---@return integer
-function parcel.checksum(value)
+function serialize.checksum(value)
   return checksum(value, {})
 end
 
-return parcel
+return serialize
