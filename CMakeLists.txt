@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(dpwb VERSION 0.1.0 LANGUAGES C
+project(dpwb VERSION 0.2.0 LANGUAGES C
   DESCRIPTION "Workbench for model-based and Dirichlet-process clustering")
 
 option(DPWB_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

@@ -43,7 +43,8 @@ static CsvOptions check_options(lua_State *L, int index, Arena *arena) {
       .keep_from = field_integer(L, index, "keep_first", 1) - 1,
       .keep_to = field_integer(L, index, "keep_last", LUA_MAXINTEGER),
   };
-  options.rules.missing = field_texts(L, index, "missing", arena, &options.rules.missing_count);
+  options.rules.missing =
+      field_texts(L, index, "missing_texts", arena, &options.rules.missing_count);
   options.rules.missing_numbers =
       field_numbers(L, index, "missing_numbers", &options.rules.missing_number_count);
   options.text_columns = field_texts(L, index, "text", arena, &options.text_column_count);

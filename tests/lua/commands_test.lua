@@ -256,6 +256,23 @@ t.test("predict gives each row a verdict", function()
   refused(1, "predict new.csv m.json", "new.csv", "not a saved model")
 end)
 
+t.test("predict reads cells as the model's were read, unless a flag says otherwise", function()
+  local function densities(rows, words)
+    t.file("new.csv", "x;y\n" .. rows)
+    succeeds("predict m.json new.csv --output o.csv %s", words or "")
+    local written = t.read(t.file "o.csv"):gsub(",", ".")
+    return dpwb.data
+      .read_csv(t.file("o.csv", written), { text = { "x", "y" } })
+      :column "log_density"
+  end
+  write("train.csv", "x;y", "{x};{y}")
+  succeeds("cluster train.csv --missing 0 --below-limit 0.5 --save m.json %s", QUICK)
+  t.equal(densities "0;5\n<2;5\n1,002;5\n", densities ";5\n1;5\n1002;5\n")
+  t.equal(densities("0;5\nn.d.;5\n", "--missing n.d."), densities ";5\n;5\n")
+  t.equal(densities("<2;5\n0,5;5\n", "--below-limit 1 --decimal ,"), densities "2;5\n0.5;5\n")
+  t.near(densities("0;5\n", "--missing ''"), densities "1e-12;5\n", 1e-9)
+end)
+
 t.test("a recorded call is verified", function()
   write("in.csv", "x,y", "{x},{y}")
   succeeds("cluster in.csv --output o.csv --record run.json %s", QUICK)

@@ -111,7 +111,7 @@ local function refused(contents, ...)
 end
 
 t.test("a newer file, or another kind of file, is refused", function()
-  refused(t.read(CLASSES):gsub('"version": 1', '"version": 2'), "version 2", "newer dpwb")
+  refused(t.read(CLASSES):gsub('"version": 1', '"version": 3'), "version 3", "newer dpwb")
   refused("", "not a saved model")
   refused("x,y\n1,2\n", "not a saved model")
   refused('{"version": 1}', "not a saved model")
@@ -141,12 +141,26 @@ t.test("without a checksum, each value is still checked", function()
     { "model", "XYZ", '"XYZ"' },
     { "components", {}, '"components"' },
     { "typicality", { tails = { 0.5, 0.2 } }, '"tails" must rise' },
+    { "reading", { decimal = ";" }, '"decimal" must be' },
     { "fit", 3, '"fit" must be a table' },
   } do
     local document = json.decode(t.read(CLASSES))
     document.checksum, document[change[1]] = nil, change[2]
     refused(json.encode(document), "is damaged: ", change[3])
   end
+end)
+
+t.test("a model remembers how a script read its cells", function()
+  local reading = { missing = { -999, "n.d." }, below_limit = 0.25, decimal = "." }
+  local path = t.file("train.csv", "id;x\nA;1,200\nB;-999\nC;<8\nD;n.d.\nE;900\nF;1,500\n")
+  local x = dpwb.data.read_csv(path, reading):drop "id"
+  dpwb.mixture.fit(x:take({ 1, 3 }):append(x:take { 5, 6 }), { groups = 1 }):save(t.file "m.json")
+  local loaded = dpwb.mixture.load(t.file "m.json")
+  t.equal(loaded.reading, reading)
+  local batch =
+    dpwb.data.read_csv(t.file("new.csv", "x;y\n3,010;1\n-999.0;1\n<2;1\n"), loaded.reading)
+  t.equal(batch:column "x", { 3010, 0 / 0, 0.5 })
+  t.equal(next(dpwb.mixture.load(CLASSES).reading), nil)
 end)
 
 t.test("a save that fails leaves the old file", function()

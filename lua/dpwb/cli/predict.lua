@@ -125,6 +125,17 @@ local function atypical_rows(frame, scored, level)
   return ("\nTypicality below %g\n%s%s"):format(level, text.table(shown), ending)
 end
 
+---@param reading dpwb.Reading
+---@return string
+local function as_flags(reading)
+  local words = {}
+  for name, value in pairs(reading) do
+    local shown = type(value) == "table" and table.concat(value, ",") or tostring(value)
+    table.insert(words, ("%s %s"):format(flags.name { name }, text.clean(shown)))
+  end
+  return words[1] and table.concat(words, " ") or "the defaults"
+end
+
 ---@param options table
 ---@param model_path string
 ---@param path string
@@ -140,7 +151,7 @@ local function run(options, model_path, path)
   local source = sheet.read(path, options, function(names)
     matched, others = match_columns(fit, names, path)
     return others, true
-  end)
+  end, fit.reading)
   local prediction = fit:predict(Frame.new(fit.columns, source.frame:select(matched)._columns))
   local scored = prediction:frame()
   local has_typicality = scored._positions.typicality
@@ -148,6 +159,7 @@ local function run(options, model_path, path)
   sheet.write(source, options.output, scored)
 
   say(sheet.describe(source))
+  if next(fit.reading) then say("Cells read with " .. as_flags(source.frame._reading or {})) end
   if has_typicality then
     say(tally(scored:column "verdict"))
     say(atypical_rows(source.frame, scored, options.level))
@@ -161,7 +173,9 @@ end
 return {
   summary = "Assign the rows of a CSV file with a saved model.",
   details = "It writes every row as it is, with its label, posteriors, log density, typicality and "
-    .. "verdict, to standard output. Columns are matched by name, and cells may be missing.",
+    .. "verdict, to standard output. Columns are matched by name, and cells may be missing. "
+    .. "Cells are read as the model's were, unless --decimal or --below-limit say otherwise; "
+    .. '--missing adds markers, and --missing "" forgets those of the model.',
   operands = { "model.json", "file.csv" },
   options = OPTIONS,
   computes = true,

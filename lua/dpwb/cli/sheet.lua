@@ -70,7 +70,7 @@ end
 
 ---Commas set markers apart, but not the digits of one, as in <0,01.
 ---@param texts string[]?
----@return (string|number)[]?
+---@return (string|number)[]
 local function markers(texts)
   local list = {}
   for _, typed in ipairs(texts or {}) do
@@ -86,17 +86,23 @@ local function markers(texts)
       list[#list + 1] = marker:find "^%-?%d+%.%d+$" and tonumber(marker) or nil
     end
   end
-  return list[1] and list
+  return list
 end
 
+---The flags as options of read_csv. Markers add to the remembered ones, or else naming one stray
+---cell would turn all the others back into numbers; an empty --missing forgets them.
 ---@param options table
+---@param remembered dpwb.Reading
 ---@return table
-local function read_options(options)
+local function read_options(options, remembered)
   local chosen = {}
   for name in pairs(READING) do
     chosen[name] = options[name]
+    if chosen[name] == nil then chosen[name] = remembered[name] end
   end
-  chosen.text, chosen.missing = nil, markers(options.missing)
+  local forgets = options.missing and options.missing[1] == ""
+  local missing = lists.copy(not forgets and remembered.missing or {})
+  chosen.missing = lists.extend(missing, markers(options.missing))[1] and missing
   if #(chosen.separator or "") > 1 then chosen.separator = "\t" end
   return chosen
 end
@@ -105,9 +111,10 @@ end
 ---@param path string
 ---@param options table the command's
 ---@param choose fun(names: string[]): string[], boolean? the columns to read as text, and whether all others must be numbers
+---@param remembered? dpwb.Reading how to read the cells, unless the options say otherwise
 ---@return dpwb.Sheet
-function sheet.read(path, options, choose)
-  local settings, next_piece, _ <close> = csv.open(path, read_options(options))
+function sheet.read(path, options, choose, remembered)
+  local settings, next_piece, _ <close> = csv.open(path, read_options(options, remembered or {}))
   local head = {}
   settings.stops_at_names = true
   local names = csv

@@ -53,6 +53,18 @@ csv.READ_OPTIONS = schema.new {
   },
 }
 
+---The options that give cells their meaning. A frame keeps them, and so does a model of the frame.
+---@class dpwb.Reading
+---@field missing? (string|number)[]
+---@field below_limit? number
+---@field decimal? string
+
+csv.READING = schema.new {
+  csv.READ_OPTIONS.by_name.missing,
+  csv.READ_OPTIONS.by_name.below_limit,
+  csv.READ_OPTIONS.by_name.decimal,
+}
+
 ---How a file turned out to be laid out.
 ---@class dpwb.CsvLayout
 ---@field separator string
@@ -83,6 +95,21 @@ local function read_as_utf8(path, encoding)
   return decoded
 end
 
+---A decimal mark that was detected is kept only if a file with that separator would be taken to
+---have the other, so that it does not stand in the way of a batch from another country.
+---@param settings table
+---@param layout dpwb.CsvLayout
+---@return dpwb.Reading?
+local function reading_of(settings, layout)
+  local reading = {}
+  for name in pairs(csv.READING.by_name) do
+    reading[name] = settings[name]
+  end
+  local usual_mark = layout.separator == ";" and "," or "."
+  if layout.decimal ~= usual_mark then reading.decimal = layout.decimal end
+  return next(reading) and reading
+end
+
 ---Parses CSV from its pieces. Beside the checked options of read_csv, `settings` has the `name` for
 ---messages and may have `keep_first` and `keep_last`, the only rows to store; and `keeps_copy`,
 ---`needs_numbers` and `stops_at_names`, which src/table/csv.h explains.
@@ -92,7 +119,7 @@ end
 ---@return dpwb.CsvLayout
 function csv.parse(pieces, settings)
   local names, values, layout = native.read(pieces, settings)
-  return Frame.new(names, values), layout
+  return rawset(Frame.new(names, values), "_reading", reading_of(settings, layout)), layout
 end
 
 ---The settings for csv.parse, and the file's pieces in UTF-8. Hold the third result in a <close>
@@ -105,8 +132,9 @@ end
 function csv.open(path, options)
   local settings, numbers = csv.READ_OPTIONS:check(options), {}
   settings.name = files.name(schema.check("the path", files.path, path))
+  settings.missing_texts = {}
   for k, marker in ipairs(settings.missing or {}) do
-    settings.missing[k] = tostring(marker)
+    settings.missing_texts[k] = tostring(marker)
     if tostring(tonumber(marker) or "") == tostring(marker) then
       numbers[#numbers + 1] = tonumber(marker)
     end

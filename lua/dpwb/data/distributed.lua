@@ -115,7 +115,7 @@ function distributed.read(paths, options)
     own = join(read_range(surveys, options, first, last))
   end)
   shards.distribute(own._columns, total)
-  return Frame.new(own._names, own._columns)
+  return rawset(Frame.new(own._names, own._columns), "_reading", own._reading)
 end
 
 ---The pieces of a CSV file, which the ranks hand to rank 0 in turn. On the others they are empty.

@@ -88,7 +88,9 @@ local NAMES = schema.list(schema.string)
 ---@return dpwb.Frame
 function data.frame(rows, names)
   local checked = names ~= nil and schema.check("the names", NAMES, names) or nil
-  if checked and Frame.is(rows) then return Frame.new(checked, rows._columns) end
+  if checked and Frame.is(rows) then
+    return rawset(Frame.new(checked, rows._columns), "_reading", rows._reading)
+  end
   return (input.frame(rows, checked))
 end
 

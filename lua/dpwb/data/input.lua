@@ -12,6 +12,7 @@ local input = {}
 ---@field names string[]
 ---@field columns dpwb.Sequence[] native numbers
 ---@field rows integer
+---@field reading? dpwb.Reading
 ---@field center? number[]
 ---@field scale? number[]
 
@@ -39,7 +40,7 @@ end
 local function numbers_of(frame)
   if #frame == 0 then fail "the data has no rows" end
   if #frame._names == 0 then fail "the data has no columns" end
-  local data = { names = frame:names(), columns = {}, rows = #frame }
+  local data = { names = frame:names(), columns = {}, rows = #frame, reading = frame._reading }
   for j, name in ipairs(data.names) do
     local column = frame._columns[j]
     if columns.is_text(column) and native.missing(column) < #column then

@@ -12,6 +12,7 @@ local topics = require "dpwb.topics"
 ---@field _positions table<string, integer>
 ---@field _rows integer
 ---@field _scalings table<string, {center: number, scale: number}> of its standardized columns
+---@field _reading? dpwb.Reading of the file that its cells came from
 ---@field _row_type? table the metatable of its rows
 ---@operator len: integer
 local Frame = { __name = "dpwb.Frame", __cached = { _row_type = true } }
@@ -68,7 +69,8 @@ function Frame.new(names, values, rows)
   return setmetatable(self, Frame)
 end
 
----A frame of other columns, which remembers how those of the same names were standardized.
+---A frame of other columns, which remembers how the cells were read, and how columns of the same
+---names were standardized.
 ---@param names string[]
 ---@param values dpwb.Sequence[]
 ---@param rows integer
@@ -78,7 +80,7 @@ function Frame:_derive(names, values, rows)
   for _, name in ipairs(names) do
     derived._scalings[name] = self._scalings[name]
   end
-  return derived
+  return rawset(derived, "_reading", self._reading)
 end
 
 ---The position of a column that is given by name or by position.

@@ -157,7 +157,7 @@ function Frame:append(other)
   for name, scaling in pairs(self._scalings) do
     if other._scalings[name] == scaling then appended._scalings[name] = scaling end
   end
-  return appended
+  return rawset(appended, "_reading", self._reading or other._reading)
 end
 
 Frame._publish("append", {

@@ -18,6 +18,7 @@ local types = require "dpwb.serialize.types"
 ---@field center number[]
 ---@field scale number[]
 ---@field standardized boolean
+---@field reading? dpwb.Reading
 ---@field names? dpwb.Label[] of the components
 ---@field count? number
 ---@field entropy? number
@@ -33,6 +34,7 @@ local types = require "dpwb.serialize.types"
 ---@field center number[]
 ---@field scale number[]
 ---@field standardized boolean
+---@field reading dpwb.Reading
 ---@field components dpwb.Component[]
 ---@field on_edge string[]
 ---@field count? number
@@ -84,6 +86,7 @@ topics.describe(Fit, {
     },
     { "on_edge", 'The ranges, of "groups" and "factors", on whose edge this fit won.' },
     { "columns", "The names of the columns." },
+    { "reading", "How the cells were read from their file, as options of data.read_csv." },
     { "standardized", "Whether the model's constraints apply to z-scores." },
     { "center", "What was subtracted from each column: its mean, or 0 if not standardized." },
     { "scale", "What each column was divided by: its standard deviation, or 1." },
@@ -151,6 +154,10 @@ function LAZY.components(state)
     present(component, state.cell.factors ~= nil)
   end
   return components
+end
+
+function LAZY.reading(state)
+  return require("dpwb.data.csv").READING:check(state.reading)
 end
 
 function LAZY.labels(state)
@@ -222,6 +229,7 @@ function Fit.new(cell, estimate, data, on_edge)
     center = data.center,
     scale = data.scale,
     standardized = data.standardized,
+    reading = data.reading,
     names = training.component_names(data, cell.groups),
     count = estimate.count,
     entropy = estimate.entropy,

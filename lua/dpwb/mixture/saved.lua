@@ -1,6 +1,7 @@
 -- Mixtures as JSON files. docs/saved-models.md describes the format.
 local calibration = require "dpwb.mixture.calibration"
 local criteria = require "dpwb.mixture.criteria"
+local csv = require "dpwb.data.csv"
 local fail = require "dpwb.fail"
 local files = require "dpwb.files"
 local given = require "dpwb.mixture.given"
@@ -17,7 +18,7 @@ local Fit = require "dpwb.mixture.object"
 
 local saved = {}
 
-local FORMAT, VERSION = "dpwb mixture", 1
+local FORMAT, VERSION = "dpwb mixture", 2
 local MOST_BYTES = 2 << 30
 local SCORES = { "loglik", table.unpack(criteria.NAMES) }
 
@@ -89,6 +90,7 @@ function saved.encode(fit)
     center = state.center,
     scale = state.scale,
     standardized = state.standardized,
+    reading = state.reading,
     components = components,
     fit = fitted_part(fit),
     typicality = calibration.of(state) or nil,
@@ -107,8 +109,9 @@ topics.describe_method(Fit, {
   name = "fit:save",
   call = "(path)",
   summary = "Writes the mixture as JSON, replacing the file atomically.",
-  details = "The file holds the parameters, the criteria and the calibration of typicality, but "
-    .. "no rows. What mixture.load reads from it predicts the same, to the last bit.",
+  details = "The file holds the parameters, the criteria, how the cells were read and the "
+    .. "calibration of typicality, but no rows. What mixture.load reads from it predicts the same, "
+    .. "to the last bit.",
   example = [[
 local path = os.tmpname()
 dpwb.mixture.fit(dpwb.data.example "faithful", { model = "VVV", groups = 2 }):save(path)
@@ -188,6 +191,9 @@ local function read_state(document)
   state.center = list_field(document, "center", #state.columns)
   state.scale = list_field(document, "scale", #state.columns, { least = 1e-300 })
   state.standardized = field(document, "standardized", schema.boolean)
+  if document.reading ~= nil then
+    state.reading = csv.READING:check(field(document, "reading", schema.table))
+  end
   if document.fit ~= nil then
     read_fitted_part(field(document, "fit", schema.table), state)
     state.calibration = false
