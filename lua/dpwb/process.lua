@@ -1,5 +1,6 @@
 -- dpwb.process: three views of the Dirichlet process, and of Pitman and Yor's extension.
 local fail = require "dpwb.fail"
+local fields = require "dpwb.fields"
 local lists = require "dpwb.lists"
 local native = require "dpwb.native.process"
 local parameters = require "dpwb.dp.parameters"
@@ -68,7 +69,7 @@ end
 ---@field sizes integer[]
 ---@field alpha number
 ---@field discount number
-local Restaurant = { __name = "dpwb.Restaurant" }
+local Restaurant = { __name = "dpwb.Restaurant", __index = fields.index }
 
 function Restaurant:__tostring()
   local customers, tables = text.count(#self.labels, "customer"), text.count(#self.sizes, "table")
@@ -115,7 +116,7 @@ topics.describe(process.crp, {
 ---@field labels dpwb.Sequence
 ---@field alpha number
 ---@field discount number
-local Urn = { __name = "dpwb.Urn" }
+local Urn = { __name = "dpwb.Urn", __index = fields.index }
 
 function Urn:__tostring()
   local draws, values = text.count(#self.draws, "draw"), text.count(#self.values, "value")
@@ -169,7 +170,7 @@ topics.describe(process.polya_urn, {
 ---@field atoms? any[]
 ---@field alpha number
 ---@field discount number
-local Stick = { __name = "dpwb.Stick" }
+local Stick = { __name = "dpwb.Stick", __index = fields.index }
 
 function Stick:__tostring()
   local weights, rest = text.count(#self.weights, "weight"), text.number(self.remainder, 4)

@@ -1,4 +1,5 @@
 -- What dp.means returns.
+local fields = require "dpwb.fields"
 local native = require "dpwb.native.dp_means"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
@@ -19,8 +20,7 @@ local units = require "dpwb.dp.units"
 ---@field converged boolean
 ---@field _centers dpwb.Sequence in the units of the distances
 ---@field _units dpwb.dp.Units
-local DpMeans = { __name = "dpwb.DpMeans" }
-DpMeans.__index = DpMeans
+local DpMeans = { __name = "dpwb.DpMeans", __index = fields.index }
 
 topics.describe(DpMeans, {
   name = "dp_means",
@@ -66,7 +66,7 @@ end
 ---@class dpwb.DpMeansPrediction
 ---@field labels dpwb.Sequence
 ---@field distances dpwb.Sequence
-local Prediction = { __name = "dpwb.DpMeansPrediction" }
+local Prediction = { __name = "dpwb.DpMeansPrediction", __index = fields.index }
 
 function Prediction:__tostring()
   local columns = {

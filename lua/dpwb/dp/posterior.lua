@@ -1,5 +1,6 @@
 -- What dp.mixture returns.
 local fail = require "dpwb.fail"
+local fields = require "dpwb.fields"
 local lists = require "dpwb.lists"
 local native = require "dpwb.native.dp_mixture"
 local parameters = require "dpwb.dp.parameters"
@@ -39,8 +40,7 @@ local MOST_PAIRED_ROWS = 10000
 ---@field _originals? dpwb.Sequence each row's place among those fitted, where they differ
 ---@field _draws? string the sampled partitions
 ---@field _data? dpwb.Data kept where there are no draws
-local Posterior = { __name = "dpwb.Posterior" }
-Posterior.__index = Posterior
+local Posterior = { __name = "dpwb.Posterior", __index = fields.index }
 
 topics.describe(Posterior, {
   name = "posterior",
@@ -59,6 +59,9 @@ topics.describe(Posterior, {
     { "converged", "false if rhat is above 1.1, or the variational bound was still rising" },
     { "rounded", "the names of the columns that were taken as coarsely rounded" },
     { "fitted_rows", "fewer than the rows if repeated ones were counted once" },
+    { "chains", "the sampler's number of chains" },
+    { "sweeps", "the sweeps of each chain" },
+    { "burn_in", "how many of those were discarded" },
     { "bound", "the variational method's bound, which its trace holds as log_density" },
     { "iterations", "the variational method's passes over the rows" },
   },
@@ -168,7 +171,7 @@ print(posterior:coclustering { 1, 2, 3, 24 })]],
 ---@field labels dpwb.Sequence
 ---@field posterior dpwb.Sequence
 ---@field log_density dpwb.Sequence
-local Prediction = { __name = "dpwb.PosteriorPrediction" }
+local Prediction = { __name = "dpwb.PosteriorPrediction", __index = fields.index }
 
 function Prediction:__tostring()
   local certainty = {}

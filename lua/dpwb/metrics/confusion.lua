@@ -1,5 +1,6 @@
 -- The cross-table of two labellings, as a result that prints.
 local Frame = require "dpwb.data.frame"
+local fields = require "dpwb.fields"
 local lists = require "dpwb.lists"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
@@ -9,8 +10,7 @@ local topics = require "dpwb.topics"
 ---@field columns (string|number)[]
 ---@field counts integer[][]
 ---@field [integer] integer[]
-local Confusion = { __name = "dpwb.Confusion" }
-Confusion.__index = Confusion
+local Confusion = { __name = "dpwb.Confusion", __index = fields.index }
 
 topics.describe(Confusion, {
   name = "confusion",

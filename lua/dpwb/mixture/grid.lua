@@ -4,6 +4,7 @@ local Frame = require "dpwb.data.frame"
 local cells = require "dpwb.mixture.cells"
 local criteria = require "dpwb.mixture.criteria"
 local fail = require "dpwb.fail"
+local fields = require "dpwb.fields"
 local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
 local schema = require "dpwb.schema"
@@ -20,8 +21,7 @@ local SHOWN_CELLS = 10
 ---@field standardized boolean
 ---@field _data dpwb.Training
 ---@field _estimates table<dpwb.Cell, dpwb.Estimate>
-local Grid = { __name = "dpwb.Grid" }
-Grid.__index = Grid
+local Grid = { __name = "dpwb.Grid", __index = fields.index }
 
 topics.describe(Grid, {
   name = "grid",

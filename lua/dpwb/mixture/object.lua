@@ -1,6 +1,7 @@
 -- The fit type. All that it knows is one table of plain data, its state.
 local Diagonal = require "dpwb.diagonal"
 local cells = require "dpwb.mixture.cells"
+local fields = require "dpwb.fields"
 local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
 local native = require "dpwb.native.prediction"
@@ -45,7 +46,7 @@ local types = require "dpwb.serialize.types"
 ---@field iterations? integer
 ---@field trace? dpwb.Sequence
 ---@field converged? boolean
-local Fit = { __name = "dpwb.Fit" }
+local Fit = { __name = "dpwb.Fit", __optional = { "status", "reason", "column" } }
 
 topics.describe(Fit, {
   name = "fit",
@@ -119,9 +120,10 @@ end
 
 ---The metatable of a component.
 Fit.COMPONENT = types.register({ __tostring = show_component }, "component")
+Fit.COMPONENT.__optional = { "name", "df", "covariance", "loadings", "noise" }
 
 function Fit.COMPONENT.__index(component, key)
-  if key ~= "covariance" then return nil end
+  if key ~= "covariance" then return fields.index(component, key) end
   local covariance = parameters.covariance(component.noise, component.loadings)
   component.covariance = setmetatable(covariance, text.LIST)
   return covariance
@@ -180,7 +182,7 @@ function LAZY.sizes(state)
 end
 
 function Fit:__index(key)
-  if not LAZY[key] then return Fit[key] end
+  if not LAZY[key] then return fields.index(self, key) end
   self[key] = LAZY[key](self._state)
   return rawget(self, key)
 end

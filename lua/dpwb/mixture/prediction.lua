@@ -3,6 +3,7 @@ local Frame = require "dpwb.data.frame"
 local calibration = require "dpwb.mixture.calibration"
 local column = require "dpwb.native.column"
 local fail = require "dpwb.fail"
+local fields = require "dpwb.fields"
 local native = require "dpwb.native.prediction"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
@@ -48,7 +49,7 @@ function Prediction.new(state, rows)
 end
 
 function Prediction:__index(key)
-  if key ~= "typicality" then return Prediction[key] end
+  if key ~= "typicality" then return fields.index(self, key) end
   local law = calibration.of(self._state)
   if not law then fail "typicality cannot be calibrated: the fit has no rows to spare" end
   self.typicality = native.typicality(self._state.mixture, law --[[@as table]], self._rows)

@@ -30,12 +30,13 @@ results.CLUSTERING = results.kind(
 ---@param result any
 ---@return dpwb.plot.Clustering
 function results.clustering(result)
-  local units, components = result._units or result, result.components or {}
-  for g = 1, result.centers and result.groups or 0 do
+  local is_means = schema.type_name(result) == "dpwb.DpMeans"
+  local units, components = result._units or result, is_means and {} or result.components
+  for g = 1, is_means and result.groups or 0 do
     components[g] = { weight = result.sizes[g] / #result.labels, mean = result.centers[g] }
   end
   return {
-    columns = units.names or units.columns,
+    columns = result._units and units.names or result.columns,
     components = components,
     center = result.standardized and units.center or nil,
     scale = result.standardized and units.scale or nil,

@@ -2,6 +2,7 @@
 local Fit = require "dpwb.mixture.object"
 local Frame = require "dpwb.data.frame"
 local cells = require "dpwb.mixture.cells"
+local fields = require "dpwb.fields"
 local lists = require "dpwb.lists"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
@@ -15,8 +16,7 @@ local topics = require "dpwb.topics"
 ---@field bic number
 ---@field _method string
 ---@field _is_undone boolean
-local Selection = { __name = "dpwb.Selection" }
-Selection.__index = Selection
+local Selection = { __name = "dpwb.Selection", __index = fields.index }
 
 topics.describe(Selection, {
   name = "selection",
