@@ -6,7 +6,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { HUGE_BYTES = 4 << 20 };
+enum {
+  HUGE_BYTES = 4 << 20, // enough to hold a whole page of 2 MB, wherever it starts
+  SPARE_BYTES = 16,     // so that a short buffer does not grow byte by byte
+};
 
 // With small pages, filling a long column is mostly page faults. It is only advice, and may fail.
 static void ask_for_huge_pages(char *data, size_t size) {
@@ -16,7 +19,7 @@ static void ask_for_huge_pages(char *data, size_t size) {
 
 void *buffer_reserve(Buffer *buffer, size_t more) {
   if (!buffer->data || more > buffer->capacity - buffer->size) {
-    size_t capacity = buffer->size + buffer->size / 2 + more + 16;
+    size_t capacity = buffer->size + buffer->size / 2 + more + SPARE_BYTES;
     void *data = realloc(buffer->data, capacity);
     if (!data) return NULL;
     if (capacity >= HUGE_BYTES) ask_for_huge_pages(data, capacity);

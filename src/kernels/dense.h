@@ -4,7 +4,8 @@
 #include "kernels/kernels.h"
 #include "kernels/vector.h"
 
-enum { BLOCK = 4, SCATTER_HEIGHT = REGISTERS / 8 };
+// The sides of the blocks of a matrix whose running sums fit the registers.
+enum { BLOCK = SUM_SPAN, SCATTER_HEIGHT = REGISTERS / 8 };
 
 // Adds the squares of whitened coordinates first .. first + height - 1, for `span` vectors of rows.
 INLINE void add_whitened_squares(const double *tile, int span, size_t p, int first, int height,

@@ -8,7 +8,7 @@
 // Rounding can leave a distance just below 0, and a wild row can overflow it.
 INLINE Vector bounded_distance(const double *distances) {
   Vector distance = load(distances);
-  return maximum(minimum(distance, splat(1e300)), splat(0));
+  return maximum(minimum(distance, splat(NEARLY_INFINITE)), splat(0));
 }
 
 static void gaussian_logs(int rows, double constant, const double *distances, double *logs) {
@@ -28,7 +28,7 @@ static void t_logs(int rows, double constant, double df, const double *dimension
 
 static void normalize(int rows, int groups, double cutoff, const double *logs, double *posterior,
                       double *log_density) {
-  _Alignas(64) double sums[TILE_ROWS];
+  _Alignas(CACHE_LINE) double sums[TILE_ROWS];
   for (int i = 0; i < rows; i += LANES) {
     Vector top = load(logs + i);
     for (int g = 1; g < groups; g++) top = maximum(top, load(logs + tile_offset(g) + i));
@@ -61,7 +61,8 @@ static void summarize(int rows, int groups, const double *logs, const double *po
   for (int i = 0; i < rows; i += LANES) {
     Vector top = load(logs + i), label = {0}, sum = {0};
     for (int g = 0; g < groups; g++) {
-      Vector own = load(logs + tile_offset(g) + i), z = load(posterior + tile_offset(g) + i);
+      Vector own = load(logs + tile_offset(g) + i);
+      Vector z = load(posterior + tile_offset(g) + i);
       sum -= blend(z > 0, z * (own - load(log_density + i)), splat(0));
       label = blend(own > top, splat(g), label);
       top = maximum(top, own);
@@ -74,7 +75,7 @@ static void summarize(int rows, int groups, const double *logs, const double *po
 
 static void gaussian_weights(int rows, const double *posterior, const double *row_weights,
                              double *weights, double *tallies) {
-  Vector sums[4] = {0};
+  Vector sums[SUM_SPAN] = {0};
   for (int i = 0; i < rows; i += LANES) {
     Vector z = load(posterior + i), row_weight = load(row_weights + i);
     store(weights + i, z * row_weight);
@@ -88,12 +89,13 @@ static void t_weights(int rows, double df, const double *dimensions, const doubl
                       const double *log_terms, double *weights, double *tallies) {
   Vector weight = {0}, log_term = {0}, curvature = {0};
   for (int i = 0; i < rows; i += LANES) {
-    Vector z = load(weights + i), inverse = 1 / (df + bounded_distance(distances + i));
+    Vector z = load(weights + i);
+    Vector inverse = 1 / (df + bounded_distance(distances + i));
     Vector u = (df + load(dimensions + i)) * inverse;
     store(weights + i, z * u);
     weight += z * u;
     log_term += z * load(log_terms + i);
     curvature += z * (2 - u) * inverse;
   }
-  add_lane_sums((Vector[4]){weight, log_term, curvature}, 3, tallies + TALLY_T_WEIGHT);
+  add_lane_sums((Vector[SUM_SPAN]){weight, log_term, curvature}, 3, tallies + TALLY_T_WEIGHT);
 }

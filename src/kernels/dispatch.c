@@ -5,7 +5,9 @@
 
 extern const Kernels kernels_baseline, kernels_avx2, kernels_avx512;
 
-static const Kernels *supported[4];
+enum { VARIANTS = 3 };
+
+static const Kernels *supported[VARIANTS + 1];
 static const Kernels *chosen;
 
 static const char *wanted_name(void) {

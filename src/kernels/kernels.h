@@ -10,7 +10,8 @@
 enum {
   TILE_ROWS = 128,
   TILE_PADDING = 8,
-  TILE_STRIDE = TILE_ROWS + TILE_PADDING, // not a power of two, or columns would share cache sets
+  TILE_STRIDE =
+      TILE_ROWS + TILE_PADDING, // not a power of two, or columns would fall in the same cache sets
 };
 
 static inline int tile_padded(int rows) {
@@ -42,11 +43,11 @@ typedef struct {
 } Strided;
 
 static inline Strided by_rows(const double *values, int columns) {
-  return (Strided){values, columns, 1};
+  return (Strided){.values = values, .row_step = columns, .column_step = 1};
 }
 
 static inline Strided transposed(const double *values, int columns) {
-  return (Strided){values, 1, columns};
+  return (Strided){.values = values, .row_step = 1, .column_step = columns};
 }
 
 // The lowest cutoff for `normalize`: the exponential of less would be subnormal.
@@ -177,18 +178,18 @@ typedef struct {
   // Replaces a whole symmetric matrix by the inverse of its Cholesky factor, and returns its log
   // determinant, which is not finite unless the matrix is positive definite.
   double (*whiten)(int order, double *matrix);
-  // shift = whitener x mean; sharpness = the diagonal of whitener' whitener.
+  // shift = whitener x mean; precision = the diagonal of whitener' whitener.
   void (*whitener_sums)(int order, const double *whitener, const double *mean, double *shift,
-                        double *sharpness);
+                        double *precision);
   // c = a b, where b and c are stored by rows and do not overlap.
   void (*multiply)(int rows, int inner, int columns, Strided a, const double *b, double *c);
   // c = a b', for a product that is known to be symmetric.
   void (*row_products)(int rows, int columns, const double *a, const double *b, double *c);
-  // One Jacobi sweep that lowers the sum over g and j of costs[g][j] spreads[g][j], where
-  // spreads[g], which it writes, is the diagonal of axes scatters[g] axes'. Without costs the axes
-  // stay. `work` is aligned, and holds (groups + 1) x p x tile_padded(p) numbers.
+  // One Jacobi sweep that lowers the sum over g and j of costs[g][j] variances[g][j], where
+  // variances[g], which it writes, is the diagonal of axes scatters[g] axes'. Without costs the
+  // axes stay. `work` is aligned, and holds (groups + 1) x p x tile_padded(p) numbers.
   void (*rotate_axes)(int p, int groups, const double *costs, const double *scatters, double *axes,
-                      double *spreads, double *work);
+                      double *variances, double *work);
 } Kernels;
 
 // The variant that DPWB_ARCH names, or else the best one that this CPU runs.

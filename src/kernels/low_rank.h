@@ -4,7 +4,7 @@
 #include "kernels/tile.h"
 
 // Factors are taken in batches that fit the registers. The first batch also does the diagonal.
-enum { BATCH = 5, COLUMN_SPAN = REGISTERS / 16 + 1, SPARSE_COLUMNS = 16 };
+enum { BATCH = 5 };
 
 INLINE void project_span(Tile tile, int i, int span, const double *mean, const double *precision,
                          const double *projector, int batch, bool is_first, double *distances,
@@ -56,7 +56,7 @@ static void low_rank_distances(Tile tile, const double *mean, const double *prec
 INLINE void add_projected_columns(Tile tile, int j, int span, const double *mean,
                                   const double *weights, const double *scores, int batch,
                                   double *sums, double *squares, double *projection) {
-  Vector sum[4] = {0}, square[4] = {0}, product[BATCH][4] = {0};
+  Vector sum[SUM_SPAN] = {0}, square[SUM_SPAN] = {0}, product[BATCH][SUM_SPAN] = {0};
   for (int i = 0; i < tile.rows; i += LANES)
     for_unrolled (int c = 0; c < span; c++) {
       Vector residual = load(tile_column(tile, j + c) + i) - mean[j + c];
@@ -66,8 +66,10 @@ INLINE void add_projected_columns(Tile tile, int j, int span, const double *mean
       for_unrolled (int k = 0; k < batch; k++)
         product[k][c] += weighted * load(scores + tile_offset(k) + i);
     }
-  if (sums) add_lane_sums(sum, span, sums + j);
-  if (sums) add_lane_sums(square, span, squares + j);
+  if (sums) {
+    add_lane_sums(sum, span, sums + j);
+    add_lane_sums(square, span, squares + j);
+  }
   for_unrolled (int k = 0; k < batch; k++)
     add_lane_sums(product[k], span, projection + (size_t)k * tile.columns + j);
 }
@@ -96,33 +98,56 @@ INLINE void add_projected_rows(Tile tile, const int *rows, int j, const double *
     for_unrolled (int k = 0; k < batch; k++)
       product[k] += weighted * scores[tile_offset(k) + *rows];
   }
-  if (sums) add_to(sums + j, sum);
-  if (sums) add_to(squares + j, square);
+  if (sums) {
+    add_to(sums + j, sum);
+    add_to(squares + j, square);
+  }
   for_unrolled (int k = 0; k < batch; k++)
     add_to(projection + (size_t)k * tile.columns + j, product[k]);
+}
+
+// How many columns to take at once. Each keeps a sum, a square and a product for each factor, and a
+// quarter of the registers must stay free for the operands.
+INLINE int column_span(int batch) {
+  bool is_roomy = (batch + 2) * SUM_SPAN <= REGISTERS * 3 / 4;
+  return is_roomy ? SUM_SPAN : REGISTERS / 16 + 1;
 }
 
 // `rows` lists those with weight and ends in -1, or is NULL if they are too many for that to pay.
 INLINE void add_projected_batch(Tile tile, const int *rows, const double *mean,
                                 const double *weights, const double *scores, int batch,
                                 double *sums, double *squares, double *projection) {
-  int j = 0, span = (batch + 2) * 4 <= REGISTERS * 3 / 4 ? 4 : COLUMN_SPAN;
-  for (; rows && j + LANES <= tile.columns; j += LANES)
-    add_projected_rows(tile, rows, j, mean, weights, scores, batch, sums, squares, projection);
+  int span = column_span(batch);
+  int j = 0;
+  if (rows)
+    for (; j + LANES <= tile.columns; j += LANES)
+      add_projected_rows(tile, rows, j, mean, weights, scores, batch, sums, squares, projection);
   for (; j + span <= tile.columns; j += span)
     add_projected_columns(tile, j, span, mean, weights, scores, batch, sums, squares, projection);
   for (; j < tile.columns; j++)
     add_projected_columns(tile, j, 1, mean, weights, scores, batch, sums, squares, projection);
 }
 
+// Going row by row must gather each row's cells, which pays only in a wide tile where few rows have
+// weight. More factors repay the gathering sooner: the limit rises from 3 rows in 16 to 8.
+enum { SPARSE_COLUMNS = 16, SPARSE_OUT_OF = 16, SPARSE_WITHOUT_FACTORS = 3, SPARSE_AT_MOST = 8 };
+
+INLINE bool is_sparse(Tile tile, const double *weights, int rank) {
+  if (tile.columns < SPARSE_COLUMNS) return false;
+  int limit = SPARSE_WITHOUT_FACTORS + rank;
+  if (limit > SPARSE_AT_MOST) limit = SPARSE_AT_MOST;
+  return count_positive(tile.rows, weights) * SPARSE_OUT_OF <= tile.rows * limit;
+}
+
 static void low_rank_scatter(Tile tile, const double *mean, const double *weights, int rank,
                              const double *scores, double *sums, double *squares,
                              double *projection) {
-  int list[TILE_ROWS + 1], *rows = NULL;
-  if (tile.columns >= SPARSE_COLUMNS &&
-      count_positive(tile.rows, weights) * 16 <= tile.rows * (rank + 3 < 8 ? rank + 3 : 8)) {
+  int list[TILE_ROWS + 1];
+  const int *rows = NULL;
+  if (is_sparse(tile, weights, rank)) {
+    int count = list_positive(tile.rows, weights, list);
+    list[count] = -1;
     rows = list;
-    list[list_positive(tile.rows, weights, list)] = -1;
   }
   for_unrolled (int batch = 0; batch <= BATCH; batch++)
     if (batch == first_batch(rank))

@@ -6,7 +6,11 @@
 #include "numeric/linalg.h"
 #include <math.h>
 
-enum { PRODUCT_ROWS = 7, SMALL_ORDER = 4 * LANES };
+enum {
+  PRODUCT_ROWS = 7,  // the rows of a product whose sums are kept in registers at once
+  SMALL_VECTORS = 4, // a matrix whose rows take at most this many vectors is whitened here
+  SMALL_ORDER = SMALL_VECTORS * LANES,
+};
 
 INLINE void multiply_rows(int height, int inner, int columns, Strided a, const double *b, double *c,
                           size_t stride, bool is_padded) {
@@ -38,6 +42,7 @@ static void multiply(int rows, int inner, int columns, Strided a, const double *
   multiply_into(rows, inner, columns, a, b, c, columns, false);
 }
 
+// Four sums, so that an addition need not wait for the one before it.
 INLINE double inner_product(int length, const double *a, const double *b) {
   Vector sums[4] = {0};
   int j = 0;
@@ -64,7 +69,7 @@ static double dot(int length, const double *a, const double *b) {
 
 // Gaussian elimination, in which the inverse factor grows where the matrix has been cleared.
 INLINE double whiten_small(int order, int vectors, double *matrix) {
-  Vector rows[SMALL_ORDER][SMALL_ORDER / LANES];
+  Vector rows[SMALL_ORDER][SMALL_VECTORS];
   double pivots[SMALL_ORDER];
   for (int i = 0; i < order; i++)
     for_unrolled (int v = 0; v < vectors; v++)
@@ -73,9 +78,11 @@ INLINE double whiten_small(int order, int vectors, double *matrix) {
   for (int k = 0; k < order; k++) {
     const double *row = (const double *)rows[k];
     if (!(row[k] > 0)) return NAN;
-    double inverse = 1 / (pivots[k] = row[k]), scale = sqrt(inverse);
-    Vector step[SMALL_ORDER / LANES];
-    Mask is_pivot[SMALL_ORDER / LANES];
+    pivots[k] = row[k];
+    double inverse = 1 / pivots[k];
+    double scale = sqrt(inverse);
+    Vector step[SMALL_VECTORS];
+    Mask is_pivot[SMALL_VECTORS];
     for_unrolled (int v = 0; v < vectors; v++) {
       Vector columns = lane_numbers() + v * LANES;
       is_pivot[v] = columns == k;
@@ -92,7 +99,7 @@ INLINE double whiten_small(int order, int vectors, double *matrix) {
 }
 
 static double whiten(int order, double *matrix) {
-  for_unrolled (int vectors = 1; vectors <= 4; vectors++)
+  for_unrolled (int vectors = 1; vectors <= SMALL_VECTORS; vectors++)
     if ((order + LANES - 1) / LANES == vectors) return whiten_small(order, vectors, matrix);
   if (!cholesky(order, matrix)) return NAN;
   double log_det = cholesky_log_det(order, matrix);
@@ -101,14 +108,14 @@ static double whiten(int order, double *matrix) {
 }
 
 static void whitener_sums(int order, const double *whitener, const double *mean, double *shift,
-                          double *sharpness) {
+                          double *precision) {
   for (int j = 0; j < order; j += LANES) {
     Vector sum = {0};
     for (size_t i = j; i < (size_t)order; i++) {
       Vector entries = load_some(whitener + i * order + j, order - j);
       sum += entries * entries;
     }
-    store_some(sharpness + j, order - j, sum);
+    store_some(precision + j, order - j, sum);
   }
   for (int i = 0; i < order; i++)
     shift[i] = inner_product(i + 1, whitener + (size_t)i * order, mean);
@@ -116,6 +123,9 @@ static void whitener_sums(int order, const double *whitener, const double *mean,
 
 static void row_products(int rows, int columns, const double *a, const double *b, double *c) {
   for (size_t i = 0; i < (size_t)rows; i++)
-    for (size_t k = 0; k <= i; k++)
-      c[i * rows + k] = c[k * rows + i] = inner_product(columns, a + i * columns, b + k * columns);
+    for (size_t k = 0; k <= i; k++) {
+      double product = inner_product(columns, a + i * columns, b + k * columns);
+      c[i * rows + k] = product;
+      c[k * rows + i] = product;
+    }
 }

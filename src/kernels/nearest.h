@@ -5,16 +5,23 @@
 #include "kernels/vector.h"
 #include <string.h>
 
+// Centres go in pairs, so that each cell that is loaded serves two.
+enum { CENTER_SPAN = 2 };
+
+INLINE Vector absolute(Vector value) {
+  return (Vector)((Mask)value & INT64_MAX);
+}
+
 // Compares `span` vectors of rows with the centres first .. first + height - 1.
 INLINE void try_centers(const double *tile, int span, size_t p, bool manhattan,
                         const double *centers, int first, int height, Vector *least,
                         Vector *labels) {
-  Vector sums[2][ROW_SPAN] = {0};
+  Vector sums[CENTER_SPAN][ROW_SPAN] = {0};
   for (size_t j = 0; j < p; j++, tile += TILE_STRIDE)
     for_unrolled (int c = 0; c < height; c++)
       for_unrolled (int v = 0; v < span; v++) {
         Vector gap = load_nth(tile, v) - centers[(first + c) * p + j];
-        sums[c][v] += manhattan ? (Vector)((Mask)gap & INT64_MAX) : gap * gap;
+        sums[c][v] += manhattan ? absolute(gap) : gap * gap;
       }
   for_unrolled (int c = 0; c < height; c++)
     for_unrolled (int v = 0; v < span; v++) {
@@ -31,8 +38,8 @@ INLINE void nearest_span(const double *tile, int span, int p, bool manhattan, co
     least[v] = load_nth(distances, v);
     chosen[v] = __builtin_convertvector(labels[v], Vector);
   }
-  for (; first + 2 <= end; first += 2)
-    try_centers(tile, span, p, manhattan, centers, first, 2, least, chosen);
+  for (; first + CENTER_SPAN <= end; first += CENTER_SPAN)
+    try_centers(tile, span, p, manhattan, centers, first, CENTER_SPAN, least, chosen);
   if (first < end) try_centers(tile, span, p, manhattan, centers, first, 1, least, chosen);
   for_unrolled (int v = 0; v < span; v++) {
     store_nth(distances, v, least[v]);
@@ -77,7 +84,11 @@ static double sum_distances(int rows, const double *distances, double *largest) 
 typedef float Floats __attribute__((vector_size(sizeof(Vector)), aligned(4)));
 typedef int32_t FloatBits __attribute__((vector_size(sizeof(Vector)), aligned(4)));
 
-enum { FLOAT_LANES = 2 * LANES, FLOAT_SPAN = 2 * ROW_SPAN };
+enum {
+  FLOAT_LANES = 2 * LANES,
+  FLOAT_SPAN = 2 * ROW_SPAN,
+  FLOATS_PER_LINE = CACHE_LINE / sizeof(float)
+};
 
 INLINE void float_distances(const float *tile, int p, bool manhattan, const float *center,
                             const float *ahead, float *distances) {
@@ -94,29 +105,39 @@ INLINE void float_distances(const float *tile, int p, bool manhattan, const floa
   }
 }
 
+// Lists the rows of a tile that are marked 1, numbered from `first`. Few are, so memchr pays.
+INLINE int list_marked(const uint8_t *marks, size_t first, size_t *list) {
+  int count = 0;
+  const uint8_t *at = memchr(marks, 1, TILE_ROWS);
+  while (at) {
+    size_t row = at - marks;
+    list[count++] = first + row;
+    at = memchr(at + 1, 1, TILE_ROWS - row - 1);
+  }
+  return count;
+}
+
 static int screen_rows(const Screen *screen, const float *tile, const int32_t *labels, size_t first,
                        size_t *doubtful) {
-  _Alignas(64) float distances[TILE_ROWS], own[TILE_ROWS] = {0}, others[TILE_ROWS];
+  _Alignas(CACHE_LINE) float distances[TILE_ROWS], own[TILE_ROWS] = {0}, others[TILE_ROWS];
   size_t p = screen->columns;
   for (int i = 0; i < TILE_ROWS; i++) others[i] = screen->limit;
   for (int c = 0; c < screen->count; c++) {
     // Each centre fetches one cache line of each column of the next tile.
-    const float *ahead = tile + p * TILE_ROWS + (size_t)c * 16 % TILE_ROWS;
+    const float *ahead = tile + p * TILE_ROWS + (size_t)c * FLOATS_PER_LINE % TILE_ROWS;
     if (screen->is_manhattan)
       float_distances(tile, (int)p, true, screen->centers + c * p, ahead, distances);
     else
       float_distances(tile, (int)p, false, screen->centers + c * p, ahead, distances);
     for (int i = 0; i < TILE_ROWS; i++) {
-      float distance = distances[i], other = labels[i] == c ? others[i] : distance;
+      float distance = distances[i];
+      float other = labels[i] == c ? others[i] : distance;
       own[i] = labels[i] == c ? distance : own[i];
       others[i] = other < others[i] ? other : others[i];
     }
   }
-  _Alignas(64) uint8_t doubts[TILE_ROWS];
+  _Alignas(CACHE_LINE) uint8_t doubts[TILE_ROWS];
   for (int i = 0; i < TILE_ROWS; i++)
     doubts[i] = !(own[i] * screen->factor + screen->slack < others[i]);
-  int count = 0;
-  for (const uint8_t *at = doubts; (at = memchr(at, 1, doubts + TILE_ROWS - at)); at++)
-    doubtful[count++] = first + (at - doubts);
-  return count;
+  return list_marked(doubts, first, doubtful);
 }

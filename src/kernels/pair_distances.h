@@ -4,6 +4,7 @@
 #include "kernels/kernels.h"
 #include "kernels/vector.h"
 
+// The points whose running squares are kept in registers at once.
 enum { POINT_SPAN = 8 };
 
 INLINE Vector square_root(Vector value) {

@@ -8,7 +8,7 @@ static void gather_column(const Dataset *data, int column, const size_t *rows, s
 }
 
 Tile tile_gather(const Dataset *data, const size_t *rows, int count, double *values) {
-  Tile tile = {values, tile_padded(count), data->columns};
+  Tile tile = {.values = values, .rows = tile_padded(count), .columns = data->columns};
   for (int j = 0; j < data->columns; j++) {
     memset(tile_column(tile, j) + tile.rows - TILE_PADDING, 0, TILE_PADDING * sizeof *values);
     gather_column(data, j, rows, count, tile_column(tile, j));
@@ -30,8 +30,8 @@ static void sum_tiles(void *context, size_t first, size_t count, int worker, dou
   for (size_t end = first + count; first < end; first += TILE_ROWS) {
     int rows = tile_count(end - first);
     kernels()->load_tile(job->data, first, rows, values);
-    job->step(job->context, (Tile){values, tile_padded(rows), job->data->columns}, first, rows,
-              sums);
+    Tile tile = {.values = values, .rows = tile_padded(rows), .columns = job->data->columns};
+    job->step(job->context, tile, first, rows, sums);
   }
 }
 
@@ -39,7 +39,12 @@ Status tile_sum(Run *run, const Dataset *data, int spare_columns, TileStep step,
                 size_t width, double *total) {
   SCOPED Arena arena = {0};
   BlockSum plan = block_sum_plan(run, &arena, data, width);
-  TileSum job = {data, step, context, .tile_size = tile_offset(data->columns + spare_columns)};
+  TileSum job = {
+      .data = data,
+      .step = step,
+      .context = context,
+      .tile_size = tile_offset(data->columns + spare_columns),
+  };
   job.tiles = arena_doubles(&arena, plan.workers * job.tile_size);
   if (arena.failed) return run_out_of_memory(run);
   return block_sum_run(run, &plan, sum_tiles, &job, total);

@@ -19,9 +19,13 @@ INLINE Vector lane_products(int vectors, const Vector *a, const Vector *b) {
   return sum;
 }
 
+// Below this the cost does not depend on the angle, and its square would come near underflow.
+static const double FLAT_COST = 1e-100;
+
 // Turning axes j and k by t changes the cost by (along cos 2t + across sin 2t - along) / 2.
 INLINE void rotate_pair(Axes axes, size_t p, size_t j, size_t k, const double *costs) {
-  Vector *a = axis_row(axes, j), *b = axis_row(axes, k), along_sum = {0}, across_sum = {0};
+  Vector *a = axis_row(axes, j), *b = axis_row(axes, k);
+  Vector along_sum = {0}, across_sum = {0};
   int n = axes.vectors;
   for (int g = 0, image = n; g < axes.groups; g++, image += n, costs += p) {
     double contrast = costs[j] - costs[k];
@@ -29,8 +33,9 @@ INLINE void rotate_pair(Axes axes, size_t p, size_t j, size_t k, const double *c
     across_sum += contrast * lane_products(n, a + image, b);
   }
   double along = lane_sum(along_sum), across = 2 * lane_sum(across_sum);
-  double radius = sqrt(along * along + across * across), larger = radius + fabs(along);
-  if (!(radius > 1e-100)) return;
+  double radius = sqrt(along * along + across * across);
+  if (!(radius > FLAT_COST)) return;
+  double larger = radius + fabs(along);
   double inverse = 1 / sqrt(2 * radius * larger);
   double cosine = inverse * (along <= 0 ? larger : fabs(across));
   double sine = inverse * (along <= 0 ? -across : copysign(larger, -across));
@@ -41,18 +46,30 @@ INLINE void rotate_pair(Axes axes, size_t p, size_t j, size_t k, const double *c
   }
 }
 
-// Pairs go by their gap, so that neighbouring rotations share no axis and overlap in the pipeline.
+// Pairs go by their gap, so that successive rotations turn different axes and overlap in the
+// pipeline. Neighbours therefore go in two passes, the even pairs and then the odd.
 INLINE void sweep(Axes axes, size_t p, const double *costs) {
-  for (size_t gap = 1; gap < p; gap++)
-    for (size_t first = 0; first < (gap == 1 ? 2 : 1); first++)
-      for (size_t j = first; j + gap < p; j += gap == 1 ? 2 : 1)
-        rotate_pair(axes, p, j, j + gap, costs);
+  for (size_t gap = 1; gap < p; gap++) {
+    size_t passes = gap == 1 ? 2 : 1;
+    for (size_t first = 0; first < passes; first++)
+      for (size_t j = first; j + gap < p; j += passes) rotate_pair(axes, p, j, j + gap, costs);
+  }
+}
+
+// The usual lengths of a row get a copy of the sweep with its loops unrolled.
+INLINE void sweep_by_length(Axes axes, size_t p, const double *costs) {
+  if (axes.vectors == 1)
+    sweep((Axes){.groups = axes.groups, .vectors = 1, .rows = axes.rows}, p, costs);
+  else if (axes.vectors == 2)
+    sweep((Axes){.groups = axes.groups, .vectors = 2, .rows = axes.rows}, p, costs);
+  else
+    sweep(axes, p, costs);
 }
 
 static void rotate_axes(int p, int groups, const double *costs, const double *scatters,
-                        double *directions, double *spreads, double *work) {
+                        double *directions, double *variances, double *work) {
   int n = (p + LANES - 1) / LANES;
-  Axes axes = {groups, n, (Vector *)work};
+  Axes axes = {.groups = groups, .vectors = n, .rows = (Vector *)work};
   size_t order = p, stride = (size_t)(groups + 1) * n * LANES;
   for (size_t j = 0; j < order; j++)
     for (int v = 0; v < n; v++)
@@ -60,17 +77,12 @@ static void rotate_axes(int p, int groups, const double *costs, const double *sc
   for (size_t g = 0; g < (size_t)groups; g++)
     multiply_into(p, p, p, by_rows(directions, p), scatters + g * p * p, work + (g + 1) * n * LANES,
                   stride, true);
-  if (costs && n == 1)
-    sweep((Axes){groups, 1, axes.rows}, p, costs);
-  else if (costs && n == 2)
-    sweep((Axes){groups, 2, axes.rows}, p, costs);
-  else if (costs)
-    sweep(axes, p, costs);
+  if (costs) sweep_by_length(axes, p, costs);
   for (size_t j = 0; j < order; j++) {
     const Vector *row = axis_row(axes, j);
     for (int v = 0; v < n; v++)
       store_some(directions + j * p + (size_t)v * LANES, p - v * LANES, row[v]);
     for (size_t g = 0; g < (size_t)groups; g++)
-      spreads[g * p + j] = lane_sum(lane_products(n, row + (g + 1) * n, row));
+      variances[g * p + j] = lane_sum(lane_products(n, row + (g + 1) * n, row));
   }
 }

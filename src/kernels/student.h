@@ -6,6 +6,11 @@
 #include "numeric/linalg.h"
 #include <math.h>
 
+static const double NEARLY_ZERO = 1e-300;
+
+// The rows of a precision matrix whose running sums are kept in registers at once.
+enum { STRIP = 4 };
+
 INLINE Mask owned_by(const int32_t *labels, int first, int cluster) {
   if (!labels) return (Mask){0};
   return __builtin_convertvector(*(const Labels *)(labels + first), Mask) == cluster;
@@ -13,7 +18,8 @@ INLINE Mask owned_by(const int32_t *labels, int first, int cluster) {
 
 // Rounding can take the ratio for a row that leaves to 0, and a wild row can overflow it.
 INLINE Vector log_of_ratio(Vector ratio) {
-  return vector_log(maximum(blend(ratio < 1e300, ratio, splat(1e300)), splat(1e-300)));
+  Vector capped = blend(ratio < NEARLY_INFINITE, ratio, splat(NEARLY_INFINITE));
+  return vector_log(maximum(capped, splat(NEARLY_ZERO)));
 }
 
 INLINE Vector student_step(const Student *student, Mask own) {
@@ -29,7 +35,7 @@ INLINE Vector student_log(const Student *student, Mask own, Vector log_ratio) {
 INLINE Vector quadratic_strip(const double *tile, size_t stride, const Student *student, int first,
                               int height) {
   const double *rows = student->precision + first * stride;
-  Vector below[4] = {0}, residuals[4], total = {0};
+  Vector below[STRIP] = {0}, residuals[STRIP], total = {0};
   for (int j = 0; j < first; j++) {
     Vector residual = load(tile + tile_offset(j)) - student->location[j];
     for_unrolled (int a = 0; a < height; a++) below[a] += rows[a * stride + j] * residual;
@@ -47,11 +53,11 @@ static void dense_student_logs(Tile tile, const Student *student, const int32_t 
   int p = tile.columns;
   for (int i = 0; i < tile.rows; i += LANES) {
     Vector distance = {0};
-    for_unrolled (int height = 1; height < 4; height++)
-      if (p % 4 == height)
+    for_unrolled (int height = 1; height < STRIP; height++)
+      if (p % STRIP == height)
         distance = quadratic_strip(tile.values + i, tile_padded(p), student, 0, height);
-    for (int first = p % 4; first < p; first += 4)
-      distance += quadratic_strip(tile.values + i, tile_padded(p), student, first, 4);
+    for (int first = p % STRIP; first < p; first += STRIP)
+      distance += quadratic_strip(tile.values + i, tile_padded(p), student, first, STRIP);
     store(logs + i, 1 + student_step(student, owned_by(labels, i, cluster)) * distance);
   }
   for (int i = 0; i < tile.rows; i += LANES)
@@ -129,7 +135,8 @@ static double dense_invert(int p, double *matrix, double *work) {
   for (int k = 0; k < p; k++) {
     for (int i = 0; i < p; i++) column[i] = matrix[i * stride + k];
     if (!(column[k] > 0)) return NAN;
-    double inverse = 1 / (pivots[k] = column[k]);
+    pivots[k] = column[k];
+    double inverse = 1 / pivots[k];
     for (int j = 0; j < p; j += LANES) {
       Mask others = lanes != k - j;
       Vector row = blend(others, load(matrix + k * stride + j), splat(1)) * inverse;
@@ -143,12 +150,19 @@ static double dense_invert(int p, double *matrix, double *work) {
 }
 
 static double diagonal_invert(int p, double *matrix, double *work) {
-  for (int j = 0; j < p; j++) matrix[j] = 1 / (work[j] = matrix[j]);
+  for (int j = 0; j < p; j++) {
+    work[j] = matrix[j];
+    matrix[j] = 1 / work[j];
+  }
   return log_product(p, work, 1);
 }
 
 // A log this far below the largest has a chance that no uniform number of 53 bits resolves.
 static const double HOPELESS_LOG = -40;
+
+INLINE bool is_any(Mask mask) {
+  return lane_sum((Vector)(mask & (Mask)splat(1))) > 0;
+}
 
 static void draw_columns(int rows, int columns, double *logs, const double *uniforms,
                          int32_t *choices) {
@@ -159,14 +173,14 @@ static void draw_columns(int rows, int columns, double *logs, const double *unif
     for (double *cell = logs + i; cell < end; cell += TILE_STRIDE) {
       Vector gap = load(cell) - top;
       Mask possible = gap > HOPELESS_LOG;
-      if (lane_sum((Vector)(possible & (Mask)splat(1))) > 0)
+      if (is_any(possible))
         sum += blend(possible, vector_exp(maximum(gap, splat(HOPELESS_LOG))), splat(0));
       store(cell, sum);
     }
     Vector point = load(uniforms + i) * sum;
     Mask choice = {0};
     for (double *cell = logs + i; cell < end - TILE_STRIDE; cell += TILE_STRIDE)
-      choice -= load(cell) <= point;
+      choice -= load(cell) <= point; // a true lane is -1
     *(Labels *)(choices + i) = __builtin_convertvector(choice, Labels);
   }
 }

@@ -55,7 +55,8 @@ static void keep_weighted(Tile tile, const double *weights, double *kept, double
     count += __builtin_popcount(keep);
   }
 #else
-  int rows[TILE_ROWS], count = list_positive(tile.rows, weights, rows);
+  int rows[TILE_ROWS];
+  int count = list_positive(tile.rows, weights, rows);
   for (int i = 0; i < count; i++) kept_weights[i] = weights[rows[i]];
   for (int j = 0; j < tile.columns; j++)
     for (int i = 0; i < count; i++) kept[tile_offset(j) + i] = tile_column(tile, j)[rows[i]];

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// On x86, SLEEF's functions are named with their instruction set: the plain names choose one by the
+// CPU, and so round differently from one machine to the next.
 #if defined(__AVX512F__)
 #define LANES 8
 #define vector_exp Sleef_expd8_u10avx512f
@@ -16,6 +18,11 @@
 #define vector_exp Sleef_expd4_u10avx2
 #define vector_exp2 Sleef_exp2d4_u35avx2
 #define vector_log Sleef_logd4_u35avx2
+#elif defined(__SSE2__)
+#define LANES 2
+#define vector_exp Sleef_expd2_u10sse2
+#define vector_exp2 Sleef_exp2d2_u35sse2
+#define vector_log Sleef_logd2_u35sse2
 #else
 #define LANES 2
 #define vector_exp Sleef_expd2_u10
@@ -32,10 +39,22 @@ enum { REGISTERS = 16 };
 // How many vectors of rows a kernel keeps in flight.
 enum { ROW_SPAN = REGISTERS / 8 };
 
+enum { CACHE_LINE = 64 };
+
+// Stands for a value that has overflowed: finite, with room left to be summed and scaled.
+static const double NEARLY_INFINITE = 1e300;
+
 typedef double Vector __attribute__((vector_size(LANES * sizeof(double))));
 typedef int64_t Mask __attribute__((vector_size(LANES * sizeof(double))));
 typedef int32_t Labels __attribute__((vector_size(LANES * sizeof(int32_t)), aligned(4)));
 typedef double UnalignedVector __attribute__((vector_size(sizeof(Vector)), aligned(8)));
+
+// The lanes of a and then b, at the given places. GCC 11 lacks clang's form, and clang lacks GCC's.
+#ifdef __clang__
+#define shuffle(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define shuffle(a, b, ...) __builtin_shuffle(a, b, (Mask){__VA_ARGS__})
+#endif
 
 INLINE Vector load(const double *from) {
   return *(const UnalignedVector *)from;
@@ -66,14 +85,15 @@ INLINE Vector load_some(const double *from, int count) {
 }
 
 INLINE void store_some(double *to, int count, Vector value) {
-  if (count >= LANES) store(to, value);
+  if (count >= LANES) {
+    store(to, value);
+    return;
+  }
 #if LANES == 8
-  else
-    _mm512_mask_storeu_pd(to, (1U << count) - 1, value);
+  _mm512_mask_storeu_pd(to, (1U << count) - 1, value);
 #else
-  else
-    for_unrolled (int i = 0; i < LANES - 1; i++)
-      if (i < count) to[i] = value[i];
+  for_unrolled (int i = 0; i < LANES - 1; i++)
+    if (i < count) to[i] = value[i];
 #endif
 }
 
@@ -109,10 +129,10 @@ INLINE Vector minimum(Vector a, Vector b) {
 
 INLINE double lane_sum(Vector value) {
 #if LANES == 8
-  value += __builtin_shufflevector(value, value, 4, 5, 6, 7, 0, 1, 2, 3);
-  value += __builtin_shufflevector(value, value, 2, 3, 0, 1, 6, 7, 4, 5);
+  value += shuffle(value, value, 4, 5, 6, 7, 0, 1, 2, 3);
+  value += shuffle(value, value, 2, 3, 0, 1, 6, 7, 4, 5);
 #elif LANES == 4
-  value += __builtin_shufflevector(value, value, 2, 3, 0, 1);
+  value += shuffle(value, value, 2, 3, 0, 1);
 #endif
   return value[0] + value[1];
 }
@@ -120,17 +140,19 @@ INLINE double lane_sum(Vector value) {
 // The sums of neighbouring lanes: those of a, then those of b.
 INLINE Vector fold(Vector a, Vector b) {
 #if LANES == 8
-  return __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14) +
-         __builtin_shufflevector(a, b, 1, 3, 5, 7, 9, 11, 13, 15);
+  return shuffle(a, b, 0, 2, 4, 6, 8, 10, 12, 14) + shuffle(a, b, 1, 3, 5, 7, 9, 11, 13, 15);
 #elif LANES == 4
-  return __builtin_shufflevector(a, b, 0, 2, 4, 6) + __builtin_shufflevector(a, b, 1, 3, 5, 7);
+  return shuffle(a, b, 0, 2, 4, 6) + shuffle(a, b, 1, 3, 5, 7);
 #else
-  return __builtin_shufflevector(a, b, 0, 2) + __builtin_shufflevector(a, b, 1, 3);
+  return shuffle(a, b, 0, 2) + shuffle(a, b, 1, 3);
 #endif
 }
 
-// Adds lane_sum(values[k]) to sums[k] for k < count, sharing the shuffles among all four.
-INLINE void add_lane_sums(const Vector values[4], int count, double *sums) {
+// How many vectors add_lane_sums takes at once.
+enum { SUM_SPAN = 4 };
+
+// Adds lane_sum(values[k]) to sums[k] for k < count. One set of shuffles serves them all.
+INLINE void add_lane_sums(const Vector values[SUM_SPAN], int count, double *sums) {
   Vector folded[2] = {fold(values[0], values[1]), fold(values[2], values[3])};
   if (LANES >= 4) folded[0] = fold(folded[0], folded[1]);
   if (LANES == 8) folded[0] = fold(folded[0], folded[0]);

@@ -40,11 +40,14 @@ bool cholesky(int n, double *a) {
   return has_positive_diagonal(n, a);
 }
 
+// A product within these bounds can take one more factor without overflow or underflow.
+static const double SMALL_PRODUCT = 1e-100, LARGE_PRODUCT = 1e100;
+
 double log_product(int count, const double *values, size_t step) {
   double sum = 0, product = 1;
   for (int i = 0; i < count; i++) {
     product *= values[i * step];
-    if (product > 1e-100 && product < 1e100) continue;
+    if (product > SMALL_PRODUCT && product < LARGE_PRODUCT) continue;
     sum += log(product);
     product = 1;
   }
@@ -68,7 +71,8 @@ void triangle_invert(int n, double *l) {
     return;
   }
   for (int i = 0; i < n; i++) {
-    double *row = l + (size_t)i * n, inverse = 1 / row[i];
+    double *row = l + (size_t)i * n;
+    double inverse = 1 / row[i];
     for (int k = 0; k < i; k++) {
       double factor = -row[k] * inverse;
       row[k] = 0;
@@ -103,8 +107,11 @@ void cholesky_solve(int n, const double *l, double *b) {
   }
 }
 
+// dsyev is fastest with (block size + 2) n numbers, and LAPACK's block size is 32.
+enum { EIGEN_WORK_PER_ROW = 40 };
+
 size_t symmetric_eigen_work(int n) {
-  return 40 * (size_t)n;
+  return EIGEN_WORK_PER_ROW * (size_t)n;
 }
 
 bool symmetric_eigen(int n, double *a, double *values, double *work) {

@@ -5,7 +5,8 @@
 #include <math.h>
 
 static uint64_t split_mix(uint64_t *counter) {
-  uint64_t bits = *counter += 0x9e3779b97f4a7c15;
+  *counter += 0x9e3779b97f4a7c15;
+  uint64_t bits = *counter;
   bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
   bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
   return bits ^ bits >> 31;
@@ -40,9 +41,15 @@ static double next_uniform(void *state) {
 
 gsl_rng stream_gsl(Stream *stream) {
   static const gsl_rng_type type = {
-      "xoshiro256++", UINT32_MAX, 0, sizeof(Stream), set_seed, next_integer, next_uniform,
+      .name = "xoshiro256++",
+      .max = UINT32_MAX,
+      .min = 0,
+      .size = sizeof(Stream),
+      .set = set_seed,
+      .get = next_integer,
+      .get_double = next_uniform,
   };
-  return (gsl_rng){&type, stream};
+  return (gsl_rng){.type = &type, .state = stream};
 }
 
 double stream_normal(Stream *stream) {
@@ -63,7 +70,10 @@ void stream_dirichlet(Stream *stream, const double *alphas, size_t count, double
     weights[i] = stream_log_gamma(stream, alphas[i]);
     largest = fmax(largest, weights[i]);
   }
-  for (size_t i = 0; i < count; i++) total += weights[i] = exp(weights[i] - largest);
+  for (size_t i = 0; i < count; i++) {
+    weights[i] = exp(weights[i] - largest);
+    total += weights[i];
+  }
   for (size_t i = 0; i < count; i++) weights[i] /= total;
 }
 

@@ -23,7 +23,8 @@ static inline uint64_t stream_rotate(uint64_t bits, int by) {
 
 static inline uint64_t stream_bits(Stream *stream) {
   uint64_t *s = stream->state;
-  uint64_t result = stream_rotate(s[0] + s[3], 23) + s[0], shifted = s[1] << 17;
+  uint64_t result = stream_rotate(s[0] + s[3], 23) + s[0];
+  uint64_t shifted = s[1] << 17;
   s[2] ^= s[0];
   s[3] ^= s[1];
   s[1] ^= s[2];
