@@ -1,4 +1,5 @@
 local session = require "dpwb.native.session"
+local spelling = require "dpwb.spelling"
 
 ---Writes a line to standard error, unless the run is quiet.
 ---@param format string
@@ -6,7 +7,7 @@ local session = require "dpwb.native.session"
 local function note(format, ...)
   if session.quiet() then return end
   io.stdout:flush()
-  io.stderr:write(format:format(...) .. "\n")
+  io.stderr:write(spelling.fill(format):format(...) .. "\n")
 end
 
 return note

@@ -1,5 +1,6 @@
 -- Options tables. One schema for each function gives its defaults, its checks and its help.
 local fail = require "dpwb.fail"
+local spelling = require "dpwb.spelling"
 
 local schema = {}
 
@@ -324,9 +325,9 @@ function Schema:check(given)
     local name, value = option[1], given[option[1]]
     if value == nil then value = option.default end
     if value ~= nil then
-      checked[name] = schema.check(('option "%s"'):format(name), option[2], value)
+      checked[name] = schema.check(spelling.option(name), option[2], value)
     elseif option.required then
-      fail('option "%s" is needed: %s', name, option[2].expects)
+      fail("%s is needed: %s", spelling.option(name), option[2].expects)
     end
   end
   return checked

@@ -115,6 +115,17 @@ static int close_reader(lua_State *L) {
   return 0;
 }
 
+// A fault of the file is returned, for its options to be spelled.
+static int push_outcome(lua_State *L, CsvReader *reader, Status status) {
+  if (status == STATUS_INVALID) {
+    lua_pushnil(L);
+    lua_pushstring(L, session_run(L)->message);
+    return 2;
+  }
+  binding_check(L, status);
+  return push_table(L, reader);
+}
+
 static int read_table(lua_State *L) {
   Run *run = session_run(L);
   Arena *arena = binding_push_arena(L);
@@ -126,10 +137,10 @@ static int read_table(lua_State *L) {
     lua_call(L, 0, 1);
     piece.start = lua_tolstring(L, -1, &piece.size);
     if (!piece.start) break;
-    binding_check(L, csv_reader_feed(run, reader, piece));
+    Status status = csv_reader_feed(run, reader, piece);
+    if (status) return push_outcome(L, reader, status);
   }
-  binding_check(L, csv_reader_finish(run, reader));
-  return push_table(L, reader);
+  return push_outcome(L, reader, csv_reader_finish(run, reader));
 }
 
 static int to_utf8(lua_State *L) {
@@ -251,5 +262,6 @@ int open_csv(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"read", read_table}, {"to_utf8", to_utf8}, {"pieces", pieces}, {NULL, NULL}};
   luaL_newlib(L, functions);
+  set_string(L, "option_mark", (char[]){CSV_OPTION_MARK, 0});
   return 1;
 }

@@ -4,17 +4,34 @@
 #include <stdio.h>
 #include <string.h>
 
-Status csv_fail(Run *run, CsvPlace place, const char *format, ...) {
-  char message[RUN_MESSAGE_SIZE], line[32] = "", column[32] = "", name[sizeof(Excerpt) + 8] = "";
+static void add_to_message(Run *run, const char *format, va_list arguments) {
+  char marked[RUN_MESSAGE_SIZE];
+  snprintf(marked, sizeof marked, "%s", format);
+  for (char *next = marked; *next; next++)
+    if (*next == '`') *next = CSV_OPTION_MARK;
+  size_t size = strlen(run->message);
+  vsnprintf(run->message + size, sizeof run->message - size, marked, arguments);
+}
+
+Status csv_advise(Run *run, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(message, sizeof message, format, arguments);
+  add_to_message(run, format, arguments);
   va_end(arguments);
-  if (place.line) snprintf(line, sizeof line, ", line %zu", place.line);
-  if (place.column) snprintf(column, sizeof column, ", column %zu", place.column);
-  if (place.column_name.size)
-    snprintf(name, sizeof name, " (\"%s\")", csv_excerpt(place.column_name).text);
-  return run_fail(run, STATUS_INVALID, "%s%s%s%s: %s", place.file, line, column, name, message);
+  return STATUS_INVALID;
+}
+
+Status csv_fail(Run *run, CsvPlace place, const char *format, ...) {
+  run_fail(run, STATUS_INVALID, "%s", place.file);
+  if (place.line) csv_advise(run, ", line %zu", place.line);
+  if (place.column) csv_advise(run, ", column %zu", place.column);
+  if (place.column_name.size) csv_advise(run, " (\"%s\")", csv_excerpt(place.column_name).text);
+  csv_advise(run, ": ");
+  va_list arguments;
+  va_start(arguments, format);
+  add_to_message(run, format, arguments);
+  va_end(arguments);
+  return STATUS_INVALID;
 }
 
 Excerpt csv_excerpt(Text text) {

@@ -39,9 +39,16 @@ typedef struct {
   Text column_name;
 } CsvPlace;
 
-// Fails with the place, a colon and the message.
+// Stands on either side of an option in a message. No excerpt of a file holds it.
+enum { CSV_OPTION_MARK = '\x1f' };
+
+// Fails with the place, a colon and the message. The format puts each option in backticks, as in
+// `skip = %zu`. They become CSV_OPTION_MARK, so that the host can spell the option its own way.
 __attribute__((format(printf, 3, 4))) Status csv_fail(Run *run, CsvPlace place, const char *format,
                                                       ...);
+
+// Adds to the message of csv_fail, in the same form.
+__attribute__((format(printf, 2, 3))) Status csv_advise(Run *run, const char *format, ...);
 
 typedef struct {
   char text[64];

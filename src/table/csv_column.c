@@ -15,41 +15,39 @@ Status csv_check_utf8(Run *run, CsvPlace place, Text text) {
   if (text_is_utf8(text)) return STATUS_OK;
   return csv_fail(
       run, place,
-      "\"%s\" is not UTF-8; give the file's encoding, as in encoding = \"windows-1252\"",
+      "\"%s\" is not UTF-8; give the file's encoding, as in `encoding = \"windows-1252\"`",
       csv_excerpt(text).text);
 }
 
 static Status fail_not_number(Run *run, const CsvColumn *column, const CsvNumbers *numbers,
                               size_t line, Text text) {
+  const CsvOptions *options = numbers->options;
   CsvPlace place = at_line(column, line);
   Excerpt cell = csv_excerpt(text);
   if (csv_check_utf8(run, place, text)) return STATUS_INVALID;
-  CellRules any_mark = {.reads_limits = numbers->options->rules.reads_limits};
+  CellRules any_mark = {.reads_limits = options->rules.reads_limits};
   if (cell_read(text, &any_mark).kind == CELL_NUMBER)
-    return csv_fail(run, place, "\"%s\" is not a number with decimal = \"%c\"", cell.text,
-                    numbers->options->rules.decimal);
+    return csv_fail(run, place, "\"%s\" is not a number with `decimal = \"%c\"`", cell.text,
+                    options->rules.decimal);
   if (text_equals(text, place.column_name))
     return csv_fail(run, place, "the header is repeated here, among the numbers");
-  bool may_be_header = column->texts.count && dictionary_entry(&column->texts, 0)->line == line &&
-                       cell_read(text, &(CellRules){0}).kind == CELL_WORD;
+  csv_fail(run, place, "\"%s\" is not a number%s; ", cell.text,
+           options->needs_numbers ? "" : ", as the column's other cells are");
   bool is_limit = cell_read(text, &(CellRules){.reads_limits = true}).kind == CELL_NUMBER;
-  char hint[80] = "";
-  if (may_be_header && !numbers->options->needs_numbers)
-    snprintf(hint, sizeof hint, "; if this line is the header, give skip = %zu", line - 1);
+  if (is_limit)
+    csv_advise(run, "give `below_limit = 0.5` to read such cells as half their limit");
+  else
+    csv_advise(run, "correct it");
+  csv_advise(run, ", or give `missing = \"%s\"` to read it as missing", cell.text);
+  if (!options->needs_numbers)
+    csv_advise(run, ", or `text = \"%s\"` if the column is no measurement",
+               csv_excerpt(place.column_name).text);
+  bool is_first = column->texts.count && dictionary_entry(&column->texts, 0)->line == line;
   if (*cell.text == '<' && !is_limit)
-    strcpy(hint, "; missing = \"<*\" covers every cell that starts so");
-  const char *remedy =
-      is_limit ? "give below_limit = 0.5 to read such cells as half their limit" : "correct it";
-  if (numbers->options->needs_numbers)
-    return csv_fail(run, place,
-                    "\"%s\" is not a number; %s, or give missing = \"%s\" to read it as "
-                    "missing%s",
-                    cell.text, remedy, cell.text, hint);
-  return csv_fail(run, place,
-                  "\"%s\" is not a number, as the column's other cells are; %s, or give "
-                  "missing = \"%s\" to read it as missing, or text = \"%s\" to read the column as "
-                  "text%s",
-                  cell.text, remedy, cell.text, csv_excerpt(place.column_name).text, hint);
+    csv_advise(run, "; `missing = \"<*\"` covers every cell that starts so");
+  else if (is_first && !options->needs_numbers && cell_read(text, &any_mark).kind == CELL_WORD)
+    csv_advise(run, "; if this line is the header, give `skip = %zu`", line - 1);
+  return STATUS_INVALID;
 }
 
 static Status read_number(Run *run, CsvColumn *column, CsvNumbers *numbers, size_t line, Text text,
@@ -179,19 +177,21 @@ Status csv_check_marks(Run *run, const CsvNumbers *numbers, char separator) {
                             ? comma->place.line >= point->place.line
                             : point->is_certain;
     const MarkEvidence *odd = blames_comma ? comma : point, *usual = blames_comma ? point : comma;
-    return csv_fail(run, odd->place,
-                    "\"%s\" and \"%s\" on line %zu have different marks; give decimal = \"%c\" if "
-                    "\"%c\" sets off thousands, or else correct the cell",
-                    odd->cell.text, usual->cell.text, usual->place.line, blames_comma ? '.' : ',',
-                    blames_comma ? ',' : '.');
+    return csv_fail(
+        run, odd->place,
+        "\"%s\" and \"%s\" on line %zu have different marks; give `decimal = \"%c\"` if "
+        "\"%c\" sets off thousands, or else correct the cell",
+        odd->cell.text, usual->cell.text, usual->place.line, blames_comma ? '.' : ',',
+        blames_comma ? ',' : '.');
   }
   // Semicolons go with decimal commas, and other separators with points.
   const MarkEvidence *unusual = separator == ';' ? point : comma;
   if (!unusual->place.line || unusual->is_certain) return STATUS_OK;
-  return csv_fail(run, unusual->place,
-                  "the mark in \"%s\" could set off decimals or thousands; give decimal = \".\" or "
-                  "decimal = \",\"",
-                  unusual->cell.text);
+  return csv_fail(
+      run, unusual->place,
+      "the mark in \"%s\" could set off decimals or thousands; give `decimal = \".\"` or "
+      "`decimal = \",\"`",
+      unusual->cell.text);
 }
 
 void csv_column_release(CsvColumn *column) {

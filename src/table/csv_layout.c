@@ -237,22 +237,22 @@ static Status find_header(Run *run, const CsvOptions *options, const Sample *sam
   if (first > 0 && header == CSV_HEADER_ABSENT)
     return csv_fail(run, place,
                     "the row is wider than the lines above it, and is no header; if those are a "
-                    "title, give skip = %zu",
+                    "title, give `skip = %zu`",
                     row->line - 1);
   if (header == CSV_HEADER_DETECT)
     return csv_fail(run, place,
                     "the first row holds numbers, so it could be the header or data; give "
-                    "header = true or header = false");
+                    "`header = true` or `header = false`");
   layout->first_line = row->line;
   layout->has_header = header == CSV_HEADER_PRESENT;
   layout->lacks_corner = layout->has_header && lacks_corner(sample, first);
   if (!layout->has_header || options->has_units || !is_units(sample, first + 1)) return STATUS_OK;
   place.line = row[1].line;
-  return csv_fail(
-      run, place,
-      "the row below the header has no numbers; give units = true if it holds units, skip = %zu if "
-      "it is the header, or missing = its marker if its cells are missing",
-      place.line - 1);
+  return csv_fail(run, place,
+                  "the row below the header has no numbers; give `units = true` if it holds units, "
+                  "`skip = %zu` if "
+                  "it is the header, or their marker in `missing` if its cells are missing",
+                  place.line - 1);
 }
 
 Status csv_find_layout(Run *run, const CsvOptions *options, Text head, size_t line, bool is_whole,

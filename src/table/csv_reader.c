@@ -70,7 +70,7 @@ static Status mark_text_columns(Run *run, CsvReader *reader) {
     Text name = reader->options.text_columns[k];
     int32_t j = dictionary_find(&reader->names, name);
     if (j < 0)
-      return csv_fail(run, at_row(reader), "option \"text\" names \"%s\", which is not a column",
+      return csv_fail(run, at_row(reader), "`text` names \"%s\", which is not a column",
                       csv_excerpt(name).text);
     reader->columns[j].must_be_text = true;
   }
@@ -145,13 +145,13 @@ static Status check_field_count(Run *run, const CsvReader *reader) {
   size_t wanted = is_long ? reader->column_count : reader->fewest_fields;
   CsvPlace place = at_row(reader);
   place.column = (is_long ? wanted : found) + 1;
-  char hint[128] = "name every column, quote any cell that holds the separator, or give the right "
-                   "separator or skip";
-  if (!is_long)
-    snprintf(hint, sizeof hint, "complete it or, if the table ends above it, give max_rows = %zu",
-             reader->rows_read);
-  return csv_fail(run, place, "the row has %zu field%s, but the table has %zu column%s; %s", found,
-                  found == 1 ? "" : "s", wanted, wanted == 1 ? "" : "s", hint);
+  csv_fail(run, place, "the row has %zu field%s, but the table has %zu column%s; ", found,
+           found == 1 ? "" : "s", wanted, wanted == 1 ? "" : "s");
+  if (is_long)
+    return csv_advise(run, "name every column, quote any cell that holds the separator, or check "
+                           "`separator` and `skip`");
+  return csv_advise(run, "complete it or, if the table ends above it, give `max_rows = %zu`",
+                    reader->rows_read);
 }
 
 static void copy_names(CsvReader *reader) {
@@ -286,7 +286,7 @@ Status csv_reader_feed(Run *run, CsvReader *reader, Text bytes) {
   if (memchr(bytes.start, 0, bytes.size))
     return csv_fail(run, (CsvPlace){.file = reader->options.name},
                     "the file holds zero bytes, so it is not UTF-8 text; if it is a workbook or an "
-                    "archive, save it as CSV; if it is Unicode text, give encoding = \"UTF-16\"");
+                    "archive, save it as CSV; if it is Unicode text, give `encoding = \"UTF-16\"`");
   return reader->has_layout ? parse(run, reader, bytes) : add_to_head(run, reader, bytes);
 }
 

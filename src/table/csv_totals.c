@@ -50,10 +50,11 @@ Status csv_check_totals(Run *run, const CsvColumn *columns, size_t count, size_t
     if (!is_summary_label(label) || !is_summary_row(columns, count, row)) continue;
     CsvPlace place = labels->place;
     place.line = dictionary_entry(&labels->texts, codes[row])->line;
-    return csv_fail(run, place,
-                    "the row \"%s\" sums up those above it; give max_rows = %zu to stop above it, "
-                    "or max_rows = %zu to read every row",
-                    csv_excerpt(label).text, row, rows);
+    return csv_fail(
+        run, place,
+        "the row \"%s\" sums up those above it; give `max_rows = %zu` to stop above it, "
+        "or `max_rows = %zu` to read every row",
+        csv_excerpt(label).text, row, rows);
   }
   return STATUS_OK;
 }

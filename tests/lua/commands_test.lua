@@ -286,6 +286,8 @@ t.test(
     refused(1, "cluster words.csv", "has no column of measurements", "(text): a, b")
     t.file("few.csv", "x,y\n1.5,2\n2.5,7\n")
     refused(1, "cluster few.csv --groups 5", "--groups asks for 5 groups")
+    t.file("own.csv", "x,y\n1.5,2\n2.5,`skip = 1`\n3,4\n")
+    refused(1, "cluster own.csv", 'give --missing "`skip = 1`" to read')
     refused(2, "cluster few.csv --missing 999,9999", "one number or more")
     t.file("doubt.csv", "1100,1102\n0.2,0.5\n")
     refused(1, "cluster doubt.csv", "--header or --no-header")

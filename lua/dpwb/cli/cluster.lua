@@ -215,8 +215,8 @@ local function run(options, path)
   local winner = tostring(fit):gsub("\n[^\n]+", function(line)
     return ranking:find(line, 1, true) and "" -- a caution that has been given
   end)
-  say("\n" .. sheet.in_flags(ranking))
-  say(("\nThe winner by %s\n%s"):format(options.criterion:upper(), sheet.in_flags(winner)))
+  say("\n" .. ranking)
+  say(("\nThe winner by %s\n%s"):format(options.criterion:upper(), winner))
   if #used <= MOST_PROFILED_COLUMNS then say("\n" .. profiles(fit, x)) end
   if truth then say("\n" .. comparison(fit, truth, known)) end
   say ""
@@ -237,5 +237,6 @@ return {
   computes = true,
   example = "dpwb cluster oils.csv --output labels.csv\n"
     .. "dpwb cluster oils.csv --known Origin --family all --save model.json",
-  run = sheet.speaking_of_flags(run),
+  speaks_of_flags = true,
+  run = run,
 }

@@ -18,6 +18,26 @@ function flags.name(option)
   return "--" .. option[1]:gsub("_", "-")
 end
 
+-- The options of modules for which a command has a flag of another name.
+local RENAMED = { row_weights = "weights", text = "drop" }
+
+---@param name string
+---@return string
+local function flag_for(name)
+  return flags.name { RENAMED[name] or name }
+end
+
+---@type dpwb.Dialect
+flags.DIALECT = {
+  option = flag_for,
+  setting = function(name, value)
+    if value == "true" then return flag_for(name) end
+    if value == "false" then return flag_for("no_" .. name) end
+    return flag_for(name) .. " " .. value
+  end,
+  drop = "--drop",
+}
+
 ---@param option dpwb.Option
 ---@return boolean
 function flags.is_switch(option)

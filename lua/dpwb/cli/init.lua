@@ -3,6 +3,7 @@ local flags = require "dpwb.cli.flags"
 local host = require "dpwb.native.host"
 local schema = require "dpwb.schema"
 local session = require "dpwb.native.session"
+local spelling = require "dpwb.spelling"
 
 local cli = {}
 
@@ -12,6 +13,7 @@ local cli = {}
 ---@field operands string[] as "file.csv"; "[name]" is optional, and "[words...]" takes the rest
 ---@field options? dpwb.Option[] its flags
 ---@field computes? boolean whether it takes --seed, --threads, --quiet and --record, done for it
+---@field speaks_of_flags? boolean whether the messages of modules name its flags, as no script runs
 ---@field example? string
 ---@field run fun(options: table, ...: string): integer? given the operands; returns the status
 
@@ -172,6 +174,7 @@ function cli.dispatch(words, prepare)
     session.threads(options.threads)
     session.quiet(options.quiet)
   end
+  if command.speaks_of_flags then spelling.use(flags.DIALECT) end
   prepare(options, operands)
   return command.run(options, table.unpack(operands))
 end

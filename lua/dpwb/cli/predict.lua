@@ -180,5 +180,6 @@ return {
   options = OPTIONS,
   computes = true,
   example = "dpwb predict model.json batch.csv --output verdicts.csv",
-  run = sheet.speaking_of_flags(run),
+  speaks_of_flags = true,
+  run = run,
 }

@@ -7,7 +7,6 @@ local lists = require "dpwb.lists"
 local native = require "dpwb.native.csv"
 local native_files = require "dpwb.native.files"
 local schema = require "dpwb.schema"
-local session = require "dpwb.native.session"
 local text = require "dpwb.text"
 
 local sheet = {}
@@ -226,44 +225,6 @@ function sheet.describe(source)
     text.count(#frame, "row"),
     skip > 0 and (", in a table that starts on line %d"):format(skip + 1) or ""
   )
-end
-
--- How the modules' messages name an option, and how a command takes it.
-local SPELLINGS = {
-  { "header = true or header = false", "--header or --no-header" },
-  { "units = true", "--units" },
-  { 'text = (".-") to read the column as text', "--drop %1 to leave the column out" },
-  { "below_limit = ", "--below-limit " },
-  { "max_rows = ", "--max-rows " },
-  { "separator or skip", "--separator or --skip" },
-  { "with :drop ", "with --drop " },
-  { 'option "row_weights"', "--weights" },
-  { 'option "(%l+)"', "--%1" },
-  { "max_iterations", "--max-iterations" },
-}
-for _, name in ipairs { "missing", "decimal", "skip", "encoding" } do
-  table.insert(SPELLINGS, { "%f[%w]" .. name .. " = ", "--" .. name .. " " })
-end
-
----@param message string
----@return string
-function sheet.in_flags(message)
-  for _, spelling in ipairs(SPELLINGS) do
-    message = message:gsub(spelling[1], spelling[2])
-  end
-  return message
-end
-
----A command's function whose errors name flags, in place of the options of Lua.
----@param run function
----@return function
-function sheet.speaking_of_flags(run)
-  return function(...)
-    local is_done, problem = pcall(run, ...)
-    if is_done then return end
-    local is_message = type(problem) == "string" and not session.interrupted()
-    error(is_message and sheet.in_flags(problem) or problem, 0)
-  end
 end
 
 return sheet

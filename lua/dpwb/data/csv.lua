@@ -6,6 +6,7 @@ local progress = require "dpwb.progress"
 local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
 local shards = require "dpwb.native.shards"
+local spelling = require "dpwb.spelling"
 
 ---@class dpwb.Frame
 local Frame = require "dpwb.data.object"
@@ -81,16 +82,11 @@ csv.READING = schema.new {
 ---@return string
 local function read_as_utf8(path, encoding)
   local decoded, is_valid = native.to_utf8(files.read(path, MOST_RECODED_BYTES), encoding)
-  if not decoded then fail('option "encoding": iconv does not know %q; see iconv -l', encoding) end
+  if not decoded then fail("`encoding`: iconv does not know %q; see iconv -l", encoding) end
   ---@cast decoded string
   if not is_valid then
     local _, line_ends = decoded:gsub("\r\n?", "\n"):gsub("\n", "")
-    fail(
-      '%s, line %d: this is not %s; check option "encoding"',
-      files.name(path),
-      line_ends + 1,
-      encoding
-    )
+    fail("%s, line %d: this is not %s; check `encoding`", files.name(path), line_ends + 1, encoding)
   end
   return decoded
 end
@@ -119,6 +115,7 @@ end
 ---@return dpwb.CsvLayout
 function csv.parse(pieces, settings)
   local names, values, layout = native.read(pieces, settings)
+  if not names then fail("%s", spelling.fill(values, native.option_mark)) end
   return rawset(Frame.new(names, values), "_reading", reading_of(settings, layout)), layout
 end
 
@@ -176,7 +173,9 @@ local WRITE_OPTIONS = schema.new {
 ---@return dpwb.Pieces
 function csv.pieces(frame, options)
   local style = WRITE_OPTIONS:check(options)
-  if style.separator == style.decimal then fail 'decimal = "," needs separator = ";" or "\\t"' end
+  if style.separator == style.decimal then
+    fail '`decimal = ","` needs `separator = ";"` or "\\t"'
+  end
   if #frame._names == 0 then fail "a frame without columns cannot be written as CSV" end
   if shards.is_distributed(frame._columns) then
     return require("dpwb.data.distributed").pieces(frame, style)

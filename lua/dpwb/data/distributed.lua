@@ -49,7 +49,7 @@ local function check_columns(a, b)
     end
     if columns.is_text(a.frame._columns[j]) and not columns.is_text(b.frame:column(name)) then
       local message =
-        "column %q holds text in %s, and none in %s; text = %q reads it as text in all"
+        "column %q holds text in %s, and none in %s; `text = %q` reads it as text in all"
       fail(message, name, a.path, b.path, name)
     end
   end
@@ -101,7 +101,7 @@ function distributed.read(paths, options)
   for _, path in ipairs(list) do
     if path == "-" then fail "a distributed frame is read from files, not from standard input" end
   end
-  if options.max_rows and #list > 1 then fail 'option "max_rows" is for a single file' end
+  if options.max_rows and #list > 1 then fail "`max_rows` is for a single file" end
   ranks.agree("read_csv", { list, options })
   local surveys = survey(list, options)
   for _, file in ipairs(surveys) do

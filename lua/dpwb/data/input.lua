@@ -4,6 +4,7 @@ local columns = require "dpwb.data.columns"
 local fail = require "dpwb.fail"
 local native = require "dpwb.native.column"
 local schema = require "dpwb.schema"
+local spelling = require "dpwb.spelling"
 local text = require "dpwb.text"
 
 local input = {}
@@ -44,7 +45,7 @@ local function numbers_of(frame)
   for j, name in ipairs(data.names) do
     local column = frame._columns[j]
     if columns.is_text(column) and native.missing(column) < #column then
-      fail("column %q holds text, not numbers; leave it out with :drop %q", name, name)
+      fail("column %q holds text, not numbers; %s", name, spelling.leave_out(name))
     end
     data.columns[j] = native.numbers(column)
     local row = native.first_infinite(data.columns[j])
@@ -148,12 +149,8 @@ function input.standardize(data, weights)
   local moments, center, scale = input.moments(data, weights), {}, {}
   for j, own in ipairs(moments) do
     local name = data.names[j]
-    if own.count == 0 then
-      fail("column %q has no values; leave it out with :drop %q", name, name)
-    end
-    if own.variance == 0 then
-      fail("column %q is constant; leave it out with :drop %q", name, name)
-    end
+    if own.count == 0 then fail("column %q has no values; %s", name, spelling.leave_out(name)) end
+    if own.variance == 0 then fail("column %q is constant; %s", name, spelling.leave_out(name)) end
     if own.count <= 1 then fail("the weights of column %q must sum to more than 1", name) end
     center[j], scale[j] = own.mean, math.sqrt(own.variance)
     if scale[j] ~= scale[j] or scale[j] == math.huge then

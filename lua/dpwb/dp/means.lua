@@ -86,7 +86,7 @@ local function prepare(x, options, has_lambda)
   if options.method == "search" then
     options.starts = options.starts or data.rows < 20000 and 4 or 2
   elseif options.starts then
-    fail 'option "starts" needs method = "search"'
+    fail '`starts` needs `method = "search"`'
   end
   return data
 end
@@ -168,7 +168,7 @@ local BISECTIONS = { sequential = 12, search = 4 }
 local function fit_near_hint(data, options)
   local hint = options.groups_hint
   if hint > data.rows then
-    fail('option "groups_hint" is %d, but the data has %s', hint, text.count(data.rows, "row"))
+    fail("`groups_hint` is %d, but the data has %s", hint, text.count(data.rows, "row"))
   end
   local fit = fit_at(data, options, guess_lambda(data, options, hint))
   local best, too_low, too_high = fit, nil, nil
@@ -197,9 +197,9 @@ local OPTIONS = schema.new({
 function means.fit(x, options)
   local checked = OPTIONS:check(options)
   if checked.lambda and checked.groups_hint then
-    fail 'give option "lambda" or option "groups_hint", not both'
+    fail "give `lambda` or `groups_hint`, not both"
   elseif not (checked.lambda or checked.groups_hint) then
-    fail 'option "lambda" or option "groups_hint" is needed; dp.means_path tries a range of lambdas'
+    fail "`lambda` or `groups_hint` is needed; dp.means_path tries a range of lambdas"
   end
   local data = prepare(x, checked, checked.lambda ~= nil)
   local fit = checked.lambda and fit_at(data, checked, checked.lambda)

@@ -11,6 +11,7 @@ local parameters = require "dpwb.dp.parameters"
 local prior = require "dpwb.dp.prior"
 local repeats = require "dpwb.dp.repeats"
 local schema = require "dpwb.schema"
+local spelling = require "dpwb.spelling"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
 local units = require "dpwb.dp.units"
@@ -94,7 +95,9 @@ local function choose_method(options, is_large)
     for _, option in ipairs(METHOD_OPTIONS[owner]) do
       if options[option[1]] then
         method = method or owner
-        if method ~= owner then fail('option "%s" needs method = "%s"', option[1], owner) end
+        if method ~= owner then
+          fail('%s needs `method = "%s"`', spelling.option(option[1]), owner)
+        end
       end
     end
   end
@@ -141,11 +144,7 @@ end
 local function require_fit(data, found)
   local dependent, wild = data.names[found.dependent_column], data.names[found.wild_column]
   if dependent then
-    fail(
-      "column %q is a linear function of others; leave it out with :drop %q",
-      dependent,
-      dependent
-    )
+    fail("column %q is a linear function of others; %s", dependent, spelling.leave_out(dependent))
   elseif wild then
     fail(
       "column %q holds %.15g, so far from most of its cells that rounding would swamp "
@@ -169,10 +168,7 @@ function METHODS.gibbs(data, request)
   request.burn_in = request.burn_in or request.sweeps // 4
   request.chains, request.proposals = request.chains or 4, request.proposals or 10
   if request.burn_in >= request.sweeps then
-    fail(
-      'option "burn_in" must be below the %s that include it',
-      text.count(request.sweeps, "sweep")
-    )
+    fail("`burn_in` must be below the %s that include it", text.count(request.sweeps, "sweep"))
   end
   local found = require_fit(data, native.sample(data, request))
   local diagnostics = found.diagnostics

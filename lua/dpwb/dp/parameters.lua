@@ -20,7 +20,7 @@ parameters.discount = {
 function parameters.check(options)
   if not options.alpha or options.alpha > -options.discount then return end
   local bound = options.discount == 0 and "0" or "-discount, which is " .. -options.discount
-  fail('option "alpha" must be above %s, not %s', bound, options.alpha)
+  fail("`alpha` must be above %s, not %s", bound, options.alpha)
 end
 
 ---@param alpha number

@@ -5,6 +5,7 @@ local lists = require "dpwb.lists"
 local native = require "dpwb.native.dp_mixture"
 local parameters = require "dpwb.dp.parameters"
 local schema = require "dpwb.schema"
+local spelling = require "dpwb.spelling"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
 local units = require "dpwb.dp.units"
@@ -74,7 +75,9 @@ print(posterior.groups, posterior.group_probabilities[2], posterior.rhat)]],
 ---@return string?
 function Posterior:_warning()
   if self.converged then return nil end
-  if not self.rhat then return "the bound was still rising; raise max_iterations" end
+  if not self.rhat then
+    return spelling.fill "the bound was still rising; raise `max_iterations`"
+  end
   local who = self.chains > 1 and "the chains" or "the two halves of the chain"
   return ("%s disagree (R-hat %.2f): raise sweeps, and compare seeds"):format(who, self.rhat)
 end

@@ -249,7 +249,7 @@ local function choose_model(options)
   if options.model then
     family = family or models.get(implied, options.model) and implied
     local named = models.resolve({ options.model }, family and { family }, p, "model")
-    if #named > 1 then fail 'option "model" must name one model' end
+    if #named > 1 then fail "`model` must name one model" end
     return named[1]
   end
   local general

@@ -247,7 +247,7 @@ local function agreements(grid, truth)
   for i, code in ipairs(codes) do
     if code then table.insert(present, i) end
   end
-  if #present == 0 then fail 'option "truth" has no label that is not missing' end
+  if #present == 0 then fail "`truth` has no label that is not missing" end
   for i, cell in ipairs(grid.cells) do
     if cell.loglik then
       local both = judged:with("found", grid:fit(cell).labels)

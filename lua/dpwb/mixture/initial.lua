@@ -45,7 +45,7 @@ end
 ---@return dpwb.Start
 local function from_labels(labels, data)
   local codes, levels = training.labels(labels, "initial", data.rows)
-  if #levels == 0 then fail 'option "initial" has no label that is not missing' end
+  if #levels == 0 then fail "`initial` has no label that is not missing" end
   if not data.known or #levels > 1000 then return { groups = #levels, labels = codes } end
   local map, is_taken, groups = {}, {}, data.known_classes
   for _, pair in ipairs(affinities(codes, levels, data)) do
@@ -83,7 +83,7 @@ local function from_posterior(posterior, data)
     local row, class = posterior[i], data.known and data.known[i]
     local sum = probability_sum(row, groups)
     if not sum then
-      fail('row %d of option "initial" must hold %d probabilities that sum to 1', i, groups)
+      fail("row %d of `initial` must hold %d probabilities that sum to 1", i, groups)
     end
     for g = 1, groups do
       flat[(i - 1) * groups + g] = class and (g == class and 1 or 0) or row[g] / sum
@@ -129,7 +129,7 @@ local function start_from(value, x, data)
   if Fit.is(value) then return from_fit(value, x, data) end
   if not schema.is_sequence(value) then
     local found = schema.show(value)
-    fail('the function in option "initial" must return labels, a posterior or a fit, not %s', found)
+    fail("the function in `initial` must return labels, a posterior or a fit, not %s", found)
   end
   return (schema.is_sequence(value[1]) and from_posterior or from_labels)(value, data)
 end
@@ -148,7 +148,7 @@ function initial.read(value, x, data)
     starts[groups] = starts[groups] or given or start_from(value(x, groups), x, data)
     if starts[groups].groups ~= groups then
       local found = text.count(starts[groups].groups, "group")
-      fail('option "initial" has %s, but option "groups" asks for %d', found, groups)
+      fail("`initial` has %s, but `groups` asks for %d", found, groups)
     end
     return starts[groups]
   end

@@ -2,6 +2,7 @@
 local fail = require "dpwb.fail"
 local lists = require "dpwb.lists"
 local schema = require "dpwb.schema"
+local spelling = require "dpwb.spelling"
 
 local models = {}
 
@@ -131,7 +132,7 @@ local function refuse_name(name, families, option)
     hint = "; its models are " .. table.concat(models.names(families[1], "all"), ", ")
   end
   local where = #families == #models.FAMILIES and "any family" or table.concat(families, " or ")
-  fail('option "%s": there is no model %s in %s%s', option, schema.show(name), where, hint)
+  fail("%s: there is no model %s in %s%s", spelling.option(option), schema.show(name), where, hint)
 end
 
 ---@param name string
@@ -143,7 +144,7 @@ local function find(name, families, option)
   if #keys == 0 then refuse_name(name, families, option) end
   if #keys > 1 then
     local choices = table.concat(keys, '" or "')
-    fail('option "%s": the name "%s" is ambiguous; write "%s"', option, name, choices)
+    fail('%s: the name "%s" is ambiguous; write "%s"', spelling.option(option), name, choices)
   end
   return by_key[keys[1]]
 end
@@ -187,7 +188,7 @@ function models.resolve(names, families, columns, option)
   for _, name in ipairs(names) do
     for _, model in ipairs(rows_named(name, families, columns, option)) do
       if model.is_univariate and columns > 1 then
-        fail('option "%s": model %s is for one column, not %d', option, model.name, columns)
+        fail("%s: model %s is for one column, not %d", spelling.option(option), model.name, columns)
       end
       table.insert(resolved, model)
     end

@@ -6,6 +6,7 @@ local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
 local native = require "dpwb.native.prediction"
 local parameters = require "dpwb.mixture.parameters"
+local spelling = require "dpwb.spelling"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
 local training = require "dpwb.mixture.training"
@@ -265,7 +266,10 @@ function Fit.cautions(fit)
     table.insert(lines, line:format(range))
   end
   if fit.converged == false then
-    table.insert(lines, "max_iterations or on_iteration stopped the run before it had converged.")
+    table.insert(
+      lines,
+      spelling.fill "The run had not converged when `max_iterations` or a callback stopped it."
+    )
   end
   if fit.is_df_held then
     table.insert(

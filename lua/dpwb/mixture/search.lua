@@ -7,6 +7,7 @@ local initial = require "dpwb.mixture.initial"
 local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
 local note = require "dpwb.note"
+local spelling = require "dpwb.spelling"
 local text = require "dpwb.text"
 
 local search = {}
@@ -39,14 +40,18 @@ local function groups_range(given, implied, data)
   local groups = sorted_once(given or { implied or classes })
   if groups[#groups] > data.rows then
     local rows = text.count(data.rows, "row")
-    fail('option "groups" asks for %d groups, but the data has only %s', groups[#groups], rows)
+    fail("`groups` asks for %d groups, but the data has only %s", groups[#groups], rows)
   end
   if groups[#groups] > 1000 then
     local option = implied and "initial" or "known"
-    fail('option "%s" has %d different labels, and the limit is 1000', option, groups[#groups])
+    fail(
+      "%s has %d different labels, and the limit is 1000",
+      spelling.option(option),
+      groups[#groups]
+    )
   end
   if groups[1] < (classes or 1) then
-    fail('option "groups" must be at least the %d known classes, not %d', classes, groups[1])
+    fail("`groups` must be at least the %d known classes, not %d", classes, groups[1])
   end
   return groups
 end
@@ -63,7 +68,7 @@ local function factors_range(options, chosen, columns)
     if model.structure == "factor" then return sorted_once(options.factors) end
   end
   local report = options.family and note or fail
-  report 'option "factors" applies only to the families "pgmm" and "mmtfa"'
+  report '`factors` applies only to the families "pgmm" and "mmtfa"'
   return { 1 }
 end
 

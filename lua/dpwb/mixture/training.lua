@@ -6,6 +6,7 @@ local lists = require "dpwb.lists"
 local native = require "dpwb.native.mixture"
 local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
+local spelling = require "dpwb.spelling"
 local text = require "dpwb.text"
 
 local training = {}
@@ -30,7 +31,7 @@ local training = {}
 function training.check_length(option, length, rows, hint)
   if length == rows then return end
   local found, needed = text.count(length, "item"), text.count(rows, "row")
-  fail('option "%s" has %s, but the data has %s%s', option, found, needed, hint or "")
+  fail("%s has %s, but the data has %s%s", spelling.option(option), found, needed, hint or "")
 end
 
 ---@param values dpwb.Sequence
@@ -55,7 +56,7 @@ function training.labels(values, option, rows)
     local hint = length < rows and "; write false for a missing label" or nil
     training.check_length(option, length, rows, hint)
   end
-  return input.labels(values, ('option "%s"'):format(option), rows)
+  return input.labels(values, spelling.option(option), rows)
 end
 
 ---@param data dpwb.Training
@@ -77,13 +78,13 @@ end
 ---@param rows integer
 ---@return dpwb.Sequence
 local function checked_weights(values, rows)
-  local weights, total = input.numbers(values, 'option "row_weights"'), 0
+  local weights, total = input.numbers(values, spelling.option "row_weights"), 0
   training.check_length("row_weights", #weights, rows)
   for i = 1, rows do
     local weight = weights[i]
     if not (weight >= 0 and weight < math.huge) then
       schema.check(
-        ('item %d of option "row_weights"'):format(i),
+        ("item %d of %s"):format(i, spelling.option "row_weights"),
         schema.number { least = 0 },
         weight
       )
@@ -91,7 +92,7 @@ local function checked_weights(values, rows)
     total = total + weight
   end
   if total < 2 or total > 1e15 then
-    fail('option "row_weights" counts rows, so its sum must be from 2 to 1e15, not %g', total)
+    fail("`row_weights` counts rows, so its sum must be from 2 to 1e15, not %g", total)
   end
   return weights
 end

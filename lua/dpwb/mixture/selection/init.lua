@@ -67,11 +67,11 @@ local function check_request(options, columns)
   for _, model in ipairs(models.resolve(options.models, options.family, columns, "models")) do
     if model.structure == "factor" then
       local name = model.family .. ":" .. model.name
-      fail('option "models": %s is a factor model, which cannot be fitted to single columns', name)
+      fail("`models`: %s is a factor model, which cannot be fitted to single columns", name)
     end
   end
   if options.groups and math.max(table.unpack(options.groups)) < 2 then
-    fail 'option "groups" must include a number above 1, or no column can show clusters'
+    fail "`groups` must include a number above 1, or no column can show clusters"
   end
   if options.direction == "backward" and columns > MOST_BACKWARD_COLUMNS then
     local advice = 'a backward search takes at most %d columns, not %d; use direction = "forward"'

@@ -1,0 +1,57 @@
+-- How messages spell an option. Each front end has its own way, and Lua's is the default.
+--
+-- The format of a message puts an option in backticks, alone or with a value in Lua's spelling:
+-- "`groups` is too large", 'give `decimal = ","`'. `fail` and the CSV reader both take this form.
+local spelling = {}
+
+---@class dpwb.Dialect
+---@field option fun(name: string): string
+---@field setting fun(name: string, value: string): string
+---@field drop string what leaves out a column, whose quoted name follows
+
+---@type dpwb.Dialect
+local dialect = {
+  option = function(name)
+    return ('option "%s"'):format(name)
+  end,
+  setting = function(name, value)
+    return ("%s = %s"):format(name, value)
+  end,
+  drop = ":drop",
+}
+
+---@param own dpwb.Dialect
+function spelling.use(own)
+  dialect = own
+end
+
+---@param name string
+---@return string
+function spelling.option(name)
+  return dialect.option(name)
+end
+
+---The advice to leave a column out.
+---@param column string
+---@return string
+function spelling.leave_out(column)
+  return ("leave it out with %s %q"):format(dialect.drop, column)
+end
+
+---@param quoted string
+---@return string
+local function spell(quoted)
+  local name, value = quoted:match "^([%w_]+) = (.*)$"
+  return name and dialect.setting(name, value) or dialect.option(quoted)
+end
+
+---Spells the options of a format, which holds no text of the user's yet.
+---@param format string
+---@param mark? string in place of the backtick
+---@return string
+function spelling.fill(format, mark)
+  mark = mark or "`"
+  return (format:gsub(mark .. "(.-)" .. mark, spell))
+end
+
+return spelling
