@@ -41,12 +41,12 @@ function dp_mixture.log_density(data, predictive) end
 ---@param rows integer
 ---@param chosen integer[]
 ---@return dpwb.Sequence
-function dp_mixture.shared_draws(draws, rows, chosen) end
+function dp_mixture.coclustering_from_draws(draws, rows, chosen) end
 
 ---The same from a matrix of independent memberships.
 ---@param posterior dpwb.Sequence
 ---@param chosen integer[]
 ---@return dpwb.Sequence
-function dp_mixture.shared_memberships(posterior, chosen) end
+function dp_mixture.coclustering_from_memberships(posterior, chosen) end
 
 return dp_mixture

@@ -50,10 +50,12 @@ static int fit(lua_State *L) {
   Dataset data;
   Means means;
   start(L, &data, &means);
-  MeansRules rules = {field_number(L, OPTIONS, "lambda", 0),
-                      field_number(L, OPTIONS, "tolerance", 0),
-                      (int)field_integer(L, OPTIONS, "max_iterations", 1),
-                      (int)field_integer(L, OPTIONS, "max_groups", 1)};
+  MeansRules rules = {
+      .lambda = field_number(L, OPTIONS, "lambda", 0),
+      .tolerance = field_number(L, OPTIONS, "tolerance", 0),
+      .max_iterations = (int)field_integer(L, OPTIONS, "max_iterations", 1),
+      .max_groups = (int)field_integer(L, OPTIONS, "max_groups", 1),
+  };
   binding_check(L, means_converge(session_run(L), &means, rules));
   int starts = (int)field_integer(L, OPTIONS, "starts", 0);
   Stream stream = session_analysis_stream(L, OPTIONS);
@@ -89,9 +91,11 @@ static int least_costs(lua_State *L) {
 }
 
 static int predict(lua_State *L) {
-  size_t count = 0;
-  const double *centers = matrix_values(L, 3, &count, NULL);
+  size_t count = 0, columns = 0;
+  const double *centers = matrix_values(L, 3, &count, &columns);
   Dataset data = shards_dataset(L, DATA, binding_push_arena(L));
+  if (count == 0 || columns != (size_t)data.columns)
+    binding_fail(L, "this result was changed: its centres do not match its columns");
   int32_t *labels = sequence_push_codes(L, data.rows);
   double *distances = sequence_push_numbers(L, data.rows);
   binding_check(L, means_predict(session_run(L), &data, check_metric(L), centers, (int)count,

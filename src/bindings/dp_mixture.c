@@ -4,7 +4,10 @@
 #include "bindings/sequence.h"
 #include "bindings/session.h"
 #include "bindings/shards.h"
-#include "dp/posterior.h"
+#include "dp/coclustering.h"
+#include "dp/gibbs/sampler.h"
+#include "dp/model/tied.h"
+#include "dp/variational/search.h"
 #include <string.h>
 
 // The functions that fit and predict take the data and then the options.
@@ -16,7 +19,8 @@ static const char *const TRACE_NAMES[TRACES] = {"groups", "alpha", "log_density"
 static bool prepare(lua_State *L, Arena *arena, Dataset *data, Setting *setting) {
   *data = shards_dataset(L, DATA, arena);
   PriorChoice choice = {
-      .process = {field_number(L, OPTIONS, "alpha", 0), field_number(L, OPTIONS, "discount", 0)},
+      .process = {.alpha = field_number(L, OPTIONS, "alpha", 0),
+                  .discount = field_number(L, OPTIONS, "discount", 0)},
       .learns_alpha = field_boolean(L, OPTIONS, "learns_alpha"),
       .is_dense = field_boolean(L, OPTIONS, "is_dense"),
       .kappa = field_number(L, OPTIONS, "kappa", 0),
@@ -61,7 +65,8 @@ static void set_estimate(lua_State *L, const Dataset *data, const Estimate *esti
   memcpy(sequence_push_codes(L, data->rows), estimate->labels, data->rows * sizeof(int32_t));
   shards_mark(L, -1, data->shard);
   lua_setfield(L, -2, "labels");
-  set_numbers(L, "sizes", estimate->sizes, estimate->clusters.count)->is_whole = true;
+  Sequence *sizes = set_numbers(L, "sizes", estimate->sizes, estimate->clusters.count);
+  sizes->is_whole = true;
   set_components(L, data, estimate);
   set_predictive(L, "membership", &estimate->groups);
   set_predictive(L, "density", &estimate->density);
@@ -69,8 +74,10 @@ static void set_estimate(lua_State *L, const Dataset *data, const Estimate *esti
 
 static void set_traces(lua_State *L, double *const *traces, size_t length) {
   lua_newtable(L);
-  for (int t = 0; t < TRACES; t++)
-    set_numbers(L, TRACE_NAMES[t], traces[t], length)->is_whole = t == TRACE_GROUPS;
+  for (int t = 0; t < TRACES; t++) {
+    Sequence *trace = set_numbers(L, TRACE_NAMES[t], traces[t], length);
+    trace->is_whole = t == TRACE_GROUPS;
+  }
   lua_setfield(L, -2, "traces");
 }
 
@@ -92,9 +99,12 @@ static int sample(lua_State *L) {
   if (!prepare(L, arena, &data, &setting)) return 1;
   if (dataset_is_distributed(&data))
     binding_fail(L, "method \"gibbs\" cannot run on a distributed frame");
-  Sampling sampling = {(int)field_integer(L, OPTIONS, "chains", 1),
-                       (int)field_integer(L, OPTIONS, "sweeps", 1),
-                       (int)field_integer(L, OPTIONS, "burn_in", 0), DEFAULT_MOVES};
+  Sampling sampling = {
+      .chains = (int)field_integer(L, OPTIONS, "chains", 1),
+      .sweeps = (int)field_integer(L, OPTIONS, "sweeps", 1),
+      .burn_in = (int)field_integer(L, OPTIONS, "burn_in", 0),
+      .moves = DEFAULT_MOVES,
+  };
   sampling.moves.proposals = (int)field_integer(L, OPTIONS, "proposals", 0);
   Stream stream = session_analysis_stream(L, OPTIONS);
   Samples samples;
@@ -113,8 +123,8 @@ static int approximate(lua_State *L) {
   Dataset data;
   Setting setting;
   if (!prepare(L, arena, &data, &setting)) return 1;
-  Ascent ascent = {field_number(L, OPTIONS, "tolerance", 0),
-                   (int)field_integer(L, OPTIONS, "max_iterations", 1)};
+  Ascent ascent = {.tolerance = field_number(L, OPTIONS, "tolerance", 0),
+                   .max_iterations = (int)field_integer(L, OPTIONS, "max_iterations", 1)};
   Stream stream = session_analysis_stream(L, OPTIONS);
   Approximation result;
   binding_check(L,
@@ -129,23 +139,31 @@ static int approximate(lua_State *L) {
 static int repeats(lua_State *L) {
   Dataset data = dataset_check(L, DATA, binding_push_arena(L));
   bool are_repeats = false;
-  binding_check(
-      L, ties_find_repeats(session_run(L), &data, sequence_push_codes(L, data.rows), &are_repeats));
+  int32_t *originals = sequence_push_codes(L, data.rows);
+  binding_check(L, tied_find_repeats(session_run(L), &data, originals, &are_repeats));
   return are_repeats;
+}
+
+// The functions below take parts of a posterior, which is a table that a script can change.
+static void check_unchanged(lua_State *L, bool is_consistent, const char *what) {
+  if (!is_consistent) binding_fail(L, "this posterior was changed: %s", what);
 }
 
 static Predictive field_predictive(lua_State *L, const char *key, int columns) {
   size_t length = 0;
-  Predictive predictive = {columns, field_boolean(L, OPTIONS, "is_dense"), 0,
-                           (double *)field_numbers(L, OPTIONS, key, &length)};
-  predictive.count = (int)(length / predictive_width(&predictive));
+  Predictive predictive = {.columns = columns, .is_dense = field_boolean(L, OPTIONS, "is_dense")};
+  predictive.values = (double *)field_numbers(L, OPTIONS, key, &length);
+  size_t width = predictive_width(&predictive);
+  check_unchanged(L, columns > 0 && length > 0 && length % width == 0,
+                  "its clusters do not match its columns");
+  predictive.count = (int)(length / width);
   return predictive;
 }
 
 static int memberships(lua_State *L) {
   Dataset data = shards_dataset(L, DATA, binding_push_arena(L));
   Predictive predictive = field_predictive(L, "membership", data.columns);
-  Prediction wanted = {.labels = sequence_push_codes(L, data.rows)};
+  PredictiveOutputs wanted = {.labels = sequence_push_codes(L, data.rows)};
   wanted.posterior = matrix_push(L, data.rows, predictive.count);
   binding_check(L, predictive_apply(session_run(L), &predictive, &data, wanted));
   shards_mark(L, -2, data.shard);
@@ -156,42 +174,52 @@ static int memberships(lua_State *L) {
 static int log_density(lua_State *L) {
   Dataset data = shards_dataset(L, DATA, binding_push_arena(L));
   Predictive predictive = field_predictive(L, "density", data.columns);
-  Prediction wanted = {.log_density = sequence_push_numbers(L, data.rows)};
+  PredictiveOutputs wanted = {.log_density = sequence_push_numbers(L, data.rows)};
   binding_check(L, predictive_apply(session_run(L), &predictive, &data, wanted));
   shards_mark(L, -1, data.shard);
   return 1;
 }
 
-// The Lua list of rows at `index`, counted from 0.
-static const size_t *check_rows(lua_State *L, int index, size_t *count) {
+// The Lua list at `index` of rows among `total`, counted from 0.
+static const size_t *check_rows(lua_State *L, int index, size_t total, size_t *count) {
   Arena *arena = binding_push_arena(L);
   *count = luaL_len(L, index);
   size_t *rows = arena_alloc(arena, *count, sizeof *rows);
   binding_check_arena(L, arena);
   for (size_t i = 0; i < *count; i++) {
     lua_geti(L, index, (lua_Integer)i + 1);
-    rows[i] = luaL_checkinteger(L, -1) - 1;
+    rows[i] = (size_t)lua_tointeger(L, -1) - 1;
+    check_unchanged(L, rows[i] < total, "it has no such row");
     lua_pop(L, 1);
   }
   return rows;
 }
 
-static int shared_draws(lua_State *L) {
-  size_t bytes = 0, count = 0;
-  const uint16_t *labels = (const uint16_t *)luaL_checklstring(L, 1, &bytes);
-  size_t length = luaL_checkinteger(L, 2);
-  Partitions draws = {bytes / sizeof *labels / length, length, labels};
-  const size_t *rows = check_rows(L, 3, &count);
-  binding_check(L, partitions_coclustering(session_run(L), &draws, rows, count,
-                                           matrix_push(L, count, count)));
+static Partitions check_draws(lua_State *L) {
+  size_t bytes = 0;
+  Partitions draws = {.labels = (const uint16_t *)luaL_checklstring(L, 1, &bytes)};
+  draws.rows = (size_t)lua_tointeger(L, 2);
+  size_t labels = bytes / sizeof *draws.labels;
+  check_unchanged(L, draws.rows > 0 && labels > 0 && labels % draws.rows == 0,
+                  "fitted_rows does not match its draws");
+  draws.count = labels / draws.rows;
+  return draws;
+}
+
+static int coclustering_from_draws(lua_State *L) {
+  Partitions draws = check_draws(L);
+  size_t count = 0;
+  const size_t *rows = check_rows(L, 3, draws.rows, &count);
+  double *probabilities = matrix_push(L, count, count);
+  binding_check(L, coclustering_of_draws(session_run(L), &draws, rows, count, probabilities));
   return 1;
 }
 
-static int shared_memberships(lua_State *L) {
-  size_t groups = 0, count = 0;
-  const double *posterior = matrix_values(L, 1, NULL, &groups);
-  const size_t *rows = check_rows(L, 2, &count);
-  memberships_coclustering(posterior, (int)groups, rows, count, matrix_push(L, count, count));
+static int coclustering_from_memberships(lua_State *L) {
+  size_t total = 0, groups = 0, count = 0;
+  const double *posterior = matrix_values(L, 1, &total, &groups);
+  const size_t *rows = check_rows(L, 2, total, &count);
+  coclustering_of_memberships(posterior, (int)groups, rows, count, matrix_push(L, count, count));
   return 1;
 }
 
@@ -202,8 +230,8 @@ int open_dp_mixture(lua_State *L) {
       {"approximate", approximate},
       {"memberships", memberships},
       {"log_density", log_density},
-      {"shared_draws", shared_draws},
-      {"shared_memberships", shared_memberships},
+      {"coclustering_from_draws", coclustering_from_draws},
+      {"coclustering_from_memberships", coclustering_from_memberships},
       {NULL, NULL},
   };
   luaL_newlib(L, functions);

@@ -9,11 +9,15 @@
 static Partition check_partition(lua_State *L, int index) {
   Partition partition = {.groups = (int32_t)luaL_checkinteger(L, index + 1)};
   partition.labels = sequence_codes(L, index, &partition.rows);
+  for (size_t i = 0; i < partition.rows; i++)
+    if (partition.labels[i] < 0 || partition.labels[i] >= partition.groups)
+      binding_fail(L, "label %I is not among its levels", (lua_Integer)i + 1);
   return partition;
 }
 
 static CrossTable check_cross_table(lua_State *L) {
   Partition a = check_partition(L, 1), b = check_partition(L, 3);
+  luaL_argcheck(L, a.rows == b.rows && a.rows > 0, 3, "one label for each row expected");
   CrossTable table;
   binding_check(L, cross_table_count(session_run(L), binding_push_arena(L), a, b, &table));
   return table;
@@ -52,10 +56,12 @@ static int counts(lua_State *L) {
 static int count_equal(lua_State *L) {
   CrossTable table = check_cross_table(L);
   size_t count = 0;
-  for (int32_t r = 0; r < table.rows; r++, lua_pop(L, 1)) {
+  for (int32_t r = 0; r < table.rows; r++) {
     lua_geti(L, 5, r + 1);
+    lua_Integer namesake = lua_tointeger(L, -1);
+    lua_pop(L, 1);
     for (size_t k = table.row_starts[r]; k < table.row_starts[r + 1]; k++)
-      if (table.cell_columns[k] + 1 == lua_tointeger(L, -1)) count += table.cell_counts[k];
+      if (table.cell_columns[k] + 1 == namesake) count += table.cell_counts[k];
   }
   lua_pushinteger(L, (lua_Integer)count);
   return 1;
@@ -72,6 +78,7 @@ static int count_matched(lua_State *L) {
 static int silhouette(lua_State *L) {
   Partition partition = check_partition(L, 2);
   Dataset data = dataset_check(L, 1, binding_push_arena(L));
+  luaL_argcheck(L, partition.rows == data.rows, 2, "one label for each row expected");
   double *widths = sequence_push_numbers(L, data.rows);
   binding_check(L, silhouette_widths(session_run(L), &data, partition, widths));
   return 1;

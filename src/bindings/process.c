@@ -11,7 +11,8 @@
 enum { COUNT = 1, OPTIONS };
 
 static Process check_process(lua_State *L) {
-  return (Process){field_number(L, OPTIONS, "alpha", 1), field_number(L, OPTIONS, "discount", 0)};
+  return (Process){.alpha = field_number(L, OPTIONS, "alpha", 1),
+                   .discount = field_number(L, OPTIONS, "discount", 0)};
 }
 
 static void push_sizes(lua_State *L, const size_t *sizes, int32_t tables) {
@@ -26,7 +27,8 @@ static int seat(lua_State *L) {
   size_t customers = luaL_checkinteger(L, COUNT);
   Stream stream = session_making_stream(L, OPTIONS);
   Arena *arena = binding_push_arena(L);
-  int32_t *labels = sequence_push_codes(L, customers), tables = 0;
+  int32_t *labels = sequence_push_codes(L, customers);
+  int32_t tables = 0;
   binding_check(
       L, process_seat(session_run(L), check_process(L), &stream, customers, labels, &tables));
   size_t *sizes = arena_alloc(arena, tables, sizeof *sizes);
@@ -39,7 +41,8 @@ static int seat(lua_State *L) {
 static int break_stick(lua_State *L) {
   size_t count = luaL_checkinteger(L, COUNT);
   Stream stream = session_making_stream(L, OPTIONS);
-  double *weights = sequence_push_numbers(L, count), remainder = 0;
+  double *weights = sequence_push_numbers(L, count);
+  double remainder = 0;
   binding_check(L, process_break_stick(session_run(L), check_process(L), &stream, count, weights,
                                        &remainder));
   lua_pushnumber(L, remainder);

@@ -6,10 +6,13 @@
 #include <gsl/gsl_randist.h>
 #include <math.h>
 
+enum { POLL_INTERVAL = 1 << 16 }; // draws: about a millisecond
+
 typedef double (*Draw)(Stream *stream, double first, double second);
 
 static double uniform(Stream *stream, double low, double high) {
-  double share = stream_uniform(stream), value = low * (1 - share) + high * share;
+  double fraction = stream_uniform(stream);
+  double value = low * (1 - fraction) + high * fraction;
   return value >= low && value < high ? value : low;
 }
 
@@ -48,7 +51,7 @@ static int draw(lua_State *L) {
   double *values = sequence_push_numbers(L, count);
   for (lua_Integer i = 0; i < count; i++) {
     values[i] = chosen(&stream, first, second);
-    if (i % 65536 == 0) binding_check(L, run_poll(session_run(L)));
+    if (i % POLL_INTERVAL == 0) binding_check(L, run_poll(session_run(L)));
   }
   return 1;
 }

@@ -266,7 +266,10 @@ Dataset dataset_check(lua_State *L, int index, Arena *arena) {
   binding_check_arena(L, arena);
   for (int j = 0; j < data.columns; j++) {
     lua_geti(L, -1, j + 1);
-    values[j] = sequence_numbers(L, -1, &data.rows);
+    size_t rows = 0;
+    values[j] = sequence_numbers(L, -1, &rows);
+    if (j > 0 && rows != data.rows) binding_fail(L, "the data's columns differ in length");
+    data.rows = rows;
     lua_pop(L, 1);
   }
   lua_pop(L, 1);

@@ -10,49 +10,32 @@ void rows_read(const Dataset *data, size_t row, double *values) {
 Dataset rows_take(Arena *arena, const Dataset *data, const size_t *rows, size_t count) {
   size_t p = data->columns;
   const double **columns = arena_alloc(arena, p, sizeof *columns);
-  double *values = arena_doubles(arena, p * count), *constants = arena_doubles(arena, 2 * p);
-  if (!rows || arena->failed) return (Dataset){0};
+  double *values = arena_doubles(arena, p * count), *zeros = arena_doubles(arena, p);
+  double *ones = arena_doubles(arena, p);
+  if (arena->failed) return (Dataset){0};
   for (size_t j = 0; j < p; j++) {
     for (size_t i = 0; i < count; i++)
       if (dataset_holds(data, rows[i]))
         values[j * count + i] = dataset_cell(data, rows[i] - data->shard.first, (int)j);
     columns[j] = values + j * count;
-    constants[p + j] = 1;
+    ones[j] = 1;
   }
   shard_merge(data->shard, values, p * count * sizeof *values);
-  return (Dataset){.rows = count,
-                   .columns = data->columns,
-                   .values = columns,
-                   .center = constants,
-                   .scale = constants + p};
+  return (Dataset){
+      .rows = count, .columns = data->columns, .values = columns, .center = zeros, .scale = ones};
 }
 
 // A fixed step between rows could fall in step with a pattern in their order.
 Dataset rows_sample(Arena *arena, const Dataset *data, size_t most) {
   size_t total = dataset_total_rows(data), count = most < total ? most : total;
   size_t *rows = arena_alloc(arena, count, sizeof *rows);
+  if (!rows) return (Dataset){0};
   Stream stream = stream_from_seed(0);
-  for (size_t i = 0; rows && i < count; i++) {
+  for (size_t i = 0; i < count; i++) {
     size_t first = i * total / count, end = (i + 1) * total / count;
     rows[i] = first + stream_below(&stream, end - first);
   }
   return rows_take(arena, data, rows, count);
-}
-
-Dataset rows_spread(Arena *arena, const Dataset *data, const double *widths) {
-  Dataset spread = *data;
-  const double **columns = arena_alloc(arena, data->columns, sizeof *columns);
-  spread.values = columns;
-  for (int j = 0; columns && j < data->columns; j++) {
-    double *values = widths[j] > 0 ? arena_doubles(arena, data->rows) : NULL;
-    Stream stream = {0};
-    for (size_t i = 0; values && i < data->rows; i++) {
-      if (i % BLOCK_ROWS == 0) stream = stream_from_seed(j + 1 + ((data->shard.first + i) << 20));
-      values[i] = data->values[j][i] + (stream_uniform(&stream) - 0.5) * widths[j] * data->scale[j];
-    }
-    columns[j] = values ? values : data->values[j];
-  }
-  return spread;
 }
 
 double rows_extreme(const Dataset *data, const double *values, double sign, double *row) {

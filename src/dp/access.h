@@ -13,10 +13,6 @@ Dataset rows_take(Arena *arena, const Dataset *data, const size_t *rows, size_t 
 // they are fewer. They are the same on every call.
 Dataset rows_sample(Arena *arena, const Dataset *data, size_t most);
 
-// The data with each column spread uniformly over widths[column], in standardized units and the
-// same on every call. A column of width 0 is shared. Test arena->failed afterwards.
-Dataset rows_spread(Arena *arena, const Dataset *data, const double *widths);
-
 // The largest of the rows' values, or with a `sign` of -1 the smallest. Copies the first
 // standardized row, of any rank, that has it.
 double rows_extreme(const Dataset *data, const double *values, double sign, double *row);

@@ -16,7 +16,8 @@ static void count_cells(CrossTable *table, const int32_t *ordered, size_t *cell_
     for (const int32_t *end = ordered + table->row_sums[r]; ordered < end; ordered++) {
       if (cell_of[*ordered] <= table->row_starts[r]) {
         table->cell_columns[cells] = *ordered;
-        cell_of[*ordered] = ++cells;
+        cells++;
+        cell_of[*ordered] = cells;
       }
       table->cell_counts[cell_of[*ordered] - 1]++;
     }
@@ -83,7 +84,8 @@ Agreement agreement_of(const CrossTable *table) {
   Pairs in_a = pairs_within(table->row_sums, table->rows);
   Pairs in_b = pairs_within(table->column_sums, table->columns);
   Pairs in_both = pairs_within(table->cell_counts, table->row_starts[table->rows]);
-  if (in_a == in_both && in_b == in_both) return (Agreement){1, 1, 1, 0};
+  if (in_a == in_both && in_b == in_both)
+    return (Agreement){.rand = 1, .adjusted_rand = 1, .normalized_mutual_information = 1};
   double variation = variation_of_information(table);
   double entropies = entropy(table->row_sums, table->rows, table->total) +
                      entropy(table->column_sums, table->columns, table->total);

@@ -36,12 +36,14 @@ static void heap_push(Matcher *matcher, Candidate candidate) {
 }
 
 static size_t heap_pop(Matcher *matcher) {
-  Candidate *heap = matcher->heap, last = heap[--matcher->heap_size];
+  matcher->heap_size--;
+  Candidate *heap = matcher->heap, last = heap[matcher->heap_size];
   size_t nearest = heap[0].column, i = 0;
-  for (size_t child = 1; child < matcher->heap_size; i = child, child = 2 * i + 1) {
-    child += child + 1 < matcher->heap_size && heap[child + 1].key < heap[child].key;
+  for (size_t child = 1; child < matcher->heap_size; child = 2 * i + 1) {
+    if (child + 1 < matcher->heap_size && heap[child + 1].key < heap[child].key) child++;
     if (heap[child].key >= last.key) break;
     heap[i] = heap[child];
+    i = child;
   }
   heap[i] = last;
   return nearest;
@@ -56,7 +58,7 @@ static void reach(Matcher *matcher, int32_t row, size_t index, int64_t cost, int
   column->from_row = row;
   column->from_cost = cost;
   // Of equally near columns a free one comes first, as it ends the search.
-  heap_push(matcher, (Candidate){2 * distance + (column->owner != 0), index});
+  heap_push(matcher, (Candidate){.key = 2 * distance + (column->owner != 0), .column = index});
 }
 
 static void reach_from(Matcher *matcher, int32_t row, int64_t offset) {
@@ -79,8 +81,8 @@ static size_t find_free_column(Matcher *matcher, int32_t row) {
     matcher->finished[finished++] = index;
     reach_from(matcher, column->owner - 1, column->distance - (column->cost - column->price));
   }
-  while (finished) {
-    Column *column = &matcher->columns[matcher->finished[--finished]];
+  for (size_t k = 0; k < finished; k++) {
+    Column *column = &matcher->columns[matcher->finished[k]];
     column->price += column->distance - matcher->columns[index].distance;
   }
   return index;

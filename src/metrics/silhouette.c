@@ -4,7 +4,7 @@
 #include "parallel/threads.h"
 #include <math.h>
 
-enum { POINTS_PER_POLL = 4096 };
+enum { POINTS_PER_POLL = 4096 }; // against a tile, about a millisecond
 
 typedef struct {
   const Dataset *data;
@@ -25,14 +25,16 @@ static void gather_points(const Job *job) {
   for (size_t i = 0; i < data->rows; i++) {
     size_t left = data->rows - i;
     if (i % TILE_ROWS == 0) kernels()->load_tile(data, i, tile_count(left), job->tiles);
-    double *point = job->points + job->ends[labels[i]]++ * data->columns;
+    double *point = job->points + job->ends[labels[i]] * data->columns;
+    job->ends[labels[i]]++;
     for (int j = 0; j < data->columns; j++) point[j] = job->tiles[tile_offset(j) + i % TILE_ROWS];
   }
 }
 
 static Status sum_distances(Run *run, const Job *job, Tile tile, size_t first, size_t end,
                             double *sums) {
-  for (; first < end && !run_poll(run); first += POINTS_PER_POLL) {
+  for (; first < end; first += POINTS_PER_POLL) {
+    if (run_poll(run)) return STATUS_CANCELLED;
     int count = end - first < POINTS_PER_POLL ? (int)(end - first) : POINTS_PER_POLL;
     kernels()->add_distances(tile, job->points + first * tile.columns, count, sums);
   }
@@ -43,7 +45,9 @@ static Status measure_tile(Run *run, void *context, size_t index, int worker) {
   const Job *job = context;
   size_t first = index * TILE_ROWS, left = job->data->rows - first;
   int rows = tile_count(left), columns = job->data->columns;
-  Tile tile = {job->tiles + worker * tile_offset(columns), tile_padded(rows), columns};
+  Tile tile = {.values = job->tiles + worker * tile_offset(columns),
+               .rows = tile_padded(rows),
+               .columns = columns};
   kernels()->load_tile(job->data, first, rows, tile.values);
   double own[TILE_ROWS] = {0}, nearest[TILE_ROWS];
   for (int i = 0; i < TILE_ROWS; i++) nearest[i] = INFINITY;

@@ -1,5 +1,6 @@
 // Each kind of move, alone, must reach the posterior that a sum over all partitions gives.
-#include "dp/posterior.h"
+#include "dp/gibbs/chain.h"
+#include "dp/model/setting.h"
 #include "suite.h"
 #include <math.h>
 

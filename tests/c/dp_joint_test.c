@@ -95,7 +95,7 @@ START_TEST(the_state_follows_the_prior) {
   Chain chain;
   ck_assert(!prior_new(&run, &arena, &data, &choice, sketches, &prior));
   prior_tabulate(&arena, &prior, ROWS);
-  Moves moves = {true, 2, DEFAULT_MOVES.first_gate};
+  Moves moves = {.has_gibbs_pass = true, .proposals = 2, .first_gate = DEFAULT_MOVES.first_gate};
   Status status = chain_new(&run, &arena, &data, &prior, moves, stream_from_seed(1), &chain);
   double sums[BATCHES][STATISTICS] = {0}, expected[STATISTICS];
   for (int sweep = 0; sweep < BATCHES * BATCH_SWEEPS && !status; sweep++) {

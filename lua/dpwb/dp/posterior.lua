@@ -154,9 +154,9 @@ function Posterior:coclustering(rows)
     local row = chosen and chosen[i] or i
     fitted[i] = self._originals and self._originals[row] or row
   end
-  if self._draws then return native.shared_draws(self._draws, self.fitted_rows, fitted) end
+  if self._draws then return native.coclustering_from_draws(self._draws, self.fitted_rows, fitted) end
   local _, memberships = native.memberships(self._data, self._predictive)
-  return native.shared_memberships(memberships, fitted)
+  return native.coclustering_from_memberships(memberships, fitted)
 end
 
 topics.describe_method(Posterior, {

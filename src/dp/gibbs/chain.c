@@ -1,17 +1,10 @@
 #include "dp/gibbs/chain.h"
 
 #include "dp/access.h"
-#include "dp/means/means.h"
 #include <math.h>
 #include <string.h>
 
-enum {
-  REBUILD_INTERVAL = 64, // sweeps, after which the moments are rid of their rounding errors
-  FEWEST_PILOTS = 3,
-  MOST_PILOTS = 8,
-  PILOT_SWEEPS = 40,
-  SETTLING_STEPS = 20,
-};
+enum { REBUILD_INTERVAL = 64 }; // sweeps, after which the moments are rid of their rounding errors
 
 static Status reserve_logs(Run *run, Chain *chain) {
   Clusters *clusters = &chain->clusters;
@@ -22,8 +15,14 @@ static Status reserve_logs(Run *run, Chain *chain) {
   return clusters->arena->failed ? run_out_of_memory(run) : STATUS_OK;
 }
 
-static Status rebuild(Run *run, Chain *chain, int count) {
+Status chain_rebuild(Run *run, Chain *chain, int count) {
   clusters_from_labels(&chain->clusters, chain->data, chain->labels, count);
+  return reserve_logs(run, chain);
+}
+
+Status chain_restore(Run *run, Chain *chain, const Clusters *clusters, const int32_t *labels) {
+  memcpy(chain->labels, labels, chain->data->rows * sizeof *labels);
+  clusters_copy(&chain->clusters, clusters);
   return reserve_logs(run, chain);
 }
 
@@ -42,7 +41,7 @@ Status chain_new(Run *run, Arena *arena, const Dataset *data, const Prior *prior
       .members = arena_alloc(arena, data->rows + 1, sizeof(size_t)),
       .sides = arena_alloc(arena, data->rows, sizeof(bool)),
   };
-  return arena->failed ? run_out_of_memory(run) : rebuild(run, chain, 1);
+  return arena->failed ? run_out_of_memory(run) : chain_rebuild(run, chain, 1);
 }
 
 Status chain_append(Run *run, Chain *chain, const Cluster *cluster) {
@@ -88,7 +87,7 @@ static void draw_choices(Chain *chain, size_t first, int count, int32_t *stays, 
   const Prior *prior = &clusters->prior;
   const int32_t *labels = chain->labels + first;
   int k = clusters->count;
-  Tile tile = {chain->tile, tile_padded(count), prior->columns};
+  Tile tile = {.values = chain->tile, .rows = tile_padded(count), .columns = prior->columns};
   kernels()->load_tile(chain->data, first, count, tile.values);
   for (int c = 0; c < k; c++)
     prior->kernel->logs(tile, &clusters->each[c].student, labels, c, chain->logs + tile_offset(c));
@@ -114,14 +113,19 @@ static Status gibbs_pass(Run *run, Chain *chain) {
   int span = TILE_PADDING;
   for (size_t first = 0; first < rows;) {
     int32_t stays[TILE_ROWS], choices[TILE_ROWS];
-    int count = rows - first < (size_t)span ? (int)(rows - first) : span, i = 0;
+    int count = rows - first < (size_t)span ? (int)(rows - first) : span, stayed = 0;
     draw_choices(chain, first, count, stays, choices);
-    while (i < count && choices[i] == stays[i]) i++;
-    first += i;
-    Status status = i < count ? move_row(run, chain, first++, choices[i]) : run_poll(run);
+    while (stayed < count && choices[stayed] == stays[stayed]) stayed++;
+    first += stayed;
+    bool has_move = stayed < count;
+    Status status = has_move ? move_row(run, chain, first, choices[stayed]) : run_poll(run);
     if (status) return status;
-    if (i < count) span = tile_padded(span / 2);
-    if (i == count && span < TILE_ROWS / 2) span += TILE_PADDING;
+    if (has_move) {
+      first++;
+      span = tile_padded(span / 2);
+    } else if (span < TILE_ROWS / 2) {
+      span += TILE_PADDING;
+    }
   }
   return STATUS_OK;
 }
@@ -130,73 +134,12 @@ Status chain_sweep(Run *run, Chain *chain) {
   SweepMeter *meter = chain->meter;
   if (meter) run_report(meter->run, "chains", (double)meter->done++ / (double)meter->total);
   Status status = run_poll(run);
-  if (!status && ++chain->sweeps % REBUILD_INTERVAL == 0)
-    status = rebuild(run, chain, chain->clusters.count);
+  chain->sweeps++;
+  if (!status && chain->sweeps % REBUILD_INTERVAL == 0)
+    status = chain_rebuild(run, chain, chain->clusters.count);
   if (!status && chain->moves.has_gibbs_pass) status = gibbs_pass(run, chain);
   for (int i = 0; i < chain->moves.proposals && !status; i++)
     status = chain_split_or_merge(run, chain);
   if (!status) clusters_learn(&chain->clusters, (double)chain->data->rows, &chain->stream);
-  return status;
-}
-
-// Restarts from a rough k-means partition, with the prior settled on it.
-static Status restart(Run *run, Chain *chain, int groups) {
-  SCOPED Arena arena = {0};
-  Means means;
-  Status status = means_start(run, &arena, chain->data, METRIC_SQUARED, &means);
-  if (!status) status = means_grow(run, &means, groups, false, &chain->stream);
-  if (status) return status;
-  memcpy(chain->labels, means.labels, chain->data->rows * sizeof *means.labels);
-  status = rebuild(run, chain, means.count);
-  for (int step = 0; step < SETTLING_STEPS && !status; step++) {
-    clusters_learn(&chain->clusters, (double)chain->data->rows, NULL);
-    status = run_poll(run);
-  }
-  return status;
-}
-
-// The mean log density over the second half of the sweeps.
-static Status run_pilot(Run *run, Chain *chain, int groups, int sweeps, double *density) {
-  Status status = restart(run, chain, groups);
-  *density = 0;
-  for (int left = sweeps; left > 0 && !status; left--) {
-    status = chain_sweep(run, chain);
-    if (2 * left <= sweeps + 1)
-      *density += clusters_log_density(&chain->clusters, (double)chain->data->rows) +
-                  clusters_log_scale_volume(&chain->clusters);
-  }
-  return status;
-}
-
-// Splits alone miss clusters that differ in few of many directions, and merges alone miss those
-// that k-means cuts across.
-static Status run_pilots(Run *run, Chain *chain, int pilots, int sweeps) {
-  SCOPED Arena arena = {0};
-  size_t rows = chain->data->rows;
-  Clusters best = clusters_new(&arena, &chain->clusters.prior);
-  int32_t *labels = arena_alloc(&arena, rows, sizeof *labels);
-  if (arena.failed) return run_out_of_memory(run);
-  double many = fmin(1.5 * sqrt((double)rows), 40), highest = -INFINITY;
-  for (int pilot = 0; pilot < pilots; pilot++) {
-    double density = 0;
-    int groups = (int)ceil(pow(many, pilot / (pilots - 1.0)));
-    Status status = run_pilot(run, chain, groups, sweeps, &density);
-    if (status) return status;
-    if (pilot > 0 && !(density > highest)) continue;
-    highest = density;
-    memcpy(labels, chain->labels, rows * sizeof *labels);
-    if (!clusters_copy(&best, &chain->clusters)) return run_out_of_memory(run);
-  }
-  memcpy(chain->labels, labels, rows * sizeof *labels);
-  clusters_copy(&chain->clusters, &best);
-  return reserve_logs(run, chain);
-}
-
-Status chain_burn_in(Run *run, Chain *chain, int sweeps) {
-  int budget = sweeps - (sweeps + 3) / 4;
-  int pilots = (int)fmin(MOST_PILOTS, fmax(FEWEST_PILOTS, (double)budget / PILOT_SWEEPS));
-  int each = budget / pilots < PILOT_SWEEPS ? budget / pilots : PILOT_SWEEPS;
-  Status status = each > 0 ? run_pilots(run, chain, pilots, each) : STATUS_OK;
-  for (int done = pilots * each; done < sweeps && !status; done++) status = chain_sweep(run, chain);
   return status;
 }

@@ -2,7 +2,7 @@
 // and dense covariances.
 #pragma once
 
-#include "dp/gibbs/cluster.h"
+#include "dp/model/clusters.h"
 #include <stdatomic.h>
 
 enum { CHAIN_MOST_CLUSTERS = UINT16_MAX };
@@ -13,7 +13,7 @@ typedef struct {
   size_t first_gate; // the rows after which a split that does not yet pay may be given up
 } Moves;
 
-static const Moves DEFAULT_MOVES = {true, 10, 256};
+static const Moves DEFAULT_MOVES = {.has_gibbs_pass = true, .proposals = 10, .first_gate = 256};
 
 // The progress of all the chains of a run, which may sweep on any thread.
 typedef struct {
@@ -39,7 +39,7 @@ typedef struct {
   bool *sides;
 } Chain;
 
-// A chain with every row in one cluster. The prior has been tabulated for the data.
+// A chain with every row in one cluster. The prior has been tabulated for the data. O(n p^2).
 Status chain_new(Run *run, Arena *arena, const Dataset *data, const Prior *prior, Moves moves,
                  Stream stream, Chain *chain);
 
@@ -47,12 +47,18 @@ Status chain_new(Run *run, Arena *arena, const Dataset *data, const Prior *prior
 // learns. O(n k p^2 + k p^3).
 Status chain_sweep(Run *run, Chain *chain);
 
-// Makes this many sweeps. The first are shared between short runs from one, a few and many
+// Makes this many sweeps. The first are divided between short runs from one, a few and many
 // clusters, and the rest go on from the run that reached the highest density.
 Status chain_burn_in(Run *run, Chain *chain, int sweeps);
 
 // Proposes to split a random cluster, or to merge two (Dahl 2003). O(n p^2).
 Status chain_split_or_merge(Run *run, Chain *chain);
+
+// Makes `count` clusters afresh from the labels. O(n p^2 + k p^3).
+Status chain_rebuild(Run *run, Chain *chain, int count);
+
+// Puts the chain in a state that it has been in. O(n + k p^2 + p^3).
+Status chain_restore(Run *run, Chain *chain, const Clusters *clusters, const int32_t *labels);
 
 // These keep the labels in step with the clusters. The one that is removed has no rows left.
 Status chain_append(Run *run, Chain *chain, const Cluster *cluster);

@@ -7,6 +7,12 @@
 #include <math.h>
 #include <string.h>
 
+// A trace whose deviation is below this fraction of its mean changes in its last digits alone.
+static const double CONSTANT_WITHIN = 1e-9;
+
+// What R-hat is when each chain stays on a value of its own, in place of infinity.
+static const double LARGEST_RHAT = 1000;
+
 // Adds the power spectrum of `series`, which it spoils, in GSL's half-complex order.
 static void add_power(double *series, size_t size, double *power) {
   gsl_fft_real_radix2_transform(series, 1, size);
@@ -27,7 +33,7 @@ static double autocorrelation_time(const double *covariances, size_t length, dou
 
 Status diagnose_mixing(Run *run, const double *values, int chains, size_t length, Mixing *mixing) {
   size_t half = length / 2, halves = 2 * (size_t)chains, size = 2;
-  *mixing = (Mixing){(double)(chains * length), 1};
+  *mixing = (Mixing){.ess = (double)(chains * length), .rhat = 1};
   if (half < 2) return STATUS_OK;
   while (size < 2 * half) size *= 2;
   SCOPED Arena arena = {0};
@@ -45,9 +51,8 @@ Status diagnose_mixing(Run *run, const double *values, int chains, size_t length
   for (size_t lag = 0; lag < half; lag++) covariances[lag] /= (double)(halves * half);
   double within = covariances[0] * (double)half / (double)(half - 1);
   double total = covariances[0] + gsl_stats_variance(means, 1, halves);
-  // What changes in its last digits alone is constant.
-  if (!(sqrt(total) > 1e-9 * fabs(means[0]))) return STATUS_OK;
+  if (!(sqrt(total) > CONSTANT_WITHIN * fabs(means[0]))) return STATUS_OK;
   mixing->ess /= autocorrelation_time(covariances, half, within, total);
-  mixing->rhat = fmin(sqrt(total / within), 1000);
+  mixing->rhat = fmin(sqrt(total / within), LARGEST_RHAT);
   return STATUS_OK;
 }

@@ -1,5 +1,5 @@
 // Runs the chains of a DP mixture and pools what they drew.
-#include "dp/posterior.h"
+#include "dp/gibbs/sampler.h"
 
 #include "parallel/tasks.h"
 #include <math.h>
@@ -7,9 +7,15 @@
 
 // A chain keeps its partition at evenly spaced sweeps. At some of those, the snapshots, it keeps
 // alpha and the scale too, and the predictive density is the average over them.
-enum { LABEL_BUDGET = 1 << 20, FEWEST_DRAWS = 25, SNAPSHOT_ROWS = 1 << 16, MOST_SNAPSHOTS = 2000 };
+enum {
+  LABEL_BUDGET = 1 << 20,  // the labels that a chain keeps: 2 MB
+  FEWEST_DRAWS = 25,       // of a chain, however many rows there are
+  SNAPSHOT_ROWS = 1 << 16, // rows x snapshots: more rows leave less doubt to average over
+  FEWEST_SNAPSHOTS = 8,    // of all chains
+  MOST_SNAPSHOTS = 2000,   // each adds to the cost of every prediction
+};
 
-static const double PREDICTIVE_BUDGET = 4e6; // numbers
+static const double PREDICTIVE_BUDGET = 4e6; // the numbers of the predictive density: 32 MB
 
 typedef struct {
   const Setting *setting;
@@ -27,15 +33,15 @@ typedef struct {
   double *traces;    // `kept` values of each
   double *snapshots; // each is alpha and then the scale
   uint16_t *labels;
-} Record;
+} ChainRecord;
 
 static TaskResult record_bytes(void *context, size_t chain) {
   const Job *job = context;
-  return (TaskResult){job->records + chain * job->record_size, job->record_size};
+  return (TaskResult){.data = job->records + chain * job->record_size, .size = job->record_size};
 }
 
-static Record record_of(const Job *job, size_t chain) {
-  Record record = {.traces = (double *)(job->records + chain * job->record_size)};
+static ChainRecord record_of(const Job *job, size_t chain) {
+  ChainRecord record = {.traces = (double *)(job->records + chain * job->record_size)};
   record.snapshots = record.traces + TRACES * job->kept;
   record.labels = (uint16_t *)(record.snapshots + job->snapshots * (1 + job->prior.size));
   return record;
@@ -52,7 +58,34 @@ static Status record_trace(Run *run, const Job *job, const Chain *chain, double 
   trace[TRACE_GROUPS * job->kept] = chain->clusters.count;
   trace[TRACE_ALPHA * job->kept] = chain->clusters.prior.process.alpha;
   trace[TRACE_LOG_DENSITY * job->kept] = log_density;
-  return isfinite(log_density) ? STATUS_OK : posterior_breakdown(run);
+  return isfinite(log_density) ? STATUS_OK : prior_breakdown(run, &job->prior);
+}
+
+static void record_labels(const Chain *chain, uint16_t *labels) {
+  for (size_t i = 0; i < chain->data->rows; i++) labels[i] = (uint16_t)chain->labels[i];
+}
+
+static void record_snapshot(const Prior *prior, double *values) {
+  values[0] = prior->process.alpha;
+  memcpy(values + 1, prior->scale, prior->size * sizeof *values);
+}
+
+// The sweeps after the burn-in.
+static Status record_sweeps(Run *run, const Job *job, Chain *chain, ChainRecord record) {
+  size_t draw = 0, snapshot = 0;
+  for (size_t sweep = 0; sweep < job->kept; sweep++) {
+    Status status = chain_sweep(run, chain);
+    if (!status) status = record_trace(run, job, chain, record.traces + sweep);
+    if (status) return status;
+    if (sweep < stretch_end(draw, job->draws, job->kept)) continue;
+    record_labels(chain, record.labels + draw * chain->data->rows);
+    if (draw >= stretch_end(snapshot, job->snapshots, job->draws)) {
+      record_snapshot(&chain->clusters.prior, record.snapshots + snapshot * (1 + job->prior.size));
+      snapshot++;
+    }
+    draw++;
+  }
+  return STATUS_OK;
 }
 
 static Status run_chain(Run *run, void *context, size_t index, int worker) {
@@ -60,24 +93,11 @@ static Status run_chain(Run *run, void *context, size_t index, int worker) {
   const Job *job = context;
   SCOPED Arena arena = {0};
   Chain chain;
-  Status status = chain_new(run, &arena, &job->setting->spread, &job->prior, job->sampling.moves,
+  Status status = chain_new(run, &arena, &job->setting->jittered, &job->prior, job->sampling.moves,
                             stream_split(job->stream, index), &chain);
   chain.meter = job->meter;
   if (!status) status = chain_burn_in(run, &chain, job->sampling.burn_in);
-  Record record = record_of(job, index);
-  const Prior *prior = &chain.clusters.prior;
-  size_t rows = job->setting->data->rows;
-  for (size_t sweep = 0, draw = 0, snapshot = 0; sweep < job->kept && !status; sweep++) {
-    status = chain_sweep(run, &chain);
-    if (!status) status = record_trace(run, job, &chain, record.traces + sweep);
-    if (sweep < stretch_end(draw, job->draws, job->kept)) continue;
-    for (size_t i = 0; i < rows; i++) record.labels[draw * rows + i] = (uint16_t)chain.labels[i];
-    if (draw++ < stretch_end(snapshot, job->snapshots, job->draws)) continue;
-    double *values = record.snapshots + snapshot++ * (1 + prior->size);
-    values[0] = prior->process.alpha;
-    memcpy(values + 1, prior->scale, prior->size * sizeof *values);
-  }
-  return status;
+  return status ? status : record_sweeps(run, job, &chain, record_of(job, index));
 }
 
 static size_t clamp(size_t value, size_t least, size_t most) {
@@ -89,9 +109,11 @@ static void plan_records(Arena *arena, Job *job) {
   size_t rows = job->setting->data->rows, chains = job->sampling.chains;
   job->kept = job->sampling.sweeps - job->sampling.burn_in;
   job->draws = clamp(LABEL_BUDGET / rows, FEWEST_DRAWS, job->kept);
-  job->snapshots = clamp(clamp(SNAPSHOT_ROWS / rows, 8, MOST_SNAPSHOTS) / chains, 1, job->draws);
+  job->snapshots =
+      clamp(clamp(SNAPSHOT_ROWS / rows, FEWEST_SNAPSHOTS, MOST_SNAPSHOTS) / chains, 1, job->draws);
   size_t doubles = TRACES * job->kept + job->snapshots * (1 + job->prior.size);
-  job->record_size = (doubles + (job->draws * rows + 3) / 4) * sizeof(double);
+  doubles += divide_up(job->draws * rows * sizeof(uint16_t), sizeof(double));
+  job->record_size = doubles * sizeof(double);
   job->records = arena_alloc(arena, chains, job->record_size);
 }
 
@@ -102,13 +124,13 @@ static Status pool_records(Run *run, Arena *arena, const Job *job, Samples *samp
   for (int t = 0; t < TRACES; t++) samples->traces[t] = arena_doubles(arena, chains * job->kept);
   if (arena->failed) return run_out_of_memory(run);
   for (size_t c = 0; c < chains; c++) {
-    Record record = record_of(job, c);
+    ChainRecord record = record_of(job, c);
     memcpy(labels + c * each, record.labels, each * sizeof *labels);
     for (int t = 0; t < TRACES; t++)
       memcpy(samples->traces[t] + c * job->kept, record.traces + t * job->kept,
              job->kept * sizeof(double));
   }
-  samples->draws = (Partitions){chains * job->draws, data->rows, labels};
+  samples->draws = (Partitions){.count = chains * job->draws, .rows = data->rows, .labels = labels};
   double log_units = (double)data->rows * predictive_log_units(data);
   Status status = STATUS_OK;
   for (int t = 0; t < TRACES && !status; t++)
@@ -127,36 +149,50 @@ typedef struct {
 
 // Neighbouring indices go to different chains.
 static Snapshot snapshot_at(const Job *job, size_t index) {
-  Record record = record_of(job, index % job->sampling.chains);
+  ChainRecord record = record_of(job, index % job->sampling.chains);
   size_t own = index / job->sampling.chains, draw = stretch_end(own, job->snapshots, job->draws);
   const double *values = record.snapshots + own * (1 + job->prior.size);
   double groups =
       record.traces[TRACE_GROUPS * job->kept + stretch_end(draw, job->draws, job->kept)];
-  return (Snapshot){values[0], values + 1, record.labels + draw * job->setting->data->rows,
-                    (int)groups};
+  return (Snapshot){
+      .alpha = values[0],
+      .scale = values + 1,
+      .labels = record.labels + draw * job->setting->data->rows,
+      .groups = (int)groups,
+  };
+}
+
+// How many snapshots the predictive density has room for, and their components in all.
+static size_t affordable_snapshots(const Job *job, size_t *components) {
+  size_t count = 0;
+  for (; count < job->snapshots * job->sampling.chains; count++) {
+    if ((double)(*components * job->prior.size) >= PREDICTIVE_BUDGET) break;
+    *components += snapshot_at(job, count).groups + 1;
+  }
+  return count;
 }
 
 // Makes the predictive density, and leaves the clusters' prior at the snapshots' mean.
 static Status average_snapshots(Run *run, const Job *job, Estimate *estimate) {
   Clusters *clusters = &estimate->clusters;
   Prior *prior = &clusters->prior;
-  const Dataset *data = &job->setting->spread;
-  size_t count = 0, components = 0;
-  while (count < job->snapshots * job->sampling.chains &&
-         (double)(components * prior->size) < PREDICTIVE_BUDGET)
-    components += snapshot_at(job, count++).groups + 1;
+  const Dataset *data = &job->setting->jittered;
+  size_t components = 0;
+  size_t count = affordable_snapshots(job, &components);
   estimate->density = predictive_new(clusters->arena, prior, components);
-  double *scale = arena_doubles(clusters->arena, prior->size), alpha = 0, share = 1 / (double)count;
+  double *scale = arena_doubles(clusters->arena, prior->size);
+  double alpha = 0, weight = 1 / (double)count;
   if (clusters->arena->failed) return run_out_of_memory(run);
   for (size_t s = 0; s < count; s++) {
     Snapshot snapshot = snapshot_at(job, s);
-    alpha += share * (prior->process.alpha = snapshot.alpha);
+    prior->process.alpha = snapshot.alpha;
+    alpha += weight * snapshot.alpha;
     prior_set_scale(prior, snapshot.scale);
-    for (size_t i = 0; i < prior->size; i++) scale[i] += share * snapshot.scale[i];
+    for (size_t i = 0; i < prior->size; i++) scale[i] += weight * snapshot.scale[i];
     for (size_t i = 0; i < data->rows; i++) estimate->labels[i] = snapshot.labels[i];
     if (!clusters_from_labels(clusters, data, estimate->labels, snapshot.groups))
       return run_out_of_memory(run);
-    predictive_add(&estimate->density, clusters, (double)data->rows, share, true);
+    predictive_add(&estimate->density, clusters, (double)data->rows, weight, true);
   }
   prior->process.alpha = alpha;
   prior_set_scale(prior, scale);
@@ -172,7 +208,7 @@ static Status make_estimate(Run *run, Arena *arena, const Job *job, Samples *sam
   Status status = average_snapshots(run, job, estimate);
   if (!status) status = partitions_estimate(run, &samples->draws, estimate->labels, &groups);
   if (status) return status;
-  if (!clusters_from_labels(&estimate->clusters, &setting->spread, estimate->labels, groups))
+  if (!clusters_from_labels(&estimate->clusters, &setting->jittered, estimate->labels, groups))
     return run_out_of_memory(run);
   return estimate_finish(run, setting, estimate);
 }
@@ -180,13 +216,23 @@ static Status make_estimate(Run *run, Arena *arena, const Job *job, Samples *sam
 Status posterior_sample(Run *run, Arena *arena, const Setting *setting, Sampling sampling,
                         const Stream *stream, Samples *samples) {
   SCOPED Arena own = {0};
-  SweepMeter meter = {run, .total = (size_t)sampling.chains * sampling.sweeps};
-  Job job = {setting, setting->prior, sampling, .stream = stream, .meter = &meter};
+  SweepMeter meter = {.run = run, .total = (size_t)sampling.chains * sampling.sweeps};
+  Job job = {.setting = setting,
+             .prior = setting->prior,
+             .sampling = sampling,
+             .stream = stream,
+             .meter = &meter};
   prior_tabulate(arena, &job.prior, setting->data->rows);
   plan_records(&own, &job);
   if (arena->failed || own.failed) return run_out_of_memory(run);
-  Status status =
-      tasks_run(run, &(Tasks){"chains", sampling.chains, run_chain, record_bytes, .context = &job});
+  Tasks chains = {
+      .label = "chains",
+      .count = sampling.chains,
+      .step = run_chain,
+      .result = record_bytes,
+      .context = &job,
+  };
+  Status status = tasks_run(run, &chains);
   if (!status) status = pool_records(run, arena, &job, samples);
   return status ? status : make_estimate(run, arena, &job, samples);
 }

@@ -44,7 +44,8 @@ static void start_halves(Proposal *proposal) {
     size_t *anchor =
         chain->members + first + stream_below(&chain->stream, proposal->members - first);
     proposal->anchors[side] = *anchor;
-    *anchor = chain->members[--proposal->members];
+    proposal->members--;
+    *anchor = chain->members[proposal->members];
     cluster_copy(proposal->prior, &chain->halves[side],
                  &chain->clusters.each[chain->clusters.count]);
     rows_read(chain->data, proposal->anchors[side], chain->row);
@@ -133,6 +134,14 @@ static bool passes_gate(Proposal *proposal) {
   return !is_split(proposal) || stream_uniform(&chain->stream) < 0.5;
 }
 
+// About twice the rows that have chosen, in whole vectors and up to a tile.
+static int batch_size(const Proposal *proposal) {
+  size_t rest = proposal->members - proposal->allocated, wanted = 1 + 2 * proposal->allocated;
+  if (wanted > TILE_PADDING)
+    wanted = wanted < TILE_ROWS ? wanted - wanted % TILE_PADDING : TILE_ROWS;
+  return (int)(rest < wanted ? rest : wanted);
+}
+
 // False if the proposal is given up, at a gate or with its log chance below `least`.
 static bool allocate(Proposal *proposal, double least) {
   size_t gate = proposal->chain->moves.first_gate;
@@ -142,10 +151,7 @@ static bool allocate(Proposal *proposal, double least) {
       if (!passes_gate(proposal)) return false;
       gate *= 2;
     }
-    size_t rest = proposal->members - proposal->allocated, wanted = 1 + 2 * proposal->allocated;
-    if (wanted > TILE_PADDING)
-      wanted = wanted < TILE_ROWS ? wanted - wanted % TILE_PADDING : TILE_ROWS;
-    int count = (int)(rest < wanted ? rest : wanted);
+    int count = batch_size(proposal);
     bool *sides = proposal->chain->sides + proposal->allocated;
     Tile tile = next_batch(proposal, count);
     choose_sides(proposal, tile, count, sides);
@@ -183,11 +189,14 @@ static void try_merge(Proposal *proposal, double log_uniform) {
 
 Status chain_split_or_merge(Run *run, Chain *chain) {
   if (run_poll(run)) return STATUS_CANCELLED;
-  int count = chain->clusters.count, first = (int)stream_below(&chain->stream, count);
-  Proposal proposal = {chain, &chain->clusters.prior, .clusters = {first, first}, .fewer = count};
+  int count = chain->clusters.count;
+  int first = (int)stream_below(&chain->stream, count);
+  Proposal proposal = {
+      .chain = chain, .prior = &chain->clusters.prior, .clusters = {first, first}, .fewer = count};
   double log_uniform = log(1 - stream_uniform(&chain->stream));
   if (stream_uniform(&chain->stream) < 0.5) return try_split(run, &proposal, log_uniform);
-  if (--proposal.fewer == 0) return STATUS_OK;
+  if (count == 1) return STATUS_OK;
+  proposal.fewer = count - 1;
   int second = (int)stream_below(&chain->stream, proposal.fewer);
   proposal.clusters[1] = second + (second >= first);
   try_merge(&proposal, log_uniform);

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { FEWEST_SCREENED_ROWS = 1024 };
+enum { FEWEST_SCREENED_ROWS = 1024 }; // fewer stay in the cache, and the copy would not pay
 
 // The sums of a pass over the rows. The changes to each cluster's totals follow them.
 enum { PASS_COST, PASS_FAR_TILES, PASS_MOVES, PASS_TOTALS };
@@ -16,8 +16,10 @@ void means_find_nearest(Tile tile, Metric metric, const double *centers, int fir
                         Nearest *nearest) {
   for (int i = 0; i < tile.rows; i++) nearest->distances[i] = INFINITY;
   memset(nearest->labels, 0, sizeof nearest->labels);
-  (metric == METRIC_MANHATTAN ? kernels()->nearest_manhattan : kernels()->nearest_squared)(
-      tile, centers, first, end, nearest->distances, nearest->labels);
+  if (metric == METRIC_MANHATTAN)
+    kernels()->nearest_manhattan(tile, centers, first, end, nearest->distances, nearest->labels);
+  else
+    kernels()->nearest_squared(tile, centers, first, end, nearest->distances, nearest->labels);
   if (metric == METRIC_EUCLIDEAN)
     for (int i = 0; i < tile.rows; i++) nearest->distances[i] = sqrt(nearest->distances[i]);
 }
@@ -91,6 +93,9 @@ static void screen_block(void *context, size_t first, size_t count, int worker, 
 
 // With u = 6e-8, rounding moves a distance d from a centre of length r by under u (2r + (p + 4) d).
 // The factor and the slack cover that for two distances, or for their squares, twice over.
+static const double SCREEN_FACTOR = 1.0005, SCREEN_FACTOR_PER_COLUMN = 5e-7;
+static const float MANHATTAN_SLACK = 1e-6F, SQUARED_SLACK = 1e-9F, UNDERFLOW_SLACK = 1e-30F;
+
 static Screen make_screen(const Means *means, double lambda, float *centers) {
   int p = means->data->columns;
   bool is_manhattan = means->metric == METRIC_MANHATTAN;
@@ -104,13 +109,15 @@ static Screen make_screen(const Means *means, double lambda, float *centers) {
     }
     longest = fmax(longest, length);
   }
-  return (Screen){p,
-                  means->count,
-                  is_manhattan,
-                  centers,
-                  .factor = (float)(1.0005 + 5e-7 * p),
-                  .slack = (float)longest * (is_manhattan ? 1e-6F : 1e-9F) + 1e-30F,
-                  .limit = (float)(means->metric == METRIC_EUCLIDEAN ? lambda * lambda : lambda)};
+  return (Screen){
+      .columns = p,
+      .count = means->count,
+      .is_manhattan = is_manhattan,
+      .centers = centers,
+      .factor = (float)(SCREEN_FACTOR + SCREEN_FACTOR_PER_COLUMN * p),
+      .slack = (float)longest * (is_manhattan ? MANHATTAN_SLACK : SQUARED_SLACK) + UNDERFLOW_SLACK,
+      .limit = (float)(means->metric == METRIC_EUCLIDEAN ? lambda * lambda : lambda),
+  };
 }
 
 static Status screen_rows(Run *run, Job *job, size_t width, double *sums) {
@@ -141,13 +148,14 @@ Status means_assign(Run *run, Means *means, double lambda, Assigner *assigner) {
   size_t width = PASS_TOTALS + means->count * means_total_width(means);
   double *sums = arena_doubles(&arena, width);
   if (arena.failed) return run_out_of_memory(run);
-  Job job = {means, lambda, .assigner = assigner};
+  Job job = {.means = means, .lambda = lambda, .assigner = assigner};
   // Clusters that have just opened draw many rows, and are often followed by more.
   Status status = assigner->is_copied && !assigner->has_far_rows
                       ? screen_rows(run, &job, width, sums)
                       : tile_sum(run, means->data, 0, assign_tile, &job, width, sums);
-  *assigner = (Assigner){assigner->copy, assigner->copy != NULL, sums[PASS_FAR_TILES] > 0,
-                         sums[PASS_MOVES]};
+  assigner->is_copied = assigner->copy != NULL;
+  assigner->has_far_rows = sums[PASS_FAR_TILES] > 0;
+  assigner->moves = sums[PASS_MOVES];
   means->cost = sums[PASS_COST];
   for (size_t i = PASS_TOTALS; i < width; i++) means->totals[i - PASS_TOTALS] += sums[i];
   return status;
@@ -164,7 +172,7 @@ static void predict_tile(void *context, Tile tile, size_t first, int count, doub
 
 Status means_predict(Run *run, const Dataset *data, Metric metric, const double *centers, int count,
                      int32_t *labels, double *distances) {
-  Means means = {data, metric, .count = count, .centers = (double *)centers};
+  Means means = {.data = data, .metric = metric, .count = count, .centers = (double *)centers};
   means.labels = labels;
   means.distances = distances;
   return tile_sum(run, data, 0, predict_tile, &means, 1, &(double){0});

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { EXACT_MEDIAN_STEPS = 1000 };
+enum { EXACT_MEDIAN_STEPS = 1000 }; // only a guard: a geometric median converges in dozens
 
 Status means_reserve(Run *run, Means *means, int count) {
   if (count <= means->capacity) return STATUS_OK;
@@ -26,7 +26,8 @@ Status means_open(Run *run, Means *means, size_t row) {
   Status status = means_reserve(run, means, means->count + 1);
   if (status) return status;
   rows_read(means->data, row, means_center(means, means->count));
-  memset(means_total(means, means->count++), 0, means_total_width(means) * sizeof(double));
+  memset(means_total(means, means->count), 0, means_total_width(means) * sizeof(double));
+  means->count++;
   return STATUS_OK;
 }
 
@@ -42,7 +43,7 @@ static Status total_rows(Run *run, Means *means) {
   return tile_sum(run, means->data, 0, total_tile, means, width, means->totals);
 }
 
-static Status drop_empty(Run *run, Means *means, const int32_t *heirs) {
+static Status drop_empty(Run *run, Means *means, const int32_t *merged_into) {
   int kept = 0;
   while (kept < means->count && means_total(means, kept)[TOTAL_SIZE] > 0) kept++;
   if (kept == means->count) return STATUS_OK;
@@ -58,7 +59,8 @@ static Status drop_empty(Run *run, Means *means, const int32_t *heirs) {
             means_total_width(means) * sizeof(double));
     renamed[c] = kept++;
   }
-  for (int c = 0; heirs && c < means->count; c++) renamed[c] = renamed[heirs[c]];
+  if (merged_into)
+    for (int c = 0; c < means->count; c++) renamed[c] = renamed[merged_into[c]];
   for (size_t i = 0; i < means->data->rows; i++) means->labels[i] = renamed[means->labels[i]];
   means->count = kept;
   return STATUS_OK;
@@ -74,8 +76,8 @@ static void place_means(Means *means, double largest) {
   }
 }
 
-Status means_recenter(Run *run, Means *means, const int32_t *heirs) {
-  Status status = drop_empty(run, means, heirs);
+Status means_recenter(Run *run, Means *means, const int32_t *merged_into) {
+  Status status = drop_empty(run, means, merged_into);
   if (status) return status;
   if (means->metric == METRIC_SQUARED) {
     place_means(means, INFINITY);
@@ -100,7 +102,8 @@ Status means_rebuild(Run *run, Means *means, int count) {
 }
 
 Status means_start(Run *run, Arena *arena, const Dataset *data, Metric metric, Means *means) {
-  *means = (Means){data, metric, arena, .median_steps = EXACT_MEDIAN_STEPS};
+  *means =
+      (Means){.data = data, .metric = metric, .arena = arena, .median_steps = EXACT_MEDIAN_STEPS};
   means->labels = arena_alloc(arena, data->rows + TILE_ROWS, sizeof *means->labels);
   means->distances = arena_doubles(arena, data->rows);
   Status status = means_reserve(run, means, 1);
@@ -121,7 +124,8 @@ static void measure_tile(void *context, Tile tile, size_t first, int count, doub
       distance += means->metric == METRIC_MANHATTAN ? fabs(gap) : gap * gap;
     }
     if (means->metric == METRIC_EUCLIDEAN) distance = sqrt(distance);
-    *cost += means->distances[first + i] = distance;
+    means->distances[first + i] = distance;
+    *cost += distance;
   }
 }
 
@@ -149,7 +153,7 @@ static Status open_in_order(Run *run, Means *means, MeansRules rules, int old_co
   if (arena.failed) return run_out_of_memory(run);
   for (size_t first = 0; first < data->rows; first += TILE_ROWS) {
     int count = tile_count(data->rows - first);
-    Tile tile = {values, tile_padded(count), data->columns};
+    Tile tile = {.values = values, .rows = tile_padded(count), .columns = data->columns};
     kernels()->load_tile(data, first, count, values);
     offer_centers(means, tile, first, 0, count, old_count);
     for (int i = 0; i < count; i++) {
@@ -196,7 +200,7 @@ static Status open_clusters(Run *run, Means *means, MeansRules rules) {
   Status status = adopt_opening(run, means, opening, old_count, shard_await);
   if (!status) status = open_in_order(run, means, rules, old_count);
   if (status && status != STATUS_INVALID) return status;
-  opening = (Opening){status, means->count, means->cost};
+  opening = (Opening){.status = status, .count = means->count, .cost = means->cost};
   shard_pass(shard, &opening, sizeof opening);
   shard_pass(shard, means_center(means, old_count), opened_size(means, old_count));
   shard_conclude(shard, &opening, sizeof opening);
@@ -229,7 +233,8 @@ Status means_converge(Run *run, Means *means, MeansRules rules) {
   if (arena.failed) return run_out_of_memory(run);
   double objective = INFINITY;
   means->converged = false;
-  for (means->iterations = 0; means->iterations < rules.max_iterations && !means->converged;) {
+  means->iterations = 0;
+  while (means->iterations < rules.max_iterations && !means->converged) {
     SweepOutcome outcome = SWEEP_SETTLED;
     Status status = sweep(run, means, rules, &assigner, &outcome);
     if (status) return status;

@@ -46,13 +46,15 @@ static inline double *means_total(const Means *means, int cluster) {
   return means->totals + cluster * means_total_width(means);
 }
 
-// One cluster of all the rows, in memory from `arena`. The rows must be complete.
+// One cluster of all the rows, in memory from `arena`. The rows must be complete. O(n p).
 Status means_start(Run *run, Arena *arena, const Dataset *data, Metric metric, Means *means);
 
-// Sweeps over the rows in order until no label changes or a rule stops it.
+// Sweeps over the rows in order until no label changes or a rule stops it. It fails if more than
+// rules.max_groups clusters open. On distributed data it gives the same bits as on one rank.
 Status means_converge(Run *run, Means *means, MeansRules rules);
 
 // Goes on from a converged state by iterated local search, and keeps the best of `starts` searches.
+// Each trial costs a few sweeps. The data must not be distributed.
 Status means_search(Run *run, Means *means, MeansRules rules, int starts, const Stream *stream);
 
 // Adds centres at random until there are `groups` or no distance is left, and then, if asked to,
@@ -60,9 +62,9 @@ Status means_search(Run *run, Means *means, MeansRules rules, int starts, const 
 Status means_grow(Run *run, Means *means, int groups, bool then_improve, Stream *stream);
 
 // Adds up to `rounds` centres, each at the row that is farthest from all before it, and gives the
-// last of those distances that is above 0, or else 0.
+// last of those distances that is above 0, or else 0. O(n p rounds).
 Status means_farthest_first(Run *run, Means *means, int rounds, double *distance);
 
-// Each row's nearest of `count` centres, and its distance.
+// Each row's nearest of `count` centres, and its distance. O(n p count).
 Status means_predict(Run *run, const Dataset *data, Metric metric, const double *centers, int count,
                      int32_t *labels, double *distances);

@@ -43,8 +43,11 @@ Status means_place_medians(Run *run, Means *means) {
         run, STATUS_INVALID,
         "the medians of columns cannot be found on a distributed frame; use metric = \"squared\"");
   SCOPED Arena arena = {0};
-  Medians job = {means, arena_doubles(&arena, run->threads * means->data->rows),
-                 arena_alloc(&arena, (size_t)run->threads * means->count, sizeof(size_t))};
+  Medians job = {
+      .means = means,
+      .values = arena_doubles(&arena, run->threads * means->data->rows),
+      .ends = arena_alloc(&arena, (size_t)run->threads * means->count, sizeof(size_t)),
+  };
   if (arena.failed) return run_out_of_memory(run);
   return parallel_for(run, NULL, means->data->columns, place_column_medians, &job);
 }
@@ -65,8 +68,9 @@ static void pull_tile(void *context, Tile tile, size_t first, int count, double 
     const double *center = means_center(means, cluster);
     double *pull = sums + (size_t)cluster * (PULL_DIRECTION + tile.columns), squares = 0;
     for (int j = 0; j < tile.columns; j++) {
-      double gap = tile_column(tile, j)[i] -= center[j];
-      squares += gap * gap;
+      double *gap = &tile_column(tile, j)[i]; // the tile is a copy
+      *gap -= center[j];
+      squares += *gap * *gap;
     }
     double distance = sqrt(squares), weight = distance > 0 ? 1 / distance : 0;
     pull[PULL_COST] += distance;
@@ -77,6 +81,12 @@ static void pull_tile(void *context, Tile tile, size_t first, int count, double 
   }
 }
 
+// Of the cost: a step that gains less is lost to rounding.
+static const double LEAST_GAIN = 1e-16;
+
+// In Weiszfeld's steps. Near 2, an elongated cluster's centre would swing from side to side.
+static const double LONGEST_STEP = 1.6;
+
 // Weiszfeld's step as Vardi and Zhang (2000) modified it for a centre that lies on a row. Any
 // multiple of it below 2 lowers the cost, and p / (p - 1) is Newton's step for a round cluster.
 // False if nothing is left to gain.
@@ -84,8 +94,9 @@ static bool step_toward_median(int p, const double *pull, double *center) {
   double squares = 0;
   for (int j = 0; j < p; j++) squares += pull[PULL_DIRECTION + j] * pull[PULL_DIRECTION + j];
   double force = sqrt(squares), excess = force - pull[PULL_COINCIDENT];
-  if (!(excess > 0 && excess * excess > 1e-16 * pull[PULL_COST] * pull[PULL_WEIGHT])) return false;
-  double step = fmin(1.6, p / (p - 1.0)) * excess / (force * pull[PULL_WEIGHT]);
+  if (!(excess > 0 && excess * excess > LEAST_GAIN * pull[PULL_COST] * pull[PULL_WEIGHT]))
+    return false;
+  double step = fmin(LONGEST_STEP, p / (p - 1.0)) * excess / (force * pull[PULL_WEIGHT]);
   bool moved = false;
   for (int j = 0; j < p; j++) {
     double before = center[j];

@@ -35,6 +35,7 @@ Assigner means_assigner(Arena *arena, const Means *means, bool needs_cost);
 // left INFINITY, and then the distances are up to date only if there are far rows.
 Status means_assign(Run *run, Means *means, double lambda, Assigner *assigner);
 
+// Makes room for `count` clusters.
 Status means_reserve(Run *run, Means *means, int count);
 
 // Adds an empty cluster with its centre at a row.
@@ -44,8 +45,8 @@ Status means_open(Run *run, Means *means, size_t row);
 Status means_rebuild(Run *run, Means *means, int count);
 
 // Drops the empty clusters, and places the centres of those whose rows have changed. The rows of an
-// empty cluster c go to heirs[c], if there are heirs; the others are their own heirs.
-Status means_recenter(Run *run, Means *means, const int32_t *heirs);
+// empty cluster c go to merged_into[c], which is c for the others. It may be NULL.
+Status means_recenter(Run *run, Means *means, const int32_t *merged_into);
 
 // Measures `distances` and `cost` with the labels as they are.
 Status means_measure(Run *run, Means *means);

@@ -6,25 +6,27 @@
 #include <gsl/gsl_sf_psi.h>
 #include <math.h>
 
-enum { POLL_INTERVAL = 1 << 16 };
+enum { POLL_INTERVAL = 1 << 16 }; // draws: about a millisecond
 
 // A table's weight, size - discount, is 1 for each customer who joined it and 1 - discount for the
 // one who opened it. So the next customer follows a uniform joiner, or picks a uniform table.
 Status process_seat(Run *run, Process process, Stream *stream, size_t customers, int32_t *labels,
                     int32_t *tables) {
   SCOPED Arena arena = {0};
-  int32_t *joined = arena_alloc(&arena, customers, sizeof *joined), count = 0;
+  int32_t *joined = arena_alloc(&arena, customers, sizeof *joined); // each joiner's table
+  int32_t count = 0;
   if (arena.failed) return run_out_of_memory(run);
   for (size_t i = 0; i < customers; i++) {
     if (i % POLL_INTERVAL == 0 && run_poll(run)) return STATUS_CANCELLED;
     size_t joiners = i - count;
     double point = stream_uniform(stream) * ((double)i + process.alpha);
-    if (i == 0 || point >= (double)i - count * process.discount)
+    if (i == 0 || point >= (double)i - count * process.discount) {
       labels[i] = count++;
-    else if (point < (double)joiners)
-      labels[i] = joined[joiners] = joined[(size_t)point];
-    else
-      labels[i] = joined[joiners] = (int32_t)stream_below(stream, count);
+      continue;
+    }
+    labels[i] =
+        point < (double)joiners ? joined[(size_t)point] : (int32_t)stream_below(stream, count);
+    joined[joiners] = labels[i];
   }
   *tables = count;
   return STATUS_OK;
@@ -37,7 +39,10 @@ Status process_break_stick(Run *run, Process process, Stream *stream, size_t cou
     if (j % POLL_INTERVAL == 0 && run_poll(run)) return STATUS_CANCELLED;
     double log_odds = stream_log_gamma(stream, 1 - process.discount);
     log_odds -= stream_log_gamma(stream, process.alpha + (double)(j + 1) * process.discount);
-    double odds = exp(-fabs(log_odds)), smaller = rest * odds / (1 + odds), larger = rest - smaller;
+    // The smaller piece is worked out first, as a difference would lose its digits.
+    double odds = exp(-fabs(log_odds));
+    double smaller = rest * odds / (1 + odds);
+    double larger = rest - smaller;
     weights[j] = log_odds > 0 ? larger : smaller;
     rest = log_odds > 0 ? smaller : larger;
   }
@@ -58,8 +63,8 @@ double process_log_table(double discount, double size) {
 double process_update_alpha(Process process, double customers, int tables, Stream *stream) {
   double alpha = process.alpha, shape = ALPHA_SHAPE;
   for (int k = 1; k < tables; k++) {
-    double share = alpha / (alpha + k * process.discount);
-    shape += stream ? stream_uniform(stream) < share : share;
+    double chance = alpha / (alpha + k * process.discount);
+    shape += stream ? stream_uniform(stream) < chance : chance;
   }
   if (!stream) return shape / (ALPHA_RATE + gsl_sf_psi(alpha + customers) - gsl_sf_psi(alpha + 1));
   gsl_rng generator = stream_gsl(stream);

@@ -1,22 +1,29 @@
 // Finds the cluster count of the variational method. A short chain on a sample gives the start.
 // Merges, deletions, splits and births (after Hughes and Sudderth 2013) are then tried on all the
 // rows, and each is kept only if it raises the bound, with the scale integrated out.
-#include "dp/posterior.h"
+#include "dp/variational/search.h"
 
 #include "dp/access.h"
+#include "dp/gibbs/chain.h"
 #include "dp/variational/variational.h"
 #include <math.h>
 
 enum {
-  START_ROWS = 2048,
-  SPLIT_SAMPLE = 16384,
-  SPLIT_ROWS = 1024, // of one cluster
-  SPLIT_SWEEPS = 4,
-  FEWEST_HALVED_ROWS = 200,
-  TRIAL_PASSES = 12,
-  MOST_ROUNDS = 30,
-  MOST_STEPS = 4096, // that the trace holds
+  START_ROWS = 2048,        // of the first chain: they show every cluster of 1% or so
+  START_SWEEPS = 20,        // on that many rows, and as much work on fewer
+  MOST_START_SWEEPS = 400,  // about a sampler's burn-in
+  SPLIT_SAMPLE = 16384,     // the rows among which splits are sought, whatever the data's size
+  SPLIT_ROWS = 1024,        // of one cluster
+  SPLIT_SWEEPS = 4,         // a clear split is accepted within their 40 proposals
+  FEWEST_HALVED_ROWS = 200, // on fewer, a chain does as well
+  SMALL_RATIO = 3,          // a cluster this much smaller than its partner may be a mere tail
+  TRIAL_PASSES = 12,        // that a move has to beat the best bound
+  MOST_ROUNDS = 30,         // of growth, each of which can double the clusters
+  MOST_STEPS = 4096,        // that the trace holds
 };
+
+// The passes before each of the first attempts to remove clusters.
+static const int EARLY_PASSES[] = {2, 6, 18};
 
 typedef struct {
   Run *run;
@@ -27,11 +34,12 @@ typedef struct {
   Cluster merged;
   double *log_density; // of each row under the best; the labels are in the result
   Approximation *result;
-} Search;
+} MoveSearch;
 
-static void record_step(Search *search) {
+static void record_step(MoveSearch *search) {
   Approximation *result = search->result;
-  int step = result->steps < MOST_STEPS ? result->steps++ : MOST_STEPS - 1;
+  if (result->steps < MOST_STEPS) result->steps++;
+  int step = result->steps - 1;
   result->traces[TRACE_GROUPS][step] = search->best.clusters.count;
   result->traces[TRACE_ALPHA][step] = search->best.clusters.prior.process.alpha;
   result->traces[TRACE_LOG_DENSITY][step] =
@@ -39,7 +47,7 @@ static void record_step(Search *search) {
       (double)dataset_total_rows(search->data) * predictive_log_units(search->data);
 }
 
-static Status step(Search *search, MeanField *field, double *gain) {
+static Status take_pass(MoveSearch *search, MeanField *field, double *gain) {
   double before = field->bound;
   search->result->passes++;
   Status status = mean_field_step(search->run, search->data, field);
@@ -47,11 +55,12 @@ static Status step(Search *search, MeanField *field, double *gain) {
   return status;
 }
 
-static Status settle(Search *search, int passes) {
+static Status ascend(MoveSearch *search, int passes) {
   if (passes > search->ascent.max_iterations) passes = search->ascent.max_iterations;
-  for (; passes > 0 && !search->result->converged; passes--) {
+  for (int pass = 0; pass < passes; pass++) {
+    if (search->result->converged) break;
     double gain = 0;
-    Status status = step(search, &search->best, &gain);
+    Status status = take_pass(search, &search->best, &gain);
     if (status) return status;
     record_step(search);
     search->result->converged = fabs(gain) < search->ascent.tolerance;
@@ -59,7 +68,7 @@ static Status settle(Search *search, int passes) {
   return STATUS_OK;
 }
 
-static Status begin_trial(Search *search) {
+static Status begin_trial(MoveSearch *search) {
   search->trial.bound = -INFINITY;
   bool copied = clusters_copy(&search->trial.clusters, &search->best.clusters);
   return copied ? STATUS_OK : run_out_of_memory(search->run);
@@ -69,30 +78,33 @@ static double evidence(const MeanField *field) {
   return field->bound + clusters_log_scale_volume(&field->clusters);
 }
 
-// Gives the trial up once its last gain, kept up to the end, would not close the gap.
-static Status judge_trial(Search *search, bool *kept) {
-  double gain = 0;
-  *kept = false;
-  for (int left = TRIAL_PASSES - 1; left >= 0 && !*kept; left--) {
-    Status status = step(search, &search->trial, &gain);
-    if (status || search->trial.clusters.count == search->best.clusters.count) return status;
-    bool is_smaller = search->trial.clusters.count < search->best.clusters.count;
-    double lead = evidence(&search->trial) - evidence(&search->best);
-    *kept = lead > (is_smaller ? 0 : TRIAL_PASSES * search->ascent.tolerance);
-    if (!*kept && lead + left * gain < 0) return STATUS_OK;
-  }
-  if (!*kept) return STATUS_OK;
+static void keep_trial(MoveSearch *search) {
   MeanField former = search->best;
   search->best = search->trial;
   search->trial = former;
   search->result->converged = false;
   record_step(search);
+}
+
+// Gives the trial up once its last gain, kept up to the end, would not close the gap.
+static Status judge_trial(MoveSearch *search, bool *kept) {
+  *kept = false;
+  for (int left = TRIAL_PASSES - 1; left >= 0; left--) {
+    double gain = 0;
+    Status status = take_pass(search, &search->trial, &gain);
+    if (status || search->trial.clusters.count == search->best.clusters.count) return status;
+    bool is_smaller = search->trial.clusters.count < search->best.clusters.count;
+    double lead = evidence(&search->trial) - evidence(&search->best);
+    *kept = lead > (is_smaller ? 0 : TRIAL_PASSES * search->ascent.tolerance);
+    if (*kept || lead + left * gain < 0) break;
+  }
+  if (*kept) keep_trial(search);
   return STATUS_OK;
 }
 
 // The cluster whose merge with `own` gains most, or -1. A merge also loses entropy, so one that
 // gains nothing here cannot raise the bound, but for what the scale's entries gain by adapting.
-static int find_partner(Search *search, int own) {
+static int find_partner(MoveSearch *search, int own) {
   const Clusters *clusters = &search->best.clusters;
   const Prior *prior = &clusters->prior;
   double most = log(prior->process.alpha + (clusters->count - 1) * prior->process.discount);
@@ -104,37 +116,40 @@ static int find_partner(Search *search, int own) {
     double gain = cluster_score(prior, &search->merged) -
                   cluster_score(prior, &clusters->each[own]) -
                   cluster_score(prior, &clusters->each[other]);
-    if (gain > most) most = gain, partner = other;
+    if (!(gain > most)) continue;
+    most = gain;
+    partner = other;
   }
   return partner;
 }
 
-// Removes a cluster, whose rows go to `heir`, or with -1 to whichever clusters suit them.
-static Status try_removal(Search *search, int cluster, int heir, bool *kept) {
+// Removes a cluster, whose rows go to `partner`, or with -1 to whichever clusters suit them.
+static Status try_removal(MoveSearch *search, int cluster, int partner, bool *kept) {
   Status status = begin_trial(search);
   if (status) return status;
   Clusters *clusters = &search->trial.clusters;
   Cluster *each = clusters->each;
-  if (heir >= 0) cluster_unite(&clusters->prior, &each[heir], &each[cluster], &each[heir]);
+  if (partner >= 0) cluster_unite(&clusters->prior, &each[partner], &each[cluster], &each[partner]);
   clusters_remove(clusters, cluster);
   return judge_trial(search, kept);
 }
 
 // Tries to merge each cluster that overlaps a larger one, and to delete those that are small too.
-static Status shrink(Search *search) {
+static Status shrink(MoveSearch *search) {
   Status status = STATUS_OK;
   for (int c = search->best.clusters.count - 1; c >= 0 && !status; c--) {
     const Clusters *clusters = &search->best.clusters;
     int partner = c < clusters->count ? find_partner(search, c) : -1;
     if (partner < 0) continue;
-    bool kept = false, is_small = 3 * clusters->each[c].size < clusters->each[partner].size;
+    bool is_small = SMALL_RATIO * clusters->each[c].size < clusters->each[partner].size;
+    bool kept = false;
     status = try_removal(search, c, partner, &kept);
     if (!status && !kept && is_small) status = try_removal(search, c, -1, &kept);
   }
   return status;
 }
 
-static Status predict(Search *search, const Dataset *data, Prediction wanted) {
+static Status predict(MoveSearch *search, const Dataset *data, PredictiveOutputs wanted) {
   SCOPED Arena arena = {0};
   const Clusters *clusters = &search->best.clusters;
   Predictive predictive = predictive_new(&arena, &clusters->prior, clusters->count);
@@ -143,19 +158,19 @@ static Status predict(Search *search, const Dataset *data, Prediction wanted) {
   return predictive_apply(search->run, &predictive, data, wanted);
 }
 
-static Status append_all(Search *search, const Clusters *from, Clusters *to) {
+static Status append_all(MoveSearch *search, const Clusters *from, Clusters *to) {
   for (int c = 0; c < from->count; c++)
     if (!clusters_append(to, &from->each[c])) return run_out_of_memory(search->run);
   return STATUS_OK;
 }
 
 // Appends the chain's clusters, grown to hold `size` rows in all.
-static Status adopt_clusters(Search *search, Chain *chain, double size, Clusters *to) {
+static Status adopt_clusters(MoveSearch *search, Chain *chain, double size, Clusters *to) {
   clusters_grow(&chain->clusters, size / (double)chain->data->rows);
   return append_all(search, &chain->clusters, to);
 }
 
-static Status start_chain(Search *search, Arena *arena, const Dataset *sample, Prior prior,
+static Status start_chain(MoveSearch *search, Arena *arena, const Dataset *sample, Prior prior,
                           Chain *chain) {
   prior_tabulate(arena, &prior, sample->rows);
   if (arena->failed) return run_out_of_memory(search->run);
@@ -169,43 +184,46 @@ typedef struct {
   Dataset sample;
   int32_t *labels;
   size_t *rows; // work space
-} Census;
+} LabelledSample;
 
-static Status take_census(Search *search, Arena *arena, Census *census) {
+static Status label_sample(MoveSearch *search, Arena *arena, LabelledSample *labelled) {
   SCOPED Arena own = {0};
-  census->sample = rows_sample(arena, search->data, SPLIT_SAMPLE);
-  size_t rows = census->sample.rows, k = search->best.clusters.count;
-  census->labels = arena_alloc(arena, rows, sizeof(int32_t));
-  census->rows = arena_alloc(arena, rows, sizeof(size_t));
+  labelled->sample = rows_sample(arena, search->data, SPLIT_SAMPLE);
+  size_t rows = labelled->sample.rows, k = search->best.clusters.count;
+  labelled->labels = arena_alloc(arena, rows, sizeof(int32_t));
+  labelled->rows = arena_alloc(arena, rows, sizeof(size_t));
   double *posterior = arena_doubles(&own, rows * k);
   if (arena->failed || own.failed) return run_out_of_memory(search->run);
-  Status status = predict(search, &census->sample, (Prediction){.posterior = posterior});
-  for (size_t i = 0; i < rows && !status; i++)
-    census->labels[i] = (int32_t)stream_choose(&search->stream, posterior + i * k, k, 1);
-  return status;
+  Status status = predict(search, &labelled->sample, (PredictiveOutputs){.posterior = posterior});
+  if (status) return status;
+  for (size_t i = 0; i < rows; i++)
+    labelled->labels[i] = (int32_t)stream_choose(&search->stream, posterior + i * k, k, 1);
+  return STATUS_OK;
 }
 
 // Up to `most` rows of a cluster. Test arena->failed afterwards.
-static Dataset take_members(Arena *arena, const Census *census, int cluster, size_t most) {
-  size_t found = 0, *rows = census->rows;
-  for (size_t i = 0; i < census->sample.rows; i++)
-    if (census->labels[i] == cluster) rows[found++] = i;
+static Dataset take_members(Arena *arena, const LabelledSample *labelled, int cluster,
+                            size_t most) {
+  size_t found = 0, *rows = labelled->rows;
+  for (size_t i = 0; i < labelled->sample.rows; i++)
+    if (labelled->labels[i] == cluster) rows[found++] = i;
   size_t count = found < most ? found : most;
   for (size_t i = 0; i < count; i++) rows[i] = rows[i * found / count];
-  return rows_take(arena, &census->sample, rows, count);
+  return rows_take(arena, &labelled->sample, rows, count);
 }
 
-static Prior fixed_prior(const Search *search) {
+static Prior fixed_prior(const MoveSearch *search) {
   Prior prior = search->best.clusters.prior;
-  prior.learns_alpha = prior.learns_scale = false;
+  prior.learns_alpha = false;
+  prior.learns_scale = false;
   return prior;
 }
 
 // Replaces a cluster of the trial by those that a short chain finds among its rows.
-static Status split_cluster(Search *search, const Census *census, int cluster) {
+static Status split_cluster(MoveSearch *search, const LabelledSample *labelled, int cluster) {
   SCOPED Arena arena = {0};
   Clusters *clusters = &search->trial.clusters;
-  Dataset members = take_members(&arena, census, cluster, SPLIT_ROWS);
+  Dataset members = take_members(&arena, labelled, cluster, SPLIT_ROWS);
   if (!arena.failed && members.rows < 2) return STATUS_OK;
   Chain chain;
   Status status = start_chain(search, &arena, &members, fixed_prior(search), &chain);
@@ -217,20 +235,21 @@ static Status split_cluster(Search *search, const Census *census, int cluster) {
   return adopt_clusters(search, &chain, size, clusters);
 }
 
-static Status try_splits(Search *search, const Census *census, bool *kept) {
+static Status try_splits(MoveSearch *search, const LabelledSample *labelled, bool *kept) {
   Status status = begin_trial(search);
   for (int c = search->best.clusters.count - 1; c >= 0 && !status; c--)
-    status = split_cluster(search, census, c);
+    status = split_cluster(search, labelled, c);
   bool is_split = search->trial.clusters.count > search->best.clusters.count;
   return status || !is_split ? status : judge_trial(search, kept);
 }
 
 // Finds clusters that overlap too much for the few rows of a chain to tell them apart.
-static Status try_halving(Search *search, const Census *census, int cluster, bool *kept) {
+static Status try_halving(MoveSearch *search, const LabelledSample *labelled, int cluster,
+                          bool *kept) {
   SCOPED Arena arena = {0};
   Prior prior = fixed_prior(search);
   Clusters halves = clusters_new(&arena, &prior);
-  Dataset members = take_members(&arena, census, cluster, SPLIT_SAMPLE);
+  Dataset members = take_members(&arena, labelled, cluster, SPLIT_SAMPLE);
   if (arena.failed) return run_out_of_memory(search->run);
   if (members.rows < FEWEST_HALVED_ROWS) return STATUS_OK;
   double size = search->best.clusters.each[cluster].size, gain = 0;
@@ -245,14 +264,14 @@ static Status try_halving(Search *search, const Census *census, int cluster, boo
 
 // Whether a row lies farther out than the farthest of so many Gaussian rows is likely to, by the
 // chi-squared bound of Laurent and Massart (2000).
-static bool is_outlying(const Search *search, double log_density) {
+static bool is_outlying(const MoveSearch *search, double log_density) {
   double rows = (double)dataset_total_rows(search->data), log_rows = log(rows);
   double typical = search->best.bound / rows + predictive_log_units(search->data);
   return typical - log_density > sqrt(search->data->columns * log_rows) + log_rows;
 }
 
 // Opens a cluster at the row that is explained worst: a rare cluster is in no sample.
-static Status try_birth(Search *search, bool *kept) {
+static Status try_birth(MoveSearch *search, bool *kept) {
   const Prior *prior = &search->best.clusters.prior;
   double *row = arena_doubles(search->best.clusters.arena, prior->stride);
   if (!row) return run_out_of_memory(search->run);
@@ -268,13 +287,14 @@ static Status try_birth(Search *search, bool *kept) {
   return judge_trial(search, kept);
 }
 
-static Status start(Search *search) {
+static Status start(MoveSearch *search) {
   SCOPED Arena arena = {0};
   Clusters *clusters = &search->best.clusters;
   Dataset sample = rows_sample(&arena, search->data, START_ROWS);
   Chain chain;
   Status status = start_chain(search, &arena, &sample, clusters->prior, &chain);
-  int sweeps = (int)fmin(400, 20.0 * START_ROWS / fmax(1, (double)sample.rows));
+  int sweeps =
+      (int)fmin(MOST_START_SWEEPS, START_SWEEPS * START_ROWS / fmax(1, (double)sample.rows));
   if (!status) status = chain_burn_in(search->run, &chain, sweeps);
   if (status) return status;
   clusters->prior.process = chain.clusters.prior.process;
@@ -284,41 +304,42 @@ static Status start(Search *search) {
 }
 
 // Surplus clusters make the ascent crawl, so they go before it is left to converge.
-static Status shrink_and_settle(Search *search) {
+static Status shrink_and_ascend(MoveSearch *search) {
   Status status = STATUS_OK;
-  for (int passes = 2; passes <= 2 * TRIAL_PASSES && !status; passes *= 3) {
-    if (search->result->converged) break;
-    status = settle(search, passes);
+  for (size_t i = 0; i < sizeof EARLY_PASSES / sizeof *EARLY_PASSES; i++) {
+    if (status || search->result->converged) break;
+    status = ascend(search, EARLY_PASSES[i]);
     if (!status) status = shrink(search);
   }
-  if (!status) status = settle(search, search->ascent.max_iterations);
-  Prediction wanted = {search->result->estimate.labels, NULL, search->log_density};
+  if (!status) status = ascend(search, search->ascent.max_iterations);
+  PredictiveOutputs wanted = {.labels = search->result->estimate.labels,
+                              .log_density = search->log_density};
   return status ? status : predict(search, search->data, wanted);
 }
 
-static Status try_growth(Search *search, bool *kept) {
+static Status try_growth(MoveSearch *search, bool *kept) {
   SCOPED Arena arena = {0};
-  Census census;
-  Status status = take_census(search, &arena, &census);
-  if (!status) status = try_splits(search, &census, kept);
+  LabelledSample labelled;
+  Status status = label_sample(search, &arena, &labelled);
+  if (!status) status = try_splits(search, &labelled, kept);
   if (!status && !*kept) status = try_birth(search, kept);
-  if (*kept || census.sample.rows <= START_ROWS) return status;
+  if (*kept || labelled.sample.rows <= START_ROWS) return status;
   for (int c = search->best.clusters.count - 1; c >= 0 && !status; c--) {
     bool halved = false;
-    if (c < search->best.clusters.count) status = try_halving(search, &census, c, &halved);
+    if (c < search->best.clusters.count) status = try_halving(search, &labelled, c, &halved);
     *kept |= halved;
   }
   return status;
 }
 
-static Status improve(Search *search) {
-  Status status = shrink_and_settle(search);
+static Status improve(MoveSearch *search) {
+  Status status = shrink_and_ascend(search);
   for (int round = 0; round < MOST_ROUNDS && !status; round++) {
     bool grown = false;
     run_report(search->run, "variational moves", (double)round / MOST_ROUNDS);
     status = try_growth(search, &grown);
     if (status || !grown) break;
-    status = shrink_and_settle(search);
+    status = shrink_and_ascend(search);
   }
   run_report(search->run, "variational moves", 1);
   return status;
@@ -328,15 +349,17 @@ Status posterior_approximate(Run *run, Arena *arena, const Setting *setting, Asc
                              const Stream *stream, Approximation *result) {
   const Prior *prior = &setting->prior;
   size_t rows = setting->data->rows;
-  Search search = {run,
-                   &setting->spread,
-                   ascent,
-                   *stream,
-                   .best = {clusters_new(arena, prior), -INFINITY},
-                   .trial = {clusters_new(arena, prior), -INFINITY},
-                   .merged = cluster_new(arena, prior),
-                   .log_density = arena_doubles(arena, rows),
-                   .result = result};
+  MoveSearch search = {
+      .run = run,
+      .data = &setting->jittered,
+      .ascent = ascent,
+      .stream = *stream,
+      .best = {.clusters = clusters_new(arena, prior), .bound = -INFINITY},
+      .trial = {.clusters = clusters_new(arena, prior), .bound = -INFINITY},
+      .merged = cluster_new(arena, prior),
+      .log_density = arena_doubles(arena, rows),
+      .result = result,
+  };
   *result = (Approximation){.estimate.labels = arena_alloc(arena, rows, sizeof(int32_t))};
   for (int t = 0; t < TRACES; t++) result->traces[t] = arena_doubles(arena, MOST_STEPS);
   Status status = arena->failed ? run_out_of_memory(run) : start(&search);

@@ -1,13 +1,19 @@
 #include "dp/variational/variational.h"
 
 #include "dp/access.h"
-#include "dp/posterior.h"
 #include "mixture/em/pass.h"
 #include <gsl/gsl_sf_psi.h>
 #include <math.h>
 #include <string.h>
 
-enum { LEARNING_STEPS = 5, HALVING_STARTS = 2 };
+enum {
+  LEARNING_STEPS = 5, // of alpha and the scale after each pass, beside which they cost little
+  HALVING_STARTS = 2, // as one random direction may lie across the gap
+  // The steps from one start. In few columns they are cheap, and overlapping clusters part slowly.
+  FEWEST_HALVING_STEPS = 20,
+  MOST_HALVING_STEPS = 100,
+  HALVING_STEPS_BY_COLUMNS = 600,
+};
 
 // The expected log density of a row is that of a Gaussian with the mean precision, less a constant.
 static void set_gaussian(const Prior *prior, const Cluster *cluster, double *mean,
@@ -36,7 +42,8 @@ static double total_distance(const Prior *prior, const Cluster *cluster, const d
   double sum = 0;
   for (size_t i = 0; i < p; i++) {
     sum += precision[prior_diagonal(prior, (int)i)] * products[prior->is_dense ? i * p + i : i];
-    for (size_t j = 0; prior->is_dense && j < i; j++)
+    if (!prior->is_dense) continue;
+    for (size_t j = 0; j < i; j++)
       sum += 2 * precision[i * prior->stride + j] * products[i * p + j];
   }
   return (prior->df + cluster->size) * sum;
@@ -55,12 +62,13 @@ static Status update_moments(Run *run, const Dataset *data, Clusters *clusters, 
   if (arena.failed) return run_out_of_memory(run);
   for (int g = 0; g < form.groups; g++)
     set_gaussian(prior, &clusters->each[g], mixture_mean(&mixture, g), mixture_spread(&mixture, g));
-  if (components_prepare(&components, &mixture) >= 0) return posterior_breakdown(run);
+  if (components_prepare(&components, &mixture) >= 0) return prior_breakdown(run, prior);
   for (int g = 0; g < form.groups; g++)
     components.each[g].log_constant = expected_log_constant(prior, &clusters->each[g]);
   Status status = pass_run(run, &pass, &components, (Memberships){0}, &statistics);
+  if (status) return status;
   *entropy = statistics_loglik(&statistics);
-  for (int g = 0; g < form.groups && !status; g++) {
+  for (int g = 0; g < form.groups; g++) {
     Cluster *cluster = &clusters->each[g];
     GroupStatistics own = statistics_of(&statistics, g);
     double size = statistics_count(&statistics, g);
@@ -70,25 +78,31 @@ static Status update_moments(Run *run, const Dataset *data, Clusters *clusters, 
     if (size > 0)
       cluster_add_sums(prior, cluster, size, mixture_mean(&mixture, g), own.sums, own.moments);
   }
-  return status;
+  return STATUS_OK;
+}
+
+// Drops the clusters that are left with next to no rows, but never the last one.
+static void drop_emptied(Clusters *clusters) {
+  double least = (1 + clusters->prior.process.discount) / 2;
+  for (int c = clusters->count - 1; c >= 0; c--)
+    if (clusters->count > 1 && clusters->each[c].size < least) clusters_remove(clusters, c);
+  clusters_refresh(clusters);
 }
 
 Status mean_field_step(Run *run, const Dataset *data, MeanField *field) {
   Clusters *clusters = &field->clusters;
-  double entropy = 0, least = (1 + clusters->prior.process.discount) / 2;
-  for (int before = 0; before != clusters->count;) {
+  double entropy = 0, rows = (double)dataset_total_rows(data);
+  int before = 0;
+  do {
     before = clusters->count;
     Status status = update_moments(run, data, clusters, &entropy);
     if (status) return status;
-    for (int c = before - 1; c >= 0 && clusters->count > 1; c--)
-      if (clusters->each[c].size < least) clusters_remove(clusters, c);
-    clusters_refresh(clusters);
-  }
-  bool learns = clusters->prior.learns_alpha || clusters->prior.learns_scale;
-  for (int step = 0; learns && step < LEARNING_STEPS; step++)
-    clusters_learn(clusters, (double)dataset_total_rows(data), NULL);
-  field->bound = clusters_log_density(clusters, (double)dataset_total_rows(data)) + entropy;
-  return isfinite(field->bound) ? STATUS_OK : posterior_breakdown(run);
+    drop_emptied(clusters);
+  } while (clusters->count != before);
+  if (clusters->prior.learns_alpha || clusters->prior.learns_scale)
+    for (int step = 0; step < LEARNING_STEPS; step++) clusters_learn(clusters, rows, NULL);
+  field->bound = clusters_log_density(clusters, rows) + entropy;
+  return isfinite(field->bound) ? STATUS_OK : prior_breakdown(run, &clusters->prior);
 }
 
 // Two copies of the whole, which are moved apart along the line to a random row.
@@ -105,6 +119,17 @@ static bool start_pair(const Dataset *sample, const Clusters *whole, Stream *str
   return true;
 }
 
+// Ascends until the steps are used up, or one of the two is emptied.
+static Status part_pair(Run *run, const Dataset *sample, MeanField *pair) {
+  int affordable = HALVING_STEPS_BY_COLUMNS / sample->columns;
+  int steps = (int)fmax(FEWEST_HALVING_STEPS, fmin(MOST_HALVING_STEPS, affordable));
+  for (int step = 0; step < steps; step++) {
+    Status status = mean_field_step(run, sample, pair);
+    if (status || pair->clusters.count < 2) return status;
+  }
+  return STATUS_OK;
+}
+
 // The bound if each row of the sample stood for `factor` rows. It grows the clusters.
 static double grown_bound(MeanField *field, double rows, double factor) {
   double entropy = field->bound - clusters_log_density(&field->clusters, rows);
@@ -117,19 +142,15 @@ Status mean_field_halve(Run *run, const Dataset *sample, double size, Stream *st
   SCOPED Arena arena = {0};
   const Prior *prior = &halves->prior;
   Clusters whole = clusters_new(&arena, prior);
-  MeanField pair = {clusters_new(&arena, prior), 0};
+  MeanField pair = {.clusters = clusters_new(&arena, prior)};
   int32_t *zeros = arena_alloc(&arena, sample->rows, sizeof *zeros);
   if (arena.failed || !clusters_from_labels(&whole, sample, zeros, 1))
     return run_out_of_memory(run);
   double rows = (double)sample->rows, factor = size / rows, highest = -INFINITY;
-  // In few columns steps are cheap, and overlapping clusters are slow to part.
-  int steps = (int)fmax(20, fmin(100, 600.0 / sample->columns));
   for (int start = 0; start < HALVING_STARTS; start++) {
     if (!start_pair(sample, &whole, stream, &pair.clusters)) return run_out_of_memory(run);
-    for (int step = 0; step < steps && pair.clusters.count == 2; step++) {
-      Status status = mean_field_step(run, sample, &pair);
-      if (status) return status;
-    }
+    Status status = part_pair(run, sample, &pair);
+    if (status) return status;
     double bound = pair.clusters.count == 2 ? grown_bound(&pair, rows, factor) : -INFINITY;
     if (bound > highest && !clusters_copy(halves, &pair.clusters)) return run_out_of_memory(run);
     highest = fmax(highest, bound);

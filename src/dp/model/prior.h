@@ -4,8 +4,8 @@
 #pragma once
 
 #include "base/arena.h"
+#include "data/ties.h"
 #include "dp/process/process.h"
-#include "dp/ties.h"
 #include "kernels/kernels.h"
 
 // What the caller asks for. Whatever is NULL or 0 takes its default, or is learned.
@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
   Process process;
   bool learns_alpha, learns_scale, is_dense;
+  bool is_in_user_units; // its mean or scale was given, and so may not suit the data
   int columns;
   int order;           // of one inverse Wishart: all the columns, or 1
   size_t stride, size; // the numbers in a vector and in a matrix
@@ -26,13 +27,18 @@ typedef struct {
   double kappa, df; // df is that of one inverse Wishart
   const double *mean;
   double *scale, log_det;
-  double scale_spread;       // a learned scale is Wishart(columns, scale_spread I)
+  double hyperscale;         // a learned scale is Wishart(columns, hyperscale I)
   const double *scale_floor; // added to its diagonal, or tied rows could drive it to 0
   const double *size_terms;  // prior_size_term at 0, 1, 2, ..., or NULL
   double *work;              // PRIOR_WORK matrices, and then as many vectors
 } Prior;
 
 enum { PRIOR_WORK = 5 };
+
+// The work vectors and matrices by their uses. The kernels may take the vectors before these, and a
+// Wishart draw the matrices.
+enum { WORK_RESIDUAL = 2, WORK_SUMS, WORK_ROW };
+enum { WORK_PRECISIONS = 3, WORK_SCALE };
 
 static inline size_t prior_diagonal(const Prior *prior, int column) {
   return prior->is_dense ? column * (prior->stride + 1) : (size_t)column;
@@ -46,12 +52,20 @@ static inline double *prior_work_vector(const Prior *prior, int index) {
   return prior_work_matrix(prior, PRIOR_WORK) + index * prior->stride;
 }
 
-// The prior for these data, given a sketch of each column.
+// The prior for these data, given a sketch of each column. It fails if a given scale is not
+// positive definite. O(columns^3) if dense.
 Status prior_new(Run *run, Arena *arena, const Dataset *data, const PriorChoice *choice,
                  const Sketch *sketches, Prior *prior);
 
 // A prior with its own scale and work space. Test arena->failed afterwards.
 Prior prior_copy(Arena *arena, const Prior *prior);
+
+// Inverts a positive definite matrix in place, and gives its log determinant, or NaN if it is not
+// one. Uses the first three work vectors. O(columns^3) if dense.
+double prior_invert(const Prior *prior, double *matrix);
+
+// The failure of a fit under this prior when its numbers stop being finite.
+Status prior_breakdown(Run *run, const Prior *prior);
 
 // Takes `scale`, which may be the prior's own. The log determinant is NaN if it is unusable.
 void prior_set_scale(Prior *prior, const double *scale);

@@ -1,14 +1,26 @@
-#include "dp/partitions.h"
+#include "dp/gibbs/partitions.h"
 
 #include "base/arena.h"
-#include "kernels/kernels.h"
-#include "parallel/threads.h"
 #include <math.h>
 #include <string.h>
 
-enum { CANDIDATES = 12, POLISHED = 2, SPARE_GROUPS = 2, FEWEST_DRAWS = 48, MOST_DRAWS = 6000 };
+enum {
+  CANDIDATES = 12,   // evenly spaced draws, which are scored as starts
+  DESCENTS = 2,      // from the best of them
+  SPARE_GROUPS = 2,  // empty at the start, for rows that belong with no others
+  FEWEST_DRAWS = 48, // in the expectation, however many rows there are
+  MOST_DRAWS = 6000, // all that the default chains give
+  CHEAP_GROUPS = 32, // past these, comparing each pair of groups costs more than placing the rows
+};
 
-static const double LABEL_BUDGET = 1e6, CELL_BUDGET = 1.6e7, LEAST_GAIN = 1e-9;
+// What bounds the draws in the expectation: their labels, and the cells of their cross-tables.
+static const double LABEL_BUDGET = 1e6, CELL_BUDGET = 1.6e7;
+
+// A smaller gain may be rounding, on which a descent could cycle.
+static const double LEAST_GAIN = 1e-9;
+
+// In nats a row: a single cluster that is this much worse than the best is not worth a descent.
+static const double HOPELESS_LOSS = 0.05;
 
 // With f(m) = m log m, rows x the expected loss is a constant plus the sum of f over the estimate's
 // sizes, less twice the mean over the draws of the sum of f over their cross-table with it.
@@ -39,6 +51,12 @@ static void shift_row(Loss *loss, size_t row, int sign) {
   loss->sizes[loss->labels[row]] += sign;
 }
 
+static void move_row(Loss *loss, size_t row, int to) {
+  shift_row(loss, row, -1);
+  loss->labels[row] = to;
+  shift_row(loss, row, 1);
+}
+
 static void tabulate(Loss *loss) {
   memset(loss->cells, 0, loss->lines * loss->groups * sizeof *loss->cells);
   memset(loss->sizes, 0, loss->groups * sizeof *loss->sizes);
@@ -46,10 +64,10 @@ static void tabulate(Loss *loss) {
 }
 
 static double loss_value(const Loss *loss) {
-  double own = 0, shared = 0;
+  double own = 0, joint = 0;
   for (int g = 0; g < loss->groups; g++) own += loss->f[loss->sizes[g]];
-  for (size_t i = 0; i < loss->lines * loss->groups; i++) shared += loss->f[loss->cells[i]];
-  return own - 2 * shared / (double)loss->draws;
+  for (size_t i = 0; i < loss->lines * loss->groups; i++) joint += loss->f[loss->cells[i]];
+  return own - 2 * joint / (double)loss->draws;
 }
 
 static bool place_row(Loss *loss, size_t row) {
@@ -59,51 +77,47 @@ static bool place_row(Loss *loss, size_t row) {
   for (int g = 0; g < loss->groups; g++) {
     int own = g == from;
     const int32_t *column = loss->cells + g;
-    double shared = 0;
-    for (size_t s = 0; s < loss->draws && loss->sizes[g] > 0; s++) {
+    double joint = 0;
+    size_t draws = loss->sizes[g] > 0 ? loss->draws : 0; // an empty group adds f(1) - f(0) = 0
+    for (size_t s = 0; s < draws; s++) {
       int32_t cell = column[(size_t)lines[s] * loss->groups] - own;
-      shared += f[cell + 1] - f[cell];
+      joint += f[cell + 1] - f[cell];
     }
     int size = loss->sizes[g] - own;
-    loss->costs[g] = f[size + 1] - f[size] - 2 * shared / (double)loss->draws;
+    loss->costs[g] = f[size + 1] - f[size] - 2 * joint / (double)loss->draws;
   }
   for (int g = 0; g < loss->groups; g++)
     if (loss->costs[g] < loss->costs[best] - LEAST_GAIN) best = g;
   if (best == from) return false;
-  shift_row(loss, row, -1);
-  loss->labels[row] = best;
-  shift_row(loss, row, 1);
+  move_row(loss, row, best);
   return true;
 }
 
 static double merge_cost(const Loss *loss, int a, int b) {
   const double *f = loss->f;
-  double shared = 0;
+  double joint = 0;
   for (size_t line = 0; line < loss->lines; line++) {
     const int32_t *cells = loss->cells + line * loss->groups;
-    shared += f[cells[a] + cells[b]] - f[cells[a]] - f[cells[b]];
+    joint += f[cells[a] + cells[b]] - f[cells[a]] - f[cells[b]];
   }
   int m = loss->sizes[a], n = loss->sizes[b];
-  return f[m + n] - f[m] - f[n] - 2 * shared / (double)loss->draws;
+  return f[m + n] - f[m] - f[n] - 2 * joint / (double)loss->draws;
 }
 
 static bool merge_groups(Loss *loss) {
   bool changed = false;
   for (int a = 0; a < loss->groups; a++)
-    for (int b = 0; b < a && loss->sizes[a] > 1; b++) {
-      if (loss->sizes[b] < 2 || merge_cost(loss, a, b) > -LEAST_GAIN) continue;
-      for (size_t i = 0; i < loss->rows; i++) {
-        if (loss->labels[i] != a) continue;
-        shift_row(loss, i, -1);
-        loss->labels[i] = b;
-        shift_row(loss, i, 1);
-      }
+    for (int b = 0; b < a; b++) {
+      if (loss->sizes[a] < 2 || loss->sizes[b] < 2) continue; // place_row moves single rows
+      if (merge_cost(loss, a, b) > -LEAST_GAIN) continue;
+      for (size_t i = 0; i < loss->rows; i++)
+        if (loss->labels[i] == a) move_row(loss, i, b);
       changed = true;
     }
   return changed;
 }
 
-static Status polish(Run *run, Loss *loss) {
+static Status descend(Run *run, Loss *loss) {
   for (bool changed = true; changed;) {
     changed = false;
     for (size_t i = 0; i < loss->rows; i++) {
@@ -139,7 +153,7 @@ static void allocate(Arena *arena, Loss *loss, const Partitions *draws) {
   loss->cells = arena_alloc(arena, loss->lines * loss->groups, sizeof(int32_t));
 }
 
-// Polishes the best few of the candidate draws, and then one cluster of all the rows.
+// Descends from the best few of the candidate draws, and then from one cluster of all the rows.
 static Status search(Run *run, Loss *loss, const Partitions *draws, int32_t *labels) {
   double values[CANDIDATES], least = INFINITY;
   for (size_t c = 0; c < CANDIDATES; c++) {
@@ -147,15 +161,15 @@ static Status search(Run *run, Loss *loss, const Partitions *draws, int32_t *lab
     tabulate(loss);
     values[c] = loss_value(loss);
   }
-  for (int round = 0; round <= POLISHED; round++) {
+  for (int round = 0; round <= DESCENTS; round++) {
     size_t best = 0;
     for (size_t c = 0; c < CANDIDATES; c++) best = values[c] < values[best] ? c : best;
     values[best] = INFINITY;
     start_at(loss, draws, best);
-    if (round == POLISHED) memset(loss->labels, 0, loss->rows * sizeof *loss->labels);
+    if (round == DESCENTS) memset(loss->labels, 0, loss->rows * sizeof *loss->labels);
     tabulate(loss);
-    if (round == POLISHED && loss_value(loss) > least + 0.05 * (double)loss->rows) break;
-    if (polish(run, loss)) return STATUS_CANCELLED;
+    if (round == DESCENTS && loss_value(loss) > least + HOPELESS_LOSS * (double)loss->rows) break;
+    if (descend(run, loss)) return STATUS_CANCELLED;
     double value = loss_value(loss);
     if (value < least - LEAST_GAIN) memcpy(labels, loss->labels, loss->rows * sizeof *labels);
     least = fmin(least, value);
@@ -171,8 +185,9 @@ Status partitions_estimate(Run *run, const Partitions *draws, int32_t *labels, i
     if (count > *groups) *groups = count;
   }
   double wanted = fmin(MOST_DRAWS, fmax(FEWEST_DRAWS, LABEL_BUDGET / (double)draws->rows));
-  double affordable = CELL_BUDGET / *groups / *groups / fmax(1, *groups / 32.0);
-  Loss loss = {draws->rows, (size_t)fmin(fmin(wanted, affordable), (double)draws->count),
+  double affordable = CELL_BUDGET / *groups / *groups / fmax(1, (double)*groups / CHEAP_GROUPS);
+  Loss loss = {.rows = draws->rows,
+               .draws = (size_t)fmin(fmin(wanted, affordable), (double)draws->count),
                .groups = *groups};
   if (loss.draws < 2) {
     // Under one draw the best estimate is that draw.
@@ -182,56 +197,4 @@ Status partitions_estimate(Run *run, const Partitions *draws, int32_t *labels, i
   }
   allocate(&arena, &loss, draws);
   return arena.failed ? run_out_of_memory(run) : search(run, &loss, draws, labels);
-}
-
-typedef struct {
-  size_t draws, count;
-  const uint16_t *histories; // for each chosen row, its label in each draw
-  double *shares;
-} Pairs;
-
-static size_t count_equal(const uint16_t *a, const uint16_t *b, size_t length) {
-  size_t total = 0;
-  for (size_t first = 0; first < length; first += UINT16_MAX) {
-    size_t end = length - first < UINT16_MAX ? length : first + UINT16_MAX;
-    uint16_t count = 0; // as narrow as the labels, so that a vector holds as many
-    for (size_t s = first; s < end; s++) count += a[s] == b[s];
-    total += count;
-  }
-  return total;
-}
-
-static Status share_row(Run *run, void *context, size_t i, int worker) {
-  (void)run, (void)worker;
-  const Pairs *job = context;
-  for (size_t j = 0; j <= i; j++) {
-    size_t together =
-        count_equal(job->histories + i * job->draws, job->histories + j * job->draws, job->draws);
-    job->shares[i * job->count + j] = job->shares[j * job->count + i] =
-        (double)together / (double)job->draws;
-  }
-  return STATUS_OK;
-}
-
-Status partitions_coclustering(Run *run, const Partitions *draws, const size_t *chosen,
-                               size_t count, double *shares) {
-  SCOPED Arena arena = {0};
-  uint16_t *histories = arena_alloc(&arena, count * draws->count, sizeof *histories);
-  if (arena.failed) return run_out_of_memory(run);
-  for (size_t i = 0; i < count; i++)
-    for (size_t s = 0; s < draws->count; s++)
-      histories[i * draws->count + s] = draws->labels[s * draws->rows + chosen[i]];
-  Pairs job = {draws->count, count, histories, NULL};
-  job.shares = shares;
-  return parallel_for(run, "co-clustering", count, share_row, &job);
-}
-
-void memberships_coclustering(const double *posterior, int groups, const size_t *chosen,
-                              size_t count, double *shares) {
-  for (size_t i = 0; i < count; i++)
-    for (size_t j = 0; j < count; j++) {
-      double share =
-          kernels()->dot(groups, posterior + chosen[i] * groups, posterior + chosen[j] * groups);
-      *shares++ = chosen[i] == chosen[j] ? 1 : fmin(share, 1);
-    }
 }

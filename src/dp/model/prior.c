@@ -1,17 +1,26 @@
-#include "dp/prior.h"
+#include "dp/model/prior.h"
 
 #include "numeric/linalg.h"
 #include <gsl/gsl_randist.h>
 #include <math.h>
 #include <string.h>
 
-static const double CLUSTER_SHARE = 0.5; // of a column's variance, expected within a cluster
+// Of a column's variance, the part that is expected within a cluster.
+static const double WITHIN_FRACTION = 0.5;
+
+// The default kappa: vague, so that a cluster may lie anywhere, but rising past so many columns.
+static const double VAGUE_KAPPA = 0.001, LARGEST_KAPPA = 0.1, FEW_COLUMNS = 16;
+
+// The floor of a learned scale: a fraction of the squared interquartile range, and for each row
+// what its sum of squares may have lost to rounding.
+static const double FLOOR_FRACTION = 1e-6, ROUNDING_PER_ROW = 1e-14;
 
 // A cluster's mean costs log(rows / kappa) / 2 in each column. Of many columns most separate no
 // clusters, and at the usual kappa their cost would hide those that do. Dense covariances need that
 // cost, or they would split noise.
 static double default_kappa(int columns, bool is_dense) {
-  return is_dense ? 0.001 : fmin(0.1, 0.001 * pow(fmax(1, columns / 16.0), 2));
+  if (is_dense) return VAGUE_KAPPA;
+  return fmin(LARGEST_KAPPA, VAGUE_KAPPA * pow(fmax(1, columns / FEW_COLUMNS), 2));
 }
 
 static void allocate(Arena *arena, Prior *prior) {
@@ -26,37 +35,77 @@ Prior prior_copy(Arena *arena, const Prior *prior) {
   return copy;
 }
 
+double prior_invert(const Prior *prior, double *matrix) {
+  return prior->kernel->invert(prior->columns, matrix, prior_work_vector(prior, 0));
+}
+
+Status prior_breakdown(Run *run, const Prior *prior) {
+  return run_fail(run, STATUS_INVALID, "a cluster's covariance became singular; %s",
+                  prior->is_in_user_units
+                      ? "the prior is far out of scale with the data"
+                      : "some rows lie so far out that rounding swamps the others");
+}
+
 void prior_set_scale(Prior *prior, const double *scale) {
   double *spoiled = prior_work_matrix(prior, 0);
   memmove(prior->scale, scale, prior->size * sizeof *scale);
   memcpy(spoiled, prior->scale, prior->size * sizeof *scale);
-  prior->log_det = prior->kernel->invert(prior->columns, spoiled, prior_work_vector(prior, 0));
+  prior->log_det = prior_invert(prior, spoiled);
 }
 
+// A whole matrix in the data's own units, of which a diagonal prior takes the diagonal.
 static void take_scale(Prior *prior, const Dataset *data, const double *scale) {
   size_t p = prior->columns;
   for (size_t i = 0; i < p; i++) {
-    double *diagonal = prior->scale + prior_diagonal(prior, (int)i);
-    *diagonal = scale ? scale[i * p + i] / data->scale[i] / data->scale[i]
-                      : (double)p * prior->scale_spread;
-    for (size_t j = 0; scale && prior->is_dense && j < i; j++)
-      prior->scale[i * prior->stride + j] = prior->scale[j * prior->stride + i] =
-          scale[i * p + j] / data->scale[i] / data->scale[j];
+    prior->scale[prior_diagonal(prior, (int)i)] =
+        scale[i * p + i] / data->scale[i] / data->scale[i];
+    if (!prior->is_dense) continue;
+    for (size_t j = 0; j < i; j++) {
+      double entry = scale[i * p + j] / data->scale[i] / data->scale[j];
+      prior->scale[i * prior->stride + j] = entry;
+      prior->scale[j * prior->stride + i] = entry;
+    }
   }
-  prior_set_scale(prior, prior->scale);
+}
+
+// The mean of its own prior.
+static void start_scale(Prior *prior) {
+  for (int j = 0; j < prior->columns; j++)
+    prior->scale[prior_diagonal(prior, j)] = prior->columns * prior->hyperscale;
+}
+
+// By default the medians, as one wild row moves neither those nor the quartiles.
+static const double *base_mean(Arena *arena, const Dataset *data, const double *given,
+                               const Sketch *sketches) {
+  double *mean = arena_doubles(arena, tile_padded(data->columns));
+  if (!mean) return NULL;
+  for (int j = 0; j < data->columns; j++)
+    mean[j] = given ? (given[j] - data->center[j]) / data->scale[j] : sketches[j].median;
+  return mean;
+}
+
+static const double *scale_floor(Arena *arena, const Dataset *data, const Sketch *sketches) {
+  double *floors = arena_doubles(arena, tile_padded(data->columns));
+  if (!floors) return NULL;
+  for (int j = 0; j < data->columns; j++) {
+    double range = sketches[j].interquartile_range;
+    floors[j] = FLOOR_FRACTION * (range > 0 ? range * range : 1) +
+                ROUNDING_PER_ROW * (double)dataset_total_rows(data);
+  }
+  return floors;
 }
 
 Status prior_new(Run *run, Arena *arena, const Dataset *data, const PriorChoice *choice,
                  const Sketch *sketches, Prior *prior) {
   int p = data->columns, order = choice->is_dense ? p : 1;
   size_t stride = tile_padded(p);
-  double *mean = arena_doubles(arena, stride), *floors = arena_doubles(arena, stride);
   double df = choice->df > 0 ? choice->df : 3 * p + 1;
   *prior = (Prior){
       .process = choice->process,
       .learns_alpha = choice->learns_alpha,
       .learns_scale = !choice->scale,
       .is_dense = choice->is_dense,
+      .is_in_user_units = choice->mean || choice->scale,
       .columns = p,
       .order = order,
       .stride = stride,
@@ -64,22 +113,18 @@ Status prior_new(Run *run, Arena *arena, const Dataset *data, const PriorChoice 
       .kernel = choice->is_dense ? &kernels()->dense_student : &kernels()->diagonal_student,
       .kappa = choice->kappa > 0 ? choice->kappa : default_kappa(p, choice->is_dense),
       .df = df - (p - order),
-      .mean = mean,
-      .scale_spread = fmax(df - p - 1, 1) * CLUSTER_SHARE / p,
-      .scale_floor = floors,
+      .mean = base_mean(arena, data, choice->mean, sketches),
+      .hyperscale = fmax(df - p - 1, 1) * WITHIN_FRACTION / p,
+      .scale_floor = scale_floor(arena, data, sketches),
   };
   if (prior->learns_alpha) prior->process.alpha = ALPHA_SHAPE / ALPHA_RATE;
   allocate(arena, prior);
   if (arena->failed) return run_out_of_memory(run);
-  // One wild row moves neither the median nor the quartiles.
-  for (int j = 0; j < p; j++) {
-    double spread = sketches[j].interquartile_range;
-    floors[j] =
-        1e-6 * (spread > 0 ? spread * spread : 1) + 1e-14 * (double)dataset_total_rows(data);
-    mean[j] =
-        choice->mean ? (choice->mean[j] - data->center[j]) / data->scale[j] : sketches[j].median;
-  }
-  take_scale(prior, data, choice->scale);
+  if (choice->scale)
+    take_scale(prior, data, choice->scale);
+  else
+    start_scale(prior);
+  prior_set_scale(prior, prior->scale);
   if (isfinite(prior->log_det)) return STATUS_OK;
   return run_fail(run, STATUS_INVALID, "the prior's scale is not positive definite");
 }
@@ -97,8 +142,8 @@ double prior_size_term(const Prior *prior, double size) {
 
 void prior_tabulate(Arena *arena, Prior *prior, size_t rows) {
   double *terms = arena_doubles(arena, rows + 2);
-  for (size_t size = 0; terms && size < rows + 2; size++)
-    terms[size] = prior_size_term(prior, (double)size);
+  if (!terms) return;
+  for (size_t size = 0; size < rows + 2; size++) terms[size] = prior_size_term(prior, (double)size);
   prior->size_terms = terms;
 }
 
@@ -106,7 +151,7 @@ double prior_log_density(const Prior *prior) {
   double sum = prior->learns_alpha ? process_log_alpha_prior(prior->process.alpha) : 0;
   if (!prior->learns_scale) return sum;
   for (int j = 0; j < prior->columns; j++)
-    sum -= prior->scale[prior_diagonal(prior, j)] / (2 * prior->scale_spread);
+    sum -= prior->scale[prior_diagonal(prior, j)] / (2 * prior->hyperscale);
   return sum + prior->columns * prior->log_det / 2;
 }
 

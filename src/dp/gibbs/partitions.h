@@ -15,12 +15,3 @@ typedef struct {
 // Rastelli and Friel (2018), and costs O(rows x draws x groups) a round. Labels are below `groups`,
 // and some may be unused.
 Status partitions_estimate(Run *run, const Partitions *draws, int32_t *labels, int *groups);
-
-// For each pair of the chosen rows, the share of the draws in which they are together.
-// O(chosen^2 x draws).
-Status partitions_coclustering(Run *run, const Partitions *draws, const size_t *chosen,
-                               size_t count, double *shares);
-
-// The same for rows that choose their clusters independently, each by its row of `posterior`.
-void memberships_coclustering(const double *posterior, int groups, const size_t *chosen,
-                              size_t count, double *shares);

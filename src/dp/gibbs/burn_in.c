@@ -1,0 +1,78 @@
+// A chain's start: short pilot runs from few and many clusters, of which the best goes on.
+#include "dp/gibbs/chain.h"
+
+#include "dp/means/means.h"
+#include <math.h>
+#include <string.h>
+
+enum {
+  FEWEST_PILOTS = 3, // from one cluster, a few and many
+  MOST_PILOTS = 8,
+  PILOT_SWEEPS = 40,      // enough to merge most of the surplus clusters
+  MOST_PILOT_GROUPS = 40, // a sweep's cost grows with them
+  SETTLING_STEPS = 20,    // of alpha and the scale, which would otherwise undo the partition
+};
+
+// The last pilot starts from this many clusters for each square root of the rows.
+static const double GROUPS_PER_ROOT = 1.5;
+
+// Restarts from a rough k-means partition, with the prior settled on it.
+static Status restart(Run *run, Chain *chain, int groups) {
+  SCOPED Arena arena = {0};
+  Means means;
+  Status status = means_start(run, &arena, chain->data, METRIC_SQUARED, &means);
+  if (!status) status = means_grow(run, &means, groups, false, &chain->stream);
+  if (status) return status;
+  memcpy(chain->labels, means.labels, chain->data->rows * sizeof *means.labels);
+  status = chain_rebuild(run, chain, means.count);
+  for (int step = 0; step < SETTLING_STEPS && !status; step++) {
+    clusters_learn(&chain->clusters, (double)chain->data->rows, NULL);
+    status = run_poll(run);
+  }
+  return status;
+}
+
+// The mean log density over the second half of the sweeps.
+static Status run_pilot(Run *run, Chain *chain, int groups, int sweeps, double *density) {
+  Status status = restart(run, chain, groups);
+  *density = 0;
+  for (int left = sweeps; left > 0 && !status; left--) {
+    status = chain_sweep(run, chain);
+    if (2 * left <= sweeps + 1)
+      *density += clusters_log_density(&chain->clusters, (double)chain->data->rows) +
+                  clusters_log_scale_volume(&chain->clusters);
+  }
+  return status;
+}
+
+// Splits alone miss clusters that differ in few of many directions, and merges alone miss those
+// that k-means cuts across.
+static Status run_pilots(Run *run, Chain *chain, int pilots, int sweeps) {
+  SCOPED Arena arena = {0};
+  size_t rows = chain->data->rows;
+  Clusters best = clusters_new(&arena, &chain->clusters.prior);
+  int32_t *labels = arena_alloc(&arena, rows, sizeof *labels);
+  if (arena.failed) return run_out_of_memory(run);
+  double many = fmin(GROUPS_PER_ROOT * sqrt((double)rows), MOST_PILOT_GROUPS);
+  double highest = -INFINITY;
+  for (int pilot = 0; pilot < pilots; pilot++) {
+    double density = 0;
+    int groups = (int)ceil(pow(many, pilot / (pilots - 1.0)));
+    Status status = run_pilot(run, chain, groups, sweeps, &density);
+    if (status) return status;
+    if (pilot > 0 && !(density > highest)) continue;
+    highest = density;
+    memcpy(labels, chain->labels, rows * sizeof *labels);
+    if (!clusters_copy(&best, &chain->clusters)) return run_out_of_memory(run);
+  }
+  return chain_restore(run, chain, &best, labels);
+}
+
+Status chain_burn_in(Run *run, Chain *chain, int sweeps) {
+  int budget = sweeps - (sweeps + 3) / 4; // the best pilot has the last quarter to itself
+  int pilots = (int)fmin(MOST_PILOTS, fmax(FEWEST_PILOTS, (double)budget / PILOT_SWEEPS));
+  int each = budget / pilots < PILOT_SWEEPS ? budget / pilots : PILOT_SWEEPS;
+  Status status = each > 0 ? run_pilots(run, chain, pilots, each) : STATUS_OK;
+  for (int done = pilots * each; done < sweeps && !status; done++) status = chain_sweep(run, chain);
+  return status;
+}

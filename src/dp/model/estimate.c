@@ -1,0 +1,83 @@
+#include "dp/model/estimate.h"
+
+#include <gsl/gsl_sort_double.h>
+#include <string.h>
+
+// Counts each label's rows, on all ranks, and finds its first row as a fraction of them all.
+static void count_labels(const Dataset *data, const int32_t *labels, size_t count, double *tally) {
+  double *sizes = tally, *firsts = tally + count, total = (double)dataset_total_rows(data);
+  size_t bytes = 2 * count * sizeof *tally;
+  shard_await(data->shard, tally, bytes);
+  for (size_t i = 0; i < data->rows; i++) {
+    if (sizes[labels[i]] == 0) firsts[labels[i]] = (double)(data->shard.first + i) / total;
+    sizes[labels[i]]++;
+  }
+  shard_pass(data->shard, tally, bytes);
+  shard_conclude(data->shard, tally, bytes);
+}
+
+// Clusters of one size go in the order of their first rows, so that equal partitions read alike.
+static Status sort_clusters(Run *run, const Dataset *data, Estimate *estimate) {
+  SCOPED Arena arena = {0};
+  Clusters *clusters = &estimate->clusters;
+  size_t count = clusters->count, *order = arena_alloc(&arena, count, sizeof *order);
+  double *sizes = arena_doubles(&arena, 2 * count);
+  int32_t *ranks = arena_alloc(&arena, count, sizeof *ranks);
+  Cluster *unsorted = arena_alloc(&arena, count, sizeof *unsorted);
+  if (arena.failed) return run_out_of_memory(run);
+  count_labels(data, estimate->labels, count, sizes);
+  double *keys = sizes + count;
+  for (size_t c = 0; c < count; c++) keys[c] -= sizes[c];
+  gsl_sort_index(order, keys, 1, count);
+  memcpy(unsorted, clusters->each, count * sizeof *unsorted);
+  for (size_t rank = 0; rank < count; rank++) {
+    ranks[order[rank]] = (int32_t)rank;
+    clusters->each[rank] = unsorted[order[rank]];
+    estimate->sizes[rank] = sizes[order[rank]];
+  }
+  for (size_t i = 0; i < data->rows; i++) estimate->labels[i] = ranks[estimate->labels[i]];
+  while (estimate->sizes[clusters->count - 1] == 0) clusters_remove(clusters, clusters->count - 1);
+  return STATUS_OK;
+}
+
+static Status order_groups(Run *run, const Dataset *data, Estimate *estimate) {
+  Status status = sort_clusters(run, data, estimate);
+  if (status) return status;
+  estimate->groups.count = 0;
+  predictive_add(&estimate->groups, &estimate->clusters, (double)dataset_total_rows(data), 1,
+                 false);
+  return STATUS_OK;
+}
+
+Status estimate_finish(Run *run, const Setting *setting, Estimate *estimate) {
+  const Dataset *data = setting->data;
+  Clusters *clusters = &estimate->clusters;
+  estimate->sizes = arena_doubles(clusters->arena, clusters->count);
+  estimate->groups = predictive_new(clusters->arena, &clusters->prior, clusters->count);
+  if (clusters->arena->failed) return run_out_of_memory(run);
+  bool is_jittered = false;
+  for (int j = 0; j < data->columns; j++) is_jittered |= setting->widths[j] > 0;
+  Status status = order_groups(run, data, estimate);
+  if (status || !is_jittered) return status;
+  status = predictive_apply(run, &estimate->groups, data,
+                            (PredictiveOutputs){.labels = estimate->labels});
+  return status ? status : order_groups(run, data, estimate);
+}
+
+void estimate_component(const Estimate *estimate, const Dataset *data, int cluster, double *mean,
+                        double *covariance) {
+  const Prior *prior = &estimate->clusters.prior;
+  const Cluster *own = &estimate->clusters.each[cluster];
+  double *scale = prior_work_matrix(prior, 0), df = prior->df + own->size;
+  double divisor = df > prior->order + 1 ? df - prior->order - 1 : df;
+  cluster_scale(prior, own, scale);
+  for (int i = 0; i < data->columns; i++) {
+    mean[i] = data->center[i] + data->scale[i] * own->student.location[i];
+    int first = prior->is_dense ? 0 : i;
+    for (int j = first; j < first + prior->order; j++) {
+      int low = i < j ? i : j, high = i + j - low;
+      double entry = scale[prior_diagonal(prior, high) - (high - low)];
+      *covariance++ = entry / divisor * (data->scale[i] * data->scale[j]);
+    }
+  }
+}

@@ -1,0 +1,25 @@
+// What both methods of a DP mixture end with: a point estimate, a predictive density and traces.
+#pragma once
+
+#include "dp/model/predictive.h"
+#include "dp/model/setting.h"
+
+enum { TRACE_GROUPS, TRACE_ALPHA, TRACE_LOG_DENSITY, TRACES };
+
+typedef struct {
+  Clusters clusters; // by falling size
+  int32_t *labels;
+  double *sizes;     // the rows with each label
+  Predictive groups; // one component for each cluster
+  Predictive density;
+} Estimate;
+
+// Orders the clusters by the sizes of their labels, drops those without a row, and makes `groups`.
+// If columns were jittered, each row as given goes to its most probable cluster, so that equal rows
+// have one label. O(rows x clusters x columns^2).
+Status estimate_finish(Run *run, const Setting *setting, Estimate *estimate);
+
+// A cluster's posterior mean and covariance, in the data's own units. Where the covariance has no
+// mean, it is the inverse of the mean precision. Of a diagonal one it gives only the diagonal.
+void estimate_component(const Estimate *estimate, const Dataset *data, int cluster, double *mean,
+                        double *covariance);
