@@ -70,14 +70,21 @@ local function escape_character(character)
   return ("\\u{%X}"):format(utf8.codepoint(character))
 end
 
----A user's text with whatever a terminal would act on spelled out: control characters, marks that
----change the direction of writing, and bytes that are not UTF-8.
+local UNPRINTABLE = {
+  "\194[\128-\159]", -- U+80 to U+9F, which are controls
+  "\226\128[\168-\174]", -- U+2028 to U+202E, which break lines or turn the writing
+  "\226\129[\166-\169]", -- U+2066 to U+2069, which turn it too
+  "\239\191[\190\191]", -- U+FFFE and U+FFFF, which XML forbids
+}
+
+---A user's text with whatever a terminal would act on or an SVG cannot hold spelled out: control
+---characters, marks that change the direction of writing, and bytes that are not UTF-8.
 ---@param value any
 ---@return string
 function text.clean(value)
   local line = tostring(value):gsub("[\0-\31\127]", escape_byte)
   if not utf8.len(line) then return (line:gsub("[\128-\255]", escape_byte)) end
-  for _, controls in ipairs { "\194[\128-\159]", "\226\128[\168-\174]", "\226\129[\166-\169]" } do
+  for _, controls in ipairs(UNPRINTABLE) do
     line = line:gsub(controls, escape_character)
   end
   return line

@@ -33,4 +33,12 @@ function plot.count_codes(codes, levels) end
 ---@return integer[]
 function plot.visible_rows(x, x_cells, y, y_cells, codes, levels, fewest) end
 
+---Runs a shell command on the input.
+---@param command string
+---@param input string
+---@return integer status
+---@return string output
+---@return string errors
+function plot.filter(command, input) end
+
 return plot

@@ -1,4 +1,5 @@
-// dpwb.native.plot: the passes over all rows that a plot needs.
+// dpwb.native.plot: the passes over all rows that a plot needs, and the way to gnuplot.
+#include "base/filter.h"
 #include "bindings/binding.h"
 #include "bindings/modules.h"
 #include "bindings/sequence.h"
@@ -72,21 +73,39 @@ static int visible_rows(lua_State *L) {
   binding_check_arena(L, arena);
   binding_check(L, thinning_mark(session_run(L), &thinning, is_drawn));
   lua_newtable(L);
-  for (lua_Integer i = 0, count = 0; i < (lua_Integer)thinning.rows; i++) {
+  lua_Integer count = 0;
+  for (lua_Integer i = 0; i < (lua_Integer)thinning.rows; i++) {
     if (!is_drawn[i]) continue;
     lua_pushinteger(L, i + 1);
-    lua_rawseti(L, -2, ++count);
+    count++;
+    lua_rawseti(L, -2, count);
   }
   return 1;
 }
 
+static int close_filtered(lua_State *L) {
+  filter_release(lua_touserdata(L, 1));
+  return 0;
+}
+
+static int filter(lua_State *L) {
+  const char *command = luaL_checkstring(L, 1);
+  size_t size = 0;
+  const char *input = luaL_checklstring(L, 2, &size);
+  Filtered *result = binding_push_owner(L, sizeof *result, "dpwb.filtered", close_filtered);
+  lua_toclose(L, -1);
+  binding_check(L, filter_run(session_run(L), command, input, size, result));
+  lua_pushinteger(L, result->status);
+  lua_pushlstring(L, result->output.data, result->output.size);
+  lua_pushlstring(L, result->errors.data, result->errors.size);
+  return 3;
+}
+
 int open_plot(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"extent", extent},
-      {"count_incomplete", count_incomplete},
-      {"count_codes", count_codes},
-      {"visible_rows", visible_rows},
-      {NULL, NULL},
+      {"extent", extent},           {"count_incomplete", count_incomplete},
+      {"count_codes", count_codes}, {"visible_rows", visible_rows},
+      {"filter", filter},           {NULL, NULL},
   };
   luaL_newlib(L, functions);
   return 1;

@@ -142,6 +142,53 @@ t.test("in the terminal, groups have their symbols and bars their heights", func
   assert(both > 4)
 end)
 
+t.test("no mix of quotes and signs makes gnuplot expand a macro", function()
+  local marks = { "'", "'", '"', "\\", "#", "`", "@GPVAL_PWD", "@GPVAL_PWD", "$x", ";" }
+  local labels = { "It's @GPVAL_PWD" }
+  for i = 2, 40 do
+    labels[i] = table.concat(t.matrix(1, 4, function()
+      return marks[math.random(#marks)]
+    end)[1])
+  end
+  local heights = dpwb.range(1, #labels)
+  local found = texts(plot.bars(heights, { labels = labels, width = 4000 }))
+  for _, label in ipairs(labels) do
+    assert(found[label], label)
+  end
+end)
+
+t.test("characters that XML forbids are spelled out", function()
+  local found = texts(plot.bars({ 1 }, { title = "a\u{FFFF}b\u{FFFE}" }))
+  assert(found["a\\u{FFFF}b\\u{FFFE}"])
+end)
+
+t.test("the locale, GNUTERM and TMPDIR change no figure", function()
+  local script = t.file(
+    "settings.lua",
+    [[
+    assert(os.setlocale "")
+    os.tmpname = nil
+    local figure = require("dpwb").plot.points({ 0.5, 1.25 }, { width = 400 })
+    for _, format in ipairs { "svg", "png", "pdf" } do
+      figure:save(... .. format)
+      io.write(io.open(... .. format):read "a")
+    end
+    print(figure)
+    assert(("%.1f"):format(0.5) == (os.getenv "LOCPATH" and "0,5" or "0.5"))]]
+  )
+  local function draw(settings)
+    local command = "LC_ALL=C %s $DPWB run %s %s 2>&1"
+    local output, status = t.shell(command:format(settings, script, t.file "settings."))
+    t.equal(status, 0, output)
+    return output
+  end
+  local plain = draw ""
+  t.contains(plain, "<svg", "%PDF")
+  assert(draw "GNUTERM=none TMPDIR=/no/such" == plain)
+  t.equal({ t.shell(("localedef -i de_DE -f ISO-8859-1 %s 2>&1"):format(t.file "de")) }, { "", 0 })
+  assert(draw(("LOCPATH=%s LC_ALL=de"):format(t.file "")) == plain)
+end)
+
 local function run_with_path(folder, code)
   return t.shell(("PATH=%s $DPWB run %s 2>&1"):format(folder, t.file("script.lua", code)))
 end

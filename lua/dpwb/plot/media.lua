@@ -72,11 +72,16 @@ function FORMATS.pdf(width, height)
   }
 end
 
+---@param format string
+---@return boolean
+function media.is_format(format)
+  return FORMATS[format] ~= nil
+end
+
 ---@param figure dpwb.plot.Figure
 ---@param format string
----@return dpwb.plot.Medium?
+---@return dpwb.plot.Medium
 function media.page(figure, format)
-  if not FORMATS[format] then return nil end
   local width, height = figure.width or WIDTH, figure.height or HEIGHT
   local medium = FORMATS[format](width, height)
   medium.terminal = medium.terminal .. " noenhanced background '#ffffff'"

@@ -59,21 +59,34 @@ function Plot.new(figure, options)
   return setmetatable({ _figure = figure }, Plot)
 end
 
+---gnuplot reads numbers with a decimal point, whatever locale the script has set.
+---@return table closing it brings that locale back
+local function use_decimal_points()
+  local before = os.setlocale(nil, "numeric")
+  os.setlocale("C", "numeric")
+  return setmetatable({}, {
+    __close = function()
+      os.setlocale(before, "numeric")
+    end,
+  })
+end
+
 ---@param figure dpwb.plot.Figure
----@param medium dpwb.plot.Medium
+---@param format? string of a page; by default the terminal
 ---@return string
-local function draw(figure, medium)
+local function draw(figure, format)
+  local _ <close> = use_decimal_points()
+  local medium = format and media.page(figure, format) or media.terminal(figure)
   return medium.finish(gnuplot.run(script(figure, medium)))
 end
 
 ---@param path string
 function Plot:save(path)
   local ending = schema.check("the path", files.path, path):match "%.(%a+)$" or ""
-  local medium = media.page(self._figure, ending:lower())
-  if not medium then
+  if not media.is_format(ending:lower()) then
     fail("a plot's file name must end in .svg, .png or .pdf, and %q does not", path)
   end
-  files.write(path, draw(self._figure, medium --[[@as dpwb.plot.Medium]]))
+  files.write(path, draw(self._figure, ending:lower()))
 end
 
 topics.describe_method(Plot, {
@@ -85,7 +98,7 @@ topics.describe_method(Plot, {
 })
 
 function Plot:__tostring()
-  return draw(self._figure, media.terminal(self._figure))
+  return draw(self._figure)
 end
 
 return Plot
