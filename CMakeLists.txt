@@ -2,6 +2,10 @@ cmake_minimum_required(VERSION 3.22)
 project(dpwb VERSION 0.2.0 LANGUAGES C
   DESCRIPTION "Workbench for model-based and Dirichlet-process clustering")
 
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 11)
+  message(FATAL_ERROR "dpwb needs GCC 11 or later, and this is ${CMAKE_C_COMPILER_VERSION}")
+endif()
+
 option(DPWB_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(DPWB_WERROR "Treat compiler warnings as errors" OFF)
 option(DPWB_FUZZ "Build the libFuzzer targets in tests/fuzz; needs clang" OFF)
@@ -31,10 +35,14 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(OpenMP REQUIRED)
-pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
+# Each system names Lua its own way.
+pkg_search_module(LUA REQUIRED IMPORTED_TARGET lua5.4 lua54 lua-5.4 lua)
+if(NOT LUA_VERSION MATCHES "^5\\.4")
+  message(FATAL_ERROR "dpwb needs Lua 5.4, and pkg-config finds ${LUA_VERSION}")
+endif()
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-pkg_check_modules(XXHASH REQUIRED libxxhash)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.7)
+pkg_check_modules(XXHASH REQUIRED libxxhash>=0.8)
 pkg_check_modules(HOST_LIBRARIES REQUIRED IMPORTED_TARGET readline nettle)
 # GSL's own link line puts its slow CBLAS ahead of OpenBLAS, so take the library alone.
 find_library(GSL_LIBRARY gsl REQUIRED)
@@ -48,7 +56,7 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
   src/table/*.c src/metrics/*.c src/dp/*.c src/mixture/*.c)
 add_library(dpwb_core STATIC ${core_sources} src/kernels/dispatch.c src/kernels/reading.c)
 target_include_directories(dpwb_core PUBLIC src ${LAPACK_HEADERS} ${XXHASH_INCLUDE_DIRS})
-target_link_libraries(dpwb_core PUBLIC OpenMP::OpenMP_C PkgConfig::OPENBLAS PkgConfig::JANSSON
+target_link_libraries(dpwb_core PUBLIC OpenMP::OpenMP_C PkgConfig::OPENBLAS
   ${GSL_LIBRARY} ${CSV_LIBRARY} ${SLEEF_LIBRARY} m)
 
 # One kernel source, compiled once for each instruction set.
@@ -74,7 +82,7 @@ file(GLOB binding_sources CONFIGURE_DEPENDS src/bindings/*.c)
 add_library(dpwb_bindings STATIC ${binding_sources} ${PROJECT_BINARY_DIR}/embedded.c)
 target_include_directories(dpwb_bindings SYSTEM PUBLIC ${LUA_INCLUDE_DIRS})
 target_compile_definitions(dpwb_bindings PUBLIC DPWB_VERSION="${PROJECT_VERSION}")
-target_link_libraries(dpwb_bindings PUBLIC dpwb_core)
+target_link_libraries(dpwb_bindings PUBLIC dpwb_core PkgConfig::JANSSON)
 
 file(GLOB host_sources CONFIGURE_DEPENDS src/host/*.c)
 add_executable(dpwb ${host_sources})

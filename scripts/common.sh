@@ -34,6 +34,10 @@ apt_install() {
 # need_packages 'run|test' installs those groups of packages.txt, if this system has apt.
 need_packages() {
   needed=$(awk -v groups="^($1)\$" '$1 ~ groups { printf "%s ", $2 }' "$root/scripts/packages.txt")
+  # Ubuntu 24.04's MPICH starts each rank as a run of its own.
+  if grep -qsx 'UBUNTU_CODENAME=noble' /etc/os-release; then
+    needed=${needed/mpich libmpich-dev/openmpi-bin libopenmpi-dev}
+  fi
   if type apt-get dpkg-query >/dev/null 2>&1; then
     # shellcheck disable=SC2086 # one word for each package
     apt_install $needed

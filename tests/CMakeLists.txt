@@ -15,8 +15,8 @@ endforeach()
 
 # Each lua/NAME_test.lua is a script for dpwb, run from the project's root.
 file(GLOB lua_tests CONFIGURE_DEPENDS lua/*_test.lua)
-if(DPWB_SANITIZE) # a stock Lua cannot load a sanitized module
-  list(FILTER lua_tests EXCLUDE REGEX "/install_test")
+if(DPWB_SANITIZE) # a stock Lua cannot load a sanitized module, and ASan maps terabytes
+  list(FILTER lua_tests EXCLUDE REGEX "/(install|memory_limit)_test")
 endif()
 if(NOT MPI_FOUND)
   list(FILTER lua_tests EXCLUDE REGEX "/mpi_[^/]*$")

@@ -25,6 +25,10 @@ function host.start_editing(history_path) end
 ---@return string?
 function host.edit_line(prompt, complete) end
 
+---Joins the other ranks, if an MPI launcher has started this process as one of several. It waits
+---for all of them. A second call does nothing.
+function host.join_ranks() end
+
 ---Under MPI, ends all ranks with one message. Otherwise it does nothing.
 ---@param message string
 ---@param status integer

@@ -23,8 +23,13 @@ typedef struct Run {
   char message[RUN_MESSAGE_SIZE]; // why the last call failed
 } Run;
 
-// Keeps GSL from aborting and OpenBLAS at one thread. Call once, before any other core function.
-void run_prepare_libraries(void);
+// Keeps GSL from aborting and OpenBLAS at one thread. Call it before any other core function.
+// Returns the default number of threads: OMP_NUM_THREADS, or else one for each core.
+int run_prepare_libraries(void);
+
+// Sets the run's threads, to fewer if a limit on the address space has no room for them all. Call
+// it before any fit: it fails if there is no room for one.
+Status run_set_threads(Run *run, int wanted);
 
 // Records the message and returns the status, as in `return run_fail(run, STATUS_INVALID, ...)`.
 __attribute__((format(printf, 3, 4))) Status run_fail(Run *run, Status status, const char *format,

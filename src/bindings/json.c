@@ -1,10 +1,15 @@
 // dpwb.native.json: Lua values to JSON and back, with every double exact.
 #include "bindings/binding.h"
 #include "bindings/modules.h"
+#include <float.h>
 #include <jansson.h>
 #include <math.h>
+#include <string.h>
 
-enum { DEEPEST = 100, SLOTS_PER_LEVEL = 4 };
+enum {
+  DEEPEST = 100,       // far beyond any of dpwb's files, and well within the C stack
+  SLOTS_PER_LEVEL = 4, // of Lua's stack: a table, a key, a value and a message
+};
 
 static int close_owner(lua_State *L) {
   json_t **root = lua_touserdata(L, 1);
@@ -70,9 +75,9 @@ static void fill(lua_State *L, json_t *node, const char *key, int depth) {
   if (json_is_object(node)) {
     for (lua_pushnil(L); lua_next(L, -2);) {
       const char *name = lua_tostring(L, -2);
+      if (strlen(name) != lua_rawlen(L, -2)) refuse(L, key, "a key with a zero byte");
       json_t *child = new_node(L, name);
-      if (json_object_setn_new(node, name, lua_rawlen(L, -2), child))
-        refuse(L, key, "a key that is not UTF-8");
+      if (json_object_set_new(node, name, child)) refuse(L, key, "a key that is not UTF-8");
       fill(L, child, name, depth + 1);
     }
   }
@@ -92,7 +97,8 @@ static int encode(lua_State *L) {
   fill(L, *root, "the value", 0);
   luaL_Buffer buffer;
   luaL_buffinit(L, &buffer);
-  size_t flags = JSON_ENCODE_ANY | JSON_SORT_KEYS | JSON_INDENT(2) | JSON_REAL_PRECISION(17);
+  size_t flags =
+      JSON_ENCODE_ANY | JSON_SORT_KEYS | JSON_INDENT(2) | JSON_REAL_PRECISION(DBL_DECIMAL_DIG);
   if (json_dump_callback(*root, add_text, &buffer, flags)) binding_fail(L, "not enough memory");
   luaL_addchar(&buffer, '\n');
   luaL_pushresult(&buffer);

@@ -11,9 +11,8 @@
 static const char session_key = 0;
 
 static Session *new_session(lua_State *L) {
-  run_prepare_libraries();
   Session *session = lua_newuserdatauv(L, sizeof *session, 0);
-  *session = (Session){.run.threads = omp_get_max_threads()};
+  *session = (Session){.run.threads = run_prepare_libraries()};
   session_set_seed(session, 1);
   lua_rawsetp(L, LUA_REGISTRYINDEX, &session_key);
   return session;
@@ -30,14 +29,19 @@ Run *session_run(lua_State *L) {
   return &session_get(L)->run;
 }
 
-// Analyses and makers of data split the seed differently, so that they never share draws.
+// Analyses and makers of data split the seed differently, so that their draws are independent.
 static Stream making_stream(lua_Integer seed) {
   Stream root = stream_from_seed(seed);
   return stream_split(&root, UINT64_MAX);
 }
 
+static void start_stream(Session *session, Stream origin) {
+  session->origin = origin;
+  session->stream = origin;
+}
+
 void session_restart_stream(Session *session, lua_Integer seed) {
-  session->stream = session->origin = making_stream(seed);
+  start_stream(session, making_stream(seed));
 }
 
 void session_set_seed(Session *session, lua_Integer seed) {
@@ -76,13 +80,13 @@ static int branch(lua_State *L) {
     luaL_setfuncs(L, (luaL_Reg[]){{"__close", restore}, {NULL, NULL}}, 0);
   lua_setmetatable(L, -2);
   if (!lua_isnil(L, 2)) session_set_seed(session, lua_tointeger(L, 2));
-  session->stream = session->origin = stream_split(&session->origin, luaL_checkinteger(L, 1));
+  start_stream(session, stream_split(&session->origin, luaL_checkinteger(L, 1)));
   return 1;
 }
 
 static int threads(lua_State *L) {
   Run *run = session_run(L);
-  run->threads = (int)luaL_optinteger(L, 1, run->threads);
+  binding_check(L, run_set_threads(run, (int)luaL_optinteger(L, 1, run->threads)));
   lua_pushinteger(L, run->threads);
   return 1;
 }

@@ -4,21 +4,26 @@
 #include <lua.h>
 #include <stdbool.h>
 
+// Under the baseline kernels, starts the program again with a C library that rounds as on any CPU.
+void arithmetic_match_kernels(char **argv);
+
 // Replaces `pairs` and `next` by versions whose order is the same in every run.
 void ordered_install(lua_State *L);
 
 // Puts math.random and math.randomseed on the run's stream.
 void math_random_install(lua_State *L);
 
-// Makes Ctrl-C stop C work through the run's cancel flag, and Lua code through a hook.
+// Makes Ctrl-C stop C work through the run's cancel flag, and Lua code, in any coroutine, through a
+// hook.
 void interrupt_install(lua_State *L);
 
 // host.protect(body, handler): as xpcall, and where an interruption ends. Returns "ok", "failed" or
 // "interrupted", and the result or the error.
 int interrupt_protect(lua_State *L);
 
-// Joins the other ranks, if an MPI launcher has started this process as one of several.
-void launch_install(lua_State *L);
+// host.join_ranks(): joins the others, if an MPI launcher has started this process as one of
+// several.
+int launch_join(lua_State *L);
 
 // host.fail_ranks(message, status): ends all ranks with one message. Returns if there are none.
 int launch_fail(lua_State *L);

@@ -2,6 +2,7 @@
 #include "bindings/binding.h"
 #include "bindings/session.h"
 #include "host/host.h"
+#include "host/launcher.h"
 #include "host/mailbox.h"
 #include "kernels/kernels.h"
 #include <cblas.h>
@@ -14,45 +15,21 @@
 #include <string.h>
 #include <unistd.h>
 
+// The seconds of silence after which a rank counts as lost: longer than a node's usual stalls.
 enum { USUAL_PATIENCE = 120 };
-
-// How launchers tell a process the number of ranks, and its own.
-typedef struct {
-  const char *count, *own;
-} Launcher;
-
-static const Launcher LAUNCHERS[] = {
-    {"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"},
-    {"PMI_SIZE", "PMI_RANK"},
-    {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID"},
-};
 
 static const Ranks *ranks;
 
-static int number_in(const char *variable, int fallback) {
-  const char *text = getenv(variable);
-  return text ? (int)strtol(text, NULL, 10) : fallback;
-}
-
-static const Launcher *find_launcher(void) {
-  const char *choice = getenv("DPWB_MPI");
-  if (choice && strcmp(choice, "off") == 0) return NULL;
-  for (size_t i = 0; i < sizeof LAUNCHERS / sizeof *LAUNCHERS; i++)
-    if (getenv(LAUNCHERS[i].count))
-      return number_in(LAUNCHERS[i].count, 1) > 1 ? &LAUNCHERS[i] : NULL;
-  return NULL;
-}
-
 // The others end without a word, or the launcher would kill rank 0 before it has spoken.
-static _Noreturn void refuse(const Launcher *launcher, const char *reason) {
-  if (number_in(launcher->own, 0) > 0) _exit(EXIT_SUCCESS);
+static _Noreturn void refuse(Launch launch, const char *reason) {
+  if (launch.own > 0) _exit(EXIT_SUCCESS);
   fprintf(stderr, "dpwb: cannot run on %d ranks: %s (DPWB_MPI=off runs each process on its own)\n",
-          number_in(launcher->count, 0), reason);
+          launch.count, reason);
   _exit(EXIT_FAILURE);
 }
 
 // The plug-in lies beside the program where that was built, and among the libraries once installed.
-static const Transport *load_transport(const Launcher *launcher) {
+static const Transport *load_transport(Launch launch) {
   char program[PATH_MAX] = {0}, own_path[2 * PATH_MAX];
   const char *folder =
       readlink("/proc/self/exe", program, PATH_MAX - 1) > 0 ? dirname(program) : ".";
@@ -61,10 +38,10 @@ static const Transport *load_transport(const Launcher *launcher) {
     snprintf(own_path, sizeof own_path, "%s/../lib/dpwb/dpwb-mpi.so", folder);
   const char *chosen = getenv("DPWB_MPI");
   if (!chosen && access(own_path, F_OK) != 0)
-    refuse(launcher, "this dpwb was built or installed without its MPI plug-in");
+    refuse(launch, "this dpwb was built or installed without its MPI plug-in");
   void *plugin = dlopen(chosen ? chosen : own_path, RTLD_NOW | RTLD_GLOBAL);
   const Transport *transport = plugin ? dlsym(plugin, TRANSPORT_SYMBOL) : NULL;
-  if (!transport) refuse(launcher, dlerror());
+  if (!transport) refuse(launch, dlerror());
   return transport;
 }
 
@@ -86,7 +63,7 @@ static void check_arithmetic(const Place *first, const Place *other) {
 }
 
 // Ranks that may run on the same cores divide them.
-static void survey_places(Run *run) {
+static void compare_places(Run *run) {
   Place own = {0};
   snprintf(own.arithmetic, sizeof own.arithmetic, "%s kernels with %s BLAS", kernels()->name,
            openblas_get_corename());
@@ -95,19 +72,20 @@ static void survey_places(Run *run) {
   SCOPED_BUFFER Buffer places = {0};
   ranks_append(ranks, &places, &own, sizeof own);
   ranks_join(run, ranks_meeting("the start", 0), &places);
-  int sharers = 0;
+  int neighbors = 0;
   for (Place *other = places.data; other < (Place *)places.data + ranks->count; other++) {
     check_arithmetic(places.data, other);
     CPU_AND(&other->cores, &other->cores, &own.cores);
-    sharers += strcmp(other->host, own.host) == 0 && CPU_COUNT(&other->cores) > 0;
+    neighbors += strcmp(other->host, own.host) == 0 && CPU_COUNT(&other->cores) > 0;
   }
-  if (sharers > 1 && !getenv("OMP_NUM_THREADS"))
-    run->threads = run->threads > sharers ? run->threads / sharers : 1;
+  if (neighbors > 1 && !getenv("OMP_NUM_THREADS"))
+    run->threads = run->threads > neighbors ? run->threads / neighbors : 1;
 }
 
 static void leave(int status, void *unused) {
   (void)unused;
-  if (status & 0xff) mailbox_fail(status & 0xff, "");
+  int exit_code = status & UCHAR_MAX; // all that the parent sees of it
+  if (exit_code) mailbox_fail(exit_code, "");
   Run run = {.ranks = ranks};
   SCOPED_BUFFER Buffer nothing = {0};
   fflush(NULL);
@@ -125,25 +103,36 @@ int launch_foretell_failure(lua_State *L) {
   return 0;
 }
 
-void launch_install(lua_State *L) {
-  const Launcher *launcher = find_launcher();
-  if (!launcher) return;
-  const Transport *transport = load_transport(launcher);
+static const Ranks *open_ranks(Launch launch) {
+  const Transport *transport = load_transport(launch);
   // A dpwb that the script starts is no rank, though it inherits the launcher's variables.
   setenv("DPWB_MPI", "off", true);
-  ranks = mailbox_open(transport, number_in("DPWB_MPI_TIMEOUT", USUAL_PATIENCE));
-  if (!ranks) refuse(launcher, "this MPI library does not allow threads");
-  if (ranks->count != number_in(launcher->count, 0))
-    refuse(launcher, "the launcher does not belong to the MPI that dpwb was built with");
+  const Ranks *found = mailbox_open(transport, launcher_number("DPWB_MPI_TIMEOUT", USUAL_PATIENCE));
+  if (!found) refuse(launch, "this MPI library does not allow threads");
+  if (found->count < launch.count)
+    refuse(launch, "MPI does not see the other ranks: the launcher does not belong to the MPI that "
+                   "dpwb was built with, or that MPI is broken, as Ubuntu 24.04's MPICH is");
+  if (found->count > 1) return found;
+  mailbox_close();
+  return NULL;
+}
+
+int launch_join(lua_State *L) {
+  Launch launch = launcher_find();
+  if (!launch.is_rank) return 0;
+  ranks = open_ranks(launch);
+  if (!ranks) return 0;
   on_exit(leave, NULL);
+  session_get(L)->ranks = ranks;
   Run *run = session_run(L);
-  run->ranks = session_get(L)->ranks = ranks;
+  run->ranks = ranks;
   if (ranks->own > 0) {
     run->progress = NULL;
     output_silence();
   }
   setvbuf(stdout, NULL, _IOLBF, 0); // a launcher's pipe would hold back a long run's output
-  survey_places(run);
+  compare_places(run);
   binding_require(L, "dpwb.ranks.install");
   lua_call(L, 0, 0);
+  return 0;
 }

@@ -9,13 +9,10 @@
 
 static int open_host(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"protect", interrupt_protect},
-      {"fail_ranks", launch_fail},
-      {"foretell_failure", launch_foretell_failure},
-      {"columns", terminal_columns},
-      {"start_editing", editor_start},
-      {"edit_line", editor_read},
-      {NULL, NULL},
+      {"protect", interrupt_protect}, {"join_ranks", launch_join},
+      {"fail_ranks", launch_fail},    {"foretell_failure", launch_foretell_failure},
+      {"columns", terminal_columns},  {"start_editing", editor_start},
+      {"edit_line", editor_read},     {NULL, NULL},
   };
   luaL_newlib(L, functions);
   return 1;
@@ -30,7 +27,6 @@ static void prepare(lua_State *L) {
   progress_install(L);
   luaL_requiref(L, "dpwb.native.host", open_host, false);
   luaL_requiref(L, "dpwb.native.record", open_record, false);
-  launch_install(L);
 }
 
 static int run_command_line(lua_State *L) {
@@ -46,6 +42,7 @@ static int run_command_line(lua_State *L) {
 }
 
 int main(int argc, char **argv) {
+  arithmetic_match_kernels(argv);
   output_install();
   lua_State *L = luaL_newstate();
   if (!L) return EXIT_FAILURE;

@@ -3,6 +3,7 @@
 #include "host/host.h"
 #include <nettle/base16.h>
 #include <nettle/sha2.h>
+#include <nettle/version.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +21,11 @@ static struct {
 static void push_checksum(lua_State *L, struct sha256_ctx checksum) {
   uint8_t digest[SHA256_DIGEST_SIZE];
   char text[BASE16_ENCODE_LENGTH(SHA256_DIGEST_SIZE)];
+#if NETTLE_VERSION_MAJOR >= 4
+  sha256_digest(&checksum, digest);
+#else
   sha256_digest(&checksum, sizeof digest, digest);
+#endif
   base16_encode_update(text, sizeof digest, digest);
   lua_pushlstring(L, text, sizeof text);
 }

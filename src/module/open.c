@@ -1,6 +1,7 @@
 // The entry points of dpwb.so, by which `require "dpwb"` works in a stock Lua.
 #include "bindings/binding.h"
 #include "bindings/modules.h"
+#include "bindings/session.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 #define SAME_ENTRY __attribute__((alias("luaopen_dpwb")))
@@ -8,6 +9,8 @@
 // Makes all modules known, and then requires the one that was asked for.
 EXPORTED int luaopen_dpwb(lua_State *L) {
   modules_register(L);
+  Run *run = session_run(L);
+  binding_check(L, run_set_threads(run, run->threads));
   binding_require(L, luaL_checkstring(L, 1));
   return 1;
 }

@@ -2,9 +2,11 @@
 
 #include <limits.h>
 #include <mpi.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+// Short beside the end of a run, and long enough to leave the core to a rank that still works.
 enum { STOP_POLL_MICROSECONDS = 200 };
 
 typedef struct Transfer {
@@ -34,7 +36,10 @@ static bool send_message(int to, void *message, size_t words) {
   if (!transfer) return false;
   transfer->message = message;
   MPI_Issend(message, (int)words, MPI_UINT64_T, to, 0, MPI_COMM_WORLD, &transfer->request);
-  *(oldest_sent ? &newest_sent->next : &oldest_sent) = transfer;
+  if (oldest_sent)
+    newest_sent->next = transfer;
+  else
+    oldest_sent = transfer;
   newest_sent = transfer;
   return true;
 }
@@ -52,11 +57,11 @@ static bool start_receiving(void) {
   int is_there = 0, words = 0;
   MPI_Status status;
   // A probe may look first and fetch afterwards, so that only the next one sees a new message.
-  for (int i = 0; i < 2 && !is_there; i++)
-    MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &is_there, &status);
+  MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &is_there, &status);
+  if (!is_there) MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &is_there, &status);
   if (!is_there) return true;
   MPI_Get_count(&status, MPI_UINT64_T, &words);
-  arriving.message = malloc((size_t)words * 8);
+  arriving.message = malloc((size_t)words * sizeof(uint64_t));
   if (!arriving.message) return false;
   MPI_Irecv(arriving.message, words, MPI_UINT64_T, status.MPI_SOURCE, 0, MPI_COMM_WORLD,
             &arriving.request);
@@ -99,5 +104,11 @@ static void abort_all(int status) {
   MPI_Abort(MPI_COMM_WORLD, status);
 }
 
-__attribute__((visibility("default")))
-const Transport dpwb_transport = {start, send_message, receive_message, is_busy, stop, abort_all};
+__attribute__((visibility("default"))) const Transport dpwb_transport = {
+    .start = start,
+    .send = send_message,
+    .receive = receive_message,
+    .is_busy = is_busy,
+    .stop = stop,
+    .abort = abort_all,
+};

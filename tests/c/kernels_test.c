@@ -4,6 +4,7 @@
 #include "numeric/stream.h"
 #include "suite.h"
 #include <math.h>
+#include <sleef.h>
 #include <string.h>
 
 enum { MOST = 37, MOST_RANK = 12 };
@@ -181,18 +182,36 @@ START_TEST(sweeps_find_the_principal_axes) {
   make_definite(_i, other, matrix);
   for_each_variant () {
     _Alignas(64) double work[2 * MOST * (MOST + TILE_PADDING)];
-    double axes[MOST * MOST], costs[MOST], spreads[MOST];
+    double axes[MOST * MOST], costs[MOST], variances[MOST];
     for (int j = 0; j < _i * _i; j++) axes[j] = j % (_i + 1) == 0;
     for (int j = 0; j < _i; j++) costs[j] = 1 + j;
     for (int sweep = 0; sweep < 30; sweep++)
-      kernel->rotate_axes(_i, 1, costs, matrix, axes, spreads, work);
+      kernel->rotate_axes(_i, 1, costs, matrix, axes, variances, work);
     times_transposed(_i, axes, matrix, other);
-    for (int j = 0; j < _i * _i; j++) assert_close(other[j], spreads[j / _i] * axes[j]);
-    for (int j = 1; j < _i; j++) ck_assert_double_gt(spreads[j - 1], spreads[j]);
+    for (int j = 0; j < _i * _i; j++) assert_close(other[j], variances[j / _i] * axes[j]);
+    for (int j = 1; j < _i; j++) ck_assert_double_gt(variances[j - 1], variances[j]);
   }
 }
 
+#ifdef __x86_64__
+// SSE2 is all that every x86-64 has. Functions chosen by the CPU differ from it in the last bit.
+START_TEST(the_baseline_rounds_as_sse2_does_on_any_cpu) {
+  const Kernels *baseline = NULL;
+  for_each_variant () baseline = kernel;
+  for (int i = 1; i < 20000; i++) {
+    double x = i / 1000.0, exponential = 0, logarithm = 0;
+    baseline->exponentials(1, &x, &exponential);
+    baseline->logarithms(1, &x, &logarithm);
+    if (exponential != Sleef_expd2_u10sse2(_mm_set1_pd(x))[0]) ck_abort_msg("exp(%g)", x);
+    if (logarithm != Sleef_logd2_u35sse2(_mm_set1_pd(x))[0]) ck_abort_msg("log(%g)", x);
+  }
+}
+#endif
+
 void add_tests(TCase *tests) {
+#ifdef __x86_64__
+  tcase_add_test(tests, the_baseline_rounds_as_sse2_does_on_any_cpu);
+#endif
   const TTest *all[] = {dense_distances_are_squared_whitened_lengths,
                         dense_scatter_adds_weighted_products,
                         low_rank_kernels_project_on_the_factors,

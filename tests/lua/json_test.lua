@@ -26,6 +26,7 @@ t.test("what JSON cannot hold is refused by its key", function()
   for expected, value in pairs {
     ["not finite"] = { 1, 0 / 0 },
     ["not UTF-8"] = "\255",
+    ["a key with a zero byte"] = { ["a\0b"] = 1 },
     ["a function"] = print,
     ["neither a list nor a record"] = { 1, a = 2 },
   } do

@@ -134,3 +134,21 @@ t.test("range includes both ends, and refuses nonsense", function()
     dpwb.seed(1.5)
   end, "the seed must be a whole number, not 1.5")
 end)
+
+t.test("under the baseline kernels the C library rounds as on a CPU without FMA", function()
+  local script = t.file(
+    "libm.lua",
+    [[
+    local hash = 0
+    for i = 1, 50000 do
+      for _, f in ipairs { math.exp, math.log, math.sin } do
+        hash = 31 * hash + string.unpack("j", string.pack("d", f(i / 1000)))
+      end
+    end
+    print(hash)]]
+  )
+  local expected = t.shell("GLIBC_TUNABLES=glibc.cpu.hwcaps=-FMA,-FMA4,-AVX2 lua5.4 " .. script)
+  for _, tunables in ipairs { "", "GLIBC_TUNABLES=glibc.malloc.check=0" } do
+    t.equal(t.shell(tunables .. " DPWB_ARCH=baseline timeout 60 $DPWB run " .. script), expected)
+  end
+end)

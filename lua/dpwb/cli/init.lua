@@ -115,6 +115,7 @@ local function attempt(body)
   if outcome == "ok" then return result or 0 end
   if outcome == "interrupted" then return complain("interrupted", cli.INTERRUPTED) end
   if type(result) == "string" then return complain(result, cli.FAILED) end
+  if cli.words[1] ~= "help" then host.join_ranks() end -- so that the ranks complain once
   return complain(("%s\nSee '%s'."):format(result.wrong_call, help_call), cli.WRONG_CALL)
 end
 
@@ -164,6 +165,7 @@ function cli.dispatch(words, prepare)
   local command, accepted = cli.command(name)
   local options, operands = flags.parse(accepted, rest, takes_the_rest(command))
   if not (options and operands) then return print(require("dpwb.cli.usage").command(name)) end
+  if name ~= "help" then host.join_ranks() end
   check_operands(command, operands)
   local is_solitary = name == "repl" or name == "verify" or options.record
   if is_solitary and select(2, require("dpwb.native.ranks").place()) > 1 then
