@@ -2,10 +2,15 @@
 
 local csv = {}
 
+---Stands on either side of an option in the message of csv.read.
+---@type string
+csv.option_mark = ""
+
+---For a file that cannot be read it returns nil and a message.
 ---@param pieces dpwb.Pieces
 ---@param settings table
----@return string[] names
----@return dpwb.Sequence[] columns
+---@return string[]? names
+---@return any columns
 ---@return dpwb.CsvLayout
 function csv.read(pieces, settings) end
 

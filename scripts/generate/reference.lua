@@ -1,6 +1,6 @@
 -- The text of docs/api.md.
 local catalog = require "dpwb.help.catalog"
-local inspect = require "dpwb.repl.inspect"
+local inspect = require "dpwb.inspect"
 local markdown = require "generate.markdown"
 local text = require "dpwb.text"
 

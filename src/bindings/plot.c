@@ -57,7 +57,7 @@ static ThinningAxis check_axis(lua_State *L, int index, size_t rows) {
       .values = sequence_numbers(L, index, &length),
       .low = field_number(L, index + 1, "low", 0),
       .high = field_number(L, index + 1, "high", 1),
-      .cells = field_integer(L, index + 1, "cells", 1),
+      .bins = field_integer(L, index + 1, "cells", 1),
   };
   luaL_argcheck(L, length == rows, index, "one value for each row is needed");
   return axis;

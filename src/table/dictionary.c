@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
-const Entry *dictionary_entry(const Dictionary *dictionary, int32_t code) {
-  return (const Entry *)dictionary->entries.data + code;
+const DictionaryEntry *dictionary_entry(const Dictionary *dictionary, int32_t code) {
+  return (const DictionaryEntry *)dictionary->entries.data + code;
 }
 
 Text dictionary_text(const Dictionary *dictionary, int32_t code) {
-  const Entry *entry = dictionary_entry(dictionary, code);
+  const DictionaryEntry *entry = dictionary_entry(dictionary, code);
   return (Text){(const char *)dictionary->bytes.data + entry->start, entry->size};
 }
 
@@ -45,12 +45,12 @@ int32_t dictionary_add(Dictionary *dictionary, Text text, size_t line) {
   if ((size_t)dictionary->count >= dictionary->slot_count / 2 && !grow(dictionary)) return -1;
   int32_t *slot = find_slot(dictionary, text);
   if (!*slot) {
-    Entry entry = {dictionary->bytes.size, text.size, line, 0};
+    DictionaryEntry entry = {dictionary->bytes.size, text.size, line, 0};
     if (!buffer_append(&dictionary->bytes, text.start, text.size)) return -1;
     if (!buffer_append(&dictionary->entries, &entry, sizeof entry)) return -1;
     *slot = ++dictionary->count;
   }
-  ((Entry *)dictionary->entries.data)[*slot - 1].uses++;
+  ((DictionaryEntry *)dictionary->entries.data)[*slot - 1].uses++;
   return *slot - 1;
 }
 

@@ -9,7 +9,7 @@ typedef struct {
   size_t start, size; // of its text among the dictionary's bytes
   size_t line;        // where it first appeared
   size_t uses;
-} Entry;
+} DictionaryEntry;
 
 typedef struct {
   int32_t count;
@@ -24,7 +24,7 @@ int32_t dictionary_add(Dictionary *dictionary, Text text, size_t line);
 // The code of the text, or -1.
 int32_t dictionary_find(const Dictionary *dictionary, Text text);
 
-const Entry *dictionary_entry(const Dictionary *dictionary, int32_t code);
+const DictionaryEntry *dictionary_entry(const Dictionary *dictionary, int32_t code);
 Text dictionary_text(const Dictionary *dictionary, int32_t code);
 
 // Leaves the dictionary as {0}, which is how it starts.

@@ -8,7 +8,7 @@
 typedef struct {
   const double *values;
   double low, high; // the ends of the axis
-  size_t cells;     // along it; about a marker's radius each
+  size_t bins;      // along it; about a marker's radius each
 } ThinningAxis;
 
 typedef struct {
@@ -18,7 +18,7 @@ typedef struct {
   size_t fewest; // about so many rows of each group are drawn even where others would hide them
 } Thinning;
 
-// Marks one row in each occupied cell, so that no outlier is lost. The choice is pseudo-random: a
-// cell shows each group as often as it holds it. Rows off the axes, or with a NaN, are not marked.
-// O(rows + cells).
+// Marks one row in each occupied bin, so that no outlier is lost. The choice is pseudo-random: a
+// bin shows each group as often as it holds it. Rows off the axes, or with a NaN, are not marked.
+// O(rows + bins).
 Status thinning_mark(Run *run, const Thinning *thinning, bool *is_drawn);

@@ -2,7 +2,7 @@ local Scope = require "dpwb.repl.scope"
 local Terminal = require "terminal"
 local complete = require "dpwb.repl.complete"
 local dpwb = require "dpwb"
-local inspect = require "dpwb.repl.inspect"
+local inspect = require "dpwb.inspect"
 local t = require "testing"
 
 local function prompt(columns)

@@ -94,7 +94,7 @@ local help_call = "dpwb --help"
 ---@return any
 local function handle_error(value)
   if type(value) == "table" and value.wrong_call then return value end
-  return require("dpwb.cli.problem").describe(value)
+  return require("dpwb.interpreter.problem").describe(value)
 end
 
 ---@param message string
@@ -187,7 +187,7 @@ end
 function cli.main(program, ...)
   local words = { ... }
   cli.program = program
-  require("dpwb.cli.globals").install()
+  require("dpwb.interpreter.globals").install()
   return conclude(attempt(function()
     if words[1] == "--version" then return print(require("dpwb.cli.usage").version()) end
     if words[1] == "--help" or words[1] == "-h" then

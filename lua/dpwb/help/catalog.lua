@@ -1,13 +1,13 @@
 -- Every help topic, arranged for look-up. Requiring this loads all of dpwb.
 local dpwb = require "dpwb"
-local inspect = require "dpwb.repl.inspect"
+local inspect = require "dpwb.inspect"
 local session = require "dpwb.native.session"
 local topics = require "dpwb.topics"
 
 local catalog = {}
 
 -- These describe nothing, and only the dpwb program can load them.
-local HOST_MODULES = { cli = true, help = true, record = true, repl = true }
+local HOST_MODULES = { cli = true, help = true, interpreter = true, record = true, repl = true }
 
 ---The names of the members of `dpwb` that load when first used.
 ---@type string[]

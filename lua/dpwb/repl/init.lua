@@ -1,13 +1,14 @@
 -- The read-evaluate-print loop.
 local Scope = require "dpwb.repl.scope"
 local complete = require "dpwb.repl.complete"
+local display = require "dpwb.interpreter.display"
 local dpwb = require "dpwb"
-local globals = require "dpwb.cli.globals"
+local globals = require "dpwb.interpreter.globals"
 local habits = require "dpwb.repl.habits"
 local host = require "dpwb.native.host"
-local inspect = require "dpwb.repl.inspect"
+local inspect = require "dpwb.inspect"
 local note = require "dpwb.note"
-local problem = require "dpwb.cli.problem"
+local problem = require "dpwb.interpreter.problem"
 local text = require "dpwb.text"
 
 ---@class dpwb.Repl
@@ -39,7 +40,7 @@ function Repl:show(...)
   if results[1] == help then return help() end
   if results[1] ~= nil then self.scope:set("_", results[1]) end
   for i = 1, results.n do
-    texts[i] = inspect.text(results[i], text.width)
+    texts[i] = display(results[i])
   end
   local line = table.concat(texts, "\t")
   print(line:find "\n" and table.concat(texts, "\n") or line)

@@ -31,7 +31,7 @@ function globals.install()
     local values = table.pack(...)
     for i = 1, values.n do
       if would_print_its_address(values[i]) then
-        values[i] = require("dpwb.repl.inspect").text(values[i], require("dpwb.text").width)
+        values[i] = require "dpwb.interpreter.display"(values[i])
       end
     end
     print(table.unpack(values, 1, values.n))

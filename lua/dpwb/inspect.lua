@@ -1,7 +1,6 @@
 -- Any value as text that fits a terminal. Results of dpwb print themselves.
 local schema = require "dpwb.schema"
 local text = require "dpwb.text"
-local topics = require "dpwb.topics"
 
 local inspect = {}
 
@@ -118,7 +117,6 @@ end
 ---@param width integer
 ---@return string
 function inspect.text(value, width)
-  if topics.of[value] then return assert(require("dpwb.help").text(value, width)) end
   local prints_itself = not is_container(value) or (getmetatable(value) or {}).__tostring
   if not prints_itself then return format(value, width, 0, 0) end
   return type(value) == "table" and inspect.fold(tostring(value), width) or tostring(value)
