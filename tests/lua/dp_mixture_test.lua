@@ -85,6 +85,16 @@ t.test("a wild row is a cluster of its own, and leaves the others as they were",
   finds(x, truth, 3, 1, "a wild row")
 end)
 
+t.test("so is a row that is wild in many columns, which makes matrices nearly singular", function()
+  for _, columns in ipairs { 3, 4, 8 } do
+    local x, truth = draw(200, columns, 2, function(g, j, i)
+      return i == 1 and 1e6 or normal(j == 1 and 4 * g or 0, 0.3)
+    end)
+    truth[1] = 2
+    finds(x, truth, 3, 1, ("a wild row of %d columns"):format(columns))
+  end
+end)
+
 t.test("rows that were written three times count once", function()
   local once, thrice = mixture(iris, QUICK), mixture(iris:append(iris):append(iris), QUICK)
   t.equal({ thrice.groups, #thrice.labels, thrice.fitted_rows }, { once.groups, 450, 149 })

@@ -15,6 +15,10 @@ static const double VAGUE_KAPPA = 0.001, LARGEST_KAPPA = 0.1, FEW_COLUMNS = 16;
 // what its sum of squares may have lost to rounding.
 static const double FLOOR_FRACTION = 1e-6, ROUNDING_PER_ROW = 1e-14;
 
+// Of a column's variance by the others, 1 / (1 - R^2). One triangle of an inverse serves while its
+// square is far below the 10^16 that a double resolves.
+static const double SAFE_INFLATION = 1e6;
+
 // A cluster's mean costs log(rows / kappa) / 2 in each column. Of many columns most separate no
 // clusters, and at the usual kappa their cost would hide those that do. Dense covariances need that
 // cost, or they would split noise.
@@ -35,8 +39,26 @@ Prior prior_copy(Arena *arena, const Prior *prior) {
   return copy;
 }
 
+static void symmetrize(const Prior *prior, double *matrix) {
+  for (size_t i = 0; i < (size_t)prior->columns; i++)
+    for (size_t j = 0; j < i; j++) {
+      double mean = (matrix[i * prior->stride + j] + matrix[j * prior->stride + i]) / 2;
+      matrix[i * prior->stride + j] = mean;
+      matrix[j * prior->stride + i] = mean;
+    }
+}
+
+// Elimination leaves the two triangles of an inverse apart by rounding. Where a wild row makes the
+// matrix nearly singular, either one alone is indefinite, though their mean is not.
 double prior_invert(const Prior *prior, double *matrix) {
-  return prior->kernel->invert(prior->columns, matrix, prior_work_vector(prior, 0));
+  double *diagonal = prior_work_vector(prior, WORK_RESIDUAL);
+  for (int j = 0; j < prior->order; j++) diagonal[j] = matrix[prior_diagonal(prior, j)];
+  double log_det = prior->kernel->invert(prior->columns, matrix, prior_work_vector(prior, 0));
+  bool is_inflated = false;
+  for (int j = 0; j < prior->order; j++)
+    is_inflated |= diagonal[j] * matrix[prior_diagonal(prior, j)] > SAFE_INFLATION;
+  if (is_inflated) symmetrize(prior, matrix);
+  return log_det;
 }
 
 Status prior_breakdown(Run *run, const Prior *prior) {
@@ -95,6 +117,7 @@ static const double *scale_floor(Arena *arena, const Dataset *data, const Sketch
   return floors;
 }
 
+// docs/methods.md: The collapsed model.
 Status prior_new(Run *run, Arena *arena, const Dataset *data, const PriorChoice *choice,
                  const Sketch *sketches, Prior *prior) {
   int p = data->columns, order = choice->is_dense ? p : 1;
@@ -129,6 +152,7 @@ Status prior_new(Run *run, Arena *arena, const Dataset *data, const PriorChoice 
   return run_fail(run, STATUS_INVALID, "the prior's scale is not positive definite");
 }
 
+// docs/methods.md: The collapsed model.
 double prior_size_term(const Prior *prior, double size) {
   if (prior->size_terms) return prior->size_terms[(size_t)size];
   if (size == 0) return 0;
