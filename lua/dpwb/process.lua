@@ -140,6 +140,7 @@ topics.describe(Urn, {
 
 local URN_OPTIONS = schema.new(SHARED_OPTIONS, { { "base", BASE, BASE_HELP, default = "normal" } })
 
+---docs/methods.md: Restaurant and urn.
 ---@param n integer
 ---@param options? dpwb.ProcessPolyaUrnOptions
 ---@return dpwb.Urn
@@ -209,7 +210,7 @@ topics.describe(process.stick_breaking, {
   name = "process.stick_breaking",
   call = "(k, options)",
   summary = "Breaks k weights off a stick of length 1.",
-  details = "Weight j takes a Beta(1 - discount, alpha + j discount) share of what is left.",
+  details = "Weight j takes a Beta(1 - discount, alpha + j discount) fraction of what is left.",
   options = STICK_OPTIONS,
   returns = "a stick",
   example = 'print(dpwb.process.stick_breaking(8, { alpha = 2, base = "normal" }))',

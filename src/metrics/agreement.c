@@ -67,6 +67,7 @@ static double entropy(const size_t *counts, size_t count, size_t total) {
 }
 
 // A sum of terms that are none of them negative, and all exactly 0 for identical partitions.
+// docs/methods.md: Agreement between partitions.
 static double variation_of_information(const CrossTable *table) {
   double sum = 0;
   for (int32_t r = 0; r < table->rows; r++)
@@ -79,6 +80,7 @@ static double variation_of_information(const CrossTable *table) {
   return sum / (double)table->total;
 }
 
+// docs/methods.md: Agreement between partitions.
 Agreement agreement_of(const CrossTable *table) {
   Pairs all = pairs_within(&table->total, 1);
   Pairs in_a = pairs_within(table->row_sums, table->rows);

@@ -101,6 +101,7 @@ static void add_row(Matcher *matcher, int32_t row) {
   }
 }
 
+// docs/methods.md: Agreement between partitions.
 Status matching_largest_sum(Run *run, const CrossTable *table, size_t *sum) {
   SCOPED Arena arena = {0};
   size_t rows = table->rows, cells = table->row_starts[rows];

@@ -2,9 +2,13 @@
 
 #include "kernels/kernels.h"
 #include "parallel/threads.h"
+#include <float.h>
 #include <math.h>
 
 enum { POINTS_PER_POLL = 4096 }; // against a tile, about a millisecond
+
+// Gaps from 1 / this up to this can be squared with digits to spare.
+static const double SAFE_REACH = 1e100;
 
 typedef struct {
   const Dataset *data;
@@ -70,10 +74,32 @@ static Status measure_tile(Run *run, void *context, size_t index, int worker) {
   return STATUS_OK;
 }
 
+// Widths have no unit, so data whose squares a double would not hold is read in a unit that suits.
+static Dataset in_safe_units(Arena *arena, const Dataset *data) {
+  double reach = 0;
+  for (int j = 0; j < data->columns; j++)
+    for (size_t i = 1; i < data->rows; i++)
+      reach = fmax(reach, fabs(data->values[j][i] - data->values[j][0]) / data->scale[j]);
+  if (reach == 0 || (reach > 1 / SAFE_REACH && reach < SAFE_REACH)) return *data;
+  double *center = arena_doubles(arena, data->columns),
+         *scale = arena_doubles(arena, data->columns);
+  if (arena->failed) return *data;
+  for (int j = 0; j < data->columns; j++) {
+    center[j] = data->values[j][0];
+    scale[j] = data->scale[j] * fmin(fmax(reach, DBL_MIN), DBL_MAX);
+  }
+  Dataset rescaled = *data;
+  rescaled.center = center;
+  rescaled.scale = scale;
+  return rescaled;
+}
+
+// docs/methods.md: Silhouette.
 Status silhouette_widths(Run *run, const Dataset *data, Partition partition, double *widths) {
   SCOPED Arena arena = {0};
+  Dataset rescaled = in_safe_units(&arena, data);
   Job job = {
-      .data = data,
+      .data = &rescaled,
       .partition = partition,
       .ends = arena_alloc(&arena, (size_t)partition.groups + 1, sizeof(size_t)),
       .points = arena_doubles(&arena, data->rows * data->columns),

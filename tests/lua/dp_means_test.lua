@@ -257,10 +257,16 @@ t.test("bad input is refused by its cause", function()
     { { 1, 0 / 0, 3 }, { lambda = 1 }, "cannot take missing cells", "row 2" },
     { { 1, math.huge }, { lambda = 1 }, "infinite in row 2" },
     { { 1e200, -1e200 }, { lambda = 1 }, "too large to square" },
+    { { 1e-170, 2e-170, 9e-170 }, { lambda = 1e-300 }, "too small to square" },
     { {}, { lambda = 1 }, "no rows" },
   } do
     t.fails(function()
       means(case[1], case[2])
     end, "dp_means_test.lua:", table.unpack(case, 3))
   end
+end)
+
+t.test("distances that are not squared may be tiny", function()
+  local x = { 1e-170, 2e-170, 11e-170, 12e-170 }
+  t.equal(means(x, { lambda = 3e-170, metric = "manhattan" }).labels, { 1, 1, 2, 2 })
 end)

@@ -45,3 +45,100 @@ test("a field that does not apply is nil", function()
   equal(dpwb.process.stick_breaking(5).atoms, nil)
   equal(dpwb.metrics.confusion({ 1 }, { 1 })[2], nil)
 end)
+
+local wide = dpwb.data.example("iris"):drop "Class"
+
+local function sampled(rows)
+  return dpwb.dp.mixture(rows or x, { sweeps = 8, chains = 1 })
+end
+
+local function approximated()
+  return dpwb.dp.mixture(x, { method = "variational" })
+end
+
+local function centred(rows)
+  return dpwb.dp.means(rows or x, { groups_hint = 2 })
+end
+
+local function changed(object, key, value)
+  object[key] = value
+  return object
+end
+
+test("a result whose parts no longer match is refused", function()
+  local longer = dpwb.random.normal { count = 100 }
+  local ragged = approximated()
+  ragged._data.columns[2] = longer
+  for _, case in ipairs {
+    { changed(sampled(), "fitted_rows", 0), "coclustering", "fitted_rows does not match" },
+    { changed(sampled(), "fitted_rows", 30), "coclustering", "no such row" },
+    { changed(sampled(), "labels", longer), "coclustering", "no such row" },
+    { changed(approximated(), "labels", longer), "coclustering", "no such row" },
+    { ragged, "coclustering", "differ in length" },
+    { changed(sampled(), "_predictive", {}), "predict", "clusters do not match" },
+    { changed(centred(), "_centers", centred(wide).centers), "predict", "centres do not match" },
+  } do
+    fails(function()
+      case[1][case[2]](case[1], case[2] == "predict" and x or nil)
+    end, case[3])
+  end
+end)
+
+-- Calls visit(holder, key) for the first two items and every named field, at any depth.
+local function each_field(holder, visit, seen)
+  seen[holder] = true
+  local keys = {}
+  for key in next, holder do
+    if type(key) == "string" or key <= 2 then table.insert(keys, key) end
+  end
+  for _, key in ipairs(keys) do
+    local value = rawget(holder, key)
+    visit(holder, key)
+    if type(value) == "table" and not seen[value] then each_field(value, visit, seen) end
+  end
+end
+
+local function use(object)
+  pcall(tostring, object)
+  for name, argument in pairs { predict = x, coclustering = { 1, 60 }, frame = false } do
+    pcall(function()
+      object[name](object, argument or nil)
+    end)
+  end
+  pcall(dpwb.plot.trace, object)
+  pcall(dpwb.plot.profiles, object)
+  pcall(dpwb.plot.scatter, x, { fit = object })
+end
+
+-- A fault here ends the process, and a stray read does so under AddressSanitizer.
+test("no change to any field of a result harms the program, or the result once undone", function()
+  local once = x:take(dpwb.range(1, 20))
+  local few, many = dpwb.random.normal { count = 1 }, dpwb.random.normal { count = 240 }
+  local values = { 0, -1, 7, 1e5, 0 / 0, "", "text", false, true, {}, few, many }
+  table.insert(values, dpwb.random.normal { count = 0 })
+  table.insert(values, dpwb.random.dirichlet({ 1 }, { count = 3 }))
+  table.insert(values, dpwb.process.crp(500).labels)
+  for _, object in ipairs {
+    sampled(),
+    sampled(once:append(once):append(once)),
+    approximated(),
+    centred(),
+    centred():predict(x),
+    sampled():predict(x),
+    dpwb.process.crp(9),
+    dpwb.process.polya_urn(9),
+    dpwb.process.stick_breaking(9),
+    dpwb.metrics.confusion({ 1, 2 }, { 1, 2 }),
+  } do
+    local before = tostring(object)
+    each_field(object, function(holder, key)
+      local own = rawget(holder, key)
+      for i = 1, #values + 1 do
+        rawset(holder, key, values[i])
+        use(object)
+      end
+      rawset(holder, key, own)
+    end, {})
+    equal(tostring(object), before)
+  end
+end)

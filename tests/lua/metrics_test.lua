@@ -143,3 +143,11 @@ print(("%.17g"):format(dpwb.metrics.silhouette(dpwb.data.simulate { rows = 1001,
   t.equal(run("", 3), alone)
   t.near(run("DPWB_ARCH=baseline", 1), alone, 1e-13)
 end)
+
+t.test("a silhouette is the same in any unit", function()
+  for _, unit in ipairs { 1e-170, 1, 1e170 } do
+    local x = { 0, unit, 4 * unit, 5 * unit }
+    local widths = dpwb.metrics.silhouette_widths(x, { 1, 1, 2, 2 }, { standardize = false })
+    t.near(widths, { 7 / 9, 5 / 7, 5 / 7, 7 / 9 }, 1e-12)
+  end
+end)

@@ -17,7 +17,29 @@ local means = {}
 local LAMBDA = schema.number { above = 0 }
 local COUNT = schema.integer { least = 1, most = 1000000000 }
 local MOST_DISTANCES = 10000000000 -- in one sweep, unless max_groups allows more
-local PATH_LENGTH = 20
+local PATH_LENGTH, PATH_MOST_GROUPS = 20, 30 -- of the default path: a table that fits a screen
+
+-- The searches from one fit. Many rows leave fewer poor optima, and cost more.
+local STARTS, LARGE_STARTS, LARGE_ROWS = 4, 2, 20000
+
+-- A mean whose square is this many variances would cost a distance half of its digits.
+local FAR_OFFSET = 1e8
+-- Below this, squared distances lose their digits on the way to 0.
+local LEAST_VARIANCE = 1e-300
+
+-- How lambda moves while the hinted count lies to one side of all that were tried.
+local RAISE, LOWER = 1.25, 0.8
+-- The most further fits on the way to a hint. A search's first guess is near, and each is costly.
+local BISECTIONS = { sequential = 12, search = 4 }
+
+-- What tells stray rows from a rare cluster; see look_past_strays.
+local STRAYS = {
+  size_ratio = 10, -- a cluster this much smaller than an even part of the rows may be strays
+  width_ratio = 8, -- a bulk whose mean distance is over lambda / this reaches nearly to them
+  steps = 4,
+  step = 0.95, -- of lambda
+  cost = 0.75, -- a real division of the bulk leaves less than this fraction of the cost
+}
 
 ---@type dpwb.Option[]
 local SHARED_OPTIONS = {
@@ -55,16 +77,23 @@ local SHARED_OPTIONS = {
   schema.seed,
 }
 
----Moves a column that lies far from 0 to its mean. Others stay, so that exact ties stay exact.
+---Distances in the data's own units must be numbers that a double can square. A column that lies
+---far from 0 moves to its mean. Others stay, so that exact ties stay exact.
 ---@param data dpwb.Data
-local function remove_offsets(data)
-  local moments = input.moments(data)
+---@param metric string
+local function keep_units(data, metric)
+  local moments, largest = input.moments(data), 0
   data.center = {}
   for j, own in ipairs(moments) do
     if data.rows > 1 and not (own.variance < math.huge) then
-      fail("column %q is too large to square; rescale it", data.names[j])
+      fail("column %q is too large to square; rescale it, or standardize", data.names[j])
     end
-    data.center[j] = own.mean ^ 2 > 1e8 * own.variance and own.mean or 0
+    data.center[j] = own.mean ^ 2 > FAR_OFFSET * own.variance and own.mean or 0
+    largest = math.max(largest, own.variance)
+  end
+  if metric == "manhattan" or largest >= LEAST_VARIANCE then return end
+  if native.farthest_distance(data, { metric = "manhattan" }, 1) > 0 then
+    fail "the rows' differences are too small to square; rescale them, or standardize"
   end
 end
 
@@ -80,11 +109,11 @@ local function prepare(x, options, has_lambda)
   if options.standardize then
     input.standardize(data)
   else
-    remove_offsets(data)
+    keep_units(data, options.metric)
   end
   options.max_groups = options.max_groups or math.min(MOST_DISTANCES // data.rows, data.rows * 2)
   if options.method == "search" then
-    options.starts = options.starts or data.rows < 20000 and 4 or 2
+    options.starts = options.starts or data.rows < LARGE_ROWS and STARTS or LARGE_STARTS
   elseif options.starts then
     fail '`starts` needs `method = "search"`'
   end
@@ -100,8 +129,11 @@ local function fit_at(data, options, lambda)
   -- A search advances this bar. The sweeps' number is not known, so they show the time so far.
   local _ <close> = progress(options.method == "search" and "DP-means search" or "DP-means", 1)
   local fit = native.fit(data, options)
-  fit.lambda, fit.objective = lambda, fit.cost + lambda * fit.groups
-  fit.metric, fit.method, fit.standardized = options.metric, options.method, options.standardize
+  fit.lambda = lambda
+  fit.objective = fit.cost + lambda * fit.groups
+  fit.metric = options.metric
+  fit.method = options.method
+  fit.standardized = options.standardize
   fit._units = units.of(data)
   return setmetatable(fit, DpMeans)
 end
@@ -128,14 +160,14 @@ local function guess_lambda(data, options, groups)
   return lambda > 0 and lambda or 1
 end
 
----The clusters that hold a tenth of an even share of the rows, or more.
+---The clusters that are too large to be stray rows.
 ---@param fit dpwb.DpMeans
 ---@param hint integer
 ---@return integer
 local function count_sizable(fit, hint)
   local count = 0
   for _, size in ipairs(fit.sizes) do
-    count = count + (10 * hint * size >= #fit.labels and 1 or 0)
+    if STRAYS.size_ratio * hint * size >= #fit.labels then count = count + 1 end
   end
   return count
 end
@@ -149,19 +181,20 @@ end
 local function look_past_strays(data, options, fit)
   local hint = options.groups_hint
   local sizable = count_sizable(fit, hint)
-  local is_bulk_wide = 8 * fit.cost / data.rows > fit.lambda
+  local is_bulk_wide = STRAYS.width_ratio * fit.cost / data.rows > fit.lambda
   if sizable >= math.min(hint, fit.groups) or not is_bulk_wide then return fit end
-  for step = 1, 4 do
-    local lower = fit_at(data, options, fit.lambda * 0.95 ^ step)
+  for step = 1, STRAYS.steps do
+    local lower = fit_at(data, options, fit.lambda * STRAYS.step ^ step)
     local found = count_sizable(lower, hint)
-    if found > sizable and found <= hint and lower.cost < 0.75 * fit.cost then return lower end
+    if found > sizable and found <= hint and lower.cost < STRAYS.cost * fit.cost then
+      return lower
+    end
   end
   return fit
 end
 
-local BISECTIONS = { sequential = 12, search = 4 }
-
 ---The fit nearest to the hint: at the first guess, or else by bisection on the logarithm of lambda.
+---docs/methods.md: DP-means.
 ---@param data dpwb.Data
 ---@param options table
 ---@return dpwb.DpMeans
@@ -180,7 +213,7 @@ local function fit_near_hint(data, options)
       too_high = fit.lambda
     end
     local lambda = too_low and too_high and too_low * math.sqrt(too_high / too_low)
-    fit = fit_at(data, options, lambda or fit.lambda * (too_low and 1.25 or 0.8))
+    fit = fit_at(data, options, lambda or fit.lambda * (too_low and RAISE or LOWER))
     if math.abs(fit.groups - hint) < math.abs(best.groups - hint) then best = fit end
   end
   return options.method == "sequential" and look_past_strays(data, options, best) or best
@@ -227,7 +260,8 @@ topics.describe(means.fit, {
 ---@return number[]
 local function default_lambdas(data, options)
   local highest = guess_lambda(data, options, 1)
-  local lowest = math.min(guess_lambda(data, options, math.min(data.rows, 30)), highest / 2)
+  local lowest =
+    math.min(guess_lambda(data, options, math.min(data.rows, PATH_MOST_GROUPS)), highest / 2)
   local lambdas = {}
   for i = 1, PATH_LENGTH do
     lambdas[i] = highest * (lowest / highest) ^ ((i - 1) / (PATH_LENGTH - 1))

@@ -16,9 +16,17 @@ local text = require "dpwb.text"
 local topics = require "dpwb.topics"
 local units = require "dpwb.dp.units"
 
-local MOST_SAMPLED_ROWS, MOST_SAMPLED_PRODUCTS = 100000, 1e8 -- by default
-local HIGHEST_RHAT = 1.1
-local MOST_SWEEPS = 100000000
+-- Past either of these a default run of the sampler takes too long to be the default.
+local MOST_SAMPLED_ROWS, MOST_SAMPLED_PRODUCTS = 100000, 1e8
+local HIGHEST_RHAT = 1.1 -- the customary limit
+local MOST_SWEEPS = 100000000 -- so that C's int holds them
+
+-- The default sweeps fall as a sweep's work grows, so that a run's time stays about the same.
+local FEWEST_USUAL_SWEEPS, MOST_USUAL_SWEEPS, WORK_PER_HUNDRED_SWEEPS = 300, 2000, 2e6
+local ROW_OVERHEAD = 20 -- the work of drawing a row's label, in multiplications
+local CHAINS, PROPOSALS = 4, 10
+local TOLERANCE_ROWS = 1e6 -- the bound grows with the rows, so its tolerance is 1 for so many
+local VARIATIONAL_PASSES = 500
 
 ---@type dpwb.Option[]
 local MODEL_OPTIONS = {
@@ -134,7 +142,8 @@ local function native_options(data, options)
   for key, value in pairs(options) do
     request[key] = value
   end
-  request.learns_alpha, request.is_dense = not options.alpha, options.covariance == "full"
+  request.learns_alpha = not options.alpha
+  request.is_dense = options.covariance == "full"
   return request
 end
 
@@ -156,17 +165,27 @@ local function require_fit(data, found)
   return found
 end
 
+---The default sweeps of a chain, in whole hundreds.
+---@param data dpwb.Data
+---@param is_dense boolean
+---@return integer
+local function usual_sweeps(data, is_dense)
+  local columns = #data.names
+  local work = data.rows * (ROW_OVERHEAD + columns * (is_dense and columns / 4 or 1))
+  local affordable = math.floor(WORK_PER_HUNDRED_SWEEPS / work) * 100
+  return math.max(FEWEST_USUAL_SWEEPS, math.min(MOST_USUAL_SWEEPS, affordable))
+end
+
 ---Each method returns the native result and the posterior's fields that are its own.
 ---@type table<string, fun(data: dpwb.Data, request: table): table, table>
 local METHODS = {}
 
 function METHODS.gibbs(data, request)
-  local columns = #data.names
-  local work = data.rows * (20 + columns * (request.is_dense and columns / 4 or 1))
-  local usual = math.floor(math.max(3, math.min(20, 2e6 / work))) * 100
+  local usual = usual_sweeps(data, request.is_dense)
   request.sweeps = request.sweeps or (request.burn_in or usual // 4) + usual * 3 // 4
   request.burn_in = request.burn_in or request.sweeps // 4
-  request.chains, request.proposals = request.chains or 4, request.proposals or 10
+  request.chains = request.chains or CHAINS
+  request.proposals = request.proposals or PROPOSALS
   if request.burn_in >= request.sweeps then
     fail("`burn_in` must be below the %s that include it", text.count(request.sweeps, "sweep"))
   end
@@ -187,8 +206,8 @@ function METHODS.gibbs(data, request)
 end
 
 function METHODS.variational(data, request)
-  request.tolerance = request.tolerance or data.rows / 1e6
-  request.max_iterations = request.max_iterations or 500
+  request.tolerance = request.tolerance or data.rows / TOLERANCE_ROWS
+  request.max_iterations = request.max_iterations or VARIATIONAL_PASSES
   local found = require_fit(data, native.approximate(data, request))
   local bounds = found.traces.log_density
   return found,
@@ -206,7 +225,8 @@ end
 local function trace_frame(result, traces)
   local each, chains, sweeps = #traces.groups // (result.chains or 1), {}, {}
   for i = 1, #traces.groups do
-    chains[i], sweeps[i] = (i - 1) // each + 1, (result.burn_in or 0) + (i - 1) % each + 1
+    chains[i] = (i - 1) // each + 1
+    sweeps[i] = (result.burn_in or 0) + (i - 1) % each + 1
   end
   local names = { "chain", "sweep", "groups", "alpha", "log_density" }
   return Frame.new(names, { chains, sweeps, traces.groups, traces.alpha, traces.log_density })
@@ -219,18 +239,74 @@ end
 ---@return number
 local function summarize_traces(result, traces)
   local last = #traces.groups
-  local draws, shares, alpha = result.chains and last or 1, {}, 0
+  local draws, probabilities, alpha = result.chains and last or 1, {}, 0
   for i = last - draws + 1, last do
     local k = result.chains and traces.groups[i] or result.groups
-    for missing = #shares + 1, k do
-      shares[missing] = 0
+    for missing = #probabilities + 1, k do
+      probabilities[missing] = 0
     end
-    shares[k], alpha = shares[k] + 1, alpha + traces.alpha[i]
+    probabilities[k] = probabilities[k] + 1
+    alpha = alpha + traces.alpha[i]
   end
-  for k, count in ipairs(shares) do
-    shares[k] = count / draws
+  for k, count in ipairs(probabilities) do
+    probabilities[k] = count / draws
   end
-  return shares, alpha / draws
+  return probabilities, alpha / draws
+end
+
+---Adds the fields that both methods have.
+---@param result table
+---@param found table the native result
+---@param data dpwb.Data
+---@param request table
+local function add_common_fields(result, found, data, request)
+  result.covariance = request.covariance
+  result.discount = request.discount
+  result.standardized = not request.scale
+  result.fitted_rows = data.rows
+  result.labels = found.labels
+  result.sizes = found.sizes
+  result.groups = #found.sizes
+  result.components = found.components
+  result.trace = trace_frame(result, found.traces)
+  result.group_probabilities, result.alpha = summarize_traces(result, found.traces)
+  result.alpha = request.alpha or result.alpha
+  result._units = units.of(data)
+  result._learns_alpha = request.learns_alpha
+  result._predictive =
+    { is_dense = request.is_dense, membership = found.membership, density = found.density }
+end
+
+---@param data dpwb.Data
+---@param widths dpwb.Sequence over which each column was jittered
+---@return string[]
+local function jittered_columns(data, widths)
+  local names = {}
+  for j, width in ipairs(widths) do
+    if width > 0 then table.insert(names, data.names[j]) end
+  end
+  return names
+end
+
+---@param data dpwb.Data
+---@param options table
+---@return dpwb.Posterior
+local function fit(data, options)
+  local request = native_options(data, options)
+  local is_large = native_shards.is_distributed(data.columns)
+    or data.rows > MOST_SAMPLED_ROWS
+    or request.is_dense and data.rows * (#data.names) ^ 2 > MOST_SAMPLED_PRODUCTS
+  local method = choose_method(options, is_large)
+  local found, result = METHODS[method](data, request)
+  result.method = method
+  result.rounded = jittered_columns(data, found.widths)
+  add_common_fields(result, found, data, request)
+  if not request.is_dense then
+    for _, component in ipairs(result.components) do
+      component.covariance = Diagonal.new(component.covariance)
+    end
+  end
+  return setmetatable(result, Posterior)
 end
 
 ---@param x any
@@ -241,32 +317,10 @@ local function mixture(x, options)
   parameters.check(checked)
   local data = input.numeric(x)
   input.require_complete(data, "dp.mixture")
-  local is_distributed = native_shards.is_distributed(data.columns)
-  local originals = not (is_distributed or (checked.prior or {}).scale) and native.repeats(data)
-    or nil
-  if originals then data = repeats.leave_out(data, originals) end
-  local request = native_options(data, checked)
-  local is_large = data.rows > MOST_SAMPLED_ROWS
-    or request.is_dense and data.rows * (#data.names) ^ 2 > MOST_SAMPLED_PRODUCTS
-  local method = choose_method(checked, is_distributed or is_large)
-  local found, result = METHODS[method](data, request)
-  result.method, result.covariance, result.discount = method, checked.covariance, checked.discount
-  result.labels, result.sizes, result.components = found.labels, found.sizes, found.components
-  result.groups, result.standardized, result.rounded = #found.sizes, not request.scale, {}
-  result.group_probabilities, result.alpha = summarize_traces(result, found.traces)
-  result.alpha, result.trace = checked.alpha or result.alpha, trace_frame(result, found.traces)
-  for _, component in ipairs(request.is_dense and {} or result.components) do
-    component.covariance = Diagonal.new(component.covariance)
-  end
-  for j, width in ipairs(found.widths) do
-    if width > 0 then table.insert(result.rounded, data.names[j]) end
-  end
-  result._units, result._learns_alpha = units.of(data), request.learns_alpha
-  result._predictive =
-    { is_dense = request.is_dense, membership = found.membership, density = found.density }
-  result.fitted_rows = data.rows
+  local has_scale = checked.prior and checked.prior.scale
+  local originals = not has_scale and repeats.find(data)
+  local result = fit(originals and repeats.leave_out(data, originals) or data, checked)
   if originals then repeats.put_back(result, originals) end
-  setmetatable(result, Posterior)
   if not result.converged then note("dp.mixture: %s", result:_warning()) end
   return result
 end
@@ -275,7 +329,7 @@ topics.describe(mixture, {
   name = "dp.mixture",
   call = "(x, options)",
   summary = "Fits a Dirichlet-process or Pitman-Yor mixture of Gaussians.",
-  details = "The default prior learns the clusters' common spread and the concentration from the "
+  details = "The default prior learns the clusters' common covariance and the concentration from the "
     .. "data, so units do not matter. The labels minimise the expected variation of information.",
   options = OPTIONS,
   returns = "a posterior",

@@ -10,7 +10,9 @@ local text = require "dpwb.text"
 local topics = require "dpwb.topics"
 local units = require "dpwb.dp.units"
 
-local MOST_PAIRED_ROWS = 10000
+local MOST_PAIRED_ROWS = 10000 -- whose matrix takes 800 MB
+-- The cluster counts that are printed: a line of them, none far less likely than the best.
+local SHOWN_COUNTS, SHOWN_ODDS = 6, 200
 
 ---@class dpwb.Posterior
 ---@field method string
@@ -87,9 +89,9 @@ end
 ---@return string
 local function describe_counts(probabilities)
   local sorted, parts = lists.sorted(probabilities), {}
-  local least = math.max(sorted[#sorted - 5] or 0, sorted[#sorted] / 200)
+  local least = math.max(sorted[#sorted - SHOWN_COUNTS + 1] or 0, sorted[#sorted] / SHOWN_ODDS)
   for k, probability in ipairs(probabilities) do
-    if probability >= least and #parts < 6 then
+    if probability >= least and #parts < SHOWN_COUNTS then
       table.insert(parts, ("%d (%.3f)"):format(k, probability))
     end
   end
@@ -154,7 +156,9 @@ function Posterior:coclustering(rows)
     local row = chosen and chosen[i] or i
     fitted[i] = self._originals and self._originals[row] or row
   end
-  if self._draws then return native.coclustering_from_draws(self._draws, self.fitted_rows, fitted) end
+  if self._draws then
+    return native.coclustering_from_draws(self._draws, self.fitted_rows, fitted)
+  end
   local _, memberships = native.memberships(self._data, self._predictive)
   return native.coclustering_from_memberships(memberships, fitted)
 end
@@ -162,7 +166,7 @@ end
 topics.describe_method(Posterior, {
   name = "posterior:coclustering",
   call = "(rows)",
-  summary = "The probability that two rows share a cluster, for each pair.",
+  summary = "The probability that two rows are in one cluster, for each pair.",
   details = "It takes all the rows, or those in the list `rows`: at most 10,000.",
   returns = "a matrix",
   example = [[

@@ -1,12 +1,17 @@
 -- The option `prior` of dp.mixture.
+local Diagonal = require "dpwb.diagonal"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
+local lists = require "dpwb.lists"
 local schema = require "dpwb.schema"
 local text = require "dpwb.text"
 
 local prior = {}
 
 local NUMBERS = schema.list(schema.number())
+
+-- Mirrored entries of a scale may differ by this, as correlations: by rounding, and no more.
+local ASYMMETRY = 1e-9
 
 local FIELDS = schema.new {
   { "mean", NUMBERS, "The centre of the clusters' means." },
@@ -32,31 +37,44 @@ local function per_column(what, values, columns)
   return list
 end
 
----The cells of the scale, row by row, from a matrix, its diagonal, or one number for all of that.
+local SCALE = "the prior's scale"
+
+---@param scale dpwb.Sequence
+---@param columns integer
+---@return number[][]
+local function symmetric_rows(scale, columns)
+  if #scale ~= columns then
+    fail("%s has %s, but needs %d", SCALE, text.count(#scale, "row"), columns)
+  end
+  local rows = {}
+  for i = 1, columns do
+    local what = ("row %d of %s"):format(i, SCALE)
+    rows[i] = per_column(what, schema.check(what, schema.sequence, scale[i]), columns)
+  end
+  for i = 1, columns do
+    for j = i + 1, columns do
+      local unit = math.sqrt(math.abs(rows[i][i])) * math.sqrt(math.abs(rows[j][j]))
+      if math.abs(rows[i][j] - rows[j][i]) > ASYMMETRY * unit then
+        fail("%s is not symmetric in row %d and column %d", SCALE, i, j)
+      end
+    end
+  end
+  return rows
+end
+
+---The entries of the scale, row by row, from a matrix, its diagonal, or one number for all of that.
 ---@param scale any
 ---@param columns integer
 ---@return number[]
-local function scale_cells(scale, columns)
-  local what, rows, cells = "the prior's scale", {}, {}
+local function scale_entries(scale, columns)
   local is_matrix = type(scale) ~= "number" and schema.is_sequence(scale[1])
-  local diagonal = not is_matrix and per_column(what, scale, columns)
-  if is_matrix and #scale ~= columns then
-    fail("%s has %s, but needs %d", what, text.count(#scale, "row"), columns)
-  end
-  for i = 1, is_matrix and columns or 0 do
-    local row = ("row %d of %s"):format(i, what)
-    rows[i] = per_column(row, schema.check(row, schema.sequence, scale[i]), columns)
-  end
+  local rows = is_matrix and symmetric_rows(scale, columns)
+    or Diagonal.new(per_column(SCALE, scale, columns))
+  local entries = {}
   for i = 1, columns do
-    for j = 1, columns do
-      local cell = diagonal and (i == j and diagonal[i] or 0) or rows[i][j]
-      if is_matrix and (cell - rows[j][i]) ^ 2 > 1e-18 * math.abs(rows[i][i] * rows[j][j]) then
-        fail("%s is not symmetric in row %d and column %d", what, i, j)
-      end
-      table.insert(cells, cell)
-    end
+    lists.extend(entries, rows[i])
   end
-  return cells
+  return entries
 end
 
 ---The user's prior as the native module reads it.
@@ -71,7 +89,8 @@ function prior.check(given, columns)
   if given and checked.mean then
     checked.mean = input.numbers(per_column("the prior's mean", given.mean, columns), "the mean")
   end
-  checked.scale = checked.scale and input.numbers(scale_cells(checked.scale, columns), "the scale")
+  checked.scale = checked.scale
+    and input.numbers(scale_entries(checked.scale, columns), "the scale")
   return checked
 end
 

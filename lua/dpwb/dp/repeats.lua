@@ -1,11 +1,21 @@
 -- Data that is largely repeated rows is fitted on its distinct rows. To a continuous model each set
--- of equal rows would be a cluster of no spread. originals[i] is row i's number among the distinct.
+-- of equal rows would be a cluster of no variance. originals[i] is row i's number among the distinct.
 local Frame = require "dpwb.data.frame"
 local input = require "dpwb.data.input"
+local native = require "dpwb.native.dp_mixture"
+local native_shards = require "dpwb.native.shards"
 local note = require "dpwb.note"
 local text = require "dpwb.text"
 
 local repeats = {}
+
+---The originals, if the data is largely repeats. Rows on different ranks are not compared.
+---@param data dpwb.Data
+---@return dpwb.Sequence?
+function repeats.find(data)
+  if native_shards.is_distributed(data.columns) then return nil end
+  return native.repeats(data)
+end
 
 ---@param data dpwb.Data
 ---@param originals dpwb.Sequence
@@ -27,9 +37,12 @@ function repeats.put_back(result, originals)
   local labels, sizes = {}, {}
   for row, original in ipairs(originals) do
     local label = result.labels[original]
-    labels[row], sizes[label] = label, (sizes[label] or 0) + 1
+    labels[row] = label
+    sizes[label] = (sizes[label] or 0) + 1
   end
-  result.labels, result.sizes, result._originals = labels, sizes, originals
+  result.labels = labels
+  result.sizes = sizes
+  result._originals = originals
 end
 
 return repeats

@@ -17,7 +17,7 @@ topics.describe(metrics, {
   example = 'print(dpwb.metrics.ari({ 1, 1, 2, 2 }, { "b", "b", "a", "a" }))',
 })
 
-local MOST_CELLS = 10000000
+local MOST_CELLS = 10000000 -- of a cross-table, which as Lua lists takes 16 bytes for each
 
 ---@param values any
 ---@param what string
@@ -89,7 +89,7 @@ end
 
 describe_comparison(
   "rand",
-  "The Rand index: the share of pairs of rows that both put together or both put apart."
+  "The Rand index: the fraction of pairs of rows that both put together or both put apart."
 )
 
 ---@param a dpwb.Sequence
@@ -158,7 +158,7 @@ end
 
 describe_comparison(
   "accuracy",
-  "The share of rows whose labels are equal as they stand.",
+  "The fraction of rows whose labels are equal as they stand.",
   "For clusters, whose numbering is arbitrary, use matched_error_rate."
 )
 
@@ -172,7 +172,7 @@ end
 
 describe_comparison(
   "matched_error_rate",
-  "The share of rows whose labels differ after the best one-to-one relabelling.",
+  "The fraction of rows whose labels differ after the best one-to-one relabelling.",
   "The rows of a label that is left without a partner count as errors."
 )
 

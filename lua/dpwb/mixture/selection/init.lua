@@ -17,7 +17,7 @@ local training = require "dpwb.mixture.training"
 local selection = {}
 
 -- The least difference in BIC that is strong evidence, by the usual reading.
-local STRONG = 6
+local STRONG_EVIDENCE = 6
 -- A backward search fits a number of sets that grows with the square of the columns.
 local MOST_BACKWARD_COLUMNS = 100
 
@@ -102,6 +102,7 @@ local function small_sample_charge(parameters, rows, columns)
 end
 
 ---Whether some mixture of the columns beats one group by more than the search could by chance.
+---docs/methods.md: Variable selection.
 ---@param subset dpwb.Subset
 ---@param regressions dpwb.Regressions
 ---@return boolean
@@ -119,7 +120,7 @@ local function shows_clusters(subset, regressions)
       clustered = math.max(clustered, bic - small_sample_charge(cell.parameter_count, count, size))
     end
   end
-  return clustered - search_charge(size, #regressions.data.names) > one_group + STRONG
+  return clustered - search_charge(size, #regressions.data.names) > one_group + STRONG_EVIDENCE
 end
 
 ---The last set on the path that shows clusters under a full search. On few rows, a walk may go on
@@ -134,7 +135,7 @@ local function last_clustered(path, frame, regressions, options)
     if i == #path or shows_clusters(path[i], regressions) then
       local final = Subset.new(frame, path[i].columns, options)
       final:search(options)
-      final:borrow(path[i], options)
+      final:start_from(path[i], options)
       if shows_clusters(final, regressions) then return final end
     end
   end

@@ -2,8 +2,16 @@
 local lists = require "dpwb.lists"
 local native = require "dpwb.native.column"
 
--- A residual below this share of a column's variance is rounding.
+-- A residual below this fraction of a column's variance is rounding.
 local EXACT = 1e-12
+-- A predictor that the others leave less of is too near to rounding to divide by.
+local LEAST_PIVOT = 100 * EXACT
+-- With nearly as many predictors as rows, any column could be fitted exactly.
+local ROWS_PER_PREDICTOR = 3
+-- A smaller gain in BIC may be rounding, on which the steps could cycle.
+local LEAST_GAIN = 1e-9
+-- The columns before it that a column is regressed on, since the cost grows with their cube.
+local MOST_EARLIER = 20
 
 ---@class dpwb.Regressions
 ---@field data dpwb.Training
@@ -33,7 +41,8 @@ end
 function Regressions:correlations(response, predictors)
   local last, matrix, norms = #predictors + 1, {}, {}
   for i = 1, last do
-    matrix[i], norms[i] = { [i] = 1.0 }, math.sqrt(self:squares(predictors[i] or response))
+    matrix[i] = { [i] = 1.0 }
+    norms[i] = math.sqrt(self:squares(predictors[i] or response))
   end
   for i, column in ipairs(predictors) do
     self.sums[column] = self.sums[column] or native.products(self.data, column, self.data.weights)
@@ -46,6 +55,7 @@ function Regressions:correlations(response, predictors)
 end
 
 ---The sweep operator (Goodnight 1979): takes predictor k into the regression, or out again.
+---docs/methods.md: Variable selection.
 ---@param matrix number[][]
 ---@param k integer
 local function sweep(matrix, k)
@@ -70,22 +80,24 @@ end
 ---@param count number
 ---@param starts_full boolean
 ---@return number gain in BIC over a regression on nothing
----@return number unexplained share of the variance
+---@return number unexplained fraction of the variance
 local function stepwise(matrix, count, starts_full)
   local last, is_in, size = #matrix, {}, 0
   local function gain(residual, predictors)
     return -count * math.log(math.max(residual, EXACT)) - predictors * math.log(count)
   end
-  -- With nearly as many predictors as rows, any column could be fitted exactly.
   local function may_toggle(k)
-    return is_in[k] or (matrix[k][k] > 100 * EXACT and size + 1 <= count / 3)
+    return is_in[k] or (matrix[k][k] > LEAST_PIVOT and size + 1 <= count / ROWS_PER_PREDICTOR)
   end
   local function toggle(k)
     sweep(matrix, k)
-    size, is_in[k] = size + (is_in[k] and -1 or 1), not is_in[k]
+    size = size + (is_in[k] and -1 or 1)
+    is_in[k] = not is_in[k]
   end
-  for k = 1, starts_full and last - 1 or 0 do
-    if may_toggle(k) then toggle(k) end
+  if starts_full then
+    for k = 1, last - 1 do
+      if may_toggle(k) then toggle(k) end
+    end
   end
   local best = gain(matrix[last][last], size)
   repeat
@@ -93,7 +105,7 @@ local function stepwise(matrix, count, starts_full)
     for k = 1, last - 1 do
       local residual = matrix[last][last] - matrix[last][k] * matrix[k][last] / matrix[k][k]
       local own = may_toggle(k) and gain(residual, size + (is_in[k] and -1 or 1))
-      if own and own > best + 1e-9 then
+      if own and own > best + LEAST_GAIN then
         best, choice = own, k
       end
     end
@@ -103,6 +115,7 @@ local function stepwise(matrix, count, starts_full)
 end
 
 ---The BIC, in the data's units, of the best regression found, and whether it is exact.
+---docs/methods.md: Variable selection.
 ---@param response integer
 ---@param predictors integer[]
 ---@return number
@@ -110,16 +123,15 @@ end
 function Regressions:bic(response, predictors)
   local count = self.count
   local gain, unexplained = stepwise(self:correlations(response, predictors), count, false)
-  if #predictors > 1 and #predictors <= count / 3 then
+  if #predictors > 1 and #predictors <= count / ROWS_PER_PREDICTOR then
     local other, rest = stepwise(self:correlations(response, predictors), count, true)
-    gain, unexplained = math.max(gain, other), math.min(unexplained, rest)
+    gain = math.max(gain, other)
+    unexplained = math.min(unexplained, rest)
   end
   local variance = self.data.variances[response] * (count - 1) / count
   local alone = -count * (math.log(2 * math.pi * variance) + 1) - 2 * math.log(count)
   return alone + gain, unexplained < EXACT
 end
-
-local MOST_EARLIER = 20
 
 ---The BIC of several columns, each regressed on the given ones and on the few before it.
 ---@param responses integer[]

@@ -13,13 +13,22 @@ local stepwise = {}
 local TRUSTED_COLUMNS = 2
 -- Fresh starts seldom lift a move's gain by more than this.
 local REACH = 20
+-- The moves within that reach that get fresh starts too, beyond the finalists.
+local RUNNERS_UP = 2
+-- The iterations of a first look at a move, and of the search of a leading one. They need only rank
+-- the moves, since the chosen columns get a full search at the end.
+local FIRST_LOOK_ITERATIONS, ROUGH_ITERATIONS = 15, 50
+-- Their tolerance is small beside a parameter's cost in BIC, and grows with the log-likelihood.
+local LEAST_TOLERANCE, TOLERANCE_PER_ROW = 0.1, 5e-5
+-- The option `starts` sets the effort: so many of them give one rough start, and one finalist.
+local STARTS_PER_ROUGH_START, STARTS_PER_FINALIST = 3, 5
 
 local OPPOSITE = { add = "remove", remove = "add" }
 
 ---@class dpwb.Walk
 ---@field frame dpwb.Frame
 ---@field options table
----@field glance table the options for a first look at a move
+---@field first_look table the options for a first look at a move
 ---@field rough table and for the search of a leading move
 ---@field regressions dpwb.Regressions
 ---@field order integer[] the columns, as they are proposed
@@ -68,6 +77,7 @@ local function search_afresh(walk, subset)
   subset.is_searched = true
 end
 
+---docs/methods.md: Variable selection.
 ---@param walk dpwb.Walk
 ---@param move dpwb.Move
 ---@return number
@@ -88,8 +98,8 @@ local function propose(walk, action, column)
   local bic, is_exact = walk.regressions:bic(column, is_adding and held or columns)
   if is_exact and is_adding then return nil end
   local subset = walk.visited[key_of(columns)] or Subset.new(walk.frame, columns, walk.options)
-  if walk.current then subset:borrow(walk.current, walk.glance) end
-  if #columns == 1 and not subset.is_searched then subset:search(walk.glance) end
+  if walk.current then subset:start_from(walk.current, walk.first_look) end
+  if #columns == 1 and not subset.is_searched then subset:search(walk.first_look) end
   local sign = is_adding and 1 or -1
   return {
     column = column,
@@ -123,16 +133,16 @@ end
 ---@param moves dpwb.Move[]
 ---@param finalists integer
 ---@return dpwb.Move best
-local function settle(walk, moves, finalists)
+local function best_move(walk, moves, finalists)
   local best = moves[1]
   for rank, move in ipairs(moves) do
     local is_within_reach = gain_of(walk, move) > move.needed - REACH
     local is_open = rank == 1 or gain_of(walk, best) <= best.needed
-    if rank > math.max(finalists, 1) + 2 then break end
+    if rank > math.max(finalists, 1) + RUNNERS_UP then break end
     if rank > finalists and not (is_within_reach and is_open) then break end
     search_afresh(walk, move.subset)
     -- A better partition may serve the present columns as well, and then it is no gain.
-    if walk.current then walk.current:borrow(move.subset, walk.glance) end
+    if walk.current then walk.current:start_from(move.subset, walk.first_look) end
     if gain_of(walk, move) > gain_of(walk, best) then best = move end
   end
   return best
@@ -141,7 +151,8 @@ end
 ---@param walk dpwb.Walk
 ---@param subset dpwb.Subset
 local function arrive(walk, subset)
-  walk.current, walk.visited[key_of(subset.columns)] = subset, subset
+  walk.current = subset
+  walk.visited[key_of(subset.columns)] = subset
   table.insert(walk.path, subset)
 end
 
@@ -153,10 +164,12 @@ end
 local function step(walk, action, finalists, is_forced)
   local moves = proposals(walk, action)
   if #moves == 0 then return false end
-  for rank = 1, walk.current and 0 or #moves do
-    walk.order[rank] = moves[rank].column
+  if not walk.current then -- the first step ranks the columns for all later ones
+    for rank, move in ipairs(moves) do
+      walk.order[rank] = move.column
+    end
   end
-  local move = settle(walk, moves, finalists)
+  local move = best_move(walk, moves, finalists)
   local gain, route = gain_of(walk, move), key_of(move.subset.columns) .. action .. move.column
   local decision = gain > move.needed and not walk.made[route] and "taken"
     or is_forced and move.subset.best and "forced"
@@ -177,31 +190,63 @@ end
 ---@param frame dpwb.Frame
 ---@param regressions dpwb.Regressions
 ---@param options table
+---@return dpwb.Walk
+local function new_walk(frame, regressions, options)
+  local tolerance = math.max(LEAST_TOLERANCE, TOLERANCE_PER_ROW * regressions.count)
+  local function effort(starts, iterations)
+    return shared.with(
+      options,
+      { starts = starts, tolerance = tolerance, max_iterations = iterations }
+    )
+  end
+  return {
+    frame = frame,
+    options = options,
+    regressions = regressions,
+    first_look = effort(1, FIRST_LOOK_ITERATIONS),
+    rough = effort(math.ceil(options.starts / STARTS_PER_ROUGH_START), ROUGH_ITERATIONS),
+    order = lists.up_to(#frame:names()),
+    path = {},
+    visited = {},
+    made = {},
+    steps = {},
+  }
+end
+
+---Takes the walk to all the columns, or to the first few.
+---@param walk dpwb.Walk
+---@param finalists integer
+---@return boolean can_go_on
+local function set_out(walk, finalists)
+  if walk.options.direction == "backward" then
+    local all = Subset.new(walk.frame, lists.up_to(#walk.order), walk.options)
+    search_afresh(walk, all)
+    if all.best then arrive(walk, all) end
+    return all.best ~= nil
+  end
+  for _ = 1, TRUSTED_COLUMNS do
+    if not step(walk, "add", finalists, true) then return false end
+  end
+  return true
+end
+
+---Adds and removes columns in turn, until one step of each kind is refused in a row.
+---docs/methods.md: Variable selection.
+---@param frame dpwb.Frame
+---@param regressions dpwb.Regressions
+---@param options table
 ---@return dpwb.Subset[] path the sets that it stood on; none if no mixture could be fitted
 ---@return dpwb.Step[]
 function stepwise.run(frame, regressions, options)
-  local walk = { frame = frame, options = options, regressions = regressions }
-  local tolerance = math.max(0.1, 5e-5 * regressions.count)
-  walk.glance = shared.with(options, { starts = 1, tolerance = tolerance, max_iterations = 15 })
-  walk.rough = shared.with(
-    options,
-    { starts = math.ceil(options.starts / 3), tolerance = tolerance, max_iterations = 50 }
-  )
-  walk.path, walk.visited, walk.made, walk.steps = {}, {}, {}, {}
-  walk.order = lists.up_to(#frame:names())
-  local finalists = options.search == "greedy" and math.ceil(options.starts / 5) or 1
+  local walk = new_walk(frame, regressions, options)
+  local is_greedy = options.search == "greedy"
+  local finalists = is_greedy and math.ceil(options.starts / STARTS_PER_FINALIST) or 1
+  if not set_out(walk, finalists) then return walk.path, walk.steps end
   local ahead = options.direction == "forward" and "add" or "remove"
-  if ahead == "remove" then
-    arrive(walk, Subset.new(frame, lists.up_to(#walk.order), options))
-    search_afresh(walk, walk.current)
-    if not walk.current.best then return {}, walk.steps end
-  end
-  for _ = 1, ahead == "add" and TRUSTED_COLUMNS or 0 do
-    if not step(walk, "add", finalists, true) then return walk.path, walk.steps end
-  end
   local action, refusals = ahead, 0
   while refusals < 2 do
-    refusals = step(walk, action, action == ahead and finalists or 0) and 0 or refusals + 1
+    local has_moved = step(walk, action, action == ahead and finalists or 0)
+    refusals = has_moved and 0 or refusals + 1
     action = OPPOSITE[action]
   end
   return walk.path, walk.steps

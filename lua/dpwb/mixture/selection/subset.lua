@@ -6,7 +6,8 @@ local models = require "dpwb.mixture.models"
 local search = require "dpwb.mixture.search"
 local training = require "dpwb.mixture.training"
 
-local BORROWED_CELLS = 12
+-- The best cells, whose partitions start a neighbouring set's. The rest are too far behind to win.
+local WARM_CELLS = 12
 
 ---@class dpwb.Subset: dpwb.Search
 ---@field columns integer[]
@@ -15,7 +16,7 @@ local BORROWED_CELLS = 12
 ---@field best? dpwb.Cell of those with two groups or more
 ---@field score number its BIC, for comparison with other sets of columns
 ---@field is_searched? boolean
----@field loans? dpwb.Job[]
+---@field starts? dpwb.Job[] what warm_starts gave, until the best changes
 local Subset = {}
 Subset.__index = Subset
 
@@ -41,6 +42,7 @@ end
 
 ---Standardizing fits a scale to each column. Other models could have fitted those themselves, but
 ---a spherical one gets them free, and would take in pure noise if it were not charged.
+---docs/methods.md: Variable selection.
 ---@param cell dpwb.Cell
 ---@return number
 function Subset:charged_bic(cell)
@@ -55,17 +57,15 @@ function Subset:keep(cell, estimate)
   local key = cells.kin(cell)
   self.positions[key] = self.positions[key] or #self.cells + 1
   local held = self.cells[self.positions[key]]
-  if
-    held
-    and held.loglik
-    and not (cell.loglik and cell.loglik > held.loglik + cells.SAME_OPTIMUM)
-  then
-    return
-  end
+  local to_beat = held and held.loglik and held.loglik + cells.SAME_OPTIMUM
+  if to_beat and not (cell.loglik and cell.loglik > to_beat) then return end
   if held then self.estimates[held] = nil end
-  self.cells[self.positions[key]], self.estimates[cell] = cell, estimate
+  self.cells[self.positions[key]] = cell
+  self.estimates[cell] = estimate
   if cell.loglik and cell.groups > 1 and self:charged_bic(cell) > self.score then
-    self.best, self.score, self.loans = cell, self:charged_bic(cell), nil
+    self.best = cell
+    self.score = self:charged_bic(cell)
+    self.starts = nil
   end
 end
 
@@ -81,31 +81,31 @@ end
 ---The partitions that are worth trying on a neighbouring set of columns: those of the best cells,
 ---and the best one for each number of groups.
 ---@return dpwb.Job[]
-function Subset:lend()
-  if self.loans then return self.loans end
-  local loans, has_groups = {}, { true }
+function Subset:warm_starts()
+  if self.starts then return self.starts end
+  local starts, has_groups = {}, { true }
   for _, cell in ipairs(criteria.rank(self.cells, "bic")) do
-    if not has_groups[cell.groups] or (cell.groups > 1 and #loans < BORROWED_CELLS) then
+    if not has_groups[cell.groups] or (cell.groups > 1 and #starts < WARM_CELLS) then
       local labels = Fit.new(cell, self.estimates[cell], self.data).labels
-      table.insert(loans, { cell = cell, start = { groups = cell.groups, labels = labels } })
+      table.insert(starts, { cell = cell, start = { groups = cell.groups, labels = labels } })
       has_groups[cell.groups] = true
     end
   end
-  self.loans = loans
-  return loans
+  self.starts = starts
+  return starts
 end
 
----Runs every model from the lender's best partition, and its other good cells from their own. The
+---Runs every model from the neighbour's best partition, and its other good cells from their own. The
 ---models of one column match no others, so there every model takes every partition.
----@param lender dpwb.Subset
+---@param neighbour dpwb.Subset
 ---@param effort table the options of a grid
-function Subset:borrow(lender, effort)
-  local jobs, is_unmatched = {}, #self.columns == 1 or #lender.columns == 1
-  for rank, loan in ipairs(lender:lend()) do
+function Subset:start_from(neighbour, effort)
+  local jobs, is_unmatched = {}, #self.columns == 1 or #neighbour.columns == 1
+  for rank, warm in ipairs(neighbour:warm_starts()) do
     for _, model in ipairs(self.models) do
-      if rank == 1 or is_unmatched or model == cells.model(loan.cell) then
-        local cell = cells.new(model, loan.cell.groups, nil, #self.columns)
-        table.insert(jobs, { cell = cell, start = loan.start })
+      if rank == 1 or is_unmatched or model == cells.model(warm.cell) then
+        local cell = cells.new(model, warm.cell.groups, nil, #self.columns)
+        table.insert(jobs, { cell = cell, start = warm.start })
       end
     end
   end
