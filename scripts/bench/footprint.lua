@@ -1,5 +1,6 @@
 -- One task in a fresh process, so that the peak of its memory is the task's: see bench.footprint.
 local dpwb = require "dpwb"
+local measured = require "measured"
 
 local task, input = ...
 local x, labels
@@ -23,9 +24,4 @@ function TASKS.fit()
   return dpwb.mixture.fit(x, { model = "VVV", groups = 8 }).labels
 end
 
-local start = dpwb.clock()
-TASKS[task]()
-print("@seconds " .. dpwb.clock() - start)
-
-local status <close> = assert(io.open "/proc/self/status")
-print("@megabytes " .. status:read("a"):match "VmHWM:%s*(%d+)" * 1024 / 1e6)
+measured(TASKS[task])

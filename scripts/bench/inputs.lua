@@ -29,10 +29,10 @@ local function draw_overlapping(rows, columns, groups)
     local factor, noise, values = factors[k], dpwb.random.normal { count = rows }, {}
     local means = { table.unpack(dpwb.random.normal { count = groups }) }
     local loadings = { table.unpack(dpwb.random.normal { count = groups }) }
-    local spread = DISTANCE / math.sqrt(2 * columns)
+    local scale = DISTANCE / math.sqrt(2 * columns)
     for i = 1, rows do
       local g = labels[i]
-      values[i] = spread * means[g] + loadings[g] * factor[i] + noise[i]
+      values[i] = scale * means[g] + loadings[g] * factor[i] + noise[i]
     end
     x = x and x:with("V" .. j, values) or dpwb.data.frame { V1 = values }
   end

@@ -24,7 +24,11 @@ local report = {}
 
 local COLUMNS = { "work", "dpwb", "against", "takes", "ratio", "must", "aim", "target", "answers" }
 
-local rows, started = {}, dpwb.clock()
+local LEAST_SPEEDUP = 1.8 -- of two workers: 90% of the ideal
+local MOST_GROWTH = 11 -- for ten times the rows: within 10% of linear
+
+local rows = {}
+local started = dpwb.clock()
 local counts = { met = 0, short = 0, skipped = 0, faults = 0 }
 
 ---@param value number?
@@ -34,6 +38,14 @@ local function amount(value, unit)
   if not value then return "" end
   if not unit and value < 1 then return text.number(value * 1000, 3) .. " ms" end
   return text.number(value, 3) .. " " .. (unit or "s")
+end
+
+---@param row bench.Row
+---@param ratio number?
+---@return string
+local function show_ratio(row, ratio)
+  if not ratio then return "" end
+  return text.number(ratio, 3) .. (row.kind == "cost" and " times as much" or " times as fast")
 end
 
 ---@param row bench.Row
@@ -78,7 +90,7 @@ function report.add(row)
     amount(row.ours, row.unit),
     row.against or "",
     amount(row.theirs, row.unit),
-    ratio and text.number(ratio, 3) or "",
+    show_ratio(row, ratio),
     show_target(row, row.must),
     show_target(row, row.aim),
     judge(row, ratio),
@@ -116,7 +128,7 @@ function report.speedup(work, against, one, two, aim)
     ours = two.seconds,
     against = against,
     theirs = one.seconds,
-    must = 1.8,
+    must = LEAST_SPEEDUP,
     aim = aim,
     agrees = one.loglik == two.loglik,
     answer = "every bit",
@@ -129,7 +141,7 @@ end
 ---@param against string
 ---@param small {seconds: number, megabytes: number}
 function report.growth(work, large, against, small)
-  local row = { work = work, against = against, kind = "cost", must = 11 }
+  local row = { work = work, against = against, kind = "cost", must = MOST_GROWTH }
   row.ours, row.theirs = large.seconds, small.seconds
   report.add(row)
   row.ours, row.theirs, row.unit = large.megabytes, small.megabytes, "MB"

@@ -15,7 +15,7 @@ local SHAPES = {
 }
 
 -- The targets are for AVX-512.
-local SHARE = session.kernels == "avx512" and 1 or 0.6
+local TARGET_FRACTION = session.kernels == "avx512" and 1 or 0.6
 
 ---@param sample bench.Sample
 ---@param row bench.Row gets the fastest peer, and whether all of them reach this log-likelihood
@@ -46,8 +46,8 @@ return {
         work = ("%s, G = %d"):format(inputs.shape(sample.x), shape.groups),
         ours = seconds,
         against = "peers",
-        must = shape.must * SHARE,
-        aim = shape.aim and shape.aim * SHARE,
+        must = shape.must * TARGET_FRACTION,
+        aim = shape.aim and shape.aim * TARGET_FRACTION,
       }
       compare(sample, row, loglik)
       report.add(row)

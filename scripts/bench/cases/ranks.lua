@@ -23,7 +23,7 @@ end
 return {
   summary = "Two MPI ranks of one thread against one rank.",
   run = function()
-    local probe = { MPIEXEC, "-n", 2, bench.program, "--version" }
+    local probe = { MPIEXEC, "-n", 2, bench.program, "run", "/dev/null" }
     if select(2, shell.run(probe, { [NO_PLUG_IN] = true, [NO_PROGRAM] = true })) ~= 0 then
       return report.add { work = "two ranks", against = "one rank" }
     end
