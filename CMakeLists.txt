@@ -19,6 +19,7 @@ set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON) # for libraries outside the system's folders, as conda's
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -fno-math-errno)
@@ -41,7 +42,7 @@ if(NOT LUA_VERSION MATCHES "^5\\.4")
   message(FATAL_ERROR "dpwb needs Lua 5.4, and pkg-config finds ${LUA_VERSION}")
 endif()
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.7)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.13)
 pkg_check_modules(XXHASH REQUIRED libxxhash>=0.8)
 pkg_check_modules(HOST_LIBRARIES REQUIRED IMPORTED_TARGET readline nettle)
 # GSL's own link line puts its slow CBLAS ahead of OpenBLAS, so take the library alone.

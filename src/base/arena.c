@@ -3,7 +3,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-enum { ALIGNMENT = 64 };
+enum { ALIGNMENT = 64 }; // a cache line, and the widest vector
 
 struct ArenaBlock {
   struct ArenaBlock *next;

@@ -44,6 +44,10 @@ void session_restart_stream(Session *session, lua_Integer seed) {
   start_stream(session, making_stream(seed));
 }
 
+void session_branch_stream(Session *session, lua_Integer branch) {
+  start_stream(session, stream_split(&session->origin, branch));
+}
+
 void session_set_seed(Session *session, lua_Integer seed) {
   session->seed = seed;
   session_restart_stream(session, seed);
@@ -80,7 +84,7 @@ static int branch(lua_State *L) {
     luaL_setfuncs(L, (luaL_Reg[]){{"__close", restore}, {NULL, NULL}}, 0);
   lua_setmetatable(L, -2);
   if (!lua_isnil(L, 2)) session_set_seed(session, lua_tointeger(L, 2));
-  start_stream(session, stream_split(&session->origin, luaL_checkinteger(L, 1)));
+  session_branch_stream(session, luaL_checkinteger(L, 1));
   return 1;
 }
 

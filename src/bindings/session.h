@@ -1,4 +1,4 @@
-// The state that one Lua interpreter shares between its native modules.
+// The state that all native modules of one Lua interpreter use.
 #pragma once
 
 #include "base/run.h"
@@ -18,6 +18,8 @@ Session *session_get(lua_State *L);
 Run *session_run(lua_State *L);
 void session_set_seed(Session *session, lua_Integer seed);
 void session_restart_stream(Session *session, lua_Integer seed);
+// Restarts the stream on one of the branches of its origin.
+void session_branch_stream(Session *session, lua_Integer branch);
 
 // The stream for an analysis: that of the `seed` in the options at `index`, or of the run's seed.
 Stream session_analysis_stream(lua_State *L, int index);

@@ -9,8 +9,8 @@
 // The variables in which a launcher tells a process its number, and the number of ranks.
 typedef struct {
   const char *own, *count;
-  bool counts_one_node;
-  bool is_set_by_slurm; // too, or only
+  bool counts_one_node; // so a count of 1 does not mean that the rank is alone
+  bool is_set_by_slurm; // srun sets these too
 } Launcher;
 
 // Slurm comes last, as the others may run inside one of its jobs.

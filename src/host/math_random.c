@@ -18,8 +18,12 @@ static int draw(lua_State *L) {
     lua_pushnumber(L, stream_uniform(stream));
     return 1;
   }
-  lua_Integer low = count == 2 ? luaL_checkinteger(L, 1) : 1, high = luaL_checkinteger(L, count);
-  if (count == 1 && high == 0) low = LUA_MININTEGER, high = LUA_MAXINTEGER;
+  lua_Integer low = count == 2 ? luaL_checkinteger(L, 1) : 1;
+  lua_Integer high = luaL_checkinteger(L, count);
+  if (count == 1 && high == 0) {
+    low = LUA_MININTEGER;
+    high = LUA_MAXINTEGER;
+  }
   luaL_argcheck(L, low <= high, count, "interval is empty");
   lua_pushinteger(L, draw_between(stream, low, high));
   return 1;
@@ -39,7 +43,7 @@ static int restart(lua_State *L) {
   lua_Integer seed = lua_isnoneornil(L, 1) ? session->seed : check_seed(L, 1);
   lua_Integer branch = luaL_optinteger(L, 2, 0);
   session_restart_stream(session, seed);
-  if (branch) session->stream = session->origin = stream_split(&session->stream, branch);
+  if (branch) session_branch_stream(session, branch);
   lua_pushinteger(L, seed);
   lua_pushinteger(L, branch);
   return 2;

@@ -64,7 +64,8 @@ static lua_Integer push_unlisted_keys(lua_State *L) {
       listed++;
     } else {
       lua_pushvalue(L, -1);
-      lua_rawseti(L, -3, ++count);
+      count++;
+      lua_rawseti(L, -3, count);
     }
   }
   return listed;
@@ -116,7 +117,8 @@ static int walk_advance(lua_State *L, int index) {
   Walk *walk = lua_touserdata(L, index);
   lua_getiuservalue(L, index, 1);
   while (walk->position < walk->count) {
-    Key key = walk_key(walk, ++walk->position);
+    walk->position++;
+    Key key = walk_key(walk, walk->position);
     if (key.slot)
       lua_rawgeti(L, -1, key.slot);
     else

@@ -1,4 +1,4 @@
-// Standard output, standard error, and the status line that shares a terminal with them.
+// Standard output, standard error, and the status line on the same terminal.
 #include "host/host.h"
 
 #include <errno.h>
@@ -19,7 +19,8 @@ typedef struct {
   bool is_muted;
 } Channel;
 
-static Channel results = {.descriptor = STDOUT_FILENO}, notes = {.descriptor = STDERR_FILENO};
+static Channel results = {.descriptor = STDOUT_FILENO};
+static Channel notes = {.descriptor = STDERR_FILENO};
 static bool status_is_shown, line_is_open;
 // The progress bar is drawn from another thread.
 static pthread_mutex_t terminal_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -36,7 +37,8 @@ static bool write_all(Channel *channel, const char *bytes, size_t size) {
 }
 
 static void show_status(const char *line) {
-  if (line ? line_is_open : !status_is_shown) return;
+  if (line && line_is_open) return; // it would overwrite the script's unfinished line
+  if (!line && !status_is_shown) return;
   dprintf(notes.descriptor, "\r%s\033[K", line ? line : "");
   status_is_shown = line != NULL;
 }
@@ -72,7 +74,8 @@ void output_tap(OutputTap tap, bool mute) {
 }
 
 void output_silence(void) {
-  results.is_muted = notes.is_muted = true;
+  results.is_muted = true;
+  notes.is_muted = true;
 }
 
 void output_end_line(void) {

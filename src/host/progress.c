@@ -13,7 +13,8 @@
 
 enum { BAR_WIDTH = 24, LABEL_SIZE = 40, LINE_SIZE = 128 };
 enum { MICROSECONDS_BETWEEN_DRAWS = 100000 };
-static const double SECONDS_BEFORE_SHOWING = 0.5;
+static const double SECONDS_BEFORE_SHOWING = 0.5; // a bar for shorter work would only flicker
+enum { TWO_DIGITS = 100, MINUTE = 60, HOUR = 60 * MINUTE };
 
 static struct {
   bool is_running;
@@ -29,12 +30,12 @@ static void format_time_left(double now, char *text, size_t size) {
   double seconds = ceil(work.end - now);
   if (seconds <= 0)
     snprintf(text, size, "%.0f s so far", now - work.start);
-  else if (seconds < 100)
+  else if (seconds < TWO_DIGITS)
     snprintf(text, size, "%.0f s left", seconds);
-  else if (seconds < 100 * 60)
-    snprintf(text, size, "%.0f min left", seconds / 60);
+  else if (seconds < TWO_DIGITS * MINUTE)
+    snprintf(text, size, "%.0f min left", seconds / MINUTE);
   else
-    snprintf(text, size, "%.1f h left", seconds / 3600);
+    snprintf(text, size, "%.1f h left", seconds / HOUR);
 }
 
 static void draw(double now) {
@@ -84,7 +85,8 @@ static void report(const char *label, double fraction) {
   pthread_mutex_lock(&work_lock);
   if (!work.is_running) {
     work.is_running = true;
-    work.start = work.end = now;
+    work.start = now;
+    work.end = now;
     work.fraction = 0;
     snprintf(work.label, sizeof work.label, "%s", label);
     pthread_cond_signal(&work_started);

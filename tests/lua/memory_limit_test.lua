@@ -8,14 +8,21 @@ local x = dpwb.data.simulate { rows = 300, columns = 60, groups = 2 }
 local function fit() return dpwb.mixture.fit(x, { model = "EEE", groups = 2, starts = 4 }).loglik end
 ]]
 
+local FILL = [[
+local ballast, piece = {}, ("x"):rep(1 << 20)
+while pcall(function() ballast[#ballast + 1] = piece .. #ballast end) do end
+for _ = 1, 40 do table.remove(ballast) end
+collectgarbage()
+]]
+
 local function run(kilobytes, source, program)
   local command = "ulimit -v %s; OMP_NUM_THREADS=1 timeout -s KILL 60 %s %s 2>&1"
-  local script = t.file("script.lua", FIT .. source)
+  local script = t.file("script.lua", source)
   return t.shell(command:format(kilobytes, program or "$DPWB run --threads 4", script))
 end
 
 t.test("with no room for OpenBLAS a run says so", function()
-  local output, status = run(150000, "print(fit())")
+  local output, status = run(150000, FIT .. "print(fit())")
   t.contains(output, "not enough memory", "ulimit -v")
   t.equal(status, 1)
 end)
@@ -23,22 +30,17 @@ end)
 t.test("so does the module in a stock Lua", function()
   local build = os.getenv("DPWB"):match "(.*)/"
   local lua = ("env LUA_CPATH_5_4='%s/?.so' OPENBLAS_NUM_THREADS=1 lua5.4"):format(build)
-  t.contains(run(150000, "print(fit())", lua), "not enough memory")
+  local load = ('assert(package.loadlib("%s/dpwb.so", "*")) '):format(build)
+  t.contains(run(400000, load .. FILL .. FIT .. "print(fit())", lua), "not enough memory: OpenBLAS")
 end)
 
 t.test("a tight limit costs threads, and changes no result", function()
-  local source = 'print(dpwb.threads(), ("%a"):format(fit()))'
+  local source = FIT .. 'print(dpwb.threads(), ("%a"):format(fit()))'
   local loglik = run("unlimited", source):match "^4\t(.*)"
   t.equal(run(400000, source), "1\t" .. loglik)
   t.equal(run(8000000, source), "4\t" .. loglik)
 end)
 
 t.test("a fit works beside data that nearly fills the limit", function()
-  local source = [[
-    local ballast, piece = {}, ("x"):rep(1 << 20)
-    while pcall(function() ballast[#ballast + 1] = piece .. #ballast end) do end
-    for _ = 1, 40 do table.remove(ballast) end
-    collectgarbage()
-    print(fit() < 0)]]
-  t.equal({ run(400000, source) }, { "true\n", 0 })
+  t.equal({ run(400000, FIT .. FILL .. "print(fit() < 0)") }, { "true\n", 0 })
 end)
