@@ -259,3 +259,14 @@ t.test("bad input names its cause", function()
     end, case[4], "plot_test.lua:")
   end
 end)
+
+t.test(
+  "a fit's trace is its log-likelihood by iteration, and a variational one's its bound",
+  function()
+    local faithful = dpwb.data.example "faithful"
+    local fit = dpwb.mixture.fit(faithful, { model = "VVV", groups = 2 })
+    t.equal(layers(plot.trace(fit), "line")[1].y, fit.trace)
+    local posterior = dpwb.dp.mixture(faithful, { method = "variational" })
+    t.equal(layers(plot.trace(posterior), "line")[1].y, posterior.trace:column "log_density")
+  end
+)

@@ -217,11 +217,11 @@ local TRACE_OPTIONS = Plot.options { Plot.X_RANGE }
 function lines.trace(result, options)
   local traced, checked = schema.check("the result", TRACED, result), TRACE_OPTIONS:check(options)
   if not traced.trace then fail "this mixture was not fitted here, so it has no trace" end
-  if traced.chains then return Plot.new(chains(traced), checked) end
-  if traced.bound then
-    return Plot.new(ascent(traced.trace:column "log_density", "variational bound"), checked)
+  if schema.type_name(traced) == "dpwb.Fit" then
+    return Plot.new(ascent(traced.trace, "log-likelihood"), checked)
   end
-  return Plot.new(ascent(traced.trace, "log-likelihood"), checked)
+  if traced.chains then return Plot.new(chains(traced), checked) end
+  return Plot.new(ascent(traced.trace:column "log_density", "variational bound"), checked)
 end
 
 topics.describe(lines.trace, {
