@@ -95,6 +95,14 @@ t.test("so is a row that is wild in many columns, which makes matrices nearly si
   end
 end)
 
+t.test("tiny values are clustered, with a note that their covariances underflow", function()
+  local source = [[local x = {}
+    for i = 1, 40 do x[i] = (i % 2 * 100 + math.sin(i)) * 1e-156 end
+    print(require("dpwb").dp.mixture(x, { method = "variational" }).sizes)]]
+  local output = t.shell("$DPWB run " .. t.file("tiny.lua", source) .. " 2>&1")
+  t.contains(output, "{20, 20}", "too small to square")
+end)
+
 t.test("rows that were written three times count once", function()
   local once, thrice = mixture(iris, QUICK), mixture(iris:append(iris):append(iris), QUICK)
   t.equal({ thrice.groups, #thrice.labels, thrice.fitted_rows }, { once.groups, 450, 149 })

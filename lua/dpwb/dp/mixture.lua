@@ -27,6 +27,7 @@ local ROW_OVERHEAD = 20 -- the work of drawing a row's label, in multiplications
 local CHAINS, PROPOSALS = 4, 10
 local TOLERANCE_ROWS = 1e6 -- the bound grows with the rows, so its tolerance is 1 for so many
 local VARIATIONAL_PASSES = 500
+local SQUARABLE = 1e150 -- a double holds the square of a number from 1 / this up to this
 
 ---@type dpwb.Option[]
 local MODEL_OPTIONS = {
@@ -288,6 +289,17 @@ local function jittered_columns(data, widths)
   return names
 end
 
+---The fit is on z-scores, but a covariance is reported in the data's units, squared.
+---@param data dpwb.Data
+local function note_extreme_units(data)
+  for j, scale in ipairs(data.scale) do
+    if scale < 1 / SQUARABLE or scale > SQUARABLE then
+      local message = "dp.mixture: column %q is too %s to square; rescale it to read covariances"
+      return note(message, data.names[j], scale < 1 and "small" or "large")
+    end
+  end
+end
+
 ---@param data dpwb.Data
 ---@param options table
 ---@return dpwb.Posterior
@@ -298,6 +310,7 @@ local function fit(data, options)
     or request.is_dense and data.rows * (#data.names) ^ 2 > MOST_SAMPLED_PRODUCTS
   local method = choose_method(options, is_large)
   local found, result = METHODS[method](data, request)
+  note_extreme_units(data)
   result.method = method
   result.rounded = jittered_columns(data, found.widths)
   add_common_fields(result, found, data, request)
