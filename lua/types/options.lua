@@ -205,7 +205,7 @@
 ---@field columns? string|integer|(string|integer)[] # The columns to draw, from 2 to 15.
 ---@field color? string|dpwb.Sequence # A column, a label for each row, or a colour such as "#0072b2". By default, the labels that the fit gives.
 ---@field fit? dpwb.Fit|dpwb.Posterior|dpwb.DpMeans # Its components are drawn as ellipses, or its centres as stars.
----@field level? number # The share of a component that its ellipse holds.
+---@field level? number # The fraction of a component that its ellipse holds.
 ---@field title? string # The text above the plot.
 ---@field x_label? string # The name of the horizontal axis.
 ---@field y_label? string # The name of the vertical axis.
@@ -236,7 +236,7 @@
 ---@field y? string|integer # The vertical column.
 ---@field color? string|dpwb.Sequence # A column, a label for each row, or a colour such as "#0072b2". By default, the labels that the fit gives.
 ---@field fit? dpwb.Fit|dpwb.Posterior|dpwb.DpMeans # Its components are drawn as ellipses, or its centres as stars.
----@field level? number # The share of a component that its ellipse holds.
+---@field level? number # The fraction of a component that its ellipse holds.
 ---@field x_range? number[] # The ends of the horizontal axis.
 ---@field y_range? number[] # The ends of the vertical axis.
 ---@field title? string # The text above the plot.

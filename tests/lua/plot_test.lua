@@ -230,7 +230,7 @@ t.test("ticks are distinct, on the axis, and say their values at any magnitude",
     local ticks = axis:ticks(math.random(2, 10))
     assert(#ticks >= 2)
     for i, tick in ipairs(ticks) do
-      t.near(axis:share(tonumber(tick.label)), tick.at, 1e-4)
+      t.near(axis:fraction(tonumber(tick.label)), tick.at, 1e-4)
       assert(tick.at > (ticks[i - 1] or { at = -1e-6 }).at and tick.at < 1 + 1e-6)
     end
   end

@@ -10,7 +10,10 @@ local cloud = {}
 local MOST_POINTS = 10000 -- of a whole figure, before they are thinned
 local CELLS_X, CELLS_Y = 210, 150 -- of a figure with one panel
 local FEWEST_TAGGED = 20 -- a number would hide a smaller group
-local FEWEST_OF_A_GROUP, MOST_GUARDED_GROUPS = 30, 100
+local FEWEST_OF_A_GROUP = 30 -- rows that are always drawn, so that a rare group shows
+local MOST_GUARDED_GROUPS = 100 -- of more, those rows alone would crowd the plot
+local MOST_FULL_SIZED = 300 -- rows; the marks of more shrink
+local SMALLEST_MARK, SMALLEST_THINNED_MARK = 0.4, 0.7 -- a thinned one must cover its cell
 
 ---@param axis dpwb.plot.Axis
 ---@param range number[]?
@@ -33,7 +36,8 @@ end
 ---@return {name: string, x: number, y: number}[]
 local function tags(layers, own)
   local list, names = {}, {}
-  for _, entry in ipairs(#own.levels > palette.COLORS and own.legend or {}) do
+  if #own.levels <= palette.COLORS then return list end
+  for _, entry in ipairs(own.legend) do
     names[entry.style] = entry.name:match "^%d%d?%d?$"
   end
   for _, layer in ipairs(layers) do
@@ -44,13 +48,24 @@ local function tags(layers, own)
   return list
 end
 
+---Marks shrink slowly with more rows and more panels. The powers here and of the cells are by eye.
+---@param rows integer
+---@param side integer
+---@return number
+local function mark_size(rows, side)
+  local size = math.min((MOST_FULL_SIZED / rows) ^ 0.2, 1) / side ^ 0.3
+  if not cloud.is_crowded(rows, side) then return math.max(size, SMALLEST_MARK) end
+  return math.max(size, SMALLEST_THINNED_MARK / side ^ 0.2)
+end
+
 ---Adds the layers of the points to a panel.
 ---@param panel dpwb.plot.Panel
 ---@param points {x: dpwb.Sequence, y: dpwb.Sequence, groups: dpwb.plot.Groups}
 ---@param side integer how many panels the figure is wide
 ---@param options table
 function cloud.add(panel, points, side, options)
-  local own, rows = points.groups, #points.x
+  local own = points.groups
+  local rows = #points.x
   local is_crowded = cloud.is_crowded(rows, side)
   local guarded = #own.levels <= MOST_GUARDED_GROUPS and FEWEST_OF_A_GROUP or 0
   local visible = native.visible_rows(
@@ -62,8 +77,7 @@ function cloud.add(panel, points, side, options)
     #own.levels,
     is_crowded and guarded or rows
   )
-  local size =
-    math.max(math.min((300 / rows) ^ 0.2, 1) / side ^ 0.3, is_crowded and 0.7 / side ^ 0.2 or 0.4)
+  local size = mark_size(rows, side)
   panel.layers = groups.layers(own, visible, points.x, points.y, { kind = "points", size = size })
   panel.tags = side == 1 and tags(panel.layers, own) or nil
 end
@@ -80,7 +94,9 @@ end
 ---@param side integer
 ---@return string[]
 function cloud.notes(columns, side)
-  local notes, rows, incomplete = {}, #columns[1], native.count_incomplete(table.unpack(columns))
+  local notes = {}
+  local rows = #columns[1]
+  local incomplete = native.count_incomplete(table.unpack(columns))
   if incomplete > 0 then
     local where = side > 1 and " from some panels" or ""
     local amount = text.count(incomplete, "row")

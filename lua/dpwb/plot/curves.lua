@@ -9,8 +9,9 @@ local curves = {}
 ---@field style dpwb.plot.Style
 ---@field name? string
 
-local BUCKETS = 1500
-local MOST_MARKED = 30
+local STRIPS = 1500 -- across a plot: about one for each dot of a PNG
+local MOST_MARKED = 30 -- points of a line; the marks of more would hide it
+local MOST_BOLD = 400 -- points of a line; a longer one is drawn thinner
 
 ---@param value number?
 ---@return boolean
@@ -24,9 +25,14 @@ end
 ---@param axis dpwb.plot.Axis
 ---@return integer[]
 local function corners(curve, axis)
-  local x, y, kept, i = curve.x, curve.y, {}, 1
+  local x = curve.x
+  local y = curve.y
+  local kept = {}
+  local i = 1
   while i <= #x do
-    local start, least, most = axis:share(x[i]), math.huge, -math.huge
+    local start = axis:fraction(x[i])
+    local least = math.huge
+    local most = -math.huge
     local first, lowest, highest, last
     repeat
       local value = y[i]
@@ -40,7 +46,7 @@ local function corners(curve, axis)
         end
       end
       i = i + 1
-    until i > #x or not (math.abs(axis:share(x[i]) - start) < 1 / BUCKETS)
+    until i > #x or not (math.abs(axis:fraction(x[i]) - start) < 1 / STRIPS)
     local strip = first and { first, math.min(lowest, highest), math.max(lowest, highest), last }
     for _, position in ipairs(strip or { i - 1 }) do
       if position ~= kept[#kept] then table.insert(kept, position) end
@@ -55,7 +61,7 @@ end
 ---@param is_marked boolean
 local function add_layers(curve, panel, is_marked)
   local line =
-    { kind = "line", x = {}, y = {}, style = curve.style, size = #curve.x > 400 and 0.5 or 1 }
+    { kind = "line", x = {}, y = {}, style = curve.style, size = #curve.x > MOST_BOLD and 0.5 or 1 }
   local marks =
     { kind = "points", x = {}, y = {}, style = curve.style, size = is_marked and 1.1 or 0.5 }
   for k, i in ipairs(corners(curve, panel.x)) do
@@ -77,9 +83,15 @@ end
 ---@return dpwb.plot.Panel
 ---@return dpwb.plot.Entry[] legend of those that have a name
 function curves.panel(list, axes)
-  local xs, ys, legend, is_marked, log = {}, {}, {}, true, axes.log or ""
+  local xs = {}
+  local ys = {}
+  local legend = {}
+  local is_marked = true
+  local log = axes.log or ""
   for k, curve in ipairs(list) do
-    xs[k], ys[k], is_marked = curve.x, curve.y, is_marked and #curve.x <= MOST_MARKED
+    xs[k] = curve.x
+    ys[k] = curve.y
+    is_marked = is_marked and #curve.x <= MOST_MARKED
   end
   local panel = {
     x = axes.x or Axis.around(axes.x_label, xs, log:find "x" ~= nil),

@@ -1,7 +1,7 @@
--- The region that holds a given share of a component, in two of its columns.
+-- The region that holds a given fraction of a component, in two of its columns.
 local results = require "dpwb.plot.results"
 
-local CORNERS = 72
+local CORNERS = 72 -- one every 5 degrees looks smooth
 
 ---The squared Mahalanobis distance has the law χ²(2), or 2 F(2, df) for a t component.
 ---@param level number
@@ -11,7 +11,7 @@ local function radius(level, df)
   return math.sqrt(df and df * ((1 - level) ^ (-2 / df) - 1) or -2 * math.log(1 - level))
 end
 
----The outline, or nothing if the component has no spread.
+---The outline, or nothing if the component has no covariance.
 ---@param component dpwb.Component
 ---@param i integer
 ---@param j integer
@@ -24,7 +24,9 @@ local function ellipse(component, i, j, level)
   local x_sd = math.sqrt(x_variance)
   local along = results.covariance(component, i, j) / x_sd
   local across = math.sqrt(math.max(results.covariance(component, j, j) - along ^ 2, 0))
-  local size, x, y = radius(level, component.df), {}, {}
+  local size = radius(level, component.df)
+  local x = {}
+  local y = {}
   for k = 0, CORNERS do
     local angle = 2 * math.pi * k / CORNERS
     local u, v = size * math.cos(angle), size * math.sin(angle)

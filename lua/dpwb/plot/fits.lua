@@ -16,7 +16,8 @@ local values = require "dpwb.plot.values"
 
 local fits = {}
 
-local MOST_NAMED_MODELS = 14
+local MOST_NAMED_MODELS = 14 -- all of mclust's, and each colour twice
+local RING_SIZE = 2.6 -- wide enough to go round a mark
 local CRITERION_LABELS = { icl_andrews = "ICL (Andrews)", loglik = "log-likelihood" }
 
 ---@param grid dpwb.Grid
@@ -36,12 +37,15 @@ end
 ---@param key string
 ---@return dpwb.plot.Curve[]
 local function model_curves(grid, criterion, key)
-  local x, list, scores = distinct(grid, key), {}, {}
+  local x = distinct(grid, key)
+  local list = {}
+  local scores = {}
   local has_families = #distinct(grid, "family") > 1
   for _, cell in ipairs(criteria.rank(grid.cells, criterion)) do
     local name = (has_families and cell.family .. ":" or "") .. cell.model
     if cell[key] and not scores[name] then
-      scores[name], list[#list + 1] = {}, { name = name, x = x, y = {} }
+      scores[name] = {}
+      table.insert(list, { name = name, x = x, y = {} })
     end
     if cell[key] then scores[name][cell[key]] = scores[name][cell[key]] or cell[criterion] end
   end
@@ -74,11 +78,12 @@ local CRITERIA_OPTIONS = Plot.options {
 function fits.criteria(grid, options)
   schema.check("the grid", GRID, grid)
   local checked = CRITERIA_OPTIONS:check(options)
-  local criterion, counts =
-    checked.criterion, { groups = #distinct(grid, "groups"), factors = #distinct(grid, "factors") }
+  local criterion = checked.criterion
+  local counts = { groups = #distinct(grid, "groups"), factors = #distinct(grid, "factors") }
   local key = checked.x or counts.groups == 1 and counts.factors > 1 and "factors" or "groups"
   if counts[key] == 0 then fail 'option "x" is "factors", but the grid has no factor model' end
-  local winner, other = grid:best(criterion), key == "groups" and "factors" or "groups"
+  local winner = grid:best(criterion)
+  local other = key == "groups" and "factors" or "groups"
   local label = (CRITERION_LABELS[criterion] or criterion:upper()) .. " (larger is better)"
   local panel, legend = curves.panel(
     model_curves(grid, criterion, key),
@@ -89,7 +94,7 @@ function fits.criteria(grid, options)
     x = { winner[key] },
     y = { winner[criterion] },
     style = palette.RING,
-    size = 2.6,
+    size = RING_SIZE,
   }
   table.insert(panel.layers, ring)
   local notes = { ("The ring marks the best: %s."):format(cells.title(winner)) }
@@ -119,10 +124,9 @@ local function as_numbers(names)
   local numbers = {}
   for j, name in ipairs(names) do
     numbers[j] = tonumber(name)
-    local turns = numbers[j]
-      and j > 2
-      and (numbers[j] - numbers[j - 1]) * (numbers[2] - numbers[1]) <= 0
-    if not numbers[j] or turns then return nil end
+    if not numbers[j] then return nil end
+    local turns = j > 2 and (numbers[j] - numbers[j - 1]) * (numbers[2] - numbers[1]) <= 0
+    if turns then return nil end
   end
   return numbers
 end
@@ -142,9 +146,13 @@ local PROFILES_OPTIONS = Plot.options {
 ---@return dpwb.Plot
 function fits.profiles(fit, options)
   local clustering = results.clustering(schema.check("the fit", results.CLUSTERING, fit))
-  local checked, names = PROFILES_OPTIONS:check(options), clustering.columns
-  local center, scale = clustering.center, not checked.own_units and clustering.scale
-  local numbers, labels, list = as_numbers(names), {}, {}
+  local checked = PROFILES_OPTIONS:check(options)
+  local names = clustering.columns
+  local center = clustering.center
+  local scale = not checked.own_units and clustering.scale
+  local numbers = as_numbers(names)
+  local labels = {}
+  local list = {}
   for g, component in ipairs(clustering.components) do
     labels[g] = component.name or g
   end

@@ -22,6 +22,8 @@ local groups = {}
 ---@field has_own_colors? boolean
 
 local MOST_NUMBERS = 12 -- that are always taken for the names of groups
+local MOST_EMPTY_CLUSTERS = 2 -- with more gaps, numbers are taken for names
+local SPARSEST_NUMBERING = 10 -- clusters' numbers reach at most this many times their count
 
 groups.COLOR = schema.either(schema.string, schema.sequence)
 
@@ -59,14 +61,18 @@ local function add_entry(self, name, style, is_behind)
   table.insert(self.order, is_behind and 1 or #self.order + 1, style)
 end
 
+---@param level any
+---@return boolean
+local function is_style_number(level)
+  return math.type(level) ~= nil and level % 1 == 0 and level >= 1 and level <= palette.COUNT
+end
+
 ---@param self dpwb.plot.Groups
 local function style_levels(self)
   local codes = styled_codes(self)
   local last = self.levels[codes[#codes]]
   -- Cluster 3 has the third style in every plot, even where cluster 2 has no row.
-  local is_numbered = all(self.levels, function(level)
-    return math.type(level) and level % 1 == 0 and level >= 1 and level <= palette.COUNT
-  end) and last <= #codes + 2
+  local is_numbered = all(self.levels, is_style_number) and last <= #codes + MOST_EMPTY_CLUSTERS
   for code = 1, #self.levels do
     self.styles[code] = palette.REST
   end
@@ -89,13 +95,13 @@ local function style_intervals(self)
   local first = (breaks[1] or high) > low and math.floor(low / step) or math.floor(low / step + 0.5)
   local count = math.min(math.max(math.ceil(high / step - 1e-9) - first, 1), palette.COLORS)
   for k = 1, count do
-    local from, to =
-      Axis.number((first + k - 1) * step, step), Axis.number((first + k) * step, step)
+    local from = Axis.number((first + k - 1) * step, step)
+    local to = Axis.number((first + k) * step, step)
     add_entry(self, from .. " to " .. to, palette.step(k, count))
   end
   for code, level in ipairs(self.levels) do
-    self.styles[code] =
-      self.order[math.floor(math.max(math.min(level / step - first + 1, count), 1))]
+    local interval = math.floor(level / step - first + 1)
+    self.styles[code] = self.order[math.max(math.min(interval, count), 1)]
   end
 end
 
@@ -105,7 +111,7 @@ end
 local function are_amounts(levels)
   if #levels <= MOST_NUMBERS or not all(levels, math.type) then return false end
   local low, high, is_whole = native.extent(column.numbers(levels))
-  return not (is_whole and math.abs(low) <= #levels and high <= 10 * #levels)
+  return not (is_whole and math.abs(low) <= #levels and high <= SPARSEST_NUMBERING * #levels)
 end
 
 ---@param labels dpwb.Sequence|string|nil a label for each row, or one colour for all
@@ -133,7 +139,8 @@ function groups.new(labels, rows, title)
     return self
   end
   if self.levels[1] and all(self.levels, palette.is_color) then
-    self.has_own_colors, self.order[1] = true, palette.own(palette.INK.color)
+    self.has_own_colors = true
+    self.order[1] = palette.own(palette.INK.color)
     for code in ipairs(self.levels) do
       self.styles[code] = self.order[1]
     end

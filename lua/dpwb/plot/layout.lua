@@ -12,7 +12,7 @@ local fitted, folded, widest = lettering.fitted, lettering.folded, lettering.wid
 ---@field x number[] of an image: none, as its cells fill the panel
 ---@field y number[] a NaN breaks a line
 ---@field style dpwb.plot.Style
----@field size? number of marks or of a line, against the usual; of bars, a share of the axis
+---@field size? number of marks or of a line, against the usual; of bars, a fraction of the axis
 ---@field colors? string[] of each mark or bar
 ---@field cells? number[][] of an image: rows from the bottom, as values of the figure's scale
 
@@ -27,7 +27,7 @@ local fitted, folded, widest = lettering.fitted, lettering.folded, lettering.wid
 
 ---@alias dpwb.plot.Entry {name: string, style: dpwb.plot.Style, has_line: boolean?, has_mark: boolean?}
 
----Panels of one column share the x axis, and those of one row the y axis.
+---Panels of one column have the same x axis, and those of one row the same y axis.
 ---@class dpwb.plot.Figure
 ---@field panels dpwb.plot.Panel[]
 ---@field rows? integer
@@ -52,9 +52,13 @@ local fitted, folded, widest = lettering.fitted, lettering.folded, lettering.wid
 ---@field scale? {box: dpwb.plot.Box, ticks: dpwb.plot.Tick[]}
 
 local LONGEST_KEY = 32 -- characters
-local NARROW_PAGE = 450
-local MOST_HEADING_LINES = 3
-local SLANT = math.sqrt(0.5)
+local NARROW_PAGE = 450 -- pixels; below this a legend at the side would squeeze the panels
+local MOST_HEADING_LINES, MOST_NOTE_LINES, MOST_LABEL_LINES = 3, 6, 2
+local TITLE_SIZE = 1.25 -- against other text
+local TITLE_GAP = 6 -- pixels
+local KEY_CENTER = 0.4 -- of a key's room, which leaves a gap before its name
+local SLANT = math.sqrt(0.5) -- the sine and cosine of 45 degrees
+-- Other bare factors below are gaps in lines of text, set by eye.
 
 ---The work of laying out one page, whose free space shrinks from the edges inwards.
 ---@class dpwb.plot.Sheet
@@ -72,26 +76,30 @@ Sheet.__index = Sheet
 ---@param spacing? number
 function Sheet:write(lines, first, spacing)
   for i, line in ipairs(lines) do
-    local words, offset = { line }, (i - 1) * (spacing or self.medium.line)
+    local words = { line }
+    local offset = (i - 1) * (spacing or self.medium.line)
     for key, value in pairs(first) do
       words[key] = value
     end
-    words[first.turn and "x" or "y"] = (first.turn and first.x or first.y) + offset
+    local across = first.turn and "x" or "y"
+    words[across] = first[across] + offset
     table.insert(self.page.words, words)
   end
 end
 
 function Sheet:place_title_and_notes()
   local medium, free = self.medium, self.free
-  local room, enlarged = free.right - free.left, medium.is_terminal and 1 or 1.25
+  local room = free.right - free.left
+  local enlarged = medium.is_terminal and 1 or TITLE_SIZE
   local title = folded(medium, self.figure.title, room / enlarged, MOST_HEADING_LINES)
   local spacing = medium.line * enlarged
   local first = { x = free.left, y = free.top + spacing / 2, align = "left", role = "title" }
   self:write(title, first, spacing)
-  free.top = free.top + #title * spacing + (title[1] and not medium.is_terminal and 6 or 0)
-  local prose, scale = table.concat(self.figure.notes, " "), self.figure.scale
+  free.top = free.top + #title * spacing + (title[1] and not medium.is_terminal and TITLE_GAP or 0)
+  local prose = table.concat(self.figure.notes, " ")
+  local scale = self.figure.scale
   if scale and medium.is_terminal then prose = raster.describe_scale(scale.axis) .. " " .. prose end
-  local notes = folded(medium, prose, room, 6)
+  local notes = folded(medium, prose, room, MOST_NOTE_LINES)
   free.bottom = free.bottom - #notes * medium.line
   self:write(
     notes,
@@ -110,23 +118,29 @@ end
 ---In a terminal, and on a narrow page, the legend runs along the bottom.
 function Sheet:place_legend_below()
   local medium, free, legend = self.medium, self.free, self.figure.legend or {}
-  local room, key_width = medium.measure "0" * LONGEST_KEY, key_room(medium, legend[1])
-  local title, gap = self.figure.legend_title, medium.measure "  "
+  local room = medium.measure "0" * LONGEST_KEY
+  local key_width = key_room(medium, legend[1])
+  local title = self.figure.legend_title
+  local gap = medium.measure "  "
   local lead = title and fitted(medium, title, room) .. ":" or ""
-  local x, row, placed = free.left + (title and medium.measure(lead) + gap or 0), 0, {}
+  local x = free.left + (title and medium.measure(lead) + gap or 0)
+  local row = 0
+  local placed = {}
   for i, entry in ipairs(legend) do
     local name = fitted(medium, entry.name, math.min(room, free.right - free.left - key_width))
     local width = key_width + medium.measure(name)
     if x + width > free.right then
-      x, row = free.left, row + 1
+      x = free.left
+      row = row + 1
     end
-    placed[i], x = { name = name, x = x, row = row }, x + width + gap
+    placed[i] = { name = name, x = x, row = row }
+    x = x + width + gap
   end
   free.bottom = free.bottom - (row + 1) * medium.line
   self:write({ lead }, { x = free.left, y = free.bottom + medium.line / 2, align = "left" })
   for i, own in ipairs(placed) do
     local y = free.bottom + (own.row + 0.5) * medium.line
-    self.page.keys[i] = { entry = legend[i], x = own.x + key_width * 0.4, y = y }
+    self.page.keys[i] = { entry = legend[i], x = own.x + key_width * KEY_CENTER, y = y }
     self:write({ own.name }, { x = own.x + key_width, y = y, align = "left" })
   end
   if not medium.is_terminal then free.bottom = free.bottom - medium.line / 3 end
@@ -135,9 +149,12 @@ end
 ---Elsewhere it stands at the right, in columns, or in the corner that a triangle of panels leaves.
 function Sheet:place_legend_beside()
   local medium, free, legend = self.medium, self.free, self.figure.legend or {}
-  local room, key_width = medium.width / 4, key_room(medium, legend[1])
-  local title = folded(medium, self.figure.legend_title, room, 2)
-  local top, names, width = free.top + #title * medium.line, {}, 0
+  local room = medium.width / 4
+  local key_width = key_room(medium, legend[1])
+  local title = folded(medium, self.figure.legend_title, room, MOST_LABEL_LINES)
+  local top = free.top + #title * medium.line
+  local names = {}
+  local width = 0
   local per_column = math.max((free.bottom - top) // medium.line, 1)
   local columns = math.ceil(#legend / per_column)
   per_column = math.ceil(#legend / columns)
@@ -150,9 +167,9 @@ function Sheet:place_legend_beside()
   local left = free.right - whole
   self:write(title, { x = left, y = free.top + medium.line / 2, align = "left" })
   for i, entry in ipairs(legend) do
-    local x, y =
-      left + (i - 1) // per_column * width, top + ((i - 1) % per_column + 0.5) * medium.line
-    self.page.keys[i] = { entry = entry, x = x + key_width * 0.4, y = y }
+    local x = left + (i - 1) // per_column * width
+    local y = top + ((i - 1) % per_column + 0.5) * medium.line
+    self.page.keys[i] = { entry = entry, x = x + key_width * KEY_CENTER, y = y }
     self:write({ names[i] }, { x = x + key_width, y = y, align = "left" })
   end
   local covered_columns = math.ceil(whole / (free.right - free.left) * 1.2 * self.columns)
@@ -175,19 +192,23 @@ function Sheet:place_scale(top, bottom)
     { x = free.right - medium.line / 2, y = (top + bottom) / 2, align = "center", turn = 90 }
   self:write({ fitted(medium, axis.label or "", bottom - top) }, middle)
   local box = { left = right - medium.line, right = right, top = top, bottom = bottom }
-  self.page.scale, free.right = { box = box, ticks = ticks }, box.left - medium.line
+  self.page.scale = { box = box, ticks = ticks }
+  free.right = box.left - medium.line
 end
 
 ---Takes room at the left for the y axes, given the height of a panel.
 ---@param height number
 ---@return number where their labels go
 function Sheet:place_y_axes(height)
-  local medium, free, tick_width, label_lines = self.medium, self.free, 0, 0
+  local medium = self.medium
+  local free = self.free
+  local tick_width = 0
+  local label_lines = 0
   for _, panel in ipairs(self.figure.panels) do
     local ticks = lettering.vertical_ticks(medium, panel.y, height)
     self.page.y_ticks[panel.row or 1] = ticks
     tick_width = math.max(tick_width, widest(medium, ticks))
-    label_lines = math.max(label_lines, #folded(medium, panel.y.label, height, 2))
+    label_lines = math.max(label_lines, #folded(medium, panel.y.label, height, MOST_LABEL_LINES))
   end
   local labels_at = free.left
   free.left = free.left
@@ -201,12 +222,17 @@ end
 ---@return number where their labels go
 ---@return boolean is_slanted
 function Sheet:place_x_axes(width)
-  local medium, free, depth, label_lines, is_slanted = self.medium, self.free, 0, 0, false
+  local medium = self.medium
+  local free = self.free
+  local depth = 0
+  local label_lines = 0
+  local is_slanted = false
   for _, panel in ipairs(self.figure.panels) do
     local ticks, slants = lettering.horizontal_ticks(medium, panel.x, width)
-    self.page.x_ticks[panel.column or 1], is_slanted = ticks, is_slanted or slants
+    self.page.x_ticks[panel.column or 1] = ticks
+    is_slanted = is_slanted or slants
     depth = math.max(depth, medium.line + (slants and widest(medium, ticks) * SLANT or 0))
-    label_lines = math.max(label_lines, #folded(medium, panel.x.label, width, 2))
+    label_lines = math.max(label_lines, #folded(medium, panel.x.label, width, MOST_LABEL_LINES))
   end
   local labels_at = free.bottom - label_lines * medium.line
   free.bottom = labels_at - depth - (medium.is_terminal and 0.5 or 0.5 * medium.line)
@@ -215,37 +241,64 @@ end
 
 ---@param panel dpwb.plot.Panel
 ---@param box dpwb.plot.Box
+---@param labels_at number
+function Sheet:label_y_axis(panel, box, labels_at)
+  local medium, line = self.medium, self.medium.line
+  local height = box.bottom - box.top
+  local x = box.left - (medium.is_terminal and 1 or 0.45 * line)
+  for _, tick in ipairs(self.page.y_ticks[panel.row or 1]) do
+    self:write({ tick.label }, { x = x, y = box.bottom - tick.at * height, align = "right" })
+  end
+  if not medium.is_terminal then
+    local beside =
+      { x = labels_at + line / 2, y = box.top + height / 2, align = "center", turn = 90 }
+    self:write(folded(medium, panel.y.label, height, MOST_LABEL_LINES), beside)
+  elseif not panel.heading then
+    local label = fitted(medium, panel.y.label or "", medium.width)
+    self:write({ label }, { x = labels_at, y = box.top - 1, align = "left" })
+  end
+end
+
+---@param panel dpwb.plot.Panel
+---@param box dpwb.plot.Box
+---@param labels_at number
+---@param is_slanted boolean
+function Sheet:label_x_axis(panel, box, labels_at, is_slanted)
+  local line = self.medium.line
+  local width = box.right - box.left
+  for _, tick in ipairs(self.page.x_ticks[panel.column or 1]) do
+    local x = box.left + tick.at * width
+    local slanted = { x = x, y = box.bottom + line * 0.6, align = "right", turn = 45 }
+    local level = { x = x, y = box.bottom + line * 0.85, align = "center" }
+    self:write({ tick.label }, is_slanted and slanted or level)
+  end
+  local y = labels_at + line / 2 + box.bottom - self.free.bottom
+  local below = { x = (box.left + box.right) / 2, y = y, align = "center" }
+  self:write(folded(self.medium, panel.x.label, width, MOST_LABEL_LINES), below)
+end
+
+---@param panel dpwb.plot.Panel
+---@return boolean
+function Sheet:is_lowest(panel)
+  for _, other in ipairs(self.figure.panels) do
+    local is_in_column = (other.column or 1) == (panel.column or 1)
+    if is_in_column and (other.row or 1) > (panel.row or 1) then return false end
+  end
+  return true
+end
+
+---@param panel dpwb.plot.Panel
+---@param box dpwb.plot.Box
 ---@param labels_at {x: number, y: number}
 ---@param is_slanted boolean
 function Sheet:label_panel(panel, box, labels_at, is_slanted)
-  local medium, line, row, column = self.medium, self.medium.line, panel.row or 1, panel.column or 1
-  local width, height = box.right - box.left, box.bottom - box.top
-  local above = { x = (box.left + box.right) / 2, y = box.top - line * 0.7, align = "center" }
-  if panel.heading then self:write({ fitted(medium, panel.heading, width) }, above) end
-  for _, tick in ipairs(column == 1 and self.page.y_ticks[row] or {}) do
-    local x = box.left - (medium.is_terminal and 1 or 0.45 * line)
-    self:write({ tick.label }, { x = x, y = box.bottom - tick.at * height, align = "right" })
+  if panel.heading then
+    local above =
+      { x = (box.left + box.right) / 2, y = box.top - self.medium.line * 0.7, align = "center" }
+    self:write({ fitted(self.medium, panel.heading, box.right - box.left) }, above)
   end
-  if column == 1 and medium.is_terminal and not panel.heading then
-    local label = fitted(medium, panel.y.label or "", medium.width)
-    self:write({ label }, { x = labels_at.x, y = box.top - 1, align = "left" })
-  elseif column == 1 and not medium.is_terminal then
-    local beside =
-      { x = labels_at.x + line / 2, y = box.top + height / 2, align = "center", turn = 90 }
-    self:write(folded(medium, panel.y.label, height, 2), beside)
-  end
-  for _, other in ipairs(self.figure.panels) do
-    if (other.column or 1) == column and (other.row or 1) > row then return end
-  end
-  for _, tick in ipairs(self.page.x_ticks[column]) do
-    local below = { x = box.left + tick.at * width, y = box.bottom + line * 0.85, align = "center" }
-    if is_slanted then
-      below.y, below.align, below.turn = box.bottom + line * 0.6, "right", 45
-    end
-    self:write({ tick.label }, below)
-  end
-  local y = labels_at.y + line / 2 + box.bottom - self.free.bottom
-  self:write(folded(medium, panel.x.label, width, 2), { x = above.x, y = y, align = "center" })
+  if (panel.column or 1) == 1 then self:label_y_axis(panel, box, labels_at.x) end
+  if self:is_lowest(panel) then self:label_x_axis(panel, box, labels_at.y, is_slanted) end
 end
 
 ---Slanted names reach to the left of their ticks.
@@ -317,7 +370,11 @@ function layout.page(figure, medium)
   sheet:place_title_and_notes()
   if figure.legend and figure.legend[1] then
     local is_narrow = medium.is_terminal or medium.width < NARROW_PAGE
-    sheet[is_narrow and "place_legend_below" or "place_legend_beside"](sheet)
+    if is_narrow then
+      sheet:place_legend_below()
+    else
+      sheet:place_legend_beside()
+    end
   end
   sheet:place_panels()
   return sheet.page

@@ -3,6 +3,11 @@ local text = require "dpwb.text"
 
 local lettering = {}
 
+-- More ticks than these only clutter. Those that count items are short, and may stand closer.
+local MOST_X_TICKS, MOST_COUNTING_TICKS, MOST_Y_TICKS = 10, 20, 9
+local SPACES_PER_TICK, SPACES_PER_COUNTING_TICK = 4.5, 1.5
+local LINES_PER_TICK, LINES_PER_NAME, LINES_PER_SLANTED_NAME = 1.8, 1.5, 1.25
+
 ---A user's text on one line.
 ---@param value string
 ---@return string
@@ -79,16 +84,15 @@ end
 ---@return boolean is_slanted
 function lettering.horizontal_ticks(medium, axis, length)
   local space = medium.measure "0" * 1.5
-  local most = math.min(
-    axis.names and #axis.names or axis.is_counted and 20 or 10,
-    length / space / (axis.is_counted and 1.5 or 4.5)
-  )
+  local wanted = axis.is_counted and MOST_COUNTING_TICKS or MOST_X_TICKS
+  local spaces = axis.is_counted and SPACES_PER_COUNTING_TICK or SPACES_PER_TICK
+  local most = math.min(axis.names and #axis.names or wanted, length / space / spaces)
   while true do
     local ticks = ticks_of(medium, axis, most)
     local distance = ticks[2] and (ticks[2].at - ticks[1].at) * length or length
     if most < 3 or lettering.widest(medium, ticks) + space <= distance then return ticks, false end
     if axis.names and not medium.is_terminal then
-      return ticks_of(medium, axis, length / medium.line / 1.25), true
+      return ticks_of(medium, axis, length / medium.line / LINES_PER_SLANTED_NAME), true
     end
     most = most - 1
   end
@@ -100,11 +104,10 @@ end
 ---@return dpwb.plot.Tick[]
 function lettering.vertical_ticks(medium, axis, length)
   local lines = length / medium.line
-  return ticks_of(
-    medium,
-    axis,
-    axis.names and (#axis.names <= lines and lines or lines / 1.5) or math.min(lines / 1.8, 9)
-  )
+  if not axis.names then
+    return ticks_of(medium, axis, math.min(lines / LINES_PER_TICK, MOST_Y_TICKS))
+  end
+  return ticks_of(medium, axis, #axis.names <= lines and lines or lines / LINES_PER_NAME)
 end
 
 return lettering

@@ -15,7 +15,8 @@ local values = require "dpwb.plot.values"
 
 local lines = {}
 
-local MOST_LINES = 2000
+local MOST_LINES = 2000 -- each is a block of data of its own for gnuplot
+local MOST_NAMES_ON_AXIS = 3
 
 ---The rows of each level by rising x, in the order of the legend.
 ---@param own dpwb.plot.Groups
@@ -27,7 +28,8 @@ local function split_rows(own, x)
   end
   local parts, by_code, names, ranks = {}, {}, {}, {}
   for k, entry in ipairs(own.legend) do
-    names[entry.style], ranks[entry.style] = entry.name, k
+    names[entry.style] = entry.name
+    ranks[entry.style] = k
   end
   for _, i in ipairs(rows_of.order({ x }, #x, { false })) do
     local code = own.codes[i]
@@ -45,7 +47,9 @@ local function split_rows(own, x)
     return (ranks[a.style] or 0) < (ranks[b.style] or 0)
   end)
   for _, part in ipairs(parts) do
-    part.rows, part.name, names[part.style] = sequence.numbers(part.rows), names[part.style], nil
+    part.rows = sequence.numbers(part.rows)
+    part.name = names[part.style]
+    names[part.style] = nil -- lines of one style have one entry in the legend
   end
   return parts
 end
@@ -60,13 +64,16 @@ local function curves_of(x, columns, own)
   for _, part in ipairs(split_rows(own, x)) do
     for k, column in ipairs(columns) do
       local curve = { x = rows_of.take(x, part.rows), y = rows_of.take(column.numbers, part.rows) }
-      curve.style, curve.name = part.style, part.name
+      curve.style = part.style
+      curve.name = part.name
       if #columns > 1 and own.levels[1] then
         curve.style = palette.style(#list % palette.COUNT + 1)
-        curve.style.color, curve.style.dash = part.style.color, k
+        curve.style.color = part.style.color
+        curve.style.dash = k
         curve.name = part.name and part.name .. ", " .. column.name
       elseif #columns > 1 then
-        curve.style, curve.name = palette.style(k), column.name
+        curve.style = palette.style(k)
+        curve.name = column.name
       end
       table.insert(list, curve)
     end
@@ -88,7 +95,8 @@ local LINES_OPTIONS = Plot.options {
 ---@return string x
 ---@return string[] y
 local function line_columns(frame, options)
-  local x, others = values.name(frame, options.x), {}
+  local x = values.name(frame, options.x)
+  local others = {}
   local given = options.y and frame:select(options.y)
   for _, name in ipairs(frame:numeric():names()) do
     local is_free = name ~= x and name ~= options.color and not (given and given._positions[name])
@@ -130,15 +138,18 @@ function lines.lines(frame, options)
   local checked = LINES_OPTIONS:check(options)
   frame = values.frame(frame)
   local x_name, y_names = line_columns(frame, checked)
-  local log, columns, own = checked.log or "", {}, groups.of_frame(frame, checked.color)
+  local log = checked.log or ""
+  local columns = {}
+  local own = groups.of_frame(frame, checked.color)
   for k, name in ipairs(y_names) do
     columns[k] = { name = name, numbers = axis_column(frame, name, log:find "y") }
   end
   local x = axis_column(frame, x_name, log:find "x")
-  local y_label = #y_names <= 3 and table.concat(y_names, ", ") or "value"
+  local y_label = #y_names <= MOST_NAMES_ON_AXIS and table.concat(y_names, ", ") or "value"
   local axes = { x_label = x_name, y_label = y_label, log = log, x_range = checked.x_range }
   local panel, legend = curves.panel(curves_of(x, columns, own), axes)
-  local notes, unplaced = {}, native.count_incomplete(x)
+  local notes = {}
+  local unplaced = native.count_incomplete(x)
   if unplaced > 0 then
     notes[1] = ("Left out for a missing %s: %s."):format(x_name, text.count(unplaced, "row"))
   end
@@ -178,7 +189,9 @@ end
 ---@param posterior dpwb.Posterior
 ---@return dpwb.plot.Figure
 local function chains(posterior)
-  local trace, panels, legend = posterior.trace, {}, nil
+  local trace = posterior.trace
+  local panels = {}
+  local legend
   local own = groups.of_frame(trace, "chain")
   for _, shown in ipairs {
     { "groups", "clusters" },
@@ -190,8 +203,10 @@ local function chains(posterior)
       { { name = shown[1], numbers = trace:column(shown[1]) } },
       own
     )
-    panels[#panels + 1], legend = curves.panel(list, { x_label = "sweep", y_label = shown[2] })
-    panels[#panels].row = #panels
+    local panel, entries = curves.panel(list, { x_label = "sweep", y_label = shown[2] })
+    table.insert(panels, panel)
+    panel.row = #panels
+    legend = entries
   end
   return {
     panels = panels,
@@ -215,7 +230,8 @@ local TRACE_OPTIONS = Plot.options { Plot.X_RANGE }
 ---@param options? dpwb.PlotTraceOptions
 ---@return dpwb.Plot
 function lines.trace(result, options)
-  local traced, checked = schema.check("the result", TRACED, result), TRACE_OPTIONS:check(options)
+  local traced = schema.check("the result", TRACED, result)
+  local checked = TRACE_OPTIONS:check(options)
   if not traced.trace then fail "this mixture was not fitted here, so it has no trace" end
   if schema.type_name(traced) == "dpwb.Fit" then
     return Plot.new(ascent(traced.trace, "log-likelihood"), checked)

@@ -10,15 +10,16 @@ local topics = require "dpwb.topics"
 
 local matrices = {}
 
-local MOST_PANELS = 12
-local MOST_ROWS = 400
+local MOST_PANELS = 12 -- side by side on one page
+local MOST_ROWS = 400 -- about one for each pixel of the panel
 
 ---A component's loadings in the units of the model, the first column at the top.
 ---@param fit dpwb.Fit
 ---@param g integer
 ---@return number[][]
 local function loading_cells(fit, g)
-  local cells, loadings = {}, fit.components[g].loadings or {}
+  local cells = {}
+  local loadings = fit.components[g].loadings or {}
   for j, row in ipairs(loadings) do
     local scaled = {}
     for k, loading in ipairs(row) do
@@ -41,7 +42,10 @@ function matrices.loadings(fit, options)
   if not fit.factors then
     fail("only pgmm and mmtfa models have loadings, and this one is of %s", fit.family)
   end
-  local names, panels, largest, is_shared = {}, {}, 0, true
+  local names = {}
+  local panels = {}
+  local largest = 0
+  local is_shared = true
   for j, name in ipairs(fit.columns) do
     names[#fit.columns + 1 - j] = name
   end
@@ -63,7 +67,8 @@ function matrices.loadings(fit, options)
   end
   local notes = {}
   if is_shared then
-    panels, panels[1].heading = { panels[1] }, nil
+    panels = { panels[1] }
+    panels[1].heading = nil
     notes[1] = fit.groups > 1 and "All clusters share these loadings." or nil
   elseif fit.groups > #panels then
     notes[1] = ("Drawn are %d of %d clusters."):format(#panels, fit.groups)
@@ -97,14 +102,17 @@ dpwb.plot.loadings(fit):save "loadings.svg"]],
 ---@param posterior dpwb.Posterior
 ---@return integer[]
 local function rows_by_cluster(posterior)
-  local count, places, rows = #posterior.labels, { 0 }, {}
+  local count = #posterior.labels
+  local places = { 0 }
+  local rows = {}
   local spacing = math.max(count / MOST_ROWS, 1)
   for g, size in ipairs(posterior.sizes) do
     places[g + 1] = places[g] + size
   end
   for i, label in ipairs(posterior.labels) do
     local slot = math.floor(places[label] / spacing) + 1
-    rows[slot], places[label] = rows[slot] or i, places[label] + 1
+    rows[slot] = rows[slot] or i
+    places[label] = places[label] + 1
   end
   return rows
 end
@@ -116,11 +124,14 @@ end
 local function sorted_cells(posterior, rows)
   local matrix, labels, order, typicality, cells = {}, {}, {}, {}, {}
   for a, row in ipairs(posterior:coclustering(rows)) do
-    matrix[a], labels[a], order[a], typicality[a] = row, posterior.labels[rows[a]], a, 0
+    matrix[a] = row
+    labels[a] = posterior.labels[rows[a]]
+    order[a] = a
+    typicality[a] = 0
   end
   for a, row in ipairs(matrix) do
-    for b, share in ipairs(row) do
-      if labels[a] == labels[b] then typicality[a] = typicality[a] + share end
+    for b, probability in ipairs(row) do
+      if labels[a] == labels[b] then typicality[a] = typicality[a] + probability end
     end
   end
   table.sort(order, function(a, b)
@@ -144,7 +155,8 @@ local POSTERIOR = results.kind("a result of dp.mixture", "dpwb.Posterior")
 ---@return dpwb.Plot
 function matrices.coclustering(posterior, options)
   schema.check("the posterior", POSTERIOR, posterior)
-  local checked, count = OPTIONS:check(options), #posterior.labels
+  local checked = OPTIONS:check(options)
+  local count = #posterior.labels
   local rows, label = rows_by_cluster(posterior), "rows, sorted by cluster"
   local panel = { x = Axis.slots(label, count), y = Axis.slots(label, count) }
   panel.y.is_reversed = true

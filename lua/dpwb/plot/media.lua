@@ -5,7 +5,12 @@ local media = {}
 
 local WIDTH, HEIGHT = 640, 440
 local FONT_PIXELS, PIXELS_PER_INCH, PNG_ZOOM = 13, 96, 3
-local MOST_NAMED_LINES = 40
+local POINTS_PER_PIXEL = 72 / PIXELS_PER_INCH
+local LINE_HEIGHT = 1.3 -- against the font's size
+local USUAL_LETTER, WIDE_EXTRA, NARROW_SAVING = 0.57, 0.17, 0.25 -- widths against the font's size
+local MOST_NAMED_LINES = 40 -- up to which a terminal gives each named row its own line
+local FEWEST_LINES, LINES_PER_PANEL, LINES_AROUND_PANELS, LINES_AROUND_NAMES = 21, 8, 4, 9
+local LONGEST_KEY, KEY_EXTRA = 32, 4 -- characters of a name, and of its symbol and gaps
 local WIDEST_TERMINAL, NARROWEST_TERMINAL = 100, 40
 
 ---@class dpwb.plot.Medium
@@ -25,9 +30,11 @@ local WIDEST_TERMINAL, NARROWEST_TERMINAL = 100, 40
 local function measure_pixels(line)
   local _, wide = line:gsub("[A-Zmw%%@]", "")
   local _, narrow = line:gsub("[ijlt .,:;'()]", "")
-  return (0.57 * text.display_width(line) + 0.17 * wide - 0.25 * narrow) * FONT_PIXELS
+  return (USUAL_LETTER * text.display_width(line) + WIDE_EXTRA * wide - NARROW_SAVING * narrow)
+    * FONT_PIXELS
 end
 
+---The sizes of marks and lines are matched by eye, so that the formats look alike.
 ---@type table<string, fun(width: integer, height: integer): table>
 local FORMATS = {}
 
@@ -48,7 +55,13 @@ function FORMATS.png(width, height)
   local format = "pngcairo size %d,%d font 'Arial,%d' fontscale %g linewidth %d"
   local zoom = PNG_ZOOM
   return {
-    terminal = format:format(width * zoom, height * zoom, FONT_PIXELS, 0.75 * zoom, zoom),
+    terminal = format:format(
+      width * zoom,
+      height * zoom,
+      FONT_PIXELS,
+      POINTS_PER_PIXEL * zoom,
+      zoom
+    ),
     point_size = 0.95 * zoom,
     pointed_size = 1.2,
     finish = tostring,
@@ -87,7 +100,8 @@ function media.page(figure, format)
   medium.terminal = medium.terminal .. " noenhanced background '#ffffff'"
   medium.width, medium.height = width, height
   medium.point_size = medium.point_size * math.min(width / WIDTH, 1) ^ 0.5
-  medium.line, medium.measure = 1.3 * FONT_PIXELS, measure_pixels
+  medium.line = LINE_HEIGHT * FONT_PIXELS
+  medium.measure = measure_pixels
   return medium
 end
 
@@ -110,12 +124,15 @@ function media.terminal(figure)
   local width = math.max(math.min(text.width, WIDEST_TERMINAL), NARROWEST_TERMINAL) - 1
   local names = 0
   for _, entry in ipairs(figure.legend or {}) do
-    names = names + math.min(#entry.name, 32) + 4
+    names = names + math.min(#entry.name, LONGEST_KEY) + KEY_EXTRA
   end
   local words = #table.concat(figure.notes, " ") + #(figure.title or "") + names
-  local height = math.max(21, 4 + 8 * (figure.rows or 1)) + words // width
+  local height = math.max(FEWEST_LINES, LINES_AROUND_PANELS + LINES_PER_PANEL * (figure.rows or 1))
+    + words // width
   local named_rows = figure.panels[1].y.names
-  if named_rows and #named_rows <= MOST_NAMED_LINES then height = #named_rows + 9 end
+  if named_rows and #named_rows <= MOST_NAMED_LINES then
+    height = #named_rows + LINES_AROUND_NAMES
+  end
   local colors = text.has_color and "ansi256" or "mono"
   return {
     terminal = ("dumb size %d,%d nofeed noenhanced aspect 1 %s"):format(width, height, colors),

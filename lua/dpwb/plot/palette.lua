@@ -12,7 +12,7 @@ local COLORS = { "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9
 local MARKS = { 7, 9, 5, 13, 11, 1, 2 }
 local SYMBOLS = "ox+*#%&ABCDEFGHJKLMNPRSTUVWZ"
 
-palette.SQUARE = 5
+palette.SQUARE, palette.CIRCLE, palette.DISC = 5, 6, 7 -- gnuplot's point types
 palette.COUNT = #SYMBOLS
 palette.COLORS = #COLORS
 

@@ -3,7 +3,7 @@ local palette = require "dpwb.plot.palette"
 
 local raster = {}
 
----A character at a share of a panel's width and height.
+---A character at a fraction of a panel's width and height.
 ---@alias dpwb.plot.Glyph {u: number, v: number, symbol: string, color: string?}
 
 ---@class dpwb.plot.Canvas
@@ -15,6 +15,7 @@ local raster = {}
 
 local SHADES, SIGNED_SHADES = " .:*#", "=- +#"
 local LINE, BAR = ".", "#"
+local MOST_STEPS = 10000 -- along a segment, which may end far outside the panel
 
 ---@param canvas dpwb.plot.Canvas
 ---@param u number
@@ -39,7 +40,7 @@ end
 ---@return string color
 local function point(canvas, layer, i)
   local color = layer.colors and layer.colors[i] or layer.style.color
-  return canvas.panel.x:share(layer.x[i]), canvas.panel.y:share(layer.y[i]), color
+  return canvas.panel.x:fraction(layer.x[i]), canvas.panel.y:fraction(layer.y[i]), color
 end
 
 ---@type table<string, fun(canvas: dpwb.plot.Canvas, layer: dpwb.plot.Layer)>
@@ -57,7 +58,7 @@ function KINDS.line(canvas, layer)
     local from_u, from_v = point(canvas, layer, i - 1)
     local u, v, color = point(canvas, layer, i)
     local length = math.abs(u - from_u) * canvas.columns + math.abs(v - from_v) * canvas.rows
-    local steps = length < math.huge and math.ceil(math.min(length, 10000)) or 0
+    local steps = length < math.huge and math.ceil(math.min(length, MOST_STEPS)) or 0
     for k = 1, steps do
       put(canvas, from_u + (u - from_u) * k / steps, from_v + (v - from_v) * k / steps, LINE, color)
     end
@@ -65,21 +66,32 @@ function KINDS.line(canvas, layer)
   KINDS.points(canvas, layer)
 end
 
-function KINDS.bars(canvas, layer)
+---@param canvas dpwb.plot.Canvas
+---@param layer dpwb.plot.Layer
+---@param i integer
+---@param symbol string
+local function put_bar(canvas, layer, i, symbol)
+  local u, v, color = point(canvas, layer, i)
+  local base = canvas.panel.y:fraction(0)
+  if v == base then return end
   local width = math.max(math.floor(layer.size * canvas.columns), 1)
-  local symbol = layer.style.symbol == palette.style(1).symbol and BAR or layer.style.symbol
-  local base = canvas.panel.y:share(0)
-  for i = 1, #layer.x do
-    local u, v, color = point(canvas, layer, i)
-    local before = math.floor(u * canvas.columns - width / 2)
-    for row = 0, v ~= base and canvas.rows or -1 do
-      local height = row / canvas.rows
-      local is_covered = height >= math.min(base, v)
-        and height <= math.max(base, v) + 0.5 / canvas.rows
-      for k = 1, is_covered and width or 0 do
+  local before = math.floor(u * canvas.columns - width / 2)
+  local bottom = math.min(base, v)
+  local top = math.max(base, v) + 0.5 / canvas.rows
+  for row = 0, canvas.rows do
+    local height = row / canvas.rows
+    if height >= bottom and height <= top then
+      for k = 1, width do
         put(canvas, (before + k) / canvas.columns, height, symbol, color)
       end
     end
+  end
+end
+
+function KINDS.bars(canvas, layer)
+  local symbol = layer.style.symbol == palette.style(1).symbol and BAR or layer.style.symbol
+  for i = 1, #layer.x do
+    put_bar(canvas, layer, i, symbol)
   end
 end
 
@@ -95,8 +107,8 @@ function KINDS.image(canvas, layer)
   for v = 1, canvas.rows - 1 do
     for u = 1, canvas.columns - 1 do
       local row = cells[math.ceil((v - 0.5) / (canvas.rows - 1) * #cells)]
-      local share = scale:share(row[math.ceil((u - 0.5) / (canvas.columns - 1) * #row)])
-      local k = math.max(math.min(math.floor(share * #shades) + 1, #shades), 1)
+      local fraction = scale:fraction(row[math.ceil((u - 0.5) / (canvas.columns - 1) * #row)])
+      local k = math.max(math.min(math.floor(fraction * #shades) + 1, #shades), 1)
       put(canvas, u / canvas.columns, v / canvas.rows, shades:sub(k, k))
     end
   end

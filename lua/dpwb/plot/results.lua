@@ -6,7 +6,7 @@ local results = {}
 
 ---@class dpwb.plot.Clustering
 ---@field columns string[]
----@field components dpwb.Component[] those of DP-means have no spread
+---@field components dpwb.Component[] those of DP-means have no covariance
 ---@field center? number[] if the columns were standardized
 ---@field scale? number[]
 
@@ -28,16 +28,23 @@ results.CLUSTERING = results.kind(
 )
 
 ---@param result any
----@return dpwb.plot.Clustering
-function results.clustering(result)
-  local is_means = schema.type_name(result) == "dpwb.DpMeans"
-  local units, components = result._units or result, is_means and {} or result.components
-  for g = 1, is_means and result.groups or 0 do
+---@return dpwb.Component[]
+local function components_of(result)
+  if schema.type_name(result) ~= "dpwb.DpMeans" then return result.components end
+  local components = {}
+  for g = 1, result.groups do
     components[g] = { weight = result.sizes[g] / #result.labels, mean = result.centers[g] }
   end
+  return components
+end
+
+---@param result any
+---@return dpwb.plot.Clustering
+function results.clustering(result)
+  local units = result._units or result
   return {
     columns = result._units and units.names or result.columns,
-    components = components,
+    components = components_of(result),
     center = result.standardized and units.center or nil,
     scale = result.standardized and units.scale or nil,
   }

@@ -16,11 +16,11 @@ local values = require "dpwb.plot.values"
 local scatter = {}
 
 local USUAL_PAIRED, MOST_PAIRED = 6, 15
-local MOST_ELLIPSES = 100
+local MOST_ELLIPSES = 100 -- more would hide the rows
 local MOST_UNDER_COLOR = 3000 -- points; above more, an ellipse would be lost in its own colour
 local MOST_OVERHANG = 0.2 -- how far past the rows an axis follows an ellipse
 
----What the panels of one figure share.
+---What the panels of one figure have in common.
 ---@class dpwb.plot.Scene
 ---@field frame dpwb.Frame
 ---@field groups dpwb.plot.Groups
@@ -48,7 +48,8 @@ end
 ---@param options table
 ---@return dpwb.plot.Scene
 local function new_scene(data, options)
-  local frame, fit = values.frame(data), options.fit
+  local frame = values.frame(data)
+  local fit = options.fit
   local scene = { frame = frame, components = {}, positions = {}, options = options }
   local clustering = fit and results.clustering(fit)
   if clustering then
@@ -67,12 +68,14 @@ local function new_scene(data, options)
   return scene
 end
 
----The share of a column's variance that lies between the components; -1 if the fit lacks it.
+---The fraction of a column's variance that lies between the components; -1 if the fit lacks it.
 ---@param scene dpwb.plot.Scene
 ---@param name string
 ---@return number
 local function separation(scene, name)
-  local j, mean, between = scene.positions[name], 0, 0
+  local j = scene.positions[name]
+  local mean = 0
+  local between = 0
   if not j then return -1 end
   for _, own in ipairs(scene.components) do
     mean = mean + own.weight * own.mean[j]
@@ -81,8 +84,8 @@ local function separation(scene, name)
     between = between + own.weight * (own.mean[j] - mean) ^ 2
   end
   local data = { names = { name }, columns = { scene.frame:column(name) }, rows = #scene.frame }
-  local share = between / input.moments(data)[1].variance
-  return share < math.huge and share or 0
+  local fraction = between / input.moments(data)[1].variance
+  return fraction < math.huge and fraction or 0
 end
 
 ---Up to `most` number columns, in the frame's order: the first, or those that best part the
@@ -93,7 +96,9 @@ end
 ---@return string[] names
 ---@return integer candidates
 local function usual_columns(scene, most, taken)
-  local names, scores, order = {}, {}, scene.frame._positions
+  local names = {}
+  local scores = {}
+  local order = scene.frame._positions
   for _, name in ipairs(scene.frame:numeric():names()) do
     scores[name] = separation(scene, name)
     if name ~= taken and name ~= scene.options.color then table.insert(names, name) end
@@ -113,8 +118,11 @@ end
 ---@param y_name string
 ---@return dpwb.plot.Layer[]
 local function component_layers(scene, x_name, y_name)
-  local i, j, layers = scene.positions[x_name], scene.positions[y_name], {}
-  for g = 1, i and j and math.min(#scene.components, MOST_ELLIPSES) or 0 do
+  local i = scene.positions[x_name]
+  local j = scene.positions[y_name]
+  local layers = {}
+  if not (i and j) then return layers end
+  for g = 1, math.min(#scene.components, MOST_ELLIPSES) do
     local component = scene.components[g]
     local x, y = ellipse(component, i, j, scene.options.level)
     if x then
@@ -136,7 +144,8 @@ end
 local function axis_for(scene, name)
   local numbers = values.column(scene.frame, name)
   local rows = Axis.around(name, { numbers })
-  local reach, lists = MOST_OVERHANG * rows.high - MOST_OVERHANG * rows.low, { numbers }
+  local reach = MOST_OVERHANG * rows.high - MOST_OVERHANG * rows.low
+  local lists = { numbers }
   for k, layer in ipairs(component_layers(scene, name, name)) do
     lists[k + 1] = layer.x
   end
@@ -151,9 +160,12 @@ end
 ---@param names string[]
 ---@return dpwb.plot.Figure
 local function triangle(scene, names)
-  local side, axes, numbers, panels, drawn_kind = #names - 1, {}, {}, {}, nil
+  local side = #names - 1
+  local axes, numbers, panels = {}, {}, {}
+  local drawn_kind
   for j, name in ipairs(names) do
-    axes[j], numbers[j] = axis_for(scene, name), values.column(scene.frame, name)
+    axes[j] = axis_for(scene, name)
+    numbers[j] = values.column(scene.frame, name)
   end
   for row = 1, side do
     for column = 1, row do
@@ -202,7 +214,7 @@ local FIT =
 local LEVEL = {
   "level",
   schema.number { above = 0, below = 1 },
-  "The share of a component that its ellipse holds.",
+  "The fraction of a component that its ellipse holds.",
   default = 0.9,
 }
 

@@ -7,6 +7,12 @@ local raster = require "dpwb.plot.raster"
 local FRAME_COLOR, NOTE_COLOR = "#404040", "#505050"
 local MOST_VECTOR_CELLS = 50 -- along the shorter side of an image
 local MOST_OUTLINED_BARS = 150
+local LINE_WIDTH = 1.5 -- gnuplot's, for a line of the usual size
+-- The sizes at which these marks look as large as one another.
+local SHAPE_SIZES = { [palette.CIRCLE] = 1, [palette.DISC] = 1, [palette.SQUARE] = 0.9 }
+local KEY_SIZE = 1.15 -- of the marks in a legend
+-- gnuplot rounds a terminal's places down, so they are nudged into their cells.
+local CELL_NUDGE, PANEL_NUDGE = 0.01, 1e-4
 
 ---@class dpwb.plot.Script
 ---@field figure dpwb.plot.Figure
@@ -22,7 +28,7 @@ function Script:add(format, ...)
   table.insert(self.lines, format:format(...))
 end
 
----Shares of the page, from its lower left corner. A terminal's count from the first cell's middle.
+---Fractions of the page, from its lower left corner. A terminal's count from the first cell's middle.
 ---@param x number
 ---@param y number
 ---@return number
@@ -30,7 +36,7 @@ end
 function Script:screen(x, y)
   local width, height = self.medium.width, self.medium.height
   if not self.medium.is_terminal then return x / width, 1 - y / height end
-  return (x // 1 + 0.01) / (width - 1), (height - 1 - y // 1 + 0.01) / (height - 1)
+  return (x // 1 + CELL_NUDGE) / (width - 1), (height - 1 - y // 1 + CELL_NUDGE) / (height - 1)
 end
 
 ---@param x number
@@ -52,10 +58,7 @@ end
 ---@param size? number
 ---@return string
 function Script:mark(style, size)
-  local is_round = style.mark == 6 or style.mark == 7
-  local for_shape = is_round and 1
-    or style.mark == palette.SQUARE and 0.9
-    or self.medium.pointed_size
+  local for_shape = SHAPE_SIZES[style.mark] or self.medium.pointed_size
   return ("pt %d ps %.3f"):format(style.mark, self.medium.point_size * for_shape * (size or 1))
 end
 
@@ -63,7 +66,7 @@ end
 ---@param size? number
 ---@return string
 function Script:stroke(style, size)
-  return ("lc %s dt %d lw %g"):format(self:color(style.color), style.dash, 1.5 * (size or 1))
+  return ("lc %s dt %d lw %g"):format(self:color(style.color), style.dash, LINE_WIDTH * (size or 1))
 end
 
 ---@param words dpwb.plot.Words
@@ -90,7 +93,8 @@ end
 
 ---@param key {entry: dpwb.plot.Entry, x: number, y: number}
 function Script:key(key)
-  local style, reach = key.entry.style, 0.8 * self.medium.line
+  local style = key.entry.style
+  local reach = 0.8 * self.medium.line
   if self.medium.is_terminal then
     local symbol = gnuplot.quote(style.symbol)
     return self:add(
@@ -106,7 +110,7 @@ function Script:key(key)
   end
   if key.entry.has_mark ~= false then
     local format = "set label '' at %s point %s lc %s front"
-    self:add(format, self:at(key.x, key.y), self:mark(style, 1.15), self:color(style.color))
+    self:add(format, self:at(key.x, key.y), self:mark(style, KEY_SIZE), self:color(style.color))
   end
 end
 
@@ -132,7 +136,7 @@ end
 local function data_rows(panel, layer)
   local rows = {}
   for i, x in ipairs(layer.x) do
-    local u, v = panel.x:share(x), panel.y:share(layer.y[i])
+    local u, v = panel.x:fraction(x), panel.y:fraction(layer.y[i])
     local color = layer.colors and " 0x" .. layer.colors[i]:sub(2) or ""
     rows[i] = math.abs(u + v) < math.huge and ("%.5f %.5f%s"):format(u, v, color) or ""
   end
@@ -177,7 +181,7 @@ function Script:bars(panel, layer)
   local edges = ("($1-%.5f):($1+%.5f):(%.5f):2"):format(
     layer.size / 2,
     layer.size / 2,
-    panel.y:share(0)
+    panel.y:fraction(0)
   )
   -- An outline keeps a pale bar visible, but would be all there is of a thin one.
   local outline = layer.size * MOST_OUTLINED_BARS > 1 and "lc " .. self:color(FRAME_COLOR) or ""
@@ -189,13 +193,15 @@ end
 ---@param layer dpwb.plot.Layer
 ---@return dpwb.plot.Clause
 function Script:image(_, layer)
-  local cells, scale, rows = layer.cells or {}, self.figure.scale.axis, {}
+  local cells = layer.cells or {}
+  local scale = self.figure.scale.axis
+  local rows = {}
   local width, height = 1 / #cells[1], 1 / #cells
   for v, row in ipairs(cells) do
     for u, value in ipairs(row) do
       table.insert(
         rows,
-        ("%.6f %.6f %.3f"):format((u - 0.5) * width, (v - 0.5) * height, scale:share(value))
+        ("%.6f %.6f %.3f"):format((u - 0.5) * width, (v - 0.5) * height, scale:fraction(value))
       )
     end
   end
@@ -225,9 +231,20 @@ function Script:clauses(panel, box)
       by_style[style] = { style, rows = {} }
       table.insert(clauses, by_style[style])
     end
-    table.insert(by_style[style].rows, ("%.5f %.5f"):format(glyph.u + 1e-4, glyph.v + 1e-4))
+    table.insert(
+      by_style[style].rows,
+      ("%.5f %.5f"):format(glyph.u + PANEL_NUDGE, glyph.v + PANEL_NUDGE)
+    )
   end
   return clauses
+end
+
+---@param panel dpwb.plot.Panel
+function Script:tags(panel)
+  local format = "set label %s at graph %.5f,%.5f center boxed font ',11' front"
+  for _, tag in ipairs(panel.tags or {}) do
+    self:add(format, gnuplot.quote(tag.name), panel.x:fraction(tag.x), panel.y:fraction(tag.y))
+  end
 end
 
 ---@param panel dpwb.plot.Panel
@@ -249,15 +266,7 @@ function Script:panel(panel, box)
       )
     end
   end
-  for _, tag in ipairs(not self.medium.is_terminal and panel.tags or {}) do
-    local u, v = panel.x:share(tag.x), panel.y:share(tag.y)
-    self:add(
-      "set label %s at graph %.5f,%.5f center boxed font ',11' front",
-      gnuplot.quote(tag.name),
-      u,
-      v
-    )
-  end
+  if not self.medium.is_terminal then self:tags(panel) end
   self:add("plot %s\nunset label; unset arrow; unset colorbox", table.concat(commands, ", "))
 end
 

@@ -16,8 +16,10 @@ local values = require "dpwb.plot.values"
 
 local sequences = {}
 
-local MOST_BARS = 1000
-local BAR_SHARE, SPIKE_WIDTH = 0.8, 0.004
+local MOST_BARS = 1000 -- more would be thinner than a dot
+local BAR_FRACTION = 0.8 -- of its slot
+local SPIKE_WIDTH = 0.004 -- of the axis, for a bar that stands at a number
+local SLOTS_PER_MARGIN = 80
 
 ---For each type of dpwb.process: the fields with its heights and its values, and the axes' names.
 local PROCESSES = {
@@ -43,7 +45,10 @@ local HEIGHTS = schema.either(
 local function visible_bars(heights, run)
   local kept = {}
   for first = 1, #heights, run do
-    local lowest, highest, least, most = nil, nil, 0, -math.huge
+    local lowest
+    local highest
+    local least = 0
+    local most = -math.huge
     for i = first, math.min(first + run - 1, #heights) do
       local height = heights[i]
       if height > most and height < math.huge then
@@ -96,9 +101,11 @@ end
 ---@return dpwb.Plot
 function sequences.bars(given, options)
   local process = PROCESSES[schema.type_name(schema.check("the values", HEIGHTS, given))] or {}
-  local checked, atoms = BARS_OPTIONS:check(options), process.atoms and given[process.atoms]
+  local checked = BARS_OPTIONS:check(options)
+  local atoms = process.atoms and given[process.atoms]
   local heights = values.numbers(process.heights and given[process.heights] or given, "the values")
-  local count, places = #heights, atoms and show_atoms(atoms, checked)
+  local count = #heights
+  local places = atoms and show_atoms(atoms, checked)
   if checked.labels and #checked.labels ~= count then
     fail(
       'option "labels" has %s for %s',
@@ -108,12 +115,14 @@ function sequences.bars(given, options)
   end
   local names = checked.labels and lists.copy(checked.labels)
   local panel = { x = Axis.slots(process.x_label, count, names), y = height_axis(heights) }
-  panel.x.low, panel.x.high = panel.x.low - count / 80, panel.x.high + count / 80
+  panel.x.low, panel.x.high =
+    panel.x.low - count / SLOTS_PER_MARGIN, panel.x.high + count / SLOTS_PER_MARGIN
   if places then panel.x = Axis.around("value", { places }) end
   panel.y.label = process.y_label or panel.y.label
-  local own, run = groups.new(checked.color, count), math.ceil(count / MOST_BARS)
+  local own = groups.new(checked.color, count)
+  local run = math.ceil(count / MOST_BARS)
   local size = places and SPIKE_WIDTH
-    or (run > 1 and run or BAR_SHARE) / (panel.x.high - panel.x.low)
+    or (run > 1 and run or BAR_FRACTION) / (panel.x.high - panel.x.low)
   local shown = visible_bars(heights, run)
   panel.layers = groups.layers(
     own,
@@ -123,8 +132,8 @@ function sequences.bars(given, options)
     { kind = "bars", size = size }
   )
   if panel.y.low < 0 then
-    local zero = { kind = "line", x = { panel.x.low, panel.x.high }, y = { 0, 0 } }
-    zero.style, zero.size = palette.INK, 0.4
+    local ends = { panel.x.low, panel.x.high }
+    local zero = { kind = "line", x = ends, y = { 0, 0 }, style = palette.INK, size = 0.4 }
     table.insert(panel.layers, zero)
   end
   local notes = {}
@@ -163,8 +172,10 @@ local POINTS_OPTIONS = Plot.options {
 ---@param options? dpwb.PlotPointsOptions
 ---@return dpwb.Plot
 function sequences.points(given, options)
-  local y, checked = values.numbers(given, "the values"), POINTS_OPTIONS:check(options)
-  local x, own = values.positions(#y), groups.new(checked.color, #y)
+  local y = values.numbers(given, "the values")
+  local checked = POINTS_OPTIONS:check(options)
+  local x = values.positions(#y)
+  local own = groups.new(checked.color, #y)
   local panel = { x = Axis.around("index", { x }), y = Axis.around("value", { y }) }
   cloud.add(panel, { x = x, y = y, groups = own }, 1, checked)
   return Plot.new(
