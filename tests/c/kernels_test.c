@@ -196,8 +196,8 @@ START_TEST(sweeps_find_the_principal_axes) {
 #ifdef __x86_64__
 // SSE2 is all that every x86-64 has. Functions chosen by the CPU differ from it in the last bit.
 START_TEST(the_baseline_rounds_as_sse2_does_on_any_cpu) {
-  const Kernels *baseline = NULL;
-  for_each_variant () baseline = kernel;
+  const Kernels *baseline = kernels();
+  for_each_variant () baseline = kernel; // the last
   for (int i = 1; i < 20000; i++) {
     double x = i / 1000.0, exponential = 0, logarithm = 0;
     baseline->exponentials(1, &x, &exponential);
