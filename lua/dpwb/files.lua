@@ -1,5 +1,6 @@
 -- Checkpoints aside, dpwb's modules read every file through `open` and write it through `write`.
 local fail = require "dpwb.fail"
+local ledger = require "dpwb.ledger"
 local native = require "dpwb.native.files"
 local schema = require "dpwb.schema"
 
@@ -42,6 +43,7 @@ function files.open(path)
   ---@type file*?, string?
   local file, problem = io.stdin, nil
   if path ~= "-" then
+    ledger.reading(path) -- as io.open does not in a stock Lua
     file, problem = io.open(path, "rb")
   end
   if not file then fail("cannot read %s", problem) end
@@ -100,11 +102,20 @@ function files.check_ending(path, format)
   end
 end
 
+---Writes through io.stdout, where a record or an item of dpwb.map takes note of it.
+---@param contents string|dpwb.Pieces
+function files.print(contents)
+  for piece in files.pieces_of(contents) do
+    io.stdout:write(piece)
+  end
+end
+
 ---Replaces a file atomically: after any failure the old contents are still there.
 ---@param path string
 ---@param contents string|dpwb.Pieces
 function files.write(path, contents)
   schema.check("the path", files.path, path)
+  if path == "-" and ledger.is_recording then return files.print(contents) end
   native.replace(path == "-" and "/dev/stdout" or path, files.pieces_of(contents))
 end
 

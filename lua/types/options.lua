@@ -93,6 +93,7 @@
 ---@field only? integer|integer[] # Runs just the items at these positions, each with the stream that it has in a full run. The results are then theirs alone, in this order.
 ---@field on_error? "stop"|"record"|function # What an error in an item does. "stop" raises it, naming the item. "record" makes {index, error} the item's result. A function of (message, item, index) returns the result.
 ---@field checkpoint? string # A file that keeps the finished work, so that a rerun goes on where this one was stopped. One from other data or options is refused.
+---@field trust_checkpoint? boolean # Takes the checkpoint's finished items although the script, what it reads, or dpwb has changed. The items and the seed must still be the same.
 ---@field seed? integer # The seed of this call, in place of the run's.
 
 ---@class dpwb.MetricsSilhouetteOptions

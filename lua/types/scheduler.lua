@@ -35,11 +35,16 @@ function scheduler.take(own) end
 ---@return string? head
 function scheduler.open_journal(path) end
 
----The last result that the journal held when it was opened.
+---The records after the head that the journal held when it was opened.
 ---@param journal userdata
----@return integer? task
----@return string bytes
-function scheduler.last_record(journal) end
+---@return fun(): integer, integer, string iterator of chapter, index and bytes
+function scheduler.records(journal) end
+
+---@param journal userdata
+---@param chapter integer
+---@param index integer
+---@param bytes string
+function scheduler.add_record(journal, chapter, index, bytes) end
 
 ---@param journal userdata
 ---@param head string

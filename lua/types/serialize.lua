@@ -3,6 +3,11 @@
 ---@class dpwb.native.serialize
 local serialize = {}
 
+---What tells native sequences of the same values apart.
+---@param sequence dpwb.Sequence
+---@return string
+function serialize.shape(sequence) end
+
 ---The values of a native sequence, without its levels.
 ---@param sequence dpwb.Sequence
 ---@return string

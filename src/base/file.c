@@ -2,12 +2,65 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_LINKS = 40, MOST_ATTEMPTS = 1000 };
+enum {
+  MOST_LINKS = 40,      // as in Linux
+  MOST_ATTEMPTS = 1000, // at a name that no killed process of the same number has left behind
+  MOST_WRITERS = 64,    // at once, whose files a signal removes; a script has one
+};
+
+// The signals that end a process, less those of a crash.
+static const int FATAL_SIGNALS[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE,
+                                    SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
+
+static _Atomic(const char *) temporaries[MOST_WRITERS];
+
+static void swap_temporary(const char *before, const char *after) {
+  for (int i = 0; i < MOST_WRITERS; i++) {
+    const char *expected = before;
+    if (atomic_compare_exchange_strong(&temporaries[i], &expected, after)) return;
+  }
+}
+
+void file_remove_temporaries(void) {
+  for (int i = 0; i < MOST_WRITERS; i++) {
+    const char *path = temporaries[i];
+    if (path) unlink(path);
+  }
+}
+
+// The default action is back by now, and takes the signal once this returns.
+static void on_fatal_signal(int number) {
+  file_remove_temporaries();
+  raise(number);
+}
+
+static void watch_exit(void) {
+  atexit(file_remove_temporaries);
+}
+
+static void watch_for_the_end(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, watch_exit);
+  struct sigaction own = {.sa_handler = on_fatal_signal, .sa_flags = SA_RESETHAND}, before;
+  for (size_t i = 0; i < sizeof FATAL_SIGNALS / sizeof *FATAL_SIGNALS; i++) {
+    sigaction(FATAL_SIGNALS[i], NULL, &before);
+    if (before.sa_handler == SIG_DFL) sigaction(FATAL_SIGNALS[i], &own, NULL);
+  }
+}
+
+static void forget_temporary(FileWriter *writer) {
+  swap_temporary(writer->temporary, NULL);
+  writer->temporary[0] = '\0';
+}
 
 static Status fail(Run *run, const FileWriter *writer) {
   return run_fail(run, STATUS_IO, "cannot write %s: %s", writer->path, strerror(errno));
@@ -36,14 +89,18 @@ static bool find_target(FileWriter *writer) {
 // Unlike mkstemp, this lets the umask decide a new file's mode.
 static int open_temporary(FileWriter *writer, mode_t mode) {
   if (!find_target(writer)) return -1;
+  watch_for_the_end();
   char path[PATH_MAX], name[64];
   memcpy(path, writer->target, sizeof path);
   for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
     snprintf(name, sizeof name, ".dpwb-%ld-%d.tmp", (long)getpid(), attempt);
     if (!replace_name(path, name)) return -1;
+    memcpy(writer->temporary, path, sizeof path);
+    swap_temporary(NULL, writer->temporary); // first, as a signal may come during the call
     int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (descriptor >= 0) memcpy(writer->temporary, path, sizeof path);
-    if (descriptor >= 0 || errno != EEXIST) return descriptor;
+    if (descriptor >= 0) return descriptor;
+    forget_temporary(writer);
+    if (errno != EEXIST) return -1;
   }
   return -1;
 }
@@ -87,13 +144,24 @@ Status file_append(Run *run, FileWriter *writer, const void *bytes, size_t size)
   return STATUS_OK;
 }
 
+// The new name lasts only once its folder is on the disk. The file is in place by now, so a folder
+// that cannot be read or flushed is no failure.
+static void sync_folder(char *path) {
+  int folder = replace_name(path, ".") ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+  if (folder < 0) return;
+  fsync(folder);
+  close(folder);
+}
+
 Status file_commit(Run *run, FileWriter *writer) {
   bool replaces = writer->temporary[0] != '\0';
   if (replaces && fsync(writer->descriptor) != 0) return fail(run, writer);
   writer->is_open = false;
   if (close(writer->descriptor) != 0) return fail(run, writer);
-  if (replaces && rename(writer->temporary, writer->target) != 0) return fail(run, writer);
-  writer->temporary[0] = '\0';
+  if (!replaces) return STATUS_OK;
+  if (rename(writer->temporary, writer->target) != 0) return fail(run, writer);
+  forget_temporary(writer);
+  sync_folder(writer->target);
   return STATUS_OK;
 }
 
@@ -101,7 +169,7 @@ void file_release(FileWriter *writer) {
   if (writer->is_open) close(writer->descriptor);
   if (writer->temporary[0]) unlink(writer->temporary);
   writer->is_open = false;
-  writer->temporary[0] = '\0';
+  forget_temporary(writer);
 }
 
 Status file_replace(Run *run, const char *path, const void *bytes, size_t size) {

@@ -18,13 +18,17 @@ typedef struct {
 Status file_begin(Run *run, FileWriter *writer, const char *path);
 Status file_append(Run *run, FileWriter *writer, const void *bytes, size_t size);
 
-// Flushes the bytes to the disk and moves them into place.
+// Flushes the bytes to the disk, moves them into place, and flushes their folder.
 Status file_commit(Run *run, FileWriter *writer);
 
 // Removes whatever was not committed. It accepts a writer in any state, {0} included.
 void file_release(FileWriter *writer);
 
-// All of the above in one call.
+// Removes the temporary files of all writers, for a process that is about to end. That happens by
+// itself at exit(), and at a signal that ends the process unless it has a handler.
+void file_remove_temporaries(void);
+
+// From file_begin to file_release in one call.
 Status file_replace(Run *run, const char *path, const void *bytes, size_t size);
 
 // Fails if file_begin would. It changes nothing, and opens no device or pipe.

@@ -8,6 +8,9 @@
 #define SCHEDULER_TYPE "dpwb.scheduler"
 #define JOURNAL_TYPE "dpwb.journal"
 
+// What a power cut may cost. A process that is killed loses nothing that it has written.
+enum { SECONDS_BETWEEN_SYNCS = 5 };
+
 typedef struct {
   Scheduler scheduler;
   size_t cursor;
@@ -92,6 +95,7 @@ static int open_journal(lua_State *L) {
   lua_setiuservalue(L, -2, 1); // keeps the path alive
   journal->path = path;
   journal->warn = warn;
+  journal->seconds_between_syncs = SECONDS_BETWEEN_SYNCS;
   Status status = journal_open(session_run(L), journal);
   if (status) journal_close(journal);
   binding_check(L, status);
@@ -102,18 +106,37 @@ static int open_journal(lua_State *L) {
   return 2;
 }
 
-// last_record(journal) -> task, bytes
-static int last_record(lua_State *L) {
-  const Journal *journal = luaL_checkudata(L, 1, JOURNAL_TYPE);
+static int next_record(lua_State *L) {
+  const Journal *journal = lua_touserdata(L, lua_upvalueindex(1));
+  size_t cursor = lua_tointeger(L, lua_upvalueindex(2));
   JournalRecord record;
-  size_t cursor = 0;
-  const char *bytes = NULL;
-  journal_read(journal, &cursor, &record); // the head
-  for (const char *next; (next = journal_read(journal, &cursor, &record));) bytes = next;
+  if (cursor == 0) journal_read(journal, &cursor, &record); // the head
+  const char *bytes = journal_read(journal, &cursor, &record);
   if (!bytes) return 0;
-  lua_pushinteger(L, (lua_Integer)record.index + 1);
+  lua_pushinteger(L, (lua_Integer)cursor);
+  lua_replace(L, lua_upvalueindex(2));
+  lua_pushinteger(L, (lua_Integer)record.chapter);
+  lua_pushinteger(L, (lua_Integer)record.index);
   lua_pushlstring(L, bytes, record.size);
-  return 2;
+  return 3;
+}
+
+// records(journal) -> an iterator of chapter, index, bytes
+static int records(lua_State *L) {
+  luaL_checkudata(L, 1, JOURNAL_TYPE);
+  lua_settop(L, 1);
+  lua_pushinteger(L, 0);
+  lua_pushcclosure(L, next_record, 2);
+  return 1;
+}
+
+// add_record(journal, chapter, index, bytes)
+static int add_record(lua_State *L) {
+  size_t size = 0;
+  const char *bytes = luaL_checklstring(L, 4, &size);
+  journal_add(luaL_checkudata(L, 1, JOURNAL_TYPE), luaL_checkinteger(L, 2), luaL_checkinteger(L, 3),
+              bytes, size);
+  return 0;
 }
 
 static int restart_journal(lua_State *L) {
@@ -140,7 +163,8 @@ int open_scheduler(lua_State *L) {
       {"collect", collect},
       {"take", take},
       {"open_journal", open_journal},
-      {"last_record", last_record},
+      {"records", records},
+      {"add_record", add_record},
       {"restart_journal", restart_journal},
       {"use_journal", use_journal},
       {"close_journal", close_journal},

@@ -13,6 +13,15 @@ typedef struct {
   uint64_t width, length;
 } Shape;
 
+// shape(sequence) -> bytes: what tells sequences of the same values apart, on any rank
+static int push_shape(lua_State *L) {
+  const Sequence *sequence = sequence_find(L, 1);
+  luaL_argexpected(L, sequence, 1, "sequence");
+  Shape shape = {.kind = sequence->kind, .is_whole = sequence->is_whole, .width = sequence->width};
+  lua_pushlstring(L, (const char *)&shape, sizeof shape);
+  return 1;
+}
+
 // pack(sequence) -> bytes
 static int pack(lua_State *L) {
   const Sequence *sequence = sequence_test(L, 1);
@@ -77,8 +86,11 @@ static int checksum(lua_State *L) {
 }
 
 int open_serialize(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"pack", pack}, {"unpack", unpack}, {"checksum", checksum}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"shape", push_shape},
+                                       {"pack", pack},
+                                       {"unpack", unpack},
+                                       {"checksum", checksum},
+                                       {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }

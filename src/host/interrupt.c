@@ -1,4 +1,5 @@
 // Ctrl-C. It stays in force until it reaches host.protect, so no pcall in a script can swallow it.
+#include "base/file.h"
 #include "bindings/binding.h"
 #include "bindings/session.h"
 #include "host/host.h"
@@ -38,6 +39,7 @@ static void on_interrupt(int number) {
   if (!requested) request_time = time(NULL);
   if (time(NULL) - request_time >= PATIENCE_SECONDS) {
     signal(number, SIG_DFL);
+    file_remove_temporaries();
     raise(number);
   }
   requested = true;

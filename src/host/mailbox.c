@@ -1,5 +1,7 @@
 #include "host/mailbox.h"
 
+#include "base/file.h"
+#include "parallel/threads.h"
 #include <math.h>
 #include <omp.h>
 #include <pthread.h>
@@ -47,10 +49,16 @@ static struct {
              .change = PTHREAD_COND_INITIALIZER,
              .inbox_end = &mailbox.inbox};
 
+// The script's thread may be anywhere, and never returns from there.
+static void prepare_to_die(void) {
+  alarm(LAST_SECONDS);
+  file_remove_temporaries();
+  fflush(stdout);
+}
+
 // For when the ranks can no longer tell one another to stop.
 static _Noreturn void abort_run(const char *format, int rank) {
-  alarm(LAST_SECONDS);
-  fflush(stdout);
+  prepare_to_die();
   dprintf(STDERR_FILENO, format, rank);
   usleep(100000); // for the launcher to pass the message on
   mailbox.transport->abort(EXIT_FAILURE);
@@ -150,14 +158,6 @@ static void beat(void) {
   mailbox.beat_time = omp_get_wtime();
 }
 
-static void pause_for(double seconds) {
-  struct timespec end;
-  clock_gettime(CLOCK_MONOTONIC, &end);
-  long nanoseconds = end.tv_nsec + (long)(seconds * 1e9);
-  end = (struct timespec){end.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
-  pthread_cond_clockwait(&mailbox.change, &mailbox.lock, CLOCK_MONOTONIC, &end);
-}
-
 // What MPI keeps until the process ends is no leak of dpwb's. They exist only under the sanitizer.
 void __lsan_disable(void) __attribute__((weak));
 
@@ -170,14 +170,12 @@ static void *keep_mailbox(void *unused) {
   mailbox.beat_time = omp_get_wtime();
   pthread_cond_broadcast(&mailbox.change);
   while (mailbox.state == RUNNING) {
-    pause_for(mailbox.server || mailbox.transport->is_busy() ? BUSY_PAUSE : IDLE_PAUSE);
+    bool is_busy = mailbox.server || mailbox.transport->is_busy();
+    thread_wait(&mailbox.change, &mailbox.lock, is_busy ? BUSY_PAUSE : IDLE_PAUSE);
     read_mail();
     if (mailbox.state == RUNNING && omp_get_wtime() > mailbox.beat_time + 1) beat();
   }
-  if (mailbox.status) {
-    alarm(LAST_SECONDS);
-    fflush(stdout);
-  }
+  if (mailbox.status) prepare_to_die();
   if (is_usable) mailbox.transport->stop();
   if (mailbox.status) _exit(mailbox.status);
   pthread_mutex_unlock(&mailbox.lock);
@@ -272,13 +270,7 @@ const Ranks *mailbox_open(const Transport *transport, int patience) {
                           .serve = serve,
                           .read_mail = read_mail_now,
                           .give_up = give_up};
-  // Ctrl-C is for the script's thread, and a new thread inherits the mask.
-  sigset_t interrupt, before;
-  sigemptyset(&interrupt);
-  sigaddset(&interrupt, SIGINT);
-  pthread_sigmask(SIG_BLOCK, &interrupt, &before);
-  bool has_thread = pthread_create(&mailbox.thread, NULL, keep_mailbox, NULL) == 0;
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  bool has_thread = thread_start(&mailbox.thread, keep_mailbox, NULL);
   pthread_mutex_lock(&mailbox.lock);
   while (has_thread && mailbox.state == STARTING) pthread_cond_wait(&mailbox.change, &mailbox.lock);
   bool is_running = mailbox.state == RUNNING;

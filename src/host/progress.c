@@ -2,10 +2,10 @@
 // thread of its own draws it, so that it keeps moving through steps that take long.
 #include "bindings/session.h"
 #include "host/host.h"
+#include "parallel/threads.h"
 #include <math.h>
 #include <omp.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,14 +60,9 @@ static void *keep_drawing(void *unused) {
   return unused;
 }
 
-// The thread takes no signals, as Ctrl-C has to interrupt the main thread's waits.
 static void start_drawing(void) {
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
   pthread_t thread;
-  if (pthread_create(&thread, NULL, keep_drawing, NULL) == 0) pthread_detach(thread);
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  if (thread_start(&thread, keep_drawing, NULL)) pthread_detach(thread);
   atexit(progress_abandon);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/run.h"
+#include <pthread.h>
 #include <stdint.h>
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct Journal {
   // The caller sets these. `warn` hears when results cannot be saved, on any thread.
   const char *path;
   void (*warn)(const char *message);
+  double seconds_between_syncs;
   uint64_t chapter; // that of the next list of tasks
 
   bool is_open, is_failing;
@@ -23,10 +25,15 @@ typedef struct Journal {
   Buffer found;   // the file's sound records when it was opened; the first is the head
   Buffer unsaved; // records that the disk has not taken yet
   size_t saved_size;
-  double sync_time;
+  // A thread brings the records to the disk, as the next one may be hours away.
+  pthread_t syncer;
+  pthread_mutex_t lock;
+  pthread_cond_t closing;
+  bool has_syncer, is_unsynced;
 } Journal;
 
 // Opens or creates the file, and locks it. A file of any other kind is refused and left as it is.
+// One that may not be written still gives its records.
 Status journal_open(Run *run, Journal *journal);
 
 // The bytes of the next record that was found, or NULL after the last. `cursor` starts at 0.
@@ -35,7 +42,8 @@ const char *journal_read(const Journal *journal, size_t *cursor, JournalRecord *
 // Atomically replaces the file by one with this head and no results.
 Status journal_restart(Run *run, Journal *journal, const void *head, size_t size);
 
-// Appends a result. If the disk is full the work goes on, and the record is saved with a later one.
+// Appends a record, from any thread. If the disk is full the work goes on, and the record is saved
+// with a later one.
 void journal_add(Journal *journal, uint64_t chapter, size_t index, const void *bytes, size_t size);
 
 // Accepts a journal in any state.

@@ -1,6 +1,7 @@
 #include "parallel/threads.h"
 
 #include <omp.h>
+#include <signal.h>
 #include <stdatomic.h>
 
 typedef struct {
@@ -49,4 +50,23 @@ Status parallel_for(Run *run, const char *label, size_t count, ParallelStep step
   }
   if (label) run_report(run, label, 1);
   return loop.status;
+}
+
+bool thread_start(pthread_t *thread, void *(*body)(void *context), void *context) {
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before); // which the new thread inherits
+  bool has_started = pthread_create(thread, NULL, body, context) == 0;
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  return has_started;
+}
+
+void thread_wait(pthread_cond_t *condition, pthread_mutex_t *lock, double seconds) {
+  enum { BILLION = 1000000000 };
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  long nanoseconds = now.tv_nsec + (long)(seconds * BILLION);
+  struct timespec end = {.tv_sec = now.tv_sec + nanoseconds / BILLION,
+                         .tv_nsec = nanoseconds % BILLION};
+  pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &end);
 }

@@ -1,7 +1,9 @@
-// Loops over threads whose results do not depend on the number of threads.
+// Loops over threads whose results do not depend on the number of threads, and threads that
+// work in the background.
 #pragma once
 
 #include "base/run.h"
+#include <pthread.h>
 #include <stddef.h>
 
 // One step of a loop. `run` is the step's own: it has one thread and takes its error message.
@@ -12,3 +14,9 @@ typedef Status (*ParallelStep)(Run *run, void *context, size_t index, int worker
 // cancellation no further step starts, and the failure with the lowest index is returned.
 // With a `label` the loop reports its progress.
 Status parallel_for(Run *run, const char *label, size_t count, ParallelStep step, void *context);
+
+// Starts a thread that takes no signals, as Ctrl-C has to interrupt the script's own waits.
+bool thread_start(pthread_t *thread, void *(*body)(void *context), void *context);
+
+// Waits for a condition, but no longer than this.
+void thread_wait(pthread_cond_t *condition, pthread_mutex_t *lock, double seconds);

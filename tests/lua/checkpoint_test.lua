@@ -178,21 +178,44 @@ test("a file of another kind is refused and left as it is", function()
   end, "cannot use the checkpoint")
 end)
 
-test("a mended function goes on, and one with other parameters is refused", function()
-  local path, factor, broken, ran = testing.file "mended", 10, 4, {}
-  local function study()
-    return dpwb.map(dpwb.range(1, 5), function(item)
-      assert(item ~= broken, "broken")
-      table.insert(ran, item)
-      return item * factor
-    end, { checkpoint = path })
+test(
+  "other values of its variables are refused, and a mended function goes on if trusted",
+  function()
+    local path, factor, broken, ran = testing.file "mended", 10, 4, {}
+    local function study(is_trusted)
+      ran = {}
+      return dpwb.map(dpwb.range(1, 5), function(item)
+        assert(item ~= broken, "broken")
+        table.insert(ran, item)
+        return item * factor
+      end, { checkpoint = path, trust_checkpoint = is_trusted })
+    end
+    fails(study, "broken (in item 4)")
+    factor = 11
+    fails(study, "another value of the variable factor", "trust_checkpoint")
+    broken = nil
+    equal(study(true), { 10, 20, 30, 44, 55 })
+    equal(ran, { 4, 5 })
+    factor, broken = 10, 4
+    fails(study, "another value of the variable")
+    fails(function()
+      draws(path, { 5, 4, 3, 2, 1 }, { trust_checkpoint = true })
+    end, "other items")
   end
-  fails(study, "broken (in item 4)")
-  broken = nil
-  equal(study(), { 10, 20, 30, 40, 50 })
-  equal(ran, { 1, 2, 3, 4, 5 })
-  factor = 11
-  fails(study, "other values of its variables")
+)
+
+test("a fit of any model comes back with the same bits", function()
+  local x = dpwb.data.example("iris"):drop "Class"
+  local grid = dpwb.mixture.grid(x, { family = "all", groups = 2, factors = 1, starts = 1 })
+  local found = dpwb.map({ 1 }, function()
+    return grid
+  end, { checkpoint = testing.file "models" })[1]
+  assert(found ~= grid and #grid.cells > 50)
+  for i, cell in ipairs(grid.cells) do
+    equal(found.cells[i], cell)
+    if cell.loglik then equal(found:fit(i).posterior, grid:fit(i).posterior, cell.model) end
+  end
+  equal(found:best():predict(x).typicality, grid:best():predict(x).typicality)
 end)
 
 test("a recorded failure is tried again", function()
@@ -246,22 +269,4 @@ test("every kind of result comes back from a checkpoint as it was", function()
       return item
     end, { checkpoint = testing.file "function" })
   end, "plain values, frames and fits, but it holds a function")
-end)
-
-testing.test("a changed global is noticed, in a global function too", function()
-  local script = testing.file(
-    "globals.lua",
-    [[size = tonumber(arg[1])
-    function scaled(item) return item * size end
-    local dpwb = require "dpwb"
-    print(dpwb.map({ 1, 2 }, function(item) return scaled(item) end, { checkpoint = arg[2] })[2])]]
-  )
-  local function run_with(size)
-    return testing.shell(
-      ("$DPWB run %s %d %s 2>&1"):format(script, size, testing.file "globals.ckpt")
-    )
-  end
-  testing.equal(run_with(3), "6\n")
-  testing.contains(run_with(5), "remove it, or name another file")
-  testing.equal(run_with(3), "6\n")
 end)

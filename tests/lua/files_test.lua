@@ -30,6 +30,24 @@ t.test("a write that fails leaves the old contents and no litter", function()
   end, "no/folder: No such file")
 end)
 
+t.test("a signal or os.exit during a write leaves the old contents and no litter", function()
+  local path = t.file("signalled", "old")
+  local script = t.file(
+    "signalled.lua",
+    [[require("dpwb.files").write(arg[1], function()
+      if arg[2] == "exit" then os.exit(3) end
+      io.popen(("kill -%s $PPID"):format(arg[2])):close()
+      return "new"
+    end)]]
+  )
+  for cause, status in pairs { TERM = 143, USR1 = 138, XCPU = 152, exit = 3 } do
+    local command =
+      "exec 2>/dev/null; ulimit -c 0; $DPWB run %s %s %s; echo $?; ls -A %s | grep tmp"
+    t.equal(t.shell(command:format(script, path, cause, t.file "")), status .. "\n", cause)
+    t.equal(t.read(path), "old")
+  end
+end)
+
 t.test("standard output is written in order, also when it is a file", function()
   local script =
     t.file("out.lua", 'print "a"; require("dpwb.files").write("/dev/stdout", "b\\n"); print "c"')

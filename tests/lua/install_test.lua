@@ -45,6 +45,27 @@ t.test("a stock Lua plots, and its errors name the script's line", function()
   t.contains(run(LUA .. script), "one bar", "plot.lua:3:", 'did you mean "wine"')
 end)
 
+t.test(
+  "in a stock Lua a map's checkpoint sees edits to the script, a module and a table",
+  function()
+    t.file("helper.lua", "return 1")
+    t.file("x.csv", "x\n1\n")
+    t.file(
+      "study.lua",
+      [[local dpwb, _ = require "dpwb", require "helper"
+    dpwb.data.read_csv "x.csv"
+    dpwb.map({ 1 }, function() io.write "ran" end, { checkpoint = "work" })]]
+    )
+    t.equal({ run(LUA .. "study.lua"), run(LUA .. "study.lua") }, { "ran", "" })
+    for _, name in ipairs { "study.lua", "helper.lua", "x.csv" } do
+      local contents = t.read(t.file(name))
+      t.file(name, contents .. "\n")
+      t.contains(run("! " .. LUA .. "study.lua"), "other contents of", name)
+      t.file(name, contents)
+    end
+  end
+)
+
 t.test("the man page, the manual and the data's credits are there", function()
   t.contains(t.read(prefix .. "/share/man/man1/dpwb.1"), ".TH DPWB 1")
   t.equal(t.read(prefix .. "/share/doc/dpwb/docs/api.md"), t.read "docs/api.md")

@@ -173,6 +173,18 @@ print(table.concat(results, " "), dpwb.mixture.grid(x, { models = "VVV", groups 
   equal(testing.read(folder .. "/ran"), ran)
 end)
 
+test("a checkpoint knows the files that items have read on any rank", function()
+  local script = [[
+dpwb.map(dpwb.range(1, 4), function()
+  if rank == 1 then io.open("x.csv"):close() end
+  os.execute(rank == 1 and "touch read" or "timeout 60 sh -c 'until [ -e read ]; do sleep 0.01; done'")
+end, { checkpoint = "map" })]]
+  local _, notes, status, folder = run(2, script, { before = "seq 3 > x.csv && </dev/null" })
+  equal(status, 0, notes)
+  _, notes = run(2, script, { folder = folder, before = "seq 4 > x.csv && </dev/null" })
+  contains(notes, "other contents of x.csv")
+end)
+
 test("what cannot run on several ranks says so once", function()
   local _, notes, status = run(2, "", { words = "run --record run.json" })
   equal({ status, count(notes, "%-%-record cannot run on several ranks") }, { 2, 1 }, notes)

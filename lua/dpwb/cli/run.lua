@@ -35,6 +35,7 @@ return {
     if folder then
       package.path = ("%s?.lua;%s?/init.lua;%s"):format(folder, folder, package.path)
     end
+    require("dpwb.intercept").install()
     load_script(path)(...)
   end,
 }

@@ -1,14 +1,106 @@
 -- What a map's function uses from outside itself.
 local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
+local serialize = require "dpwb.serialize"
 local session = require "dpwb.native.session"
+local types = require "dpwb.serialize.types"
 
 local closure = {}
 
 ---@class dpwb.Closure
 ---@field data any[] the frames and native sequences among its outer variables
----@field rest any[] its code, and the other values
----@field functions function[] itself, and the script's functions that it reaches
+---@field code integer a checksum of itself and of the script's functions that it reaches
+---@field variables table<string, integer> a checksum for each name of an outer variable
+
+---@class dpwb.Walk
+---@field variables {name: string, value: any}[]
+---@field tables table[] whose contents are still to be visited
+---@field seen table<any, boolean>
+---@field stand_ins table<any, integer> the checksums of what does not count by its fields
+---@field lines table<string, string[]> of each source file
+---@field code integer
+
+local open = io.open
+
+---The words in a function's source, among which are the globals that it uses; nil if it has no file.
+---@param walk dpwb.Walk
+---@param origin debuginfo
+---@return table<string, boolean>?
+local function words_of(walk, origin)
+  local path, words = origin.source:match "^@(.*)", {}
+  local file <close> = path and not walk.lines[path] and open(path) or nil
+  if file then
+    walk.lines[path] = {}
+    for line in file:lines() do
+      table.insert(walk.lines[path], line)
+    end
+  end
+  local lines = walk.lines[path]
+  if not lines or #lines < origin.lastlinedefined or origin.what == "main" then return nil end
+  local source = table.concat(lines, "\n", origin.linedefined, origin.lastlinedefined)
+  for word in source:gmatch "[%a_][%w_]*" do
+    words[word] = true
+  end
+  return words
+end
+
+local visit
+
+---@param walk dpwb.Walk
+---@param name any
+---@param value any
+local function visit_variable(walk, name, value)
+  if walk.stand_ins[value] == 0 then return end
+  table.insert(walk.variables, { name = tostring(name), value = value })
+  visit(walk, value)
+end
+
+---@param walk dpwb.Walk
+---@param action function
+local function visit_function(walk, action)
+  local origin = debug.getinfo(action, "Su")
+  if origin.what == "C" or origin.source:find(session.own_source) then
+    walk.stand_ins[action] = 0
+    return
+  end
+  walk.stand_ins[action] = serialize.checksum(string.dump(action, true))
+  walk.code = walk.code + walk.stand_ins[action]
+  local words = words_of(walk, origin)
+  for name, global in pairs(_G) do
+    if not words or words[name] then visit_variable(walk, name, global) end
+  end
+  for i = 1, origin.nups do
+    visit_variable(walk, debug.getupvalue(action, i))
+  end
+end
+
+---@param walk dpwb.Walk
+---@param value any
+function visit(walk, value)
+  local kind = type(value)
+  if (kind ~= "function" and kind ~= "table") or walk.seen[value] then return end
+  walk.seen[value] = true
+  if kind == "function" then return visit_function(walk, value) end
+  local metatable = debug.getmetatable(value)
+  if not types.names[metatable] then
+    table.insert(walk.tables, value)
+  elseif metatable.__store then -- which leaves out what it has computed on demand
+    walk.stand_ins[value] = serialize.checksum(metatable.__store(value))
+  end
+end
+
+---Modules and the script's arguments stay out: a checkpoint knows them in other ways.
+---@return dpwb.Walk
+local function start_walk()
+  local walk = { variables = {}, tables = {}, seen = {}, stand_ins = {}, lines = {}, code = 0 }
+  for _, holder in ipairs { package.loaded, { rawget(_G, "arg") } } do
+    for _, value in pairs(holder) do
+      walk.seen[value] = true
+      if type(value) ~= "boolean" then walk.stand_ins[value] = 0 end
+    end
+  end
+  return walk
+end
 
 ---@param value any
 ---@return boolean
@@ -16,114 +108,42 @@ local function is_frame(value)
   return schema.type_name(value) == "dpwb.Frame"
 end
 
----@param action function
----@return boolean
-local function is_from_script(action)
-  local origin = debug.getinfo(action, "S")
-  return origin.what ~= "C" and not origin.source:find(session.own_source)
-end
-
----A dump spells a short string constant as 0x80 plus its length plus 1, and then its bytes.
----@param code string
----@param name any
----@return boolean
-local function is_named_in(code, name)
-  if type(name) ~= "string" or #name > 126 then return false end
-  return code:find(string.char(0x81 + #name) .. name, 1, true) ~= nil
-end
-
----@param found dpwb.Closure
----@param value any
----@param seen table<any, boolean>
-local function visit(found, value, seen)
-  if value == nil or value ~= value or seen[value] then return end
-  seen[value] = (type(value) == "table" or type(value) == "function") or nil
-  if is_frame(value) or sequence.kind(value) then
-    table.insert(found.data, value)
-  elseif type(value) ~= "function" then
-    table.insert(found.rest, value)
-  elseif is_from_script(value) then
-    table.insert(found.functions, value)
-    local code = string.dump(value, true)
-    table.insert(found.rest, code)
-    for name, global in pairs(_G) do
-      if is_named_in(code, name) then visit(found, global, seen) end
-    end
-    for i = 1, debug.getinfo(value, "u").nups do
-      visit(found, select(2, debug.getupvalue(value, i)), seen)
-    end
-  end
-end
-
----Follows the script's own functions through their outer variables and the globals that they
----name. Modules stay out.
+---Follows the script's own functions through their outer variables, globals and tables.
 ---@param action function
 ---@return dpwb.Closure
 function closure.of(action)
-  local found, seen = { data = {}, rest = {}, functions = {} }, {}
-  for _, module in pairs(package.loaded) do
-    seen[module] = true
+  local walk = start_walk()
+  visit(walk, action)
+  for _, holder in ipairs(walk.tables) do
+    visit(walk, debug.getmetatable(holder))
+    for _, value in serialize.fields(holder) do
+      visit(walk, value)
+    end
   end
-  visit(found, action, seen)
+  local found = { data = {}, code = walk.code, variables = {} }
+  for _, variable in ipairs(walk.variables) do
+    local name, value = variable.name, variable.value
+    found.variables[name] = (found.variables[name] or 0) + serialize.checksum(value, walk.stand_ins)
+    local is_data = sequence.kind(value) or is_frame(value) and not walk.seen[value._columns]
+    if is_data then table.insert(found.data, value) end
+    if is_frame(value) then walk.seen[value._columns] = true end
+  end
   return found
 end
 
----@param from table
----@param to table
----@return table to
-local function copy_fields(from, to)
-  for key in next, to do
-    if rawget(from, key) == nil then rawset(to, key, nil) end
-  end
-  for key, value in next, from do
-    rawset(to, key, value)
-  end
-  return to
-end
-
----Closing the result puts the outer variables back as they are now, and the fields of such tables.
----@param found dpwb.Closure
----@return table
-function closure.preserve(found)
-  local variables, tables = {}, {}
-  for _, action in ipairs(found.functions) do
-    for i = 1, debug.getinfo(action, "u").nups do
-      table.insert(variables, { action, i, (select(2, debug.getupvalue(action, i))) })
-    end
-  end
-  tables[_G] = copy_fields(_G, {})
-  for _, value in ipairs(found.rest) do
-    if type(value) == "table" then tables[value] = copy_fields(value, {}) end
-  end
-  local function restore()
-    for _, variable in ipairs(variables) do
-      debug.setupvalue(variable[1], variable[2], variable[3])
-    end
-    for value, copy in pairs(tables) do
-      copy_fields(copy, value)
-    end
-  end
-  return setmetatable({}, { __close = restore })
-end
-
----Numbers the columns of the frames in some lists. A result that holds one, as every fit does, then
----refers to it in place of a copy.
+---The native columns of the frames and sequences in some lists.
 ---@param ... any[]
----@return table<any, integer> ids
----@return table<integer, any> by_id
-function closure.number_columns(...)
-  local ids, by_id, count = {}, {}, 0
+---@return dpwb.Sequence[]
+function closure.columns_of(...)
+  local columns = {}
   for _, list in ipairs { ... } do
     for _, value in ipairs(list) do
       for _, column in ipairs(is_frame(value) and value._columns or { value }) do
-        if type(column) == "userdata" then
-          count = count + 1
-          ids[column], by_id[-count] = -count, column
-        end
+        if sequence.kind(column) then table.insert(columns, column) end
       end
     end
   end
-  return ids, by_id
+  return columns
 end
 
 return closure

@@ -22,6 +22,12 @@ local OPTIONS = schema.new {
     default = "stop",
   },
   checkpoint.option,
+  {
+    "trust_checkpoint",
+    schema.boolean,
+    "Takes the checkpoint's finished items although the script, what it reads, or dpwb has changed. "
+      .. "The items and the seed must still be the same.",
+  },
   schema.seed,
 }
 
@@ -31,6 +37,7 @@ end)
 
 ---@class dpwb.Map
 ---@field list any
+---@field plain_items any[] the list if it is a plain one, or else empty
 ---@field action fun(item: any, index: integer): any
 ---@field options table
 ---@field count integer of the items to run
@@ -89,6 +96,7 @@ local function map(list, action, options)
     options = OPTIONS:check(options),
     run_item = run_item,
   }
+  job.plain_items = getmetatable(job.list) and {} or job.list
   job.count = #(job.options.only or list)
   for _, index in ipairs(job.options.only or {}) do
     if index > #list then fail('option "only" asks for item %d, but there are %d', index, #list) end

@@ -1,13 +1,13 @@
 -- A map whose items are spread over the ranks, or kept in a checkpoint, or both.
-local checkpoint = require "dpwb.checkpoint"
+local Kept = require "dpwb.map.kept"
 local closure = require "dpwb.map.closure"
 local handles = require "dpwb.ranks.handles"
 local native = require "dpwb.native.scheduler"
 local native_ranks = require "dpwb.native.ranks"
 local note = require "dpwb.note"
-local serialize = require "dpwb.serialize"
 local progress = require "dpwb.progress"
 local ranks = require "dpwb.ranks"
+local serialize = require "dpwb.serialize"
 local session = require "dpwb.native.session"
 
 ---What travels after an item's result, if there is any of it. A checkpoint keeps none.
@@ -18,9 +18,9 @@ local session = require "dpwb.native.session"
 
 ---@class dpwb.ScheduledMap
 ---@field job dpwb.Map
----@field outside dpwb.Closure
+---@field kept? dpwb.KeptMap
 ---@field ids table<any, integer> of the columns that every rank has
----@field by_id table<integer, any>
+---@field columns table<integer, dpwb.Sequence> by id
 ---@field scheduler userdata
 ---@field bar dpwb.Progress
 ---@field results any[]
@@ -28,14 +28,36 @@ local session = require "dpwb.native.session"
 ---@field settled integer the tasks up to here have had their output written
 
 ---@param self dpwb.ScheduledMap
+---@param result any
+---@param is_lasting? boolean
+---@return string
+local function pack_result(self, result, is_lasting)
+  if self.kept then return self.kept:pack(result, self.ids, is_lasting) end
+  return serialize.pack(result, { ids = self.ids })
+end
+
+---@param self dpwb.ScheduledMap
+---@param bytes string
+---@return any result
+---@return integer position after it
+local function unpack_result(self, bytes)
+  if self.kept then return self.kept:unpack(bytes) end
+  local function find(id)
+    return self.columns[id]
+  end
+  return serialize.unpack(bytes, { find = find })
+end
+
+---@param self dpwb.ScheduledMap
 ---@param task integer
 ---@param result any
 ---@param aftermath dpwb.Aftermath
 ---@param is_lasting? boolean whether a checkpoint keeps it
 local function hand_in(self, task, result, aftermath, is_lasting)
-  local is_packed, bytes = pcall(serialize.pack, result, self.ids)
+  local is_packed, bytes = pcall(pack_result, self, result, is_lasting)
   if not is_packed then
-    aftermath.has_failed, bytes = true, serialize.pack(bytes)
+    aftermath.has_failed = true
+    bytes = pack_result(self, bytes)
   end
   local is_last = aftermath.has_failed or aftermath.exit
   local rest = (is_last or aftermath.writes) and serialize.pack(aftermath) or ""
@@ -47,7 +69,7 @@ end
 ---@return dpwb.Aftermath? that of the first item that ended the map
 local function take_results(self)
   for task, bytes in native.take, self.scheduler do
-    local result, position = serialize.unpack(bytes, self.by_id)
+    local result, position = unpack_result(self, bytes)
     self.results[task] = result
     self.aftermaths[task] = position <= #bytes and serialize.unpack(bytes, nil, position)
     self.bar:step()
@@ -130,46 +152,20 @@ local function run_task(self, task)
   end
 end
 
----Whether the function still gives the last result that the checkpoint holds.
 ---@param self dpwb.ScheduledMap
----@param saved dpwb.Checkpoint
----@return boolean
-local function repeats_result(self, saved)
-  local task, bytes = native.last_record(saved.journal)
-  if not task then return true end
-  local _ <close> = closure.preserve(self.outside)
-  local outcome, result = self.job:run_item(task)
-  return outcome == "ok"
-    and serialize.checksum(result) == serialize.checksum((serialize.unpack(bytes, self.by_id)))
-end
-
----A script may be mended between two runs, but a change of its parameters must not go unseen.
----@param self dpwb.ScheduledMap
----@param saved dpwb.Checkpoint
----@param code integer
-local function check_function(self, saved, code)
-  if saved.head.code == code then return end
-  local origin = "another function, or other values of its variables"
-  if not ranks.once("checking a checkpoint", repeats_result, self, saved) then
-    saved:refuse(origin)
-  end
-  note("%s is from %s; as its last result is still the same, all are kept", saved.path, origin)
-end
-
----@param self dpwb.ScheduledMap
----@param saved dpwb.Checkpoint?
----@param parts table
+---@param parts table what all ranks must have alike
 ---@return any scheduler
-local function open_scheduler(self, saved, parts)
+local function open_scheduler(self, parts)
   local checksum = ranks.is_together() and serialize.checksum(parts) or 0
-  local _ <close> = saved and saved:use(0)
+  local _ <close> = self.kept and self.kept.file:use(0)
   return native.open(self.job.count, ranks.meeting "dpwb.map", checksum)
 end
 
 ---@param job dpwb.Map
----@param code integer the checksum of its function and variables before the items ran
-local function note_changes(job, code)
-  local has_changed = serialize.checksum(closure.of(job.action).rest) ~= code
+---@param before dpwb.Closure
+local function note_changes(job, before)
+  local now = closure.of(job.action)
+  local has_changed = serialize.checksum(now.variables) ~= serialize.checksum(before.variables)
   for _, own in ipairs(ranks.all("dpwb.map", has_changed)) do
     has_changed = has_changed or own
   end
@@ -181,27 +177,39 @@ local function note_changes(job, code)
   )
 end
 
+---A result that holds a column of the script's, as every fit does, refers to it in place of a copy.
+---@param job dpwb.Map
+---@param outside dpwb.Closure
+---@return dpwb.ScheduledMap
+local function new_map(job, outside)
+  local self = { job = job, ids = {}, columns = {}, results = {}, aftermaths = {}, settled = 0 }
+  for _, column in ipairs(closure.columns_of(outside.data, job.plain_items)) do
+    local id = serialize.id_of(column)
+    self.ids[column] = id
+    self.columns[id] = column
+  end
+  return self
+end
+
 ---@param job dpwb.Map
 ---@return any[]
 return function(job)
-  local outside, path = closure.of(job.action), job.options.checkpoint
-  local self = { job = job, outside = outside, results = {}, aftermaths = {}, settled = 0 }
-  local list = type(job.list) == "table" and not getmetatable(job.list) and job.list or {}
-  self.ids, self.by_id = closure.number_columns(outside.data, list)
+  local outside = closure.of(job.action)
+  local self = new_map(job, outside)
   local seed = job.options.seed or { session.seed(), native_ranks.origin() }
-  local parts = { data = outside.data, items = job.list, options = job.options.only, seed = seed }
-  local code = serialize.checksum(outside.rest)
-  local saved <close> = checkpoint.open(path, "dpwb.map", parts, code)
-  if saved then check_function(self, saved, code) end
-  local scheduler <close> = open_scheduler(self, saved, parts)
+  local parts = { items = job.list, options = job.options.only, seed = seed }
+  local kept <close> = job.options.checkpoint and Kept.open(job, outside, parts, self.columns)
+  self.kept = kept
+  local scheduler <close> = open_scheduler(self, { parts, outside.data })
   local bar <close> = progress("items", job.count)
   self.scheduler, self.bar = scheduler, bar
   take_results(self)
+  if kept and self.settled < job.count then kept:start_adding() end
   for task in native.next, scheduler do
     run_task(self, task)
     take_results(self)
   end
   local results = conclude(self)
-  if ranks.is_together() then note_changes(job, code) end
+  if ranks.is_together() then note_changes(job, outside) end
   return results
 end

@@ -12,6 +12,7 @@ local topics = require "dpwb.topics"
 local training = require "dpwb.mixture.training"
 
 require "dpwb.mixture.methods"
+require "dpwb.mixture.stored"
 
 ---@class dpwb.mixture
 local mixture = { new = given.new, load = saved.load, select_variables = selection.run }

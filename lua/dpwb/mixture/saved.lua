@@ -70,9 +70,11 @@ local function fitted_part(fit)
   return part
 end
 
+---What the file holds, less its checksum.
 ---@param fit dpwb.Fit
----@return string
-function saved.encode(fit)
+---@param typicality dpwb.Calibration|false|nil
+---@return table
+function saved.document(fit, typicality)
   local state = fit._state
   local components = parameters.unpack(state.mixture)
   for g, component in ipairs(components) do
@@ -81,7 +83,7 @@ function saved.encode(fit)
       component.covariance, component.noise = component.noise, nil
     end
   end
-  local document = {
+  return {
     format = FORMAT,
     version = VERSION,
     family = state.cell.family,
@@ -93,8 +95,14 @@ function saved.encode(fit)
     reading = state.reading,
     components = components,
     fit = fitted_part(fit),
-    typicality = calibration.of(state) or nil,
+    typicality = typicality or nil,
   }
+end
+
+---@param fit dpwb.Fit
+---@return string
+function saved.encode(fit)
+  local document = saved.document(fit, calibration.of(fit._state))
   document.checksum = checksum(document)
   return json.encode(document)
 end
@@ -177,7 +185,7 @@ end
 
 ---@param document table
 ---@return dpwb.FitState
-local function read_state(document)
+function saved.read_state(document)
   field(document, "version", schema.integer { least = 1 })
   local stated, options = document.checksum, {}
   document.checksum = nil
@@ -225,7 +233,7 @@ function saved.decode(contents, name)
     local message = "%s has format version %s, from a newer dpwb; this one reads up to version %d"
     fail(message, name, document.version, VERSION)
   end
-  local is_read, state = pcall(read_state, document)
+  local is_read, state = pcall(saved.read_state, document)
   if not is_read then
     if session.interrupted() then error(state, 0) end
     fail("%s is damaged: %s", name, text.clean(without_position(state)))

@@ -1,16 +1,19 @@
 -- The record of a run: how it was called, and checksums of what went in and what came out.
-local Ledger = require "dpwb.record.ledger"
 local fail = require "dpwb.fail"
+local files = require "dpwb.files"
+local intercept = require "dpwb.intercept"
 local json = require "dpwb.native.json"
+local ledger = require "dpwb.ledger"
 local native = require "dpwb.native.record"
+local paths = require "dpwb.native.files"
 local schema = require "dpwb.schema"
 local session = require "dpwb.native.session"
-local watch = require "dpwb.record.watch"
 
 local record = {}
 
 local FORMAT = "dpwb run 1"
 
+---@alias dpwb.FileChecksum {path: string, sha256: string}
 ---@alias dpwb.RecordedOutput {sha256: string, bytes: integer, lines: string[]}
 
 ---@class dpwb.Record
@@ -42,13 +45,14 @@ end
 ---@param rehearsed? dpwb.Record a run to repeat, without output and without changing any file
 ---@return fun(status: integer): dpwb.Record
 function record.start(command, rehearsed)
-  local ledger = Ledger.new(rehearsed ~= nil)
-  if rehearsed then ledger:hide(rehearsed.written, rehearsed.read) end
+  intercept.install()
+  ledger.restart(true, rehearsed and assert(native.make_scratch_folder()))
+  if rehearsed then ledger.hide(rehearsed.written, rehearsed.read) end
   local seed, threads = session.seed(), session.threads()
-  local unwatch = watch(ledger)
   native.start_output(rehearsed ~= nil)
   return function(status)
-    unwatch()
+    local output = finish_output() -- which flushes the files too
+    local read, written = ledger.finish()
     return {
       format = FORMAT,
       version = session.version,
@@ -57,9 +61,9 @@ function record.start(command, rehearsed)
       command = command,
       seed = seed,
       threads = threads,
-      output = finish_output(),
-      read = ledger.read,
-      written = ledger:finish(),
+      output = output,
+      read = read,
+      written = written,
       status = status,
     }
   end
@@ -90,14 +94,13 @@ end
 ---@param path string
 ---@return fun(status: integer)
 function record.into_file(command, path)
-  local files = require "dpwb.files"
-  local folder = native.real_path(folder_of(path))
-  if not folder or native.is_special(path) then fail("cannot write the record to %s", path) end
+  local folder = paths.real_path(folder_of(path))
+  if not folder or paths.is_special(path) then fail("cannot write the record to %s", path) end
   local old <close> = io.open(path, "rb")
   if old and old:read(0) and not pcall(record.load, path) then
     fail("%s is not the record of a run, so --record will not replace it", path)
   end
-  local directory = relative_path(folder, assert(native.real_path "."))
+  local directory = relative_path(folder, assert(paths.real_path "."))
   local finish = record.start(command)
   return function(status)
     local run = finish(status)
@@ -143,7 +146,7 @@ local FIELDS = {
 ---@param path string
 ---@return dpwb.Record
 function record.load(path)
-  local run, problem = json.decode(require("dpwb.files").read(path))
+  local run, problem = json.decode(files.read(path))
   if problem then fail("%s is not the record of a run: %s", path, problem) end
   if type(run) ~= "table" or run.format ~= FORMAT then
     fail('%s is not the record of a run: its "format" is not "%s"', path, FORMAT)
@@ -159,7 +162,7 @@ end
 ---@param path string of the record
 function record.enter_folder(run, path)
   local folder, first = folder_of(path) .. "/" .. run.directory, run.read[1] and run.read[1].path
-  local is_there = not first or first:find "^/" or native.checksum(folder .. "/" .. first)
+  local is_there = not first or first:find "^/" or paths.checksum(folder .. "/" .. first)
   if is_there then native.change_folder(folder) end
 end
 

@@ -120,6 +120,7 @@ end
 local function run()
   local self = setmetatable({ scope = Scope.new(), pending = "", is_over = false }, Repl)
   self.is_editing = host.start_editing(history_path())
+  require("dpwb.intercept").install()
   _G.dpwb, _G.help = dpwb, help
   text.has_color = host.columns() ~= nil
     and (os.getenv "NO_COLOR" or "") == ""

@@ -1,6 +1,8 @@
 -- Values as bytes, for another rank or a checkpoint, and checksums of values.
 --
 -- A result type travels as its fields, less those that its metatable lists in `__cached`.
+-- A type whose private fields depend on the engine has `__store` and `__restore`. In bytes that must
+-- last, the one field `_stored` then takes their place.
 local column = require "dpwb.native.column"
 local fail = require "dpwb.fail"
 local native = require "dpwb.native.serialize"
@@ -19,6 +21,13 @@ local pack, unpack = string.pack, string.unpack
 local function fields(value)
   if debug.getmetatable(value) then return next, value end
   return pairs(value)
+end
+serialize.fields = fields
+
+---@param key any
+---@return boolean
+local function is_private(key)
+  return type(key) == "string" and key:find "^_" ~= nil
 end
 
 types.register(text.LIST, "list")
@@ -46,6 +55,7 @@ end
 ---@field pieces string[]
 ---@field ids table<any, integer> of the tables and sequences so far
 ---@field count integer of those
+---@field is_lasting? boolean
 
 local write
 
@@ -54,16 +64,22 @@ local write
 ---@param name string
 local function write_table(packer, value, name)
   local pieces, listed = packer.pieces, 0
-  local cached = (getmetatable(value) or NONE).__cached or NONE
+  local metatable = getmetatable(value) or NONE
+  local cached, store = metatable.__cached or NONE, packer.is_lasting and metatable.__store
   pieces[#pieces + 1] = pack("<c1s1", "{", name)
   for key, item in fields(value) do
     if key == listed + 1 then
-      listed, pieces[#pieces + 1] = key, ","
+      listed = key
+      pieces[#pieces + 1] = ","
       write(packer, item)
-    elseif not cached[key] then
+    elseif not (cached[key] or store and is_private(key)) then
       write(packer, key)
       write(packer, item)
     end
+  end
+  if store then
+    write(packer, "_stored")
+    write(packer, store(value))
   end
   pieces[#pieces + 1] = "}"
 end
@@ -103,20 +119,25 @@ function write(packer, value)
 end
 
 ---@param value any
----@param known? table<any, integer> things that the reader has too, each with its negative id
+---@param options? {ids: table<any, integer>, is_lasting?: boolean} `ids` has a negative number for
+---each thing that the reader has too
 ---@return string
-function serialize.pack(value, known)
-  local ids = known and setmetatable({}, { __index = known }) or {}
-  local packer = { pieces = {}, ids = ids, count = 0 }
+function serialize.pack(value, options)
+  local ids = options and setmetatable({}, { __index = options.ids }) or {}
+  local packer = { pieces = {}, ids = ids, count = 0, is_lasting = options and options.is_lasting }
   write(packer, value)
   return table.concat(packer.pieces)
 end
+
+---@class dpwb.UnpackOptions
+---@field find fun(id: integer): any gives the things with negative ids
+---@field upgrades? table<string, fun(old: table): table> makes `_stored` for types that lack it
 
 ---@class dpwb.Unpacker
 ---@field bytes string
 ---@field position integer
 ---@field objects any[] by id
----@field known table<integer, any>
+---@field options dpwb.UnpackOptions
 
 local read
 
@@ -127,6 +148,18 @@ local function take(unpacker, format)
   local value
   value, unpacker.position = unpack(format, unpacker.bytes, unpacker.position)
   return value
+end
+
+---Gives a value its private fields, in place, as other values may refer to it already.
+---@param value table
+---@param restored table
+local function take_over(value, restored)
+  for key in pairs(value) do
+    if is_private(key) then value[key] = nil end
+  end
+  for key, item in fields(restored) do
+    if value[key] == nil then value[key] = item end
+  end
 end
 
 ---@param unpacker dpwb.Unpacker
@@ -142,7 +175,11 @@ local function read_table(unpacker)
     tag = take(unpacker, "c1")
   end
   if name == "" then return value end
-  return setmetatable(value, types.metatables[name] or metatable_named(name))
+  local metatable = types.metatables[name] or metatable_named(name)
+  local upgrade = (unpacker.options.upgrades or NONE)[name]
+  local stored = upgrade and upgrade(value) or value._stored
+  if stored then take_over(value, metatable.__restore(stored)) end
+  return setmetatable(value, metatable)
 end
 
 local FORMATS = { i = "<j", f = "<n", s = "<s4" }
@@ -158,7 +195,7 @@ function read(unpacker, tag)
   local objects = unpacker.objects
   if tag == "@" then
     local id = take(unpacker, "<j")
-    return objects[id] or unpacker.known[id]
+    return objects[id] or unpacker.options.find(id)
   end
   if tag ~= "[" then return CONSTANTS[tag] end
   local id, bytes = #objects + 1, take(unpacker, "<s8")
@@ -168,12 +205,13 @@ function read(unpacker, tag)
 end
 
 ---@param bytes string
----@param known? table<integer, any> as for pack, by id
+---@param options? dpwb.UnpackOptions
 ---@param position? integer
 ---@return any
 ---@return integer position after the value
-function serialize.unpack(bytes, known, position)
-  local unpacker = { bytes = bytes, position = position or 1, objects = {}, known = known or NONE }
+function serialize.unpack(bytes, options, position)
+  local unpacker =
+    { bytes = bytes, position = position or 1, objects = {}, options = options or NONE }
   local value = read(unpacker)
   return value, unpacker.position
 end
@@ -205,8 +243,8 @@ local function checksum(value, seen)
       or mix(native.checksum(value)) + checksum(column.levels(value), seen)
     return sequence_checksums[value]
   end
-  if kind ~= "table" then return native.checksum(value and kind or "") end
   if seen[value] then return seen[value] end
+  if kind ~= "table" then return native.checksum(value and kind or "") end
   seen[value] = 0
   local sum, cached = 1, (debug.getmetatable(value) or NONE).__cached or NONE
   for key, item in fields(value) do
@@ -218,9 +256,17 @@ end
 
 ---Equal values have the same checksum in every process. All functions count as equal.
 ---@param value any
+---@param stand_ins? table<any, integer> checksums to use for some tables and functions; it gains more
 ---@return integer
-function serialize.checksum(value)
-  return checksum(value, {})
+function serialize.checksum(value, stand_ins)
+  return checksum(value, stand_ins or {})
+end
+
+---A negative id that depends on a native sequence's contents alone.
+---@param value dpwb.Sequence
+---@return integer
+function serialize.id_of(value)
+  return checksum({ value, native.shape(value) }, {}) | math.mininteger
 end
 
 return serialize

@@ -1,0 +1,179 @@
+-- Reads the results in a map's checkpoint of dpwb 0.1.0, which held the engine's own structures.
+-- This turns them into the forms of mixture/stored.lua, and depends on nothing of today's engine.
+local fail = require "dpwb.fail"
+local schema = require "dpwb.schema"
+local serialize = require "dpwb.serialize"
+
+local from_0_1 = {}
+
+---Enough for every choice among 12 frames, and a few milliseconds' work.
+local MOST_GUESSES = 1 << 12
+
+---@param count integer
+---@param item fun(i: integer): any
+---@return any[]
+local function list_of(count, item)
+  local list = {}
+  for i = 1, count do
+    list[i] = item(i)
+  end
+  return list
+end
+
+---The values are the weights, the degrees of freedom, the means, and then for each group either the
+---lower triangle of its covariance in a square, or its noise and `rank` rows of loadings.
+---@param mixture table
+---@param g integer
+---@return table
+local function component_of(mixture, g)
+  local values, groups, p, rank = mixture.values, mixture.groups, mixture.columns, mixture.rank
+  local function row_after(before)
+    return table.move(values, before + 1, before + p, 1, {})
+  end
+  local function matrix(columns, position)
+    return list_of(p, function(i)
+      return list_of(columns, function(j)
+        return values[position(i, j)]
+      end)
+    end)
+  end
+  local component = { weight = values[g], df = mixture.is_t and values[groups + g] or nil }
+  component.mean = row_after(2 * groups + (g - 1) * p)
+  local before = groups * (2 + p) + (g - 1) * p * (mixture.is_dense and p or 1 + rank)
+  if mixture.is_dense then
+    component.covariance = matrix(p, function(i, j)
+      return before + (math.max(i, j) - 1) * p + math.min(i, j)
+    end)
+  elseif rank == 0 then
+    component.covariance = row_after(before)
+  else
+    component.noise = row_after(before)
+    component.loadings = matrix(rank, function(i, k)
+      return before + k * p + i
+    end)
+  end
+  return component
+end
+
+---The part "fit" of a saved model. A fit with rows counts its sizes anew.
+---@param state table
+---@return table
+local function fitted_part(state)
+  local cell = state.cell
+  local part = { count = state.count, entropy = state.entropy, converged = cell.status == "ok" }
+  for key in ("loglik bic icl icl_andrews aic sabic is_df_held"):gmatch "%S+" do
+    part[key] = cell[key]
+  end
+  part.sizes = state.sizes or list_of(cell.groups, function()
+    return 0
+  end)
+  return part
+end
+
+---The model becomes the document of a saved model of version 1. The rows have the right fields.
+---@param state table
+---@return dpwb.StoredFit
+local function stored_fit(state)
+  local model = { version = 1, family = state.cell.family, model = state.cell.model }
+  model.columns, model.center, model.scale = state.columns, state.center, state.scale
+  model.standardized = state.standardized
+  model.components = list_of(state.cell.groups, function(g)
+    return component_of(state.mixture, g)
+  end)
+  for g, name in ipairs(state.names or {}) do
+    model.components[g].name = name
+  end
+  model.fit = state.count and fitted_part(state)
+  model.typicality = state.calibration or nil
+  return { model = model, rows = state.data, cell = state.cell, trace = state.trace }
+end
+
+---The known classes, and then names that no class has.
+---@param classes dpwb.Label[]
+---@param groups integer
+---@return dpwb.Label[]
+local function component_names(classes, groups)
+  return require("dpwb.mixture.training").component_names({ classes = classes }, groups)
+end
+
+---For each type that has a stored form now, the way to it from 0.1.0's private fields.
+---@type table<string, fun(old: table): table>
+from_0_1.upgrades = {}
+
+function from_0_1.upgrades.fit(old)
+  return stored_fit(old._state)
+end
+
+function from_0_1.upgrades.prediction(old)
+  return { fit = stored_fit(old._state), outputs = old._rows }
+end
+
+function from_0_1.upgrades.grid(old)
+  local data, fits = old._data, {}
+  for cell, state in pairs(old._estimates) do
+    state.cell, state.data = cell, data
+    state.columns, state.center, state.scale = data.names, data.center, data.scale
+    state.standardized = data.standardized
+    state.names = data.classes and component_names(data.classes, cell.groups)
+    table.insert(fits, stored_fit(state))
+  end
+  return { cells = old.cells, rows = data, fits = fits }
+end
+
+---@param value any
+---@return boolean
+local function is_frame(value)
+  return schema.type_name(value) == "dpwb.Frame"
+end
+
+---The checksum that 0.1.0 gave to a frame, or to a list that may hold frames.
+---@param list any
+---@return integer
+function from_0_1.checksum(list)
+  local stand_ins = {}
+  for _, value in ipairs(getmetatable(list) and { list } or list) do
+    if is_frame(value) then
+      local old = { _names = value._names, _columns = value._columns, _rows = value._rows }
+      old._positions, old._scalings = value._positions, value._scalings
+      stand_ins[value] = serialize.checksum(old)
+    end
+  end
+  return serialize.checksum(list, stand_ins)
+end
+
+---Those of the candidates, in their order, whose list has this checksum.
+---@param candidates any[]
+---@param checksum integer
+---@return any[]?
+local function find_data(candidates, checksum)
+  local chosen, guesses = {}, 0
+  local function extend(first)
+    guesses = guesses + 1
+    if from_0_1.checksum(chosen) == checksum then return true end
+    for i = first, guesses < MOST_GUESSES and #candidates or 0 do
+      table.insert(chosen, candidates[i])
+      if extend(i + 1) then return true end
+      table.remove(chosen)
+    end
+    return false
+  end
+  return extend(1) and chosen or nil
+end
+
+---0.1.0 numbered the columns that the function reached, and then those of the items. Its results
+---refer to them by these numbers, and hold no copy.
+---@param path string of the checkpoint
+---@param checksum integer of the frames and sequences that the function reached then
+---@param reached any[] those that it reaches now
+---@param columns_of fun(values: any[]): dpwb.Sequence[] with the items' columns after them
+---@return fun(id: integer): dpwb.Sequence
+function from_0_1.column_finder(path, checksum, reached, columns_of)
+  local data = find_data(reached, checksum)
+  local columns = data and columns_of(data)
+  return function(id)
+    if columns then return columns[-id] end
+    fail("the checkpoint %s is from dpwb 0.1.0, and its results need the data of that run", path)
+  end
+end
+
+return from_0_1
