@@ -74,7 +74,7 @@ end
 ---@param name string
 local function note_module(name)
   local path = package.searchpath(name, package.path) or package.searchpath(name, package.cpath)
-  if path and not name:find "^dpwb%f[.\0]" then ledger.reading(path) end
+  if path then ledger.reading(path) end
 end
 
 local is_installed = false

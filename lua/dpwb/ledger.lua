@@ -20,7 +20,7 @@ local open, remove = io.open, os.remove
 ---@field is_recording boolean
 ---@field scratch? string
 ---@field count integer of the changed files
-local ledger = {}
+local ledger = { open_unseen = open }
 
 ---Forgets all files.
 ---@param is_recording boolean

@@ -26,13 +26,14 @@ static int replace(lua_State *L) {
   lua_toclose(L, -1);
   fflush(stdout); // the path may be /dev/stdout
   binding_check(L, file_begin(run, writer, path));
-  for (;; lua_pop(L, 1)) {
+  for (;;) {
     lua_pushvalue(L, 2);
     lua_call(L, 0, 1);
     size_t size = 0;
     const char *piece = lua_tolstring(L, -1, &size);
     if (!piece) break;
     binding_check(L, file_append(run, writer, piece, size));
+    lua_pop(L, 1);
   }
   binding_check(L, file_commit(run, writer));
   return 0;
@@ -69,8 +70,10 @@ static int file_checksum(lua_State *L) {
   struct sha256_ctx checksum;
   sha256_init(&checksum);
   uint8_t chunk[CHUNK_SIZE];
-  for (size_t size; (size = fread(chunk, 1, sizeof chunk, file)) > 0;)
+  while (!feof(file) && !ferror(file)) {
+    size_t size = fread(chunk, 1, sizeof chunk, file);
     sha256_update(&checksum, size, chunk);
+  }
   fclose(file);
   files_push_checksum(L, checksum);
   return 1;

@@ -7,7 +7,8 @@
 #define XXH_INLINE_ALL // one library less to load at start-up
 #include <xxhash.h>
 
-// What comes before a sequence's values.
+// What comes before a sequence's values. Checkpoints hold it, so neither it nor the numbers of the
+// kinds may change.
 typedef struct {
   uint32_t kind, is_whole;
   uint64_t width, length;
@@ -26,7 +27,10 @@ static int push_shape(lua_State *L) {
 static int pack(lua_State *L) {
   const Sequence *sequence = sequence_test(L, 1);
   luaL_argexpected(L, sequence, 1, "sequence");
-  Shape shape = {sequence->kind, sequence->is_whole, sequence->width, sequence->length};
+  Shape shape = {.kind = sequence->kind,
+                 .is_whole = sequence->is_whole,
+                 .width = sequence->width,
+                 .length = sequence->length};
   size_t size = sequence->length * sequence_row_size(sequence);
   luaL_Buffer bytes;
   luaL_buffinitsize(L, &bytes, sizeof shape + size);

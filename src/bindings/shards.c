@@ -35,7 +35,8 @@ static size_t first_row(size_t total, const Ranks *ranks, int rank) {
 }
 
 static Shard shard_of(size_t total, const Ranks *ranks) {
-  return (Shard){first_row(total, ranks, ranks ? ranks->own : 0), total, ranks};
+  return (Shard){
+      .first = first_row(total, ranks, ranks ? ranks->own : 0), .total = total, .ranks = ranks};
 }
 
 static size_t own_rows(Shard shard) {
@@ -72,19 +73,21 @@ Sequence *shards_push_own(lua_State *L, int index, Shard shard) {
 // Of the list of columns at `index`: that of any that is distributed.
 static Shard common_shard(lua_State *L, int index) {
   Shard shard = {0};
-  for (lua_Integer j = luaL_len(L, index); j > 0 && !shard.total; j--, lua_pop(L, 1)) {
+  for (lua_Integer j = luaL_len(L, index); j > 0 && !shard.total; j--) {
     lua_geti(L, index, j);
     shard = check_any(L, -1)->shard;
+    lua_pop(L, 1);
   }
   return shard;
 }
 
 static void push_own_columns(lua_State *L, int index, Shard shard) {
   lua_newtable(L);
-  for (lua_Integer j = 1; j <= luaL_len(L, index); j++, lua_pop(L, 1)) {
+  for (lua_Integer j = 1; j <= luaL_len(L, index); j++) {
     lua_geti(L, index, j);
     shards_push_own(L, -1, shard);
     lua_rawseti(L, -3, j);
+    lua_pop(L, 1);
   }
 }
 

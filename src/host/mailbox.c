@@ -22,6 +22,12 @@ enum {
 // In seconds. A rank that waits looks for mail without a pause at first, and then ever more rarely.
 static const double EAGER_WAIT = 300e-6, BUSY_PAUSE = 4e-4, IDLE_PAUSE = 5e-3;
 
+// A pause adds at most this fraction to the time that the rank has waited already.
+static const double PAUSE_PER_WAIT = 1.0 / 32;
+
+// For the launcher to pass a last message on.
+enum { MICROSECONDS_BEFORE_ABORT = 100000 };
+
 typedef struct Letter {
   struct Letter *next;
   size_t size;
@@ -60,7 +66,7 @@ static void prepare_to_die(void) {
 static _Noreturn void abort_run(const char *format, int rank) {
   prepare_to_die();
   dprintf(STDERR_FILENO, format, rank);
-  usleep(100000); // for the launcher to pass the message on
+  usleep(MICROSECONDS_BEFORE_ABORT);
   mailbox.transport->abort(EXIT_FAILURE);
   _exit(EXIT_FAILURE);
 }
@@ -83,10 +89,10 @@ static Letter *take_letter(Letter **place) {
 }
 
 static void send_letter(int to, int topic, int status, const void *bytes, size_t size) {
-  size_t words = sizeof(Letter) / 8 + size / 8 + 1;
-  Letter *letter = calloc(words, 8);
+  size_t words = (sizeof(Letter) + size) / sizeof(uint64_t) + 1; // so a text ends in 0
+  Letter *letter = calloc(words, sizeof(uint64_t));
   if (!letter) abort_for_memory();
-  *letter = (Letter){NULL, size, mailbox.ranks.own, topic, status};
+  *letter = (Letter){.size = size, .from = mailbox.ranks.own, .topic = topic, .status = status};
   if (size) memcpy(letter->bytes, bytes, size);
   pthread_mutex_lock(&mailbox.lock);
   if (to == mailbox.ranks.own && topic == COMING_FAILURE && !mailbox.failure)
@@ -100,8 +106,9 @@ static void send_letter(int to, int topic, int status, const void *bytes, size_t
 
 static void end_with(int status) {
   if (mailbox.state != RUNNING) return;
-  for (int other = 1; status && mailbox.ranks.own == 0 && other < mailbox.ranks.count; other++)
-    send_letter(other, STOP, status, NULL, 0);
+  if (status && mailbox.ranks.own == 0)
+    for (int other = 1; other < mailbox.ranks.count; other++)
+      send_letter(other, STOP, status, NULL, 0);
   mailbox.state = OVER;
   mailbox.status = status;
   pthread_cond_broadcast(&mailbox.change);
@@ -144,17 +151,25 @@ static void read_mail(void) {
   }
 }
 
-// Rank 0 watches the others, and they watch it. The lowest of them that is alive speaks first.
+// Higher ranks are more patient, so that the lowest one that is alive speaks first.
+static void watch(int other) {
+  send_letter(other, HEARTBEAT, 0, NULL, 0);
+  mailbox.silences[other]++;
+  if (mailbox.silences[other] > mailbox.patience + 2 * mailbox.ranks.own)
+    abort_run("dpwb: rank %d is lost: it no longer answers\n", other);
+}
+
+// Once a second. Rank 0 watches the others, and they watch it.
 static void beat(void) {
-  int own = mailbox.ranks.own;
-  for (int other = own == 0; other < (own == 0 ? mailbox.ranks.count : 1); other++) {
-    send_letter(other, HEARTBEAT, 0, NULL, 0);
-    if (++mailbox.silences[other] > mailbox.patience + 2 * own)
-      abort_run("dpwb: rank %d is lost: it no longer answers\n", other);
+  if (mailbox.ranks.own > 0)
+    watch(0);
+  else
+    for (int other = 1; other < mailbox.ranks.count; other++) watch(other);
+  if (mailbox.failure) {
+    mailbox.failure_age++;
+    int limit = mailbox.failure->topic == FAILURE ? GRACE_SECONDS : ITEM_SECONDS;
+    if (mailbox.failure_age > limit) report_failure();
   }
-  if (mailbox.failure &&
-      ++mailbox.failure_age > (mailbox.failure->topic == FAILURE ? GRACE_SECONDS : ITEM_SECONDS))
-    report_failure();
   mailbox.beat_time = omp_get_wtime();
 }
 
@@ -164,9 +179,9 @@ void __lsan_disable(void) __attribute__((weak));
 static void *keep_mailbox(void *unused) {
   pthread_mutex_lock(&mailbox.lock);
   if (__lsan_disable) __lsan_disable();
-  bool is_usable = mailbox.transport->start(&mailbox.ranks.own, &mailbox.ranks.count) &&
-                   (mailbox.silences = calloc(mailbox.ranks.count, sizeof *mailbox.silences));
-  mailbox.state = is_usable ? RUNNING : UNUSABLE;
+  bool is_usable = mailbox.transport->start(&mailbox.ranks.own, &mailbox.ranks.count);
+  if (is_usable) mailbox.silences = calloc(mailbox.ranks.count, sizeof *mailbox.silences);
+  mailbox.state = mailbox.silences ? RUNNING : UNUSABLE;
   mailbox.beat_time = omp_get_wtime();
   pthread_cond_broadcast(&mailbox.change);
   while (mailbox.state == RUNNING) {
@@ -176,7 +191,7 @@ static void *keep_mailbox(void *unused) {
     if (mailbox.state == RUNNING && omp_get_wtime() > mailbox.beat_time + 1) beat();
   }
   if (mailbox.status) prepare_to_die();
-  if (is_usable) mailbox.transport->stop();
+  if (mailbox.silences) mailbox.transport->stop();
   if (mailbox.status) _exit(mailbox.status);
   pthread_mutex_unlock(&mailbox.lock);
   return unused;
@@ -200,14 +215,14 @@ static Letter *look_for(int from, Topic topic) {
 
 static Status receive_bytes(Run *run, int from, Topic topic, Buffer *into) {
   double start = omp_get_wtime();
-  Letter *letter = NULL;
-  while (!(letter = look_for(from, topic))) {
+  Letter *letter = look_for(from, topic);
+  for (; !letter; letter = look_for(from, topic)) {
     if (run_poll(run)) return STATUS_CANCELLED;
     double waited = omp_get_wtime() - start;
     if (waited < EAGER_WAIT)
       sched_yield();
     else
-      usleep((useconds_t)(1e6 * fmin(waited / 32, IDLE_PAUSE)));
+      usleep((useconds_t)(1e6 * fmin(waited * PAUSE_PER_WAIT, IDLE_PAUSE)));
   }
   if (!buffer_append(into, letter->bytes, letter->size)) abort_for_memory();
   free(letter);
@@ -225,7 +240,8 @@ static void serve(Server server, void *context) {
   mailbox.server = server;
   mailbox.server_context = context;
   Letter *waiting = mailbox.inbox;
-  *(mailbox.inbox_end = &mailbox.inbox) = NULL;
+  mailbox.inbox = NULL;
+  mailbox.inbox_end = &mailbox.inbox;
   for (Letter *next = NULL; waiting; waiting = next) {
     next = waiting->next;
     handle(waiting);

@@ -4,7 +4,10 @@
 #include "parallel/threads.h"
 #include <string.h>
 
-enum { CHUNKS_PER_THREAD = 32, LINE_DOUBLES = 8 };
+enum {
+  CHUNKS_PER_THREAD = 32, // enough for threads of unequal speed to end together
+  LINE_DOUBLES = 8,       // a cache line, which two threads must not both write to
+};
 
 // A node of the tree: the sums over `span` blocks, a power of two, from a multiple of it on.
 typedef struct {
@@ -36,17 +39,21 @@ static size_t mark_chunks(const BlockSum *plan) {
   size_t block = plan->shard.first / BLOCK_ROWS, count = 0;
   size_t end = block + divide_up(plan->rows, BLOCK_ROWS);
   bool is_last = plan->shard.first + plan->rows >= plan->shard.total;
-  for (size_t span = 0; block < end; block += span, count++) {
-    span = (size_t)1 << plan->depth;
+  for (; block < end; count++) {
+    size_t span = (size_t)1 << plan->depth;
     while (span > 1 && (block % span || (!is_last && block + span > end))) span /= 2;
     if (plan->chunks) *node_at(plan, plan->chunks, count) = (Node){.block = block, .span = span};
+    block += span;
   }
   return count;
 }
 
 BlockSum block_sum_plan(const Run *run, Arena *arena, const Dataset *data, size_t width) {
   size_t blocks = divide_up(data->rows, BLOCK_ROWS);
-  BlockSum plan = {data->rows, width, data->shard, .workers = blocks > 1 ? run->threads : 1};
+  BlockSum plan = {.rows = data->rows,
+                   .width = width,
+                   .shard = data->shard,
+                   .workers = blocks > 1 ? run->threads : 1};
   size_t most_chunks = plan.workers > 1 ? (size_t)plan.workers * CHUNKS_PER_THREAD : 1;
   while (blocks > most_chunks << plan.depth) plan.depth++;
   plan.chunk_count = mark_chunks(&plan);
@@ -98,17 +105,20 @@ static void join_siblings(const void *context, Buffer *nodes) {
       left->span *= 2;
       right = left;
     }
-    Node *place = node_at(plan, nodes->data, kept++);
+    Node *place = node_at(plan, nodes->data, kept);
     if (place != right) memcpy(place, right, node_bytes(plan));
+    kept++;
   }
   nodes->size = kept * node_bytes(plan);
 }
 
 // What is left of all the blocks hangs down the tree's right edge. Leaves the root alone.
 static void join_to_root(const BlockSum *plan, Buffer *nodes) {
-  for (size_t i = nodes->size / node_bytes(plan); i > 1; i--, nodes->size -= node_bytes(plan))
+  for (size_t i = nodes->size / node_bytes(plan); i > 1; i--) {
     add(node_at(plan, nodes->data, i - 2)->sums, node_at(plan, nodes->data, i - 1)->sums,
         plan->width);
+    nodes->size -= node_bytes(plan);
+  }
 }
 
 static Status sum_over_ranks(Run *run, const BlockSum *plan, const Buffer *own, double *total) {
@@ -124,13 +134,13 @@ static Status sum_over_ranks(Run *run, const BlockSum *plan, const Buffer *own, 
 }
 
 Status block_sum_run(Run *run, const BlockSum *plan, BlockStep step, void *context, double *total) {
-  Job job = {plan, step, context};
+  Job job = {.plan = plan, .step = step, .context = context};
   if (!plan->chunks)
     return sum_subtree(run, &job, 0, 0, (size_t)1 << plan->depth, total, plan->stacks);
   mark_chunks(plan);
   Status status = parallel_for(run, NULL, plan->chunk_count, sum_chunk, &job);
   if (status) return status;
-  Buffer nodes = {plan->chunks, plan->chunk_count * node_bytes(plan), 0};
+  Buffer nodes = {.data = plan->chunks, .size = plan->chunk_count * node_bytes(plan)};
   join_siblings(plan, &nodes);
   if (plan->shard.ranks) return sum_over_ranks(run, plan, &nodes, total);
   join_to_root(plan, &nodes);

@@ -1,6 +1,5 @@
 // Sums over blocks of rows. The blocks depend on the row count alone and are added over a fixed
-// binary tree of their indices, so a sum has the same bits however threads and ranks share the
-// work.
+// binary tree of their indices, so a sum has the same bits on any number of threads and ranks.
 #pragma once
 
 #include "base/arena.h"

@@ -12,7 +12,10 @@
 #include <xxhash.h>
 
 static const char TITLE[] = "dpwb checkpoint\n";
-enum { TITLE_SIZE = sizeof TITLE - 1, LOCK_ATTEMPTS = 200, MICROSECONDS_PER_ATTEMPT = 10000 };
+enum { TITLE_SIZE = sizeof TITLE - 1 };
+
+// Two seconds in all, as a run that has just been killed may hold the lock a moment longer.
+enum { LOCK_ATTEMPTS = 200, MICROSECONDS_PER_ATTEMPT = 10000 };
 
 static Status fail(Run *run, const Journal *journal, const char *reason) {
   return run_fail(run, STATUS_IO, "cannot use the checkpoint %s: %s", journal->path, reason);
@@ -39,7 +42,7 @@ const char *journal_read(const Journal *journal, size_t *cursor, JournalRecord *
   return bytes;
 }
 
-// A run that has just been killed may hold the lock a moment longer. Some file systems have none.
+// Some file systems have no locks, which is no failure.
 static Status open_and_lock(Run *run, Journal *journal) {
   journal->descriptor = open(journal->path, O_RDWR | O_CREAT | O_CLOEXEC, DEFFILEMODE);
   bool is_read_only = journal->descriptor < 0 && (errno == EACCES || errno == EROFS) &&

@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-// A chunk of tasks lasts about this long, which dwarfs the wait for the next.
-static const double SECONDS_PER_CHUNK = 0.02;
+// An allotment of tasks lasts about this long, which dwarfs the wait for the next.
+static const double SECONDS_PER_ALLOTMENT = 0.02;
 
-// Chunks shrink toward the end, so that all ranks finish together.
-enum { LAST_CHUNKS_PER_RANK = 4 };
+// Allotments shrink toward the end, so that all ranks finish together.
+enum { LAST_ALLOTMENTS_PER_RANK = 4 };
 
 // What another rank tells rank 0. A result's bytes come before it.
 typedef struct {
@@ -29,9 +29,12 @@ static bool is_coordinator(const Scheduler *scheduler) {
 static void store(Scheduler *scheduler, ResultHeader result, const void *bytes) {
   Buffer *results = &scheduler->results;
   scheduler->finished++;
-  scheduler->is_out_of_memory |= !buffer_reserve(results, sizeof result + result.size) ||
-                                 !buffer_append(results, &result, sizeof result) ||
-                                 !buffer_append(results, bytes, result.size);
+  if (!buffer_reserve(results, sizeof result + result.size)) {
+    scheduler->is_out_of_memory = true;
+    return;
+  }
+  buffer_append(results, &result, sizeof result);
+  buffer_append(results, bytes, result.size);
 }
 
 static void accept_result(Scheduler *scheduler, ResultHeader result, const void *bytes) {
@@ -44,15 +47,17 @@ static void accept_result(Scheduler *scheduler, ResultHeader result, const void 
   pthread_mutex_unlock(&scheduler->lock);
 }
 
-static size_t last_chunks(const Scheduler *scheduler) {
-  return LAST_CHUNKS_PER_RANK * (size_t)(scheduler->ranks ? scheduler->ranks->count : 1);
+static size_t last_allotments(const Scheduler *scheduler) {
+  return LAST_ALLOTMENTS_PER_RANK * (size_t)(scheduler->ranks ? scheduler->ranks->count : 1);
 }
 
 static size_t take_tasks(Scheduler *scheduler, size_t wanted, size_t *indices) {
   pthread_mutex_lock(&scheduler->lock);
-  size_t left = scheduler->next < scheduler->end ? scheduler->end - scheduler->next : 0, count = 0;
-  size_t most = 1 + left / last_chunks(scheduler);
-  for (; count < wanted && count < most && scheduler->next < scheduler->end; scheduler->next++)
+  size_t left = scheduler->next < scheduler->end ? scheduler->end - scheduler->next : 0;
+  size_t count = 0;
+  size_t most = 1 + left / last_allotments(scheduler);
+  if (most > wanted) most = wanted;
+  for (; count < most && scheduler->next < scheduler->end; scheduler->next++)
     if (!scheduler->is_restored[scheduler->next]) indices[count++] = scheduler->next;
   pthread_mutex_unlock(&scheduler->lock);
   return count;
@@ -65,8 +70,9 @@ static void serve(void *context, int from, const void *bytes, size_t size) {
   if (request.kind == HAS_RESULT) {
     accept_result(scheduler, request.result, bytes);
   } else if (request.kind == WANTS_TASKS) {
-    size_t chunk[SCHEDULER_MOST_AT_ONCE], count = take_tasks(scheduler, request.wanted, chunk);
-    scheduler->ranks->send(from, TOPIC_REPLY, chunk, count * sizeof *chunk);
+    size_t allotment[SCHEDULER_MOST_AT_ONCE];
+    size_t count = take_tasks(scheduler, request.wanted, allotment);
+    scheduler->ranks->send(from, TOPIC_REPLY, allotment, count * sizeof *allotment);
   } else {
     scheduler->ranks->send(0, TOPIC_REPLY, NULL, 0);
   }
@@ -79,44 +85,47 @@ static void tell_coordinator(const Scheduler *scheduler, Request request, const 
   scheduler->ranks->send(0, TOPIC_REQUEST, message.data, message.size);
 }
 
-// How many tasks would last a chunk's time, at the pace so far.
-static double tasks_per_chunk(const Scheduler *scheduler) {
+// How many tasks would last an allotment's time, at the pace so far.
+static double tasks_per_allotment(const Scheduler *scheduler) {
   return (double)scheduler->finished / (omp_get_wtime() - scheduler->start_time) *
-         SECONDS_PER_CHUNK;
+         SECONDS_PER_ALLOTMENT;
 }
 
-static void ask_for_chunk(Scheduler *scheduler) {
+static void ask_for_allotment(Scheduler *scheduler) {
   double finished = (double)scheduler->finished;
-  double wanted = fmax(scheduler->workers - finished, fmin(finished, tasks_per_chunk(scheduler)));
-  Request request = {WANTS_TASKS, .wanted = (size_t)fmin(fmax(wanted, 1), SCHEDULER_MOST_AT_ONCE)};
+  double wanted =
+      fmax(scheduler->workers - finished, fmin(finished, tasks_per_allotment(scheduler)));
+  Request request = {.kind = WANTS_TASKS,
+                     .wanted = (size_t)fmin(fmax(wanted, 1), SCHEDULER_MOST_AT_ONCE)};
   tell_coordinator(scheduler, request, NULL);
   scheduler->has_asked = true;
 }
 
-static void receive_chunk(Run *run, Scheduler *scheduler) {
+static void receive_allotment(Run *run, Scheduler *scheduler) {
   SCOPED_BUFFER Buffer reply = {0};
   scheduler->ranks->receive(run, 0, TOPIC_REPLY, &reply);
   scheduler->has_asked = false;
-  scheduler->chunk_next = 0;
-  scheduler->chunk_size = reply.size / sizeof *scheduler->chunk;
+  scheduler->allotment_next = 0;
+  scheduler->allotment_size = reply.size / sizeof *scheduler->allotment;
   if (reply.size)
-    memcpy(scheduler->chunk, reply.data, reply.size);
+    memcpy(scheduler->allotment, reply.data, reply.size);
   else
     scheduler->end = 0;
 }
 
-static bool take_from_chunk(Run *run, Scheduler *scheduler, size_t *index) {
-  if (scheduler->end && scheduler->chunk_next == scheduler->chunk_size) {
-    if (!scheduler->has_asked) ask_for_chunk(scheduler);
-    receive_chunk(run, scheduler);
+static bool take_from_allotment(Run *run, Scheduler *scheduler, size_t *index) {
+  if (scheduler->end && scheduler->allotment_next == scheduler->allotment_size) {
+    if (!scheduler->has_asked) ask_for_allotment(scheduler);
+    receive_allotment(run, scheduler);
   }
   if (!scheduler->end) return false;
-  *index = scheduler->chunk[scheduler->chunk_next++];
-  // The next chunk travels during the last task of this one. A slow task must not wait here, nor
-  // one of the last, which an idle rank could take.
+  *index = scheduler->allotment[scheduler->allotment_next++];
+  // The next allotment travels during the last task of this one. A slow task must not wait here,
+  // nor one of the last, which an idle rank could take.
   bool can_wait =
-      tasks_per_chunk(scheduler) > 1 && *index + last_chunks(scheduler) < scheduler->count;
-  if (scheduler->chunk_next == scheduler->chunk_size && can_wait) ask_for_chunk(scheduler);
+      tasks_per_allotment(scheduler) > 1 && *index + last_allotments(scheduler) < scheduler->count;
+  if (scheduler->allotment_next == scheduler->allotment_size && can_wait)
+    ask_for_allotment(scheduler);
   return true;
 }
 
@@ -125,7 +134,7 @@ bool scheduler_next(Run *run, Scheduler *scheduler, size_t *index) {
   if (is_spread(scheduler)) scheduler->ranks->read_mail();
   if (is_coordinator(scheduler)) return take_tasks(scheduler, 1, index);
   pthread_mutex_lock(&scheduler->lock);
-  bool has_task = take_from_chunk(run, scheduler, index);
+  bool has_task = take_from_allotment(run, scheduler, index);
   pthread_mutex_unlock(&scheduler->lock);
   return has_task;
 }
@@ -135,7 +144,7 @@ void scheduler_finish(Scheduler *scheduler, ResultHeader result, const void *byt
     accept_result(scheduler, result, bytes);
     return;
   }
-  tell_coordinator(scheduler, (Request){HAS_RESULT, .result = result}, bytes);
+  tell_coordinator(scheduler, (Request){.kind = HAS_RESULT, .result = result}, bytes);
   pthread_mutex_lock(&scheduler->lock);
   scheduler->finished++;
   if (result.has_failed) scheduler->end = 0;
@@ -146,9 +155,12 @@ static void restore(Scheduler *scheduler) {
   JournalRecord record;
   size_t cursor = 0;
   journal_read(scheduler->journal, &cursor, &record); // the head
-  for (const char *bytes; (bytes = journal_read(scheduler->journal, &cursor, &record));)
+  for (;;) {
+    const char *bytes = journal_read(scheduler->journal, &cursor, &record);
+    if (!bytes) return;
     if (record.chapter == scheduler->chapter && record.index < scheduler->count)
-      store(scheduler, (ResultHeader){record.index, record.size, record.size, false}, bytes);
+      store(scheduler, (ResultHeader){.index = record.index, .size = record.size}, bytes);
+  }
 }
 
 static void mark_restored(Scheduler *scheduler) {
@@ -167,7 +179,8 @@ Status scheduler_open(Run *run, Scheduler *scheduler, Meeting meeting) {
   if (!scheduler->is_restored) return run_out_of_memory(run);
   Status status = ranks_gather(run, meeting, &scheduler->results, NULL, NULL);
   if (scheduler->journal) {
-    scheduler->chapter = scheduler->journal->chapter++ ^ (uint64_t)scheduler->count << 32;
+    scheduler->chapter = scheduler->journal->chapter ^ (uint64_t)scheduler->count << 32;
+    scheduler->journal->chapter++;
     restore(scheduler);
   }
   if (!status && scheduler->is_collective) status = ranks_broadcast(run, &scheduler->results);
@@ -181,13 +194,12 @@ Status scheduler_open(Run *run, Scheduler *scheduler, Meeting meeting) {
 Status scheduler_collect(Run *run, Scheduler *scheduler) {
   Status status = run_poll(run);
   if (!status && scheduler->has_asked)
-    receive_chunk(run, scheduler); // which comes after a failed task
+    receive_allotment(run, scheduler); // which comes after a failed task
   if (!status && !is_coordinator(scheduler))
     tell_coordinator(scheduler, (Request){.kind = HAS_FINISHED}, NULL);
   // A rank's last word comes after its results, and serve passes it on to this thread.
-  for (int other = 1;
-       is_spread(scheduler) && is_coordinator(scheduler) && other < scheduler->ranks->count;
-       other++)
+  int others = is_spread(scheduler) && is_coordinator(scheduler) ? scheduler->ranks->count - 1 : 0;
+  for (int i = 0; i < others; i++)
     if (!status) status = scheduler->ranks->receive(run, 0, TOPIC_REPLY, &scheduler->copy);
   if (!status && scheduler->is_out_of_memory) return run_out_of_memory(run);
   if (status || !is_spread(scheduler)) return status;

@@ -15,6 +15,7 @@ typedef struct {
   bool has_failed;           // no later task starts, and no checkpoint keeps it
 } ResultHeader;
 
+// The largest allotment of tasks, which bounds a message and the buffer for it.
 enum { SCHEDULER_MOST_AT_ONCE = 1024 };
 
 typedef struct {
@@ -34,7 +35,7 @@ typedef struct {
   Buffer results, copy;
   bool is_out_of_memory;
   // What another rank has been given.
-  size_t chunk[SCHEDULER_MOST_AT_ONCE], chunk_next, chunk_size;
+  size_t allotment[SCHEDULER_MOST_AT_ONCE], allotment_next, allotment_size;
   bool has_asked;
   double start_time;
 } Scheduler;

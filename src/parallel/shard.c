@@ -25,7 +25,7 @@ void shard_reduce(Shard shard, void *bytes, size_t size, Combine combine) {
   SCOPED_BUFFER Buffer all = {0};
   ranks_append(shard.ranks, &all, bytes, size);
   ranks_gather(&run, ranks_meeting("a look at distributed rows", size), &all, condense,
-               &(Reduction){size, combine});
+               &(Reduction){.size = size, .combine = combine});
   ranks_broadcast(&run, &all);
   memcpy(bytes, all.data, size);
 }

@@ -31,14 +31,16 @@ static void run_task(Run *run, Job *job, size_t index, int worker) {
   if (status) {
     Failure failure = {.status = status};
     strcpy(failure.message, run->message);
-    scheduler_finish(&job->scheduler, (ResultHeader){index, sizeof failure, .has_failed = true},
+    scheduler_finish(&job->scheduler,
+                     (ResultHeader){.index = index, .size = sizeof failure, .has_failed = true},
                      &failure);
     return;
   }
   bool travels = job->scheduler.journal || (job->scheduler.ranks && !tasks->is_collective);
   TaskResult result = travels ? tasks->result(tasks->context, index) : (TaskResult){0};
   size_t size = used_size(result);
-  scheduler_finish(&job->scheduler, (ResultHeader){index, size, size, false}, result.data);
+  scheduler_finish(&job->scheduler,
+                   (ResultHeader){.index = index, .size = size, .lasting_size = size}, result.data);
 }
 
 static Status work(Run *run, void *context, size_t turn, int worker) {
@@ -65,7 +67,9 @@ static Status place_results(Run *run, const Job *job) {
   Status status = STATUS_OK;
   size_t cursor = 0, first_failed = SIZE_MAX;
   ResultHeader found;
-  for (const void *bytes; (bytes = scheduler_read(&job->scheduler, &cursor, &found));) {
+  for (;;) {
+    const void *bytes = scheduler_read(&job->scheduler, &cursor, &found);
+    if (!bytes) return status;
     if (found.has_failed && found.index < first_failed) {
       Failure failure;
       memcpy(&failure, bytes, sizeof failure);
@@ -79,13 +83,13 @@ static Status place_results(Run *run, const Job *job) {
     memcpy(place.data, bytes, found.size);
     memset((char *)place.data + found.size, 0, place.size - found.size);
   }
-  return status;
 }
 
 Status tasks_run(Run *run, const Tasks *tasks) {
   bool takes_turns = tasks->is_each_parallel || tasks->is_collective;
   int workers = takes_turns || tasks->count < 2 ? 1 : run->threads;
-  Job job = {run, tasks,
+  Job job = {.run = run,
+             .tasks = tasks,
              .scheduler = {
                  .count = tasks->count, .workers = workers, .is_collective = tasks->is_collective}};
   Status status = scheduler_open(

@@ -77,7 +77,10 @@ for name, case in pairs {
 end
 
 t.test("arguments count, and so do variables that come from elsewhere", function()
-  study 'size = os.getenv "SIZE" function item() return size end'
+  study(
+    'size = os.getenv "SIZE" require "three" function item() return size end',
+    { ["three.lua"] = 'return "3"' }
+  )
   t.equal(shell "SIZE=3 $DPWB run study.lua a", "..3\n")
   t.contains(shell "SIZE=3 $DPWB run study.lua b", "a run with other arguments")
   t.contains(shell "SIZE=4 $DPWB run study.lua a", "another value of the variable size")
@@ -109,8 +112,11 @@ end)
 
 t.test("a module counts as it was when it was loaded", function()
   study(
-    'local f = require "helper" os.execute "cp later.lua helper.lua" item = f',
-    { ["helper.lua"] = "return math.abs", ["later.lua"] = "return math.log" }
+    'local f = require("helper")[1] os.execute "cp later.lua helper.lua" item = f',
+    {
+      ["helper.lua"] = "return { function(i) return i end }",
+      ["later.lua"] = "return { function(i) return i end, 0 }",
+    }
   )
   t.equal(run(), "..2\n")
   t.contains(run(), "other contents of", "helper.lua")

@@ -1,4 +1,5 @@
 -- What a map's function uses from outside itself.
+local ledger = require "dpwb.ledger"
 local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
 local serialize = require "dpwb.serialize"
@@ -16,11 +17,10 @@ local closure = {}
 ---@field variables {name: string, value: any}[]
 ---@field tables table[] whose contents are still to be visited
 ---@field seen table<any, boolean>
+---@field is_module table<any, boolean>
 ---@field stand_ins table<any, integer> the checksums of what does not count by its fields
 ---@field lines table<string, string[]> of each source file
 ---@field code integer
-
-local open = io.open
 
 ---The words in a function's source, among which are the globals that it uses; nil if it has no file.
 ---@param walk dpwb.Walk
@@ -28,7 +28,7 @@ local open = io.open
 ---@return table<string, boolean>?
 local function words_of(walk, origin)
   local path, words = origin.source:match "^@(.*)", {}
-  local file <close> = path and not walk.lines[path] and open(path) or nil
+  local file <close> = path and not walk.lines[path] and ledger.open_unseen(path) or nil
   if file then
     walk.lines[path] = {}
     for line in file:lines() do
@@ -50,7 +50,7 @@ local visit
 ---@param name any
 ---@param value any
 local function visit_variable(walk, name, value)
-  if walk.stand_ins[value] == 0 then return end
+  if walk.is_module[value] then return end
   table.insert(walk.variables, { name = tostring(name), value = value })
   visit(walk, value)
 end
@@ -59,10 +59,7 @@ end
 ---@param action function
 local function visit_function(walk, action)
   local origin = debug.getinfo(action, "Su")
-  if origin.what == "C" or origin.source:find(session.own_source) then
-    walk.stand_ins[action] = 0
-    return
-  end
+  if origin.what == "C" or origin.source:find(session.own_source) then return end
   walk.stand_ins[action] = serialize.checksum(string.dump(action, true))
   walk.code = walk.code + walk.stand_ins[action]
   local words = words_of(walk, origin)
@@ -92,11 +89,13 @@ end
 ---Modules and the script's arguments stay out: a checkpoint knows them in other ways.
 ---@return dpwb.Walk
 local function start_walk()
-  local walk = { variables = {}, tables = {}, seen = {}, stand_ins = {}, lines = {}, code = 0 }
+  local walk =
+    { variables = {}, tables = {}, seen = {}, stand_ins = {}, lines = {}, code = 0, is_module = {} }
   for _, holder in ipairs { package.loaded, { rawget(_G, "arg") } } do
     for _, value in pairs(holder) do
-      walk.seen[value] = true
-      if type(value) ~= "boolean" then walk.stand_ins[value] = 0 end
+      if type(value) == "table" or type(value) == "function" then
+        walk.is_module[value], walk.seen[value], walk.stand_ins[value] = true, true, 0
+      end
     end
   end
   return walk
@@ -107,13 +106,15 @@ end
 local function is_frame(value)
   return schema.type_name(value) == "dpwb.Frame"
 end
+closure.is_frame = is_frame
 
 ---Follows the script's own functions through their outer variables, globals and tables.
----@param action function
+---@param job dpwb.Map
 ---@return dpwb.Closure
-function closure.of(action)
+function closure.of(job)
   local walk = start_walk()
-  visit(walk, action)
+  visit(walk, job.action)
+  visit(walk, job.plain_items) -- which may be functions too
   for _, holder in ipairs(walk.tables) do
     visit(walk, debug.getmetatable(holder))
     for _, value in serialize.fields(holder) do

@@ -1,7 +1,7 @@
 -- Reads the results in a map's checkpoint of dpwb 0.1.0, which held the engine's own structures.
--- This turns them into the forms of mixture/stored.lua, and depends on nothing of today's engine.
+-- This turns them into the forms of mixture/stored.lua, without today's engine.
+local closure = require "dpwb.map.closure"
 local fail = require "dpwb.fail"
-local schema = require "dpwb.schema"
 local serialize = require "dpwb.serialize"
 
 local from_0_1 = {}
@@ -93,22 +93,23 @@ end
 ---@param groups integer
 ---@return dpwb.Label[]
 local function component_names(classes, groups)
-  return require("dpwb.mixture.training").component_names({ classes = classes }, groups)
+  local data = { classes = classes } --[[@as dpwb.Training]]
+  return assert(require("dpwb.mixture.training").component_names(data, groups))
 end
 
 ---For each type that has a stored form now, the way to it from 0.1.0's private fields.
 ---@type table<string, fun(old: table): table>
-from_0_1.upgrades = {}
+local UPGRADES = {}
 
-function from_0_1.upgrades.fit(old)
+function UPGRADES.fit(old)
   return stored_fit(old._state)
 end
 
-function from_0_1.upgrades.prediction(old)
+function UPGRADES.prediction(old)
   return { fit = stored_fit(old._state), outputs = old._rows }
 end
 
-function from_0_1.upgrades.grid(old)
+function UPGRADES.grid(old)
   local data, fits = old._data, {}
   for cell, state in pairs(old._estimates) do
     state.cell, state.data = cell, data
@@ -120,19 +121,13 @@ function from_0_1.upgrades.grid(old)
   return { cells = old.cells, rows = data, fits = fits }
 end
 
----@param value any
----@return boolean
-local function is_frame(value)
-  return schema.type_name(value) == "dpwb.Frame"
-end
-
 ---The checksum that 0.1.0 gave to a frame, or to a list that may hold frames.
 ---@param list any
 ---@return integer
 function from_0_1.checksum(list)
   local stand_ins = {}
   for _, value in ipairs(getmetatable(list) and { list } or list) do
-    if is_frame(value) then
+    if closure.is_frame(value) then
       local old = { _names = value._names, _columns = value._columns, _rows = value._rows }
       old._positions, old._scalings = value._positions, value._scalings
       stand_ins[value] = serialize.checksum(old)
@@ -162,18 +157,21 @@ end
 
 ---0.1.0 numbered the columns that the function reached, and then those of the items. Its results
 ---refer to them by these numbers, and hold no copy.
----@param path string of the checkpoint
----@param checksum integer of the frames and sequences that the function reached then
----@param reached any[] those that it reaches now
----@param columns_of fun(values: any[]): dpwb.Sequence[] with the items' columns after them
----@return fun(id: integer): dpwb.Sequence
-function from_0_1.column_finder(path, checksum, reached, columns_of)
-  local data = find_data(reached, checksum)
-  local columns = data and columns_of(data)
-  return function(id)
+---@param file dpwb.Checkpoint
+---@param job dpwb.Map
+---@param outside dpwb.Closure
+---@return dpwb.UnpackOptions
+function from_0_1.options(file, job, outside)
+  local data = find_data(outside.data, file.head.checksums.data)
+  local columns = data and closure.columns_of(data, job.plain_items)
+  local function find(id)
     if columns then return columns[-id] end
-    fail("the checkpoint %s is from dpwb 0.1.0, and its results need the data of that run", path)
+    fail(
+      "the checkpoint %s is from dpwb 0.1.0, and its results need the data of that run",
+      file.path
+    )
   end
+  return { find = find, upgrades = UPGRADES }
 end
 
 return from_0_1

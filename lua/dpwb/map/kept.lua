@@ -1,6 +1,6 @@
 -- A map's checkpoint: whether it is this run's, and its results as bytes.
 local checkpoint = require "dpwb.checkpoint"
-local closure = require "dpwb.map.closure"
+local fail = require "dpwb.fail"
 local identity = require "dpwb.map.identity"
 local ledger = require "dpwb.ledger"
 local lists = require "dpwb.lists"
@@ -79,20 +79,6 @@ local function read_file(self, current, is_trusted)
   return lost
 end
 
----@param self dpwb.KeptMap
----@param job dpwb.Map
----@param outside dpwb.Closure
----@return dpwb.UnpackOptions
-local function options_for_0_1(self, job, outside)
-  local from_0_1 = require "dpwb.map.from_0_1"
-  local function columns_of(data)
-    return closure.columns_of(data, job.plain_items)
-  end
-  local checksum = self.file.head.checksums.data
-  local find = from_0_1.column_finder(self.file.path, checksum, outside.data, columns_of)
-  return { find = find, upgrades = from_0_1.upgrades }
-end
-
 ---Opens or starts the checkpoint. Hold it in a <close> variable.
 ---@param job dpwb.Map
 ---@param outside dpwb.Closure
@@ -103,13 +89,13 @@ function Kept.open(job, outside, parts, columns)
   local facts = identity.of_run(outside)
   local file = checkpoint.open(job.options.checkpoint, "dpwb.map", facts, parts)
   local self = setmetatable({ file = file, columns = columns, is_copied = {} }, Kept)
-  local is_old = not file.head.facts
-  file:check(parts, is_old and require("dpwb.map.from_0_1").checksum or nil)
+  local from_0_1 = not file.head.facts and require "dpwb.map.from_0_1" or nil
+  file:check(parts, from_0_1 and from_0_1.checksum)
   local is_trusted = job.options.trust_checkpoint
   for id, column in pairs(ranks.once("checking a checkpoint", read_file, self, facts, is_trusted)) do
     columns[id] = column
   end
-  self.old = is_old and options_for_0_1(self, job, outside) or nil
+  self.old = from_0_1 and from_0_1.options(file, job, outside)
   self.reported = #ledger.read
   return self
 end
@@ -139,7 +125,9 @@ end
 ---@return dpwb.Sequence
 function Kept:find_column(id)
   local column, journal = self.columns[id], self.file.journal
-  if not column then self.file:refuse "other data, which its results need" end
+  if not column then
+    fail("the results in the checkpoint %s need the data of their run", self.file.path)
+  end
   if journal and not (self.is_copied[id] or shards.is_distributed { column }) then
     native.add_record(journal, COLUMNS, id, serialize.pack(column))
     self.is_copied[id] = true

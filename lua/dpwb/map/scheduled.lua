@@ -164,7 +164,7 @@ end
 ---@param job dpwb.Map
 ---@param before dpwb.Closure
 local function note_changes(job, before)
-  local now = closure.of(job.action)
+  local now = closure.of(job)
   local has_changed = serialize.checksum(now.variables) ~= serialize.checksum(before.variables)
   for _, own in ipairs(ranks.all("dpwb.map", has_changed)) do
     has_changed = has_changed or own
@@ -194,7 +194,7 @@ end
 ---@param job dpwb.Map
 ---@return any[]
 return function(job)
-  local outside = closure.of(job.action)
+  local outside = closure.of(job)
   local self = new_map(job, outside)
   local seed = job.options.seed or { session.seed(), native_ranks.origin() }
   local parts = { items = job.list, options = job.options.only, seed = seed }

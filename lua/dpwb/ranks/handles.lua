@@ -26,7 +26,8 @@ local last_id = 0
 ---@return file*
 local function register(file)
   last_id = last_id + 1
-  ids[file], by_id[last_id] = last_id, file
+  ids[file] = last_id
+  by_id[last_id] = file
   return file
 end
 
@@ -68,7 +69,7 @@ local function keep_write(file, ...)
 end
 
 ---@param name string
-local function share_method(name)
+local function make_common(name)
   local method = File[name]
   File[name] = function(file, ...)
     if not ids[file] then return method(file, ...) end
@@ -85,7 +86,7 @@ function handles.install()
     register(file)
   end
   for _, name in ipairs { "read", "seek", "close" } do
-    share_method(name)
+    make_common(name)
   end
   function File.write(file, ...)
     if not (handles.item and ids[file]) then return write(file, ...) end

@@ -169,7 +169,7 @@ local function read_table(unpacker)
   table.insert(unpacker.objects, value)
   local tag = take(unpacker, "c1")
   while tag ~= "}" do
-    listed = listed + (tag == "," and 1 or 0)
+    if tag == "," then listed = listed + 1 end
     local key = tag == "," and listed or read(unpacker, tag)
     value[key] = read(unpacker)
     tag = take(unpacker, "c1")
