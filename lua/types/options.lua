@@ -5,10 +5,12 @@
 ---@field separator? string # What separates the cells. By default it is detected.
 ---@field decimal? "."|"," # The decimal mark; the other mark may then set off thousands. By default it is detected.
 ---@field header? boolean # Whether the first row holds the names. By default it is detected.
----@field units? boolean # Whether the row below the header holds units, and is no data.
+---@field units? boolean # Whether the rows below the header that have no numbers hold units or other notes, and are no data. By default it is detected.
+---@field transpose? boolean # Whether each sample is a column of the file, as instruments export spectra. The first column then holds the names.
 ---@field skip? integer # The lines above the table. By default a title above the header is detected.
 ---@field missing? string|number|(string|number)[] # Cells to read as missing, besides empty ones, NA and the other usual markers. A number counts in any spelling, and "<*" stands for every cell that starts with <.
----@field below_limit? number # Read a cell such as <0.05 as this share of its limit; 0.5 is usual.
+---@field literal? string|string[] # Cells that are text in a text column, though they would mark a missing cell: "NA" for North America.
+---@field below_limit? number # Read a cell such as <0.05 as this fraction of its limit; 0.5 is usual.
 ---@field text? string|string[] # The columns to read as text, whatever they hold.
 ---@field max_rows? integer # Stop after this many rows, as above a footer.
 ---@field encoding? string # The encoding by its iconv name, such as "windows-1252", if not UTF-8.

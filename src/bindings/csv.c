@@ -25,6 +25,13 @@ static const Text *field_texts(lua_State *L, int index, const char *key, Arena *
   return texts;
 }
 
+static CsvPresence field_presence(lua_State *L, int index, const char *key) {
+  bool is_given = lua_getfield(L, index, key) != LUA_TNIL;
+  CsvPresence given = lua_toboolean(L, -1) ? CSV_PRESENT : CSV_ABSENT;
+  lua_pop(L, 1);
+  return is_given ? given : CSV_DETECT;
+}
+
 static CsvOptions check_options(lua_State *L, int index, Arena *arena) {
   CsvOptions options = {
       .name = field_string(L, index, "name"),
@@ -32,7 +39,9 @@ static CsvOptions check_options(lua_State *L, int index, Arena *arena) {
       .rules.decimal = *field_string(L, index, "decimal"),
       .rules.reads_limits = field_number(L, index, "below_limit", -1) >= 0,
       .rules.below_limit = field_number(L, index, "below_limit", 0),
-      .has_units = field_boolean(L, index, "units"),
+      .header = field_presence(L, index, "header"),
+      .units = field_presence(L, index, "units"),
+      .transposes = field_boolean(L, index, "transpose"),
       .has_skip = field_integer(L, index, "skip", -1) >= 0,
       .skip = field_integer(L, index, "skip", 0),
       .max_rows = field_integer(L, index, "max_rows", 0),
@@ -48,9 +57,7 @@ static CsvOptions check_options(lua_State *L, int index, Arena *arena) {
   options.rules.missing_numbers =
       field_numbers(L, index, "missing_numbers", &options.rules.missing_number_count);
   options.text_columns = field_texts(L, index, "text", arena, &options.text_column_count);
-  if (lua_getfield(L, index, "header") != LUA_TNIL)
-    options.header = lua_toboolean(L, -1) ? CSV_HEADER_PRESENT : CSV_HEADER_ABSENT;
-  lua_pop(L, 1);
+  options.rules.literal = field_texts(L, index, "literal", arena, &options.rules.literal_count);
   return options;
 }
 
@@ -77,7 +84,7 @@ static void set_copy(lua_State *L, CsvReader *reader) {
   *copy = reader->copy;
   reader->copy = (CsvCopy){0};
   lua_setfield(L, -2, "copy");
-  set_string(L, "separator", (char[]){csv_copy_separator(reader->layout.separator), 0});
+  set_string(L, "separator", (char[]){csv_copy_separator(reader->layout.dialect.separator), 0});
   set_boolean(L, "has_byte_order_mark", reader->has_byte_order_mark);
 }
 
@@ -85,7 +92,17 @@ static void set_copy(lua_State *L, CsvReader *reader) {
 static char decimal_mark(const CsvReader *reader) {
   if (reader->options.rules.decimal) return reader->options.rules.decimal;
   if (reader->numbers.point.place.line) return '.';
-  return reader->numbers.comma.place.line || reader->layout.separator == ';' ? ',' : '.';
+  return reader->numbers.comma.place.line || reader->layout.dialect.separator == ';' ? ',' : '.';
+}
+
+static void set_markers(lua_State *L, const CsvReader *reader) {
+  lua_newtable(L);
+  for (size_t j = 0; j < reader->column_count; j++) {
+    if (!*reader->columns[j].marker.text) continue;
+    lua_pushstring(L, reader->columns[j].marker.text);
+    lua_rawseti(L, -2, (lua_Integer)j + 1);
+  }
+  lua_setfield(L, -2, "markers");
 }
 
 static int push_table(lua_State *L, CsvReader *reader) {
@@ -100,12 +117,15 @@ static int push_table(lua_State *L, CsvReader *reader) {
     lua_rawseti(L, -2, (lua_Integer)j + 1);
   }
   lua_newtable(L);
-  set_string(L, "separator", (char[]){reader->layout.separator, 0});
+  set_string(L, "separator", (char[]){reader->layout.dialect.separator, 0});
   set_string(L, "decimal", (char[]){decimal_mark(reader), 0});
   set_string(L, "row_names", row_names[reader->row_names]);
   set_boolean(L, "header", reader->layout.has_header);
   set_integer(L, "skip", (lua_Integer)reader->layout.first_line - 1);
   set_integer(L, "rows", (lua_Integer)reader->rows_read);
+  set_integer(L, "notes", (lua_Integer)reader->layout.note_rows);
+  set_string(L, "first_note", reader->first_note.text);
+  set_markers(L, reader);
   if (reader->options.keeps_copy) set_copy(L, reader);
   return 3;
 }
@@ -208,14 +228,19 @@ static bool write_copied(Writer *writer, size_t row) {
          buffer_append(&writer->out, &writer->style.separator, 1);
 }
 
+// A note on the file's columns says nothing of the new ones.
+static bool write_note(Writer *writer, size_t row) {
+  bool has_memory = write_copied(writer, row);
+  for (size_t j = 1; j < writer->column_count; j++)
+    has_memory &= buffer_append(&writer->out, &writer->style.separator, 1);
+  return has_memory && buffer_append(&writer->out, "\n", 1);
+}
+
 static bool write_heads(Writer *writer, const Text *names) {
   bool has_memory = (!writer->copy || write_copied(writer, 0)) &&
                     csv_write_header(&writer->out, writer->style, names, writer->column_count);
-  if (!writer->copy || writer->copy->heads == 1) return has_memory;
-  has_memory &= write_copied(writer, 1); // the units, of which the new columns have none
-  for (size_t j = 1; j <= writer->column_count; j++)
-    has_memory &=
-        buffer_append(&writer->out, j < writer->column_count ? &writer->style.separator : "\n", 1);
+  size_t heads = writer->copy ? writer->copy->heads : 0;
+  for (size_t row = 1; row < heads; row++) has_memory &= write_note(writer, row);
   return has_memory;
 }
 

@@ -49,30 +49,47 @@ bool text_is_utf8(Text text) {
   return true;
 }
 
-static Text after(Text text, size_t count) {
+Text text_after(Text text, size_t count) {
   return (Text){text.start + count, text.size - count};
+}
+
+bool text_starts_with(Text text, const char *prefix) {
+  size_t size = strlen(prefix);
+  return size <= text.size && memcmp(text.start, prefix, size) == 0;
+}
+
+// Among a table's own separators, up to three dashes mark a missing cell.
+bool text_is_rule(Text line) {
+  size_t run = 0;
+  size_t longest = 0;
+  bool has_separator = false;
+  for (const char *next = line.start; next < line.start + line.size; next++) {
+    if (!strchr("-=_*~`+:| ,;\t\r\n", *next)) return false;
+    has_separator |= strchr(",;\t", *next) != NULL;
+    run = strchr("-=_*~`", *next) ? run + 1 : 0;
+    if (run > longest) longest = run;
+  }
+  return longest >= strlen("---") + has_separator;
 }
 
 // The size of the first of the strings that the text starts with, or 0.
 static size_t prefix_size(Text text, const char *const *strings) {
   for (; text.size && *strings; strings++) {
     if (**strings != *text.start) continue;
-    size_t size = strlen(*strings);
-    if (size <= text.size && memcmp(text.start, *strings, size) == 0) return size;
+    if (text_starts_with(text, *strings)) return strlen(*strings);
   }
   return 0;
 }
 
 static size_t trailing_space_size(Text text) {
   for (size_t size = 1; size <= 3 && size <= text.size; size++)
-    if (prefix_size(after(text, text.size - size), spaces) == size) return size;
+    if (prefix_size(text_after(text, text.size - size), spaces) == size) return size;
   return 0;
 }
 
-// Without spaces, tabs and no-break spaces at either end.
-static Text text_trim(Text text) {
-  for (size_t size; (size = prefix_size(text, spaces));) text = after(text, size);
-  for (size_t size; (size = trailing_space_size(text));) text.size -= size;
+Text text_trim(Text text) {
+  while (prefix_size(text, spaces)) text = text_after(text, prefix_size(text, spaces));
+  while (trailing_space_size(text)) text.size -= trailing_space_size(text);
   return text;
 }
 
@@ -106,7 +123,7 @@ static bool read_plain(Text text, char mark, Cell *cell) {
       .value = number.value,
       .mark = (char)(number.has_mark ? mark : 0),
       .is_doubtful = number.has_mark && starts_thousands(text) && text.size == digits + 4 &&
-                     leading_digits(after(text, digits + 1)) == 3,
+                     leading_digits(text_after(text, digits + 1)) == 3,
       .is_integer = number.is_integer,
       .is_identifier =
           number.is_integer && ((digits > 1 && *text.start == '0') || number.value >= 0x1p53),
@@ -120,14 +137,14 @@ static bool read_grouped(Text text, char mark, Cell *cell) {
   char plain[NUMBER_TEXT_SIZE], other_mark = mark == '.' ? ',' : '.';
   size_t size = leading_digits(text);
   memcpy(plain, text.start, size);
-  text = after(text, size);
+  text = text_after(text, size);
   bool has_other_mark = text.size && *text.start == other_mark;
   Text gap = {text.start, has_other_mark ? 1 : prefix_size(text, thousands_marks)};
   while (gap.size && text.size > gap.size && text_equals((Text){text.start, gap.size}, gap) &&
-         leading_digits(after(text, gap.size)) == 3) {
+         leading_digits(text_after(text, gap.size)) == 3) {
     memcpy(plain + size, text.start + gap.size, 3);
     size += 3;
-    text = after(text, gap.size + 3);
+    text = text_after(text, gap.size + 3);
   }
   memcpy(plain + size, text.start, text.size);
   if (!read_plain((Text){plain, size + text.size}, mark, cell)) return false;
@@ -137,7 +154,7 @@ static bool read_grouped(Text text, char mark, Cell *cell) {
 
 static bool read_number(Text text, char decimal, Cell *cell) {
   size_t minus = prefix_size(text, minus_signs);
-  text = after(text, minus ? minus : *text.start == '+');
+  text = text_after(text, minus ? minus : *text.start == '+');
   if (!text.size || !(leading_digits(text) || *text.start == '.' || *text.start == ','))
     return false;
   bool is_number = decimal ? read_plain(text, decimal, cell) || read_grouped(text, decimal, cell)
@@ -149,13 +166,14 @@ static bool read_number(Text text, char decimal, Cell *cell) {
 
 static bool read_below_limit(Text text, const CellRules *rules, Cell *cell) {
   size_t sign = rules->reads_limits ? prefix_size(text, upper_bounds) : 0;
-  Text number = text_trim(after(text, sign));
+  Text number = text_trim(text_after(text, sign));
   Cell limit;
   if (!sign || !number.size || !read_number(number, rules->decimal, &limit) || limit.value <= 0)
     return false;
   *cell = limit;
   cell->value *= rules->below_limit;
-  cell->is_integer = cell->is_identifier = false;
+  cell->is_integer = false;
+  cell->is_identifier = false;
   return true;
 }
 
@@ -164,12 +182,22 @@ static bool is_spreadsheet_error(Text text) {
   return *text.start == '#' && (last == '!' || last == '?' || (last == '#' && text.size > 1));
 }
 
+Text cell_percentage(Text text) {
+  text = text_trim(text);
+  bool has_sign = text.size > 1 && text.start[text.size - 1] == '%';
+  Text number = text_trim((Text){text.start, has_sign ? text.size - 1 : 0});
+  Cell cell;
+  if (number.size && !read_number(number, 0, &cell)) number.size = 0;
+  return number;
+}
+
 static CellKind kind_of_other(Text text) {
   if (is_listed(text, missing_markers, strncmp)) return CELL_MISSING;
   if (is_listed(text, placeholders, strncasecmp)) return CELL_PLACEHOLDER;
   Cell number;
   bool is_near = is_listed(text, near_numbers, strncasecmp) || prefix_size(text, bounds) ||
-                 is_spreadsheet_error(text) || read_number(text, 0, &number);
+                 is_spreadsheet_error(text) || cell_percentage(text).size ||
+                 read_number(text, 0, &number);
   return is_near ? CELL_NEAR_NUMBER : CELL_WORD;
 }
 
@@ -190,12 +218,19 @@ bool cell_is_marked_missing(Text text, double value, const CellRules *rules) {
 
 Cell cell_read(Text text, const CellRules *rules) {
   text = text_trim(text);
-  Cell missing = {.kind = CELL_MISSING, .value = NAN}, cell = missing;
+  const Cell missing = {.kind = CELL_MISSING, .value = NAN};
+  Cell cell = missing;
   if (!text.size) return missing;
   if (read_below_limit(text, rules, &cell))
     return cell_is_marked_missing(text, NAN, rules) ? missing : cell;
   if (!read_number(text, rules->decimal, &cell)) cell.kind = kind_of_other(text);
   return cell_is_marked_missing(text, cell.value, rules) ? missing : cell;
+}
+
+bool cell_is_missing_text(Text text, const CellRules *rules) {
+  for (size_t k = 0; k < rules->literal_count; k++)
+    if (text_equals(text, rules->literal[k])) return false;
+  return cell_read(text, rules).kind == CELL_MISSING;
 }
 
 static bool starts_as_formula(Text text) {
@@ -210,13 +245,13 @@ bool cell_is_formula(Text text) {
 
 bool cell_needs_guard(Text text, bool guard_numbers) {
   // What looks guarded already needs a second guard, or the reader would take its first away.
-  for (; text.size && *text.start == '\''; guard_numbers = true) text = after(text, 1);
+  for (; text.size && *text.start == '\''; guard_numbers = true) text = text_after(text, 1);
   if (starts_as_formula(text)) return true;
   CellKind kind = cell_read(text, &(CellRules){0}).kind;
   return kind == CELL_MISSING || (guard_numbers && kind != CELL_WORD);
 }
 
 Text cell_unguard(Text text) {
-  bool is_guarded = text.size && *text.start == '\'' && cell_needs_guard(after(text, 1), true);
-  return is_guarded ? after(text, 1) : text;
+  bool is_guarded = text.size && *text.start == '\'' && cell_needs_guard(text_after(text, 1), true);
+  return is_guarded ? text_after(text, 1) : text;
 }

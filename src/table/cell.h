@@ -12,6 +12,14 @@ typedef struct {
 Text text_of(const char *string);
 bool text_equals(Text a, Text b);
 bool text_is_utf8(Text text);
+bool text_starts_with(Text text, const char *prefix);
+Text text_after(Text text, size_t count);
+
+// Without spaces, tabs and no-break spaces at either end.
+Text text_trim(Text text);
+
+// Whether a line only sets off those around it, as ----- or |:---|:---| does.
+bool text_is_rule(Text line);
 
 typedef enum {
   CELL_MISSING,     // in any column: "", NA, ...
@@ -37,12 +45,20 @@ typedef struct {
   size_t missing_count;
   const double *missing_numbers; // markers that count in any spelling, as -999 and -999.00
   size_t missing_number_count;
+  const Text *literal; // texts that mark nothing in a text column, as NA for North America
+  size_t literal_count;
   bool reads_limits; // a cell such as <0.05 is then `below_limit` times that number
   double below_limit;
 } CellRules;
 
 // Whether a cell, whose value is NaN unless it is a number, is one of the user's own markers.
 bool cell_is_marked_missing(Text text, double value, const CellRules *rules);
+
+// Whether a cell of a text column is missing.
+bool cell_is_missing_text(Text text, const CellRules *rules);
+
+// The number of a percentage such as 17.3%, or else no text.
+Text cell_percentage(Text text);
 
 Cell cell_read(Text text, const CellRules *rules);
 

@@ -10,16 +10,17 @@ enum {
   CSV_COLUMNS = 1000000,
 };
 
-typedef enum { CSV_HEADER_DETECT, CSV_HEADER_PRESENT, CSV_HEADER_ABSENT } CsvHeader;
+typedef enum { CSV_DETECT, CSV_PRESENT, CSV_ABSENT } CsvPresence;
 
 typedef struct {
   const char *name; // of the file, for messages
   char separator;   // 0 detects it
   CellRules rules;
-  CsvHeader header;
-  bool has_units; // the row below the header is no data
-  bool has_skip;  // without it, a title above the header is detected
-  size_t skip;    // lines
+  CsvPresence header;
+  CsvPresence units; // rows below the header that are no data
+  bool transposes;   // then only the separator and the lines to skip are said of the file as it is
+  bool has_skip;     // without it, a title above the header is detected
+  size_t skip;       // lines
   const Text *text_columns;
   size_t text_column_count;
   bool needs_numbers;  // in every column that is not named as text

@@ -52,8 +52,12 @@ static Status fail_not_number(Run *run, const CsvColumn *column, const CsvNumber
 
 static Status read_number(Run *run, CsvColumn *column, CsvNumbers *numbers, size_t line, Text text,
                           double *value) {
-  Cell cell = cell_read(text, &numbers->options->rules);
+  Text number = column->is_percent ? cell_percentage(text) : text;
+  Cell cell = cell_read(number.size ? number : text, &numbers->options->rules);
   *value = cell.value;
+  if (cell.kind == CELL_NUMBER && !number.size)
+    return csv_fail(run, at_line(column, line), "\"%s\" lacks the %% of the column's other cells",
+                    csv_excerpt(text).text);
   if (cell.kind < CELL_NUMBER) return STATUS_OK;
   if (cell.kind > CELL_NUMBER) return fail_not_number(run, column, numbers, line, text);
   column->is_whole &= cell.is_integer && csv_is_small(cell.value);
@@ -78,16 +82,18 @@ Status csv_column_store(Run *run, CsvColumn *column, CsvNumbers *numbers, size_t
 
 typedef struct {
   size_t cells[CELL_KINDS];
-  size_t identifiers, fractions;
+  size_t identifiers, fractions, percentages;
 } Census;
 
 static Census take_census(const Dictionary *texts, const CellRules *rules) {
-  Census census = {{0}, 0, 0};
+  Census census = {0};
   CellRules any_mark = *rules;
   any_mark.decimal = 0;
   for (int32_t code = 0; code < texts->count; code++) {
     Cell cell = cell_read(dictionary_text(texts, code), &any_mark);
     census.cells[cell.kind] += dictionary_entry(texts, code)->uses;
+    if (cell.kind == CELL_NEAR_NUMBER && cell_percentage(dictionary_text(texts, code)).size)
+      census.percentages += dictionary_entry(texts, code)->uses;
     census.identifiers += cell.is_identifier;
     if (cell.kind == CELL_NUMBER && !cell.is_integer)
       census.fractions += dictionary_entry(texts, code)->uses;
@@ -95,13 +101,16 @@ static Census take_census(const Dictionary *texts, const CellRules *rules) {
   return census;
 }
 
+enum { WORDS_PER_FRACTION = 10 }; // so many still mark measurements, such as those below a limit
+
 // Some numbers may stand among words, as sample codes do, but measurements hardly do.
 static bool is_meant_as_numbers(const Census *census) {
   size_t numbers = census->cells[CELL_NUMBER], near = census->cells[CELL_NEAR_NUMBER];
   size_t words = census->cells[CELL_WORD];
+  if (numbers == 0 && census->percentages > words) return true;
   if (numbers == 0) return census->cells[CELL_PLACEHOLDER] + near + words == 0;
   if (census->identifiers && !census->fractions) return false;
-  return numbers + near >= words || 10 * census->fractions >= words;
+  return numbers + near >= words || WORDS_PER_FRACTION * census->fractions >= words;
 }
 
 Status csv_column_settle(Run *run, CsvColumn *column, CsvNumbers *numbers, size_t rows,
@@ -109,13 +118,15 @@ Status csv_column_settle(Run *run, CsvColumn *column, CsvNumbers *numbers, size_
   if (column->is_numbers || column->must_be_text) return STATUS_OK;
   Dictionary *texts = &column->texts;
   Census census = take_census(texts, &numbers->options->rules);
-  bool is_in_doubt = !census.cells[CELL_NUMBER] || census.cells[CELL_WORD];
+  bool is_in_doubt = census.cells[CELL_NUMBER] + census.percentages == 0 || census.cells[CELL_WORD];
   bool stays_text = !is_meant_as_numbers(&census) || (is_in_doubt && !at_end);
   if (stays_text && !numbers->options->needs_numbers) return STATUS_OK;
   SCOPED Arena arena = {0};
-  double *meanings = arena_doubles(&arena, texts->count), *values = column->values.data;
+  double *meanings = arena_doubles(&arena, texts->count);
+  double *values = column->values.data;
   if (arena.failed) return run_out_of_memory(run);
   column->is_whole = true;
+  column->is_percent = census.percentages > census.cells[CELL_NUMBER];
   for (int32_t code = 0; code < texts->count; code++) {
     Status status = read_number(run, column, numbers, dictionary_entry(texts, code)->line,
                                 dictionary_text(texts, code), meanings + code);
@@ -139,13 +150,16 @@ bool csv_column_counts_rows(const CsvColumn *column) {
 
 // Fills `levels`, and recode[c] with the code there of the column's text c. Two texts may be one
 // level, as one may be guarded.
-static Status find_levels(Run *run, const CsvColumn *column, const CellRules *rules,
-                          Dictionary *levels, int32_t *recode) {
+static Status find_levels(Run *run, CsvColumn *column, const CellRules *rules, Dictionary *levels,
+                          int32_t *recode) {
   for (int32_t code = 0; code < column->texts.count; code++) {
     Text text = dictionary_text(&column->texts, code);
     size_t line = dictionary_entry(&column->texts, code)->line;
     recode[code] = -1;
-    if (cell_read(text, rules).kind == CELL_MISSING) continue;
+    if (cell_is_missing_text(text, rules)) {
+      if (!*column->marker.text) column->marker = csv_excerpt(text);
+      continue;
+    }
     if (csv_check_utf8(run, at_line(column, line), text)) return STATUS_INVALID;
     recode[code] = dictionary_add(levels, cell_unguard(text), line);
     if (recode[code] < 0) return run_out_of_memory(run);

@@ -22,6 +22,8 @@ typedef struct {
   bool must_be_text; // by the user's option
   bool is_whole;     // every number is an integer small enough to be multiplied as one
   bool is_filled;    // some cell is not empty
+  bool is_percent;   // each number is followed by %
+  Excerpt marker;    // the first text that a text column has read as missing
   Buffer values;     // doubles, with room for one more; int32_t codes once a text column has ended
   Dictionary texts;
   Text pending; // the current row's cell, unless it is stored already

@@ -31,15 +31,26 @@ void csv_copy_end_row(CsvCopy *copy) {
   copy->is_out_of_memory |= !buffer_append(&copy->ends, &copy->bytes.size, sizeof(size_t));
 }
 
-void csv_copy_end_parsed_row(CsvCopy *copy, CsvRows *rows, size_t count, bool lacks_first) {
-  char own = (char)csv_get_delim(&rows->parser), separator = csv_copy_separator(own);
-  bool stays = own == separator && rows->field_count == count;
-  for (size_t j = 0; j < count && stays; j++) stays = !cell_is_formula(csv_rows_field(rows, j));
-  if (!stays) csv_copy_restart(copy);
-  for (size_t j = 0; j < count && !stays; j++)
-    csv_copy_add_cell(copy, j < lacks_first ? text_of("") : csv_rows_field(rows, j - lacks_first),
-                      separator);
+static bool may_stay(const CsvRows *rows, size_t count) {
+  if (rows->dialect.separator == ' ' || rows->dialect.has_escapes) return false;
+  for (size_t j = 0; j < count; j++)
+    if (cell_is_formula(csv_rows_field(rows, j))) return false;
+  return rows->field_count == count;
+}
+
+void csv_copy_end_parsed_row(CsvCopy *copy, const CsvRows *rows, size_t count, bool lacks_first) {
+  if (!may_stay(rows, count)) {
+    csv_copy_restart(copy);
+    for (size_t j = 0; j < count; j++)
+      csv_copy_add_cell(copy, j < lacks_first ? text_of("") : csv_rows_field(rows, j - lacks_first),
+                        csv_copy_separator(rows->dialect.separator));
+  }
   csv_copy_end_row(copy);
+}
+
+void csv_copy_drop_row(CsvCopy *copy) {
+  if (copy->ends.size) copy->ends.size -= sizeof(size_t);
+  csv_copy_restart(copy);
 }
 
 Text csv_copy_row(const CsvCopy *copy, size_t index) {

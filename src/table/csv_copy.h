@@ -5,7 +5,7 @@
 
 typedef struct {
   Buffer bytes, ends; // the rows, without line ends; and where each ends, as size_t
-  size_t heads;       // how many of the first rows are no data: the names, and perhaps units
+  size_t heads;       // how many of the first rows are no data: the names, and any notes
   bool is_out_of_memory;
 } CsvCopy;
 
@@ -23,9 +23,12 @@ void csv_copy_restart(CsvCopy *copy);
 void csv_copy_end_row(CsvCopy *copy);
 
 // Ends the open row, which holds the bytes of the row that `rows` has just ended. They stay as they
-// are unless a spreadsheet would run a cell, or the row has other than `count` cells; with
-// `lacks_first` the absent cell is the first.
-void csv_copy_end_parsed_row(CsvCopy *copy, CsvRows *rows, size_t count, bool lacks_first);
+// are unless they are no standard CSV, a spreadsheet would run a cell, or the row has other than
+// `count` cells; with `lacks_first` the absent cell is the first.
+void csv_copy_end_parsed_row(CsvCopy *copy, const CsvRows *rows, size_t count, bool lacks_first);
+
+// Takes back the last row that was ended.
+void csv_copy_drop_row(CsvCopy *copy);
 
 Text csv_copy_row(const CsvCopy *copy, size_t index);
 

@@ -1,270 +1,367 @@
 #include "table/csv_layout.h"
 
-#include "table/csv_rows.h"
-#include <math.h>
-#include <stdint.h>
 #include <string.h>
 #include <strings.h>
 
-enum { SAMPLE_ROWS = 200, SAMPLE_CELLS = 20000, FEWEST_ROWS = 8, FEWEST_WAVELENGTHS = 5 };
+enum {
+  FEWEST_WAVELENGTHS = 5, // fewer measurements may well be in order, or evenly spaced, by chance
+  FEWEST_TO_COMPARE = 8,  // rows, whose range says what a further row may hold
+};
 
-// What a row holds, in counts of cells.
-typedef struct {
-  size_t line, fields, width;
-  size_t filled, numbers, words, missing;  // the last counts markers such as NA
-  uint64_t filled_columns, number_columns; // a bit for each of the first 64
-  double first_value;
-  bool starts_empty, starts_quoted, starts_with_number, is_comment;
-  bool is_split_badly; // a cell holds the start or the end of a quoted cell
-  bool has_fraction;
-  bool is_monotone, is_evenly_spaced; // said of its numbers
-} Shape;
-
-typedef struct {
-  char separator;
-  size_t count;
-  Shape rows[SAMPLE_ROWS];
-  Shape typical; // a row of the commonest field count and width
-} Sample;
-
-typedef struct {
-  double last, first_step;
-} Progression;
-
-static void add_number(Shape *shape, Progression *progression, double value) {
-  double step = value - progression->last;
-  if (shape->numbers == 1) progression->first_step = step;
-  if (shape->numbers >= 1) {
-    shape->is_monotone &= step * progression->first_step > 0;
-    shape->is_evenly_spaced &= fabs(step / progression->first_step - 1) < 0.05;
-  }
-  progression->last = value;
-  shape->has_fraction |= value != floor(value);
-  shape->numbers++;
+static const Shape *end_of(const Sample *sample) {
+  return sample->rows + sample->count;
 }
 
-static bool holds_quoted_cell(Text text) {
-  for (size_t i = 1; i < text.size; i++)
-    if ((text.start[i] == '"' && strchr(",;|\t", text.start[i - 1])) ||
-        (text.start[i - 1] == '"' && strchr(",;|\t", text.start[i])))
-      return true;
-  return false;
+static size_t size_of(ColumnSet set) {
+  return (size_t)__builtin_popcountll(set);
 }
 
-static Shape shape_of(const CsvRows *rows, const CellRules *rules) {
-  Shape shape = {.line = rows->row_line, .fields = rows->field_count, .width = rows->width};
-  shape.is_monotone = shape.is_evenly_spaced = true;
-  Progression progression = {0};
-  for (size_t j = 0; j < rows->width; j++) {
-    Text text = csv_rows_field(rows, j);
-    Cell cell = cell_read(text, rules);
-    if (text.size && shape.filled++ == 0) {
-      shape.starts_empty = j > 0;
-      shape.first_value = cell.value;
-      shape.starts_with_number = cell.kind == CELL_NUMBER;
-      shape.is_comment = *text.start == '#' && text.size > 1 && cell.kind == CELL_WORD;
-    }
-    if (cell.kind == CELL_NUMBER) add_number(&shape, &progression, cell.value);
-    if (j < 64) {
-      shape.filled_columns |= (uint64_t)(text.size > 0) << j;
-      shape.number_columns |= (uint64_t)(cell.kind == CELL_NUMBER) << j;
-    }
-    shape.words += cell.kind == CELL_WORD;
-    shape.missing += text.size && cell.kind == CELL_MISSING;
-    shape.is_split_badly |= holds_quoted_cell(text);
-  }
-  return shape;
+// Kinds of row
+
+// One field fewer will do for a header above row names.
+static bool fits(const Sample *sample, const Shape *row) {
+  const Shape *typical = &sample->typical;
+  return row->fields + !row->numbers.count >= typical->width && row->width <= typical->fields;
 }
 
-// Later rows and rows with numbers count for more, as notes can outnumber a short table's rows.
-static void find_typical(Sample *sample) {
-  size_t most = 0;
-  for (const Shape *row = sample->rows; row < sample->rows + sample->count; row++) {
-    size_t votes = 0;
-    for (const Shape *other = sample->rows; other < sample->rows + sample->count; other++)
-      if (other->fields == row->fields)
-        votes += (size_t)(other - sample->rows + 1) * SAMPLE_ROWS + (other->width == row->width);
-    if (row->numbers) votes *= 4;
-    if (votes < most) continue;
-    most = votes;
-    sample->typical = *row;
-  }
+// The sign may also start a name or a code, as in #12.
+static bool is_comment(const Sample *sample, const Shape *row) {
+  if (row->text.size < 2 || *row->text.start != '#') return false;
+  return strchr(" #", row->text.start[1]) || !fits(sample, row);
 }
 
-// A row that cannot be parsed ends the sample; the reader reports it if the separator is chosen.
-static void take_sample(Sample *sample, const CsvOptions *options, char separator, Text head,
-                        size_t line, bool is_whole) {
-  *sample = (Sample){.separator = separator};
-  Run quiet = {0};
-  CsvRows rows;
-  csv_rows_start(&rows, options->name, separator, line);
-  size_t cells = 0;
-  bool starts_quoted = false;
-  for (bool is_last = false; !is_last && sample->count < SAMPLE_ROWS;) {
-    is_last = head.size == 0;
-    if ((is_last && !is_whole) || (cells > SAMPLE_CELLS && sample->count >= FEWEST_ROWS)) break;
-    if (!is_last && !rows.is_row_open) starts_quoted = *head.start == '"';
-    if (is_last ? csv_rows_finish(&quiet, &rows) : csv_rows_feed(&quiet, &rows, &head)) break;
-    if (!rows.has_row || rows.is_blank) continue;
-    sample->rows[sample->count] = shape_of(&rows, &options->rules);
-    sample->rows[sample->count++].starts_quoted = starts_quoted;
-    cells += rows.field_count;
-    if (options->max_rows && sample->count > options->max_rows + FEWEST_ROWS) break;
-  }
-  csv_rows_release(&rows);
-  find_typical(sample);
+static bool is_mostly_filled(const Sample *sample, const Shape *row) {
+  return 2 * row->filled > sample->typical.filled;
 }
 
-// The right separator makes rows of equal length, and cells that are numbers.
-static size_t score(const Sample *sample) {
-  if (sample->typical.fields < 2) return 0;
-  size_t total = 0;
-  for (size_t i = 0; i < sample->count; i++) {
-    const Shape *row = &sample->rows[i];
-    if (row->fields == sample->typical.fields && !row->is_split_badly) total += 1 + row->numbers;
-  }
-  return total * SAMPLE_ROWS / sample->count;
+static bool is_data(const Sample *sample, const Shape *row) {
+  return fits(sample, row) && is_mostly_filled(sample, row) &&
+         (row->number_columns & sample->number_columns) &&
+         !(row->word_columns & sample->number_columns);
 }
 
-static bool is_rectangular(const Sample *sample) {
-  for (size_t i = 0; i < sample->count; i++)
-    if (sample->rows[i].fields != sample->typical.fields) return false;
-  return sample->typical.fields > 1;
-}
-
-static bool is_better(const Sample *rival, const Sample *best) {
-  const Shape *first = &rival->rows[0];
-  if (is_rectangular(best) && (first->fields < 2 || first->is_split_badly)) return false;
-  return score(rival) && score(rival) >= score(best);
-}
-
-// As "x\n1,5\n2,5", where the comma is a decimal mark.
-static bool is_one_column(const Sample *sample) {
-  for (size_t i = 0; i < sample->count; i++) {
-    const Shape *row = &sample->rows[i];
-    if (row->fields > 1 || row->words != (i == 0)) return false;
-  }
-  return sample->typical.numbers == 1;
-}
-
-static void choose_separator(Sample *best, const CsvOptions *options, Text head, size_t line,
-                             bool is_whole) {
-  take_sample(best, options, ',', head, line, is_whole);
-  // On a tie the later wins: tabs and semicolons are seldom in a file for another reason.
-  for (const char *separator = "|;\t"; *separator; separator++) {
-    if (*separator != ';' && !memchr(head.start, *separator, head.size)) continue;
-    Sample sample;
-    take_sample(&sample, options, *separator, head, line, is_whole);
-    bool has_decimal_commas = *separator == ';' && best->separator == ',' &&
-                              is_one_column(&sample) && best->rows[0].fields == 1 &&
-                              best->typical.fields == 2;
-    if (has_decimal_commas || is_better(&sample, best)) *best = sample;
-  }
-  if (best->typical.fields > 1 || best->typical.numbers) return;
-  Sample spaced;
-  take_sample(&spaced, options, ' ', head, line, is_whole);
-  if (spaced.typical.numbers >= 2 && spaced.typical.numbers > spaced.typical.words) *best = spaced;
-}
-
-static bool is_all_names(const Shape *row, const Shape *typical) {
-  return row->numbers == 0 && row->words + 1 >= typical->width && row->width >= typical->width;
-}
-
-static bool is_title(const Sample *sample, size_t index) {
-  const Shape *row = &sample->rows[index], *typical = &sample->typical;
-  if (index + 2 >= sample->count || row->starts_with_number) return false;
-  const Shape *wide = row + 1, *last = sample->rows + sample->count - 1;
-  while (row->width < typical->width && wide->width < typical->width && wide < last) wide++;
-  bool is_above_names = typical->numbers && wide < last && is_all_names(wide, typical);
-  if (row->is_comment && row[1].is_comment && row->width != typical->width) return true;
-  if (row->width < typical->width && row->numbers <= 1 && 2 * row->filled <= typical->width)
-    return true;
-  return is_above_names && (row->width < typical->width || row->width > row[1].width);
+static bool may_be_names(const Sample *sample, const Shape *row) {
+  bool is_shifted = row->fields < sample->typical.width;
+  return fits(sample, row) && is_mostly_filled(sample, row) &&
+         (row->word_columns & sample->number_columns >> is_shifted);
 }
 
 static bool is_wavelengths(const Shape *row, const Shape *below) {
-  return row->numbers >= FEWEST_WAVELENGTHS && row->is_evenly_spaced && !below->is_evenly_spaced;
+  const RowNumbers *own = &row->numbers;
+  const RowNumbers *next = &below->numbers;
+  bool is_apart = own->least > next->most || own->most < next->least;
+  return own->count >= FEWEST_WAVELENGTHS && ((own->is_evenly_spaced && !next->is_evenly_spaced) ||
+                                              (own->is_monotone && !next->is_monotone && is_apart));
 }
 
-// CSV_HEADER_DETECT where it cannot be told.
-static CsvHeader judge_header(const Sample *sample, size_t index) {
-  const Shape *row = &sample->rows[index], *end = sample->rows + sample->count;
-  if (row->numbers == 0) return CSV_HEADER_PRESENT;
-  if (row + 1 == end) return CSV_HEADER_DETECT;
-  if (is_wavelengths(row, row + 1)) return CSV_HEADER_PRESENT;
-  bool has_most_words = true;
-  for (const Shape *below = row + 1; below < end; below++)
-    has_most_words &= row->words > below->words;
-  if (has_most_words && (row->is_monotone || row->words > row->numbers)) return CSV_HEADER_PRESENT;
-  bool is_measured = row->has_fraction && !row->is_monotone && !has_most_words;
-  return is_measured && !row->starts_empty ? CSV_HEADER_ABSENT : CSV_HEADER_DETECT;
+// The preamble
+
+static bool is_double_spaced(const Sample *sample) {
+  for (const Shape *row = sample->rows + 1; row < end_of(sample); row++)
+    if (row->line == row[-1].next_line) return false;
+  return sample->count > 2;
 }
 
-// Excel's first line "sep=;".
-static char declared_separator(Text head) {
-  bool is_declared = head.size > 5 && strncasecmp(head.start, "sep=", 4) == 0 &&
-                     strchr(",;\t|", head.start[4]) && strchr("\r\n", head.start[5]);
-  return (char)(is_declared ? head.start[4] : 0);
+static bool follows_gap(const Sample *sample, const Shape *row) {
+  return row->line > row[-1].next_line + is_double_spaced(sample);
 }
 
-// R writes its row names in quotes, or else they count the rows.
-static bool lacks_corner(const Sample *sample, size_t index) {
-  const Shape *header = &sample->rows[index], *below = header + 1;
-  if (header->starts_empty || header->width != header->fields || index + 1 == sample->count ||
+static const Shape *first_data(const Sample *sample) {
+  for (const Shape *row = sample->rows; row < end_of(sample); row++)
+    if (is_data(sample, row)) return row;
+  return NULL;
+}
+
+// Whether a title or prose may have as many fields as the table by chance.
+static bool is_easily_matched(const Sample *sample) {
+  return sample->typical.width <= 2 || sample->dialect.separator == ' ';
+}
+
+// The upper of two rows of words has the names, unless it has gaps, as where it names groups of
+// columns.
+static bool outranks(const Shape *upper, const Shape *lower) {
+  if (!upper->numbers.count != !lower->numbers.count) return !upper->numbers.count;
+  return 4 * (upper->filled + upper->starts_empty) >= 3 * lower->filled;
+}
+
+static bool ends_preamble(const Sample *sample, const Shape *row, const Shape *names) {
+  if (is_comment(sample, row)) return true;
+  if (names->numbers.count) return false;
+  bool is_full = row->filled + row->starts_empty >= names->filled;
+  if (follows_gap(sample, row + 1) && (is_easily_matched(sample) || !is_full)) return true;
+  return is_easily_matched(sample) && (row->numbers.count || text_is_rule(row->text));
+}
+
+// The names among the rows that fit the table above its first data, or NULL.
+static const Shape *names_above(const Sample *sample, const Shape *data) {
+  const Shape *names = NULL;
+  for (const Shape *below = data; below > sample->rows; below--) {
+    const Shape *row = below - 1;
+    if (names && ends_preamble(sample, row, names)) break;
+    bool is_candidate = may_be_names(sample, row);
+    if (text_is_rule(row->text)) continue;
+    bool is_last_comment = !is_comment(sample, below) && !names;
+    if (is_comment(sample, row) && !(is_last_comment && is_candidate)) continue;
+    if (!fits(sample, row)) break;
+    if (is_candidate && (!names || outranks(row, names))) names = row;
+  }
+  return names;
+}
+
+static bool is_all_names(const Shape *row, const Shape *typical) {
+  return !row->numbers.count && row->words + 1 >= typical->width && row->width >= typical->width;
+}
+
+static bool is_title(const Sample *sample, const Shape *row) {
+  const Shape *typical = &sample->typical;
+  const Shape *last = end_of(sample) - 1;
+  if (row + 1 >= last || row->starts_with_number || !row->fields) return false;
+  if (is_comment(sample, row) && is_comment(sample, row + 1) && row->width != typical->width)
+    return true;
+  bool is_narrow = row->width < typical->width;
+  if (is_narrow && row->numbers.count <= 1 && 2 * row->filled <= typical->width) return true;
+  const Shape *wide = row + 1;
+  while (is_narrow && wide->width < typical->width && wide < last) wide++;
+  bool is_above_names = typical->numbers.count && wide < last && is_all_names(wide, typical);
+  return is_above_names && (is_narrow || row->width > row[1].width);
+}
+
+// Whether the rows above are clearly no part of a table that starts here without names in words.
+static bool is_set_off(const Sample *sample, const Shape *row) {
+  if (row == sample->rows) return true;
+  if (row + 1 < end_of(sample) && is_wavelengths(row, row + 1)) return true;
+  return is_comment(sample, row - 1) || text_is_rule(row[-1].text) ||
+         (follows_gap(sample, row) && !fits(sample, row - 1) && !row[-1].numbers.count);
+}
+
+// A table of numbers is found from its data upwards, whatever stands above it. Failing that, what
+// looks like a title is passed over.
+static const Shape *find_first_row(const Sample *sample) {
+  const Shape *data = first_data(sample);
+  const Shape *names = data ? names_above(sample, data) : NULL;
+  bool has_wavelengths = data && data + 1 < end_of(sample) && is_wavelengths(data, data + 1);
+  if (names && !(has_wavelengths && follows_gap(sample, data))) return names;
+  if (data && data > sample->rows && is_set_off(sample, data)) return data;
+  const Shape *row = sample->rows;
+  while (is_title(sample, row)) row++;
+  return row;
+}
+
+// The first of so many like rows of numbers above `first` that they are a table too, or NULL.
+static const Shape *table_above(const Sample *sample, const Shape *first) {
+  size_t run = 0;
+  for (const Shape *row = sample->rows + 1; row < first; row++) {
+    bool is_alike = row->fields == row[-1].fields && row->number_columns == row[-1].number_columns;
+    run = is_alike && row->numbers.count > 1 && !is_comment(sample, row) ? run + 1 : 0;
+    if (run == FEWEST_TO_COMPARE) return row - run;
+  }
+  return NULL;
+}
+
+// The header
+
+// Whether its first and last numbers lie among those of the rows below.
+static bool is_like_rows_below(const Sample *sample, const Shape *row) {
+  size_t first_lower = 0;
+  size_t last_lower = 0;
+  size_t count = 0;
+  for (const Shape *below = row + 1; below < end_of(sample); below++) {
+    if (below->number_columns != row->number_columns) continue;
+    first_lower += below->numbers.first < row->numbers.first;
+    last_lower += below->numbers.last < row->numbers.last;
+    count++;
+  }
+  return count >= FEWEST_TO_COMPARE && first_lower % count && last_lower % count;
+}
+
+static bool has_most_words(const Sample *sample, const Shape *row) {
+  for (const Shape *below = row + 1; below < end_of(sample); below++)
+    if (below->numbers.count && below->words >= row->words) return false;
+  return row->words > 0;
+}
+
+// As pandas names the columns of a bare matrix.
+static bool is_positions(const Sample *sample, const Shape *row) {
+  if (!row->numbers.are_positions) return false;
+  if (row->starts_empty) return true;
+  for (const Shape *below = row + 1; below < end_of(sample); below++)
+    if (below->numbers.has_fraction) return row->numbers.count > 1;
+  return false;
+}
+
+// CSV_DETECT where it cannot be told.
+static CsvPresence judge_header(const Sample *sample, const Shape *row) {
+  const RowNumbers *numbers = &row->numbers;
+  if (numbers->count == 0) return CSV_PRESENT;
+  if (row + 1 == end_of(sample)) return CSV_DETECT;
+  if (is_wavelengths(row, row + 1) || is_positions(sample, row)) return CSV_PRESENT;
+  if (has_most_words(sample, row))
+    return numbers->is_monotone || row->words > numbers->count ? CSV_PRESENT : CSV_DETECT;
+  bool is_measured =
+      numbers->has_fraction && (!numbers->is_monotone || is_like_rows_below(sample, row));
+  return is_measured && !row->starts_empty ? CSV_ABSENT : CSV_DETECT;
+}
+
+// R writes its row names in quotes, or else they count the rows or are words.
+static bool lacks_corner(const Sample *sample, const Shape *header) {
+  const Shape *below = header + 1;
+  if (header->starts_empty || header->width != header->fields || below == end_of(sample) ||
       sample->typical.width != header->fields + 1)
     return false;
-  return (header->starts_quoted && below->starts_quoted) ||
-         (index + 2 < sample->count && below[0].first_value == 1 && below[1].first_value == 2);
+  if (*header->text.start == '"' && *below->text.start == '"') return true;
+  if (below + 1 == end_of(sample)) return false;
+  bool has_spaces = sample->dialect.separator == ' ' || sample->dialect.separator == '\t';
+  return (below[0].numbers.first == 1 && below[1].numbers.first == 2) ||
+         (has_spaces && (below[0].word_columns & below[1].word_columns & 1));
 }
 
-// A row with text, and not even NA, where the others have numbers.
-static bool is_units(const Sample *sample, size_t index) {
-  const Shape *row = &sample->rows[index], *typical = &sample->typical;
-  if (index >= sample->count || row->numbers + row->missing > 0 || typical->numbers < 2)
-    return false;
-  return __builtin_popcountll(row->filled_columns & typical->number_columns) >= 2 ||
-         row->filled + row->starts_empty > typical->filled - typical->numbers + 1;
+// What splits a comment into a name for each column, or 0. NumPy leaves that to its user, so it
+// need not be the separator. In "# of visits" the sign is part of a name.
+static char comment_splitter(const Sample *sample, const Shape *row) {
+  if (!text_starts_with(row->text, "# ") || text_starts_with(row->text, "# of ")) return 0;
+  const char splitters[] = {',', ';', '\t', sample->dialect.separator, ' ', 0};
+  for (const char *splitter = splitters; *splitter; splitter++) {
+    Run quiet = {0};
+    CsvRows rows;
+    Text names = text_after(row->text, 1);
+    csv_rows_start(&rows, "", (CsvDialect){.separator = *splitter}, 1);
+    bool is_right = !csv_rows_next(&quiet, &rows, &names) && rows.width == sample->typical.width;
+    csv_rows_release(&rows);
+    if (is_right) return *splitter;
+  }
+  return 0;
+}
+
+// Notes
+
+// Text, and not even NA, where the others have numbers.
+static bool may_be_note(const Sample *sample, const Shape *row) {
+  const Shape *typical = &sample->typical;
+  if (row->numbers.count + row->missing > 0 || typical->numbers.count < 2) return false;
+  size_t text_columns = typical->filled - typical->numbers.count;
+  return size_of(row->filled_columns & sample->number_columns) >= 2 ||
+         row->filled + row->starts_empty > text_columns + 1;
+}
+
+static bool is_note(const Sample *sample, const Shape *row) {
+  if (text_is_rule(row->text) || (is_comment(sample, row) && !fits(sample, row))) return true;
+  return (row->word_columns & sample->number_columns) && fits(sample, row) && !row->numbers.count &&
+         !row->near_numbers && size_of(sample->number_columns) >= 2;
+}
+
+// A sample whose measurements all say "failed" looks like a note, and so do the names below a title
+// of two cells.
+static bool is_surely_note(const Sample *sample, const Shape *row) {
+  if (!is_note(sample, row)) return false;
+  if (text_is_rule(row->text) || is_comment(sample, row)) return true;
+  if (sample->typical.width <= 2 && !strchr("([", *row->text.start)) return false;
+  size_t repeats = size_of(row->repeating_columns & sample->number_columns);
+  return !row->missing && (row->starts_empty || repeats + 1 < size_of(sample->number_columns));
+}
+
+static Status count_notes(Run *run, const CsvOptions *options, const Sample *sample,
+                          const Shape *header, CsvLayout *layout) {
+  if (options->units == CSV_ABSENT) return STATUS_OK;
+  bool is_stated = options->units == CSV_PRESENT;
+  const Shape *row = header + 1 + (is_stated && header + 1 < end_of(sample));
+  while (row < end_of(sample) && (is_stated ? is_note : is_surely_note)(sample, row)) row++;
+  layout->note_rows = (size_t)(row - header - 1);
+  if (is_stated || row == end_of(sample) || !may_be_note(sample, row)) return STATUS_OK;
+  return csv_fail(run, (CsvPlace){.file = options->name, .line = row->line},
+                  "the row below the header has no numbers; give `units = true` if it holds units, "
+                  "`skip = %zu` if it is the header, or their marker in `missing` if its cells are "
+                  "missing",
+                  row->line - 1);
+}
+
+// The whole
+
+// The comment that holds the names of a table whose first row is `row`, or NULL.
+static const Shape *commented_names(const Sample *sample, const Shape *row) {
+  bool is_below_comment =
+      row > sample->rows && is_data(sample, row) && judge_header(sample, row) != CSV_PRESENT;
+  const Shape *comment = is_below_comment ? row - 1 : row;
+  return comment_splitter(sample, comment) ? comment : NULL;
 }
 
 static Status find_header(Run *run, const CsvOptions *options, const Sample *sample,
                           CsvLayout *layout) {
-  size_t first = 0;
-  bool may_have_title = !options->has_skip && options->header != CSV_HEADER_ABSENT;
-  while (may_have_title && is_title(sample, first)) first++;
-  const Shape *row = &sample->rows[first];
-  CsvHeader header = options->header ? options->header : judge_header(sample, first);
+  const Shape *row = options->has_skip ? sample->rows : find_first_row(sample);
+  const Shape *other = table_above(sample, row);
+  if (other)
+    return csv_fail(run, (CsvPlace){.file = options->name, .line = other->line},
+                    "a table starts here, and another on line %zu; give `skip = %zu` for the "
+                    "second, or `max_rows` for the first",
+                    row->line, row->line - 1);
+  if (options->header == CSV_ABSENT) {
+    bool has_preamble = is_data(sample, row) && is_set_off(sample, row);
+    if (has_preamble) layout->first_line = row->line;
+    return STATUS_OK;
+  }
+  const Shape *comment = commented_names(sample, row);
+  if (comment) {
+    row = comment;
+    layout->comment_splitter = comment_splitter(sample, comment);
+  }
+  CsvPresence header = options->header;
+  if (header == CSV_DETECT) header = comment ? CSV_PRESENT : judge_header(sample, row);
   CsvPlace place = {.file = options->name, .line = row->line};
-  if (first > 0 && header == CSV_HEADER_ABSENT)
+  if (header == CSV_ABSENT && !is_set_off(sample, row))
     return csv_fail(run, place,
                     "the row is wider than the lines above it, and is no header; if those are a "
                     "title, give `skip = %zu`",
                     row->line - 1);
-  if (header == CSV_HEADER_DETECT)
+  if (header == CSV_DETECT)
     return csv_fail(run, place,
                     "the first row holds numbers, so it could be the header or data; give "
                     "`header = true` or `header = false`");
   layout->first_line = row->line;
-  layout->has_header = header == CSV_HEADER_PRESENT;
-  layout->lacks_corner = layout->has_header && lacks_corner(sample, first);
-  if (!layout->has_header || options->has_units || !is_units(sample, first + 1)) return STATUS_OK;
-  place.line = row[1].line;
-  return csv_fail(run, place,
-                  "the row below the header has no numbers; give `units = true` if it holds units, "
-                  "`skip = %zu` if "
-                  "it is the header, or their marker in `missing` if its cells are missing",
-                  place.line - 1);
+  layout->has_header = header == CSV_PRESENT;
+  if (!layout->has_header) return STATUS_OK;
+  layout->lacks_corner = !comment && lacks_corner(sample, row);
+  return count_notes(run, options, sample, row, layout);
 }
 
-Status csv_find_layout(Run *run, const CsvOptions *options, Text head, size_t line, bool is_whole,
-                       CsvLayout *layout) {
-  char separator = declared_separator(head);
-  if (separator) head = (Text){head.start + 5, head.size - 5};
+// Excel's first line "sep=;".
+static char declared_separator(Text head) {
+  size_t size = strlen("sep=");
+  bool is_declared = head.size > size + 1 && strncasecmp(head.start, "sep=", size) == 0 &&
+                     strchr(",;\t|", head.start[size]) && strchr("\r\n", head.start[size + 1]);
+  return (char)(is_declared ? head.start[size] : 0);
+}
+
+static CsvLayout start_layout(Sample *sample, const CsvOptions *options, CsvHead head) {
+  char separator = declared_separator(head.text);
+  if (separator) head.text = text_after(head.text, strlen("sep=;"));
   if (options->separator) separator = options->separator;
+  csv_sample_take(sample, options, separator, head);
+  return (CsvLayout){
+      .dialect = sample->dialect,
+      .first_line = sample->count ? sample->rows[0].line : head.line,
+      .has_header = options->header != CSV_ABSENT,
+      .is_double_spaced = is_double_spaced(sample),
+  };
+}
+
+Status csv_find_layout(Run *run, const CsvOptions *options, CsvHead head, CsvLayout *layout) {
   Sample sample;
-  if (separator)
-    take_sample(&sample, options, separator, head, line, is_whole);
-  else
-    choose_separator(&sample, options, head, line, is_whole);
-  *layout = (CsvLayout){sample.separator, line, options->header != CSV_HEADER_ABSENT, false};
-  return sample.count ? find_header(run, options, &sample, layout) : STATUS_OK;
+  *layout = start_layout(&sample, options, head);
+  Status status = sample.count ? find_header(run, options, &sample, layout) : STATUS_OK;
+  layout->dialect.has_escapes |= layout->lacks_corner; // as write.table does by default
+  return status;
+}
+
+CsvLayout csv_find_layout_to_transpose(const CsvOptions *options, CsvHead head) {
+  Sample sample;
+  CsvLayout layout = start_layout(&sample, options, head);
+  if (!sample.count) return layout;
+  const Shape *row = options->has_skip ? sample.rows : find_first_row(&sample);
+  while (row > sample.rows && !follows_gap(&sample, row) && fits(&sample, row - 1) &&
+         2 * row[-1].filled >= sample.typical.filled)
+    row--;
+  layout.first_line = row->line;
+  layout.has_header = row->starts_empty || has_most_words(&sample, row) ||
+                      judge_header(&sample, row) == CSV_PRESENT;
+  layout.lacks_corner = layout.has_header && lacks_corner(&sample, row);
+  return layout;
 }

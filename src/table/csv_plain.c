@@ -29,7 +29,8 @@ static const char *scan_number(CsvColumn *column, const CellRules *rules, char m
   return after;
 }
 
-// A cell is plain if it has no space at either end and no quote, or lies wholly within two quotes.
+// A cell is plain if it has no space at either end and no quote, or lies wholly within two quotes
+// of which the second cannot be escaped.
 static const char *scan_text(Text *cell, char separator, const char *start, const char *end) {
   bool is_quoted = start < end && *start == '"';
   const char *first = start + is_quoted, *next = first;
@@ -37,7 +38,7 @@ static const char *scan_text(Text *cell, char separator, const char *start, cons
     next++;
   *cell = (Text){first, next - first};
   if (next == end || cell->size > CSV_FIELD_BYTES) return NULL;
-  if (is_quoted) return *next == '"' ? next + 1 : NULL;
+  if (is_quoted) return *next == '"' && next[-1] != '\\' ? next + 1 : NULL;
   bool is_padded = cell->size && ((unsigned char)*first <= ' ' || (unsigned char)next[-1] <= ' ');
   return is_padded ? NULL : next;
 }
@@ -52,8 +53,9 @@ const char *csv_scan_plain_line(CsvColumn *columns, size_t count, const CsvNumbe
   for (CsvColumn *column = columns;; next++) {
     const char *start = next;
     column->pending.start = NULL;
-    next = column->is_numbers ? scan_number(column, &numbers->options->rules, mark, row, start, end)
-                              : NULL;
+    next = column->is_numbers && !column->is_percent
+               ? scan_number(column, &numbers->options->rules, mark, row, start, end)
+               : NULL;
     if (!next || next == end || (*next != separator && !is_line_end(*next)))
       next = scan_text(&column->pending, separator, start, end);
     if (!next || next == end) return NULL;

@@ -1,7 +1,9 @@
 #include "table/csv_reader.h"
 
+#include "table/csv_names.h"
 #include "table/csv_plain.h"
 #include "table/csv_totals.h"
+#include "table/csv_transpose.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +13,8 @@ enum {
   HEAD_LINES = 32,
   SETTLING_ROWS = 1000, // the types are settled after these rows or cells
   SETTLING_CELLS = 100000,
+  WIDE_BYTES = 32,              // that tell UTF-16 from small binary numbers
+  TEXT_BYTES_PER_CONTROL = 100, // random bytes hold ten times as many control characters
 };
 
 static CsvPlace at_row(const CsvReader *reader) {
@@ -20,77 +24,6 @@ static CsvPlace at_row(const CsvReader *reader) {
 bool csv_reader_is_full(const CsvReader *reader) {
   if (reader->options.stops_at_names) return reader->columns != NULL;
   return reader->options.max_rows && reader->rows_read >= reader->options.max_rows;
-}
-
-// Names
-
-// A name that is taken gets a suffix: x, x_2, x_3.
-static Status add_name(Run *run, Dictionary *names, Text name) {
-  int32_t wanted = names->count, code = dictionary_add(names, name, 0);
-  Buffer renamed = {0};
-  for (int32_t first = code; code >= 0 && code != wanted;) {
-    char suffix[32];
-    snprintf(suffix, sizeof suffix, "_%zu", dictionary_entry(names, first)->uses);
-    renamed.size = 0;
-    bool has_memory = buffer_append(&renamed, name.start, name.size) &&
-                      buffer_append(&renamed, suffix, strlen(suffix));
-    code = has_memory ? dictionary_add(names, (Text){renamed.data, renamed.size}, 0) : -1;
-    if (code >= 0 && code != wanted) dictionary_add(names, name, 0);
-  }
-  buffer_release(&renamed);
-  return code < 0 ? run_out_of_memory(run) : STATUS_OK;
-}
-
-static Text header_field(const CsvReader *reader, size_t column) {
-  if (!reader->layout.has_header || column < reader->layout.lacks_corner) return text_of("");
-  return csv_rows_field(&reader->rows, column - reader->layout.lacks_corner);
-}
-
-static Status name_column(Run *run, CsvReader *reader, size_t j) {
-  CsvColumn *column = &reader->columns[j];
-  Text name = header_field(reader, j);
-  CsvPlace place = at_row(reader);
-  place.column = j + 1;
-  if (csv_check_utf8(run, place, name)) return STATUS_INVALID;
-  column->place = (CsvPlace){.file = place.file, .column = place.column};
-  column->is_filled = name.size > 0;
-  if (name.size) return add_name(run, &reader->names, cell_unguard(name));
-  if (j == 0 && reader->layout.has_header) {
-    reader->row_names = ROW_NAMES_KEPT;
-    column->must_be_text = true;
-    return add_name(run, &reader->names, text_of("row"));
-  }
-  char made_up[32];
-  snprintf(made_up, sizeof made_up, "V%zu", j + 1);
-  return add_name(run, &reader->names, text_of(made_up));
-}
-
-static Status mark_text_columns(Run *run, CsvReader *reader) {
-  for (size_t k = 0; k < reader->options.text_column_count; k++) {
-    Text name = reader->options.text_columns[k];
-    int32_t j = dictionary_find(&reader->names, name);
-    if (j < 0)
-      return csv_fail(run, at_row(reader), "`text` names \"%s\", which is not a column",
-                      csv_excerpt(name).text);
-    reader->columns[j].must_be_text = true;
-  }
-  return STATUS_OK;
-}
-
-static Status make_columns(Run *run, CsvReader *reader) {
-  const CsvRows *rows = &reader->rows;
-  size_t count = rows->field_count + reader->layout.lacks_corner;
-  reader->columns = calloc(count, sizeof *reader->columns);
-  if (!reader->columns) return run_out_of_memory(run);
-  reader->column_count = count;
-  reader->fewest_fields = rows->width + reader->layout.lacks_corner;
-  for (size_t j = 0; j < count; j++) {
-    Status status = name_column(run, reader, j);
-    if (status) return status;
-  }
-  for (size_t j = 0; j < count; j++)
-    reader->columns[j].place.column_name = dictionary_text(&reader->names, (int32_t)j);
-  return mark_text_columns(run, reader);
 }
 
 // Rows
@@ -115,11 +48,14 @@ static Status settle(Run *run, CsvReader *reader, bool at_end) {
   return status;
 }
 
+static bool is_kept(const CsvOptions *options, size_t row) {
+  return !options->has_range || (row >= options->keep_from && row < options->keep_to);
+}
+
 // A row outside the range to keep is overwritten by the next.
 static Status count_row(Run *run, CsvReader *reader) {
-  const CsvOptions *options = &reader->options;
   size_t row = reader->rows_read++;
-  reader->row_count += !options->has_range || (row >= options->keep_from && row < options->keep_to);
+  reader->row_count += is_kept(&reader->options, row);
   bool is_due =
       !reader->is_settled && (row >= SETTLING_ROWS || row * reader->column_count >= SETTLING_CELLS);
   Status status = is_due ? settle(run, reader, false) : STATUS_OK;
@@ -127,6 +63,8 @@ static Status count_row(Run *run, CsvReader *reader) {
 }
 
 static Status store_row(Run *run, CsvReader *reader, size_t line) {
+  reader->follows_gap = false;
+  reader->trailing_gaps = 0;
   for (CsvColumn *column = reader->columns; column < reader->columns + reader->column_count;
        column++) {
     if (!column->pending.start) continue;
@@ -155,11 +93,11 @@ static Status check_field_count(Run *run, const CsvReader *reader) {
 }
 
 static void copy_names(CsvReader *reader) {
-  CsvCopy row = reader->copy; // the first row of data, which is still open
+  CsvCopy row = reader->copy; // any first row of data, which is still open
   reader->copy = (CsvCopy){.heads = 1};
   for (size_t j = 0; j < reader->column_count; j++)
     csv_copy_add_cell(&reader->copy, reader->columns[j].place.column_name,
-                      csv_copy_separator(reader->layout.separator));
+                      csv_copy_separator(reader->layout.dialect.separator));
   csv_copy_end_row(&reader->copy);
   csv_copy_add(&reader->copy, (Text){row.bytes.data, row.bytes.size});
   reader->copy.is_out_of_memory |= row.is_out_of_memory;
@@ -186,58 +124,90 @@ static bool copy_plain_line(CsvReader *reader, Text line) {
   return true;
 }
 
+// In a table of one column, an empty line is how a spreadsheet writes an empty cell.
+static Status take_gap(Run *run, CsvReader *reader) {
+  if (reader->layout.is_double_spaced) return STATUS_OK;
+  reader->follows_gap = true;
+  if (reader->fewest_fields != 1 || reader->notes_left) return STATUS_OK;
+  if (reader->options.keeps_copy)
+    csv_copy_end_parsed_row(&reader->copy, &reader->rows, reader->column_count, false);
+  for (size_t j = 0; j < reader->column_count; j++) reader->columns[j].pending = text_of("");
+  size_t gaps = reader->trailing_gaps + 1;
+  Status status = store_row(run, reader, reader->rows.row_line);
+  reader->trailing_gaps = gaps;
+  return status;
+}
+
+static Status start_table(Run *run, CsvReader *reader, const CsvRows *first) {
+  Status status = csv_make_columns(run, reader, first);
+  reader->notes_left = reader->layout.note_rows;
+  return status ? status : make_room(run, reader);
+}
+
+static void take_note(CsvReader *reader) {
+  const CsvRows *rows = &reader->rows;
+  if (!*reader->first_note.text)
+    reader->first_note = csv_excerpt(csv_rows_field(rows, rows->width - 1));
+  copy_row(reader, true);
+  reader->notes_left--;
+}
+
+static Status take_data(Run *run, CsvReader *reader) {
+  const CsvRows *rows = &reader->rows;
+  if (csv_rows_is_remark(rows, reader->fewest_fields, reader->follows_gap)) return STATUS_OK;
+  copy_row(reader, false);
+  for (size_t j = 0; j < reader->column_count; j++)
+    reader->columns[j].pending = csv_rows_field(rows, j);
+  Status status = check_field_count(run, reader);
+  return status ? status : store_row(run, reader, rows->row_line);
+}
+
+// Called when a line has ended outside quotes.
 static Status take_row(Run *run, CsvReader *reader) {
   const CsvRows *rows = &reader->rows;
   if (!rows->has_row || rows->is_blank || (rows->width == 0 && reader->column_count != 1))
-    return STATUS_OK;
-  Status status = STATUS_OK;
+    return take_gap(run, reader);
   if (!reader->columns) {
-    status = make_columns(run, reader);
-    if (!status) status = make_room(run, reader);
-    reader->awaits_units = reader->layout.has_header && reader->options.has_units;
+    Status status = start_table(run, reader, rows);
     if (!status && reader->layout.has_header) copy_row(reader, true);
     if (status || reader->layout.has_header || reader->options.stops_at_names) return status;
   }
-  copy_row(reader, reader->awaits_units);
-  if (reader->awaits_units) {
-    reader->awaits_units = false;
-    return STATUS_OK;
-  }
-  for (size_t j = 0; j < reader->column_count; j++)
-    reader->columns[j].pending = csv_rows_field(rows, j);
-  status = check_field_count(run, reader);
-  return status ? status : store_row(run, reader, rows->row_line);
+  if (!reader->notes_left) return take_data(run, reader);
+  take_note(reader);
+  return STATUS_OK;
 }
 
 static Status parse_line(Run *run, CsvReader *reader, Text *input) {
   const char *start = input->start;
-  if (!reader->rows.is_row_open) csv_copy_restart(&reader->copy);
-  Status status = csv_rows_feed(run, &reader->rows, input);
+  CsvRows *rows = &reader->rows;
+  size_t line = rows->line;
+  if (!rows->is_row_open) csv_copy_restart(&reader->copy);
+  Status status = csv_rows_feed(run, rows, input);
   if (reader->options.keeps_copy) csv_copy_add(&reader->copy, (Text){start, input->start - start});
-  return status ? status : take_row(run, reader);
+  return status || rows->is_row_open || rows->line == line ? status : take_row(run, reader);
+}
+
+// Where the line at the start of the input ends, if the short cut has read it.
+static const char *scan_plain_line(CsvReader *reader, Text input) {
+  if (!reader->columns || reader->rows.is_row_open || reader->notes_left || reader->follows_gap)
+    return NULL;
+  const char *end = csv_scan_plain_line(reader->columns, reader->column_count, &reader->numbers,
+                                        reader->layout.dialect.separator, reader->row_count, input);
+  if (!end || !reader->options.keeps_copy) return end;
+  return copy_plain_line(reader, (Text){input.start, end + 1 - input.start}) ? end : NULL;
 }
 
 static Status take_line(Run *run, CsvReader *reader, Text *input) {
-  CsvRows *rows = &reader->rows;
-  const char *end =
-      reader->columns && !rows->is_row_open && !reader->awaits_units
-          ? csv_scan_plain_line(reader->columns, reader->column_count, &reader->numbers,
-                                reader->layout.separator, reader->row_count, *input)
-          : NULL;
-  if (!end || (reader->options.keeps_copy &&
-               !copy_plain_line(reader, (Text){input->start, end + 1 - input->start})))
-    return parse_line(run, reader, input);
-  size_t line = rows->line;
-  *input = (Text){end, input->size - (size_t)(end - input->start)};
-  rows->after_return = false;
-  csv_rows_skip(rows, input);
-  if (rows->after_return && input->size && *input->start == '\n') csv_rows_skip(rows, input);
+  const char *end = scan_plain_line(reader, *input);
+  if (!end) return parse_line(run, reader, input);
+  size_t line = reader->rows.line;
+  *input = text_after(*input, (size_t)(end - input->start));
+  reader->rows.after_return = false;
+  csv_rows_skip_line(&reader->rows, input);
   return store_row(run, reader, line);
 }
 
 static Status parse(Run *run, CsvReader *reader, Text input) {
-  while (input.size && reader->rows.line < reader->layout.first_line)
-    csv_rows_skip(&reader->rows, &input);
   Status status = STATUS_OK;
   while (input.size && !status && !csv_reader_is_full(reader)) {
     status = take_line(run, reader, &input);
@@ -248,20 +218,97 @@ static Status parse(Run *run, CsvReader *reader, Text input) {
 
 // The start of the file
 
-static Status start_parsing(Run *run, CsvReader *reader, bool is_whole) {
-  const CsvOptions *options = &reader->options;
-  Text head = {reader->head.data ? reader->head.data : "", reader->head.size};
-  while (head.size >= 3 && memcmp(head.start, "\ufeff", 3) == 0) {
-    head = (Text){head.start + 3, head.size - 3};
-    reader->has_byte_order_mark = true;
+static bool is_control(unsigned char c) {
+  return c < ' ' && (c == 0 || !strchr("\t\n\v\f\r\x1a\x1b", c));
+}
+
+// As UTF-16 without a byte-order mark: every other byte is zero, and the rest are characters.
+static bool is_wide(Text start) {
+  size_t size = start.size < WIDE_BYTES ? start.size : WIDE_BYTES;
+  for (size_t i = 1; i < size; i++) {
+    char letter = (char)(start.start[i - 1] | start.start[i]);
+    if ((start.start[i - 1] && start.start[i]) || is_control(letter)) return false;
   }
-  size_t line = options->skip + 1;
-  Status status = csv_find_layout(run, options, head, line, is_whole, &reader->layout);
+  return size > 1;
+}
+
+// `start` is the start of the file, or empty if only later bytes are at fault.
+static Status fail_not_text(Run *run, const CsvReader *reader, Text start) {
+  CsvPlace place = {.file = reader->options.name};
+  if (is_wide(start) || text_starts_with(start, "\xff\xfe") || text_starts_with(start, "\xfe\xff"))
+    return csv_fail(run, place, "the file is not UTF-8; give `encoding = \"UTF-16\"`");
+  if (text_starts_with(start, "PK\3\4") || text_starts_with(start, "\xd0\xcf\x11\xe0"))
+    return csv_fail(run, place, "not a text file, but a workbook or an archive; save it as CSV");
+  return csv_fail(run, place,
+                  "not a text file, as it holds zero bytes or other binary data; export it as CSV");
+}
+
+static bool is_text(Text head) {
+  size_t controls = 0;
+  for (size_t i = 0; i < head.size; i++) controls += is_control(head.start[i]);
+  bool has_few = controls <= 1 + head.size / TEXT_BYTES_PER_CONTROL;
+  return !memchr(head.start, 0, head.size) && (has_few || text_is_utf8(head));
+}
+
+static Status take_commented_names(Run *run, CsvReader *reader, Text *input) {
+  CsvRows names;
+  CsvDialect dialect = {.separator = reader->layout.comment_splitter};
+  csv_rows_start(&names, reader->options.name, dialect, reader->rows.line);
+  *input = text_after(*input, strlen("#"));
+  Status status = csv_rows_next(run, &names, input);
+  if (!status) status = start_table(run, reader, &names);
+  if (!status && reader->options.keeps_copy) copy_names(reader);
+  reader->rows.line = names.line;
+  csv_rows_release(&names);
+  return status;
+}
+
+static Status parse_head(Run *run, CsvReader *reader, CsvHead head) {
+  const CsvLayout *layout = &reader->layout;
+  Status status = csv_find_layout(run, &reader->options, head, &reader->layout);
   if (status) return status;
   reader->has_layout = true;
-  reader->numbers.options = options;
-  csv_rows_start(&reader->rows, options->name, reader->layout.separator, line);
-  status = parse(run, reader, head);
+  reader->numbers.options = &reader->options;
+  csv_rows_start(&reader->rows, reader->options.name, layout->dialect, head.line);
+  while (head.text.size && reader->rows.line < layout->first_line)
+    csv_rows_skip_line(&reader->rows, &head.text);
+  if (layout->comment_splitter) status = take_commented_names(run, reader, &head.text);
+  return status ? status : parse(run, reader, head.text);
+}
+
+static Status parse_transposed(Run *run, CsvReader *reader, CsvHead file) {
+  CsvOptions *options = &reader->options;
+  CsvLayout layout = csv_find_layout_to_transpose(options, file);
+  SCOPED_BUFFER Buffer table = {0};
+  Status status = csv_transpose(run, options->name, file, &layout, &table);
+  if (status) return status;
+  buffer_release(&reader->head);
+  snprintf(reader->transposed_name, sizeof reader->transposed_name, "%s after transposing",
+           csv_excerpt(text_of(options->name)).text);
+  options->name = reader->transposed_name;
+  options->separator = csv_copy_separator(layout.dialect.separator);
+  options->has_skip = true;
+  if (options->units == CSV_DETECT) options->units = CSV_ABSENT;
+  reader->has_sample_names = layout.has_header;
+  CsvHead head = {.text = {table.size ? table.data : "", table.size}, .line = 1, .is_whole = true};
+  status = parse_head(run, reader, head);
+  reader->layout.first_line = layout.first_line;
+  return status;
+}
+
+static Status start_parsing(Run *run, CsvReader *reader, bool is_whole) {
+  CsvHead head = {
+      .text = {reader->head.data ? reader->head.data : "", reader->head.size},
+      .line = reader->options.skip + 1,
+      .is_whole = is_whole,
+  };
+  if (!is_text(head.text)) return fail_not_text(run, reader, head.text);
+  while (text_starts_with(head.text, "\ufeff")) {
+    head.text = text_after(head.text, strlen("\ufeff"));
+    reader->has_byte_order_mark = true;
+  }
+  Status status = reader->options.transposes ? parse_transposed(run, reader, head)
+                                             : parse_head(run, reader, head);
   buffer_release(&reader->head);
   return status;
 }
@@ -278,16 +325,15 @@ static Status add_to_head(Run *run, CsvReader *reader, Text bytes) {
     reader->head_lines += next < end;
   }
   bool is_enough = reader->head.size >= HEAD_BYTES && reader->head_lines >= HEAD_LINES;
-  return is_enough || reader->head.size > CSV_ROW_BYTES ? start_parsing(run, reader, false)
-                                                        : STATUS_OK;
+  if (reader->options.transposes || !(is_enough || reader->head.size > CSV_ROW_BYTES))
+    return STATUS_OK;
+  return start_parsing(run, reader, false);
 }
 
 Status csv_reader_feed(Run *run, CsvReader *reader, Text bytes) {
-  if (memchr(bytes.start, 0, bytes.size))
-    return csv_fail(run, (CsvPlace){.file = reader->options.name},
-                    "the file holds zero bytes, so it is not UTF-8 text; if it is a workbook or an "
-                    "archive, save it as CSV; if it is Unicode text, give `encoding = \"UTF-16\"`");
-  return reader->has_layout ? parse(run, reader, bytes) : add_to_head(run, reader, bytes);
+  if (!reader->has_layout) return add_to_head(run, reader, bytes);
+  if (memchr(bytes.start, 0, bytes.size)) return fail_not_text(run, reader, text_of(""));
+  return parse(run, reader, bytes);
 }
 
 // The end of the file
@@ -309,25 +355,45 @@ static void drop_idle_columns(CsvReader *reader) {
   reader->column_count = kept;
 }
 
+// Editors leave empty lines at the end of a file.
+static void drop_trailing_gaps(CsvReader *reader) {
+  for (; reader->trailing_gaps; reader->trailing_gaps--) {
+    reader->rows_read--;
+    reader->row_count -= is_kept(&reader->options, reader->rows_read);
+    csv_copy_drop_row(&reader->copy);
+  }
+}
+
+static Status take_last_row(Run *run, CsvReader *reader) {
+  if (reader->rows.is_row_open) {
+    csv_copy_add(&reader->copy, text_of("\n"));
+    Status status = csv_rows_finish(run, &reader->rows);
+    if (!status) status = take_row(run, reader);
+    if (status) return status;
+  }
+  drop_trailing_gaps(reader);
+  return STATUS_OK;
+}
+
+static Status end_columns(Run *run, CsvReader *reader) {
+  if (!reader->options.stops_at_names) drop_idle_columns(reader);
+  Status status = settle(run, reader, true);
+  for (size_t j = 0; j < reader->column_count && !status; j++)
+    if (!reader->columns[j].is_numbers)
+      status =
+          csv_column_end_text(run, &reader->columns[j], &reader->options.rules, reader->row_count);
+  return status ? status : csv_check_marks(run, &reader->numbers, reader->layout.dialect.separator);
+}
+
 Status csv_reader_finish(Run *run, CsvReader *reader) {
   Status status = reader->has_layout ? STATUS_OK : start_parsing(run, reader, true);
-  if (!status && !csv_reader_is_full(reader)) {
-    csv_copy_add(&reader->copy, text_of("\n")); // the last row may have no line end
-    status = csv_rows_finish(run, &reader->rows);
-    if (!status) status = take_row(run, reader);
-  }
+  if (!status && !csv_reader_is_full(reader)) status = take_last_row(run, reader);
   if (status) return status;
   if (reader->copy.is_out_of_memory) return run_out_of_memory(run);
   if (!reader->columns)
     return csv_fail(run, (CsvPlace){.file = reader->options.name}, "the file is empty%s",
                     reader->options.skip ? " below the lines to skip" : "");
-  if (!reader->options.stops_at_names) drop_idle_columns(reader);
-  status = settle(run, reader, true);
-  for (size_t j = 0; j < reader->column_count && !status; j++)
-    if (!reader->columns[j].is_numbers)
-      status =
-          csv_column_end_text(run, &reader->columns[j], &reader->options.rules, reader->row_count);
-  if (!status) status = csv_check_marks(run, &reader->numbers, reader->layout.separator);
+  status = end_columns(run, reader);
   if (status || reader->options.max_rows || reader->options.has_range) return status;
   return csv_check_totals(run, reader->columns, reader->column_count, reader->row_count);
 }

@@ -19,10 +19,16 @@ typedef struct {
   RowNames row_names; // what became of an unnamed first column
   CsvLayout layout;
   bool has_byte_order_mark;
-  CsvCopy copy; // if the options ask for it
+  Excerpt first_note; // the start of the first of the layout's note_rows
+  CsvCopy copy;       // if the options ask for it
 
   Buffer head; // the file's start, until the layout is known
-  bool has_layout, awaits_units, is_settled;
+  bool has_layout, is_settled;
+  bool follows_gap;          // the last line was empty, or a remark
+  bool has_sample_names;     // in the first column, which was the header before transposing
+  size_t notes_left;         // of the rows between the names and the data
+  size_t trailing_gaps;      // empty lines that are the last rows so far, in a table of one column
+  char transposed_name[256]; // for messages
   size_t head_lines, capacity;
   size_t fewest_fields; // that a row may have
   CsvRows rows;

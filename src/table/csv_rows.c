@@ -1,17 +1,19 @@
 #include "table/csv_rows.h"
 
+#include <string.h>
+
 enum { OPTIONS = CSV_STRICT_FINI | CSV_EMPTY_IS_NULL, PARSER_BLOCK = 1 << 16 };
 
-void csv_rows_start(CsvRows *rows, const char *file, char separator, size_t line) {
-  *rows = (CsvRows){.file = file, .line = line};
+void csv_rows_start(CsvRows *rows, const char *file, CsvDialect dialect, size_t line) {
+  *rows = (CsvRows){.dialect = dialect, .file = file, .line = line};
   csv_init(&rows->parser, OPTIONS);
-  csv_set_delim(&rows->parser, separator);
+  csv_set_delim(&rows->parser, dialect.separator);
   csv_set_blk_size(&rows->parser, PARSER_BLOCK);
 }
 
 static void add_field(void *text, size_t size, void *context) {
   CsvRows *rows = context;
-  if (!text && csv_get_delim(&rows->parser) == ' ') return; // a run of spaces is one separator
+  if (!text && rows->dialect.separator == ' ') return; // a run of spaces is one separator
   if (rows->field_count > CSV_COLUMNS) return;
   if (!buffer_append(&rows->bytes, text, size) ||
       !buffer_append(&rows->ends, &rows->bytes.size, sizeof(size_t))) {
@@ -37,10 +39,15 @@ Text csv_rows_field(const CsvRows *rows, size_t index) {
 }
 
 static void open_row(CsvRows *rows) {
-  rows->bytes.size = rows->ends.size = rows->field_count = rows->width = rows->row_bytes = 0;
+  rows->bytes.size = 0;
+  rows->ends.size = 0;
+  rows->field_count = 0;
+  rows->width = 0;
+  rows->row_bytes = 0;
   rows->row_line = rows->line;
   rows->has_row = false;
-  rows->is_blank = rows->is_row_open = true;
+  rows->is_blank = true;
+  rows->is_row_open = true;
 }
 
 static Status fail_in_field(Run *run, const CsvRows *rows, size_t index, const char *message) {
@@ -78,6 +85,48 @@ void csv_rows_skip(CsvRows *rows, Text *input) {
   *input = (Text){end, input->size - size};
 }
 
+void csv_rows_skip_line(CsvRows *rows, Text *input) {
+  size_t line = rows->line;
+  while (input->size && rows->line == line) csv_rows_skip(rows, input);
+  if (rows->after_return && text_starts_with(*input, "\n")) csv_rows_skip(rows, input);
+}
+
+static char *respell_quoted(Respelling *state, bool has_escapes, char c, char *out) {
+  if (state->holds_backslash) *out++ = c == '"' ? '"' : '\\';
+  bool is_escaped = state->holds_backslash && c == '"';
+  state->holds_backslash = has_escapes && c == '\\';
+  state->follows_quote = c == '"' && !is_escaped;
+  state->is_in_quotes = !state->follows_quote;
+  if (!state->holds_backslash) *out++ = c;
+  return out;
+}
+
+static char *respell_unquoted(Respelling *state, char separator, char c, char *out) {
+  if (c == '\t' && separator == ' ') c = ' ';
+  state->is_in_quotes = c == '"' && (!state->is_in_field || state->follows_quote);
+  state->follows_quote = false;
+  if (c == separator || c == '\n' || c == '\r')
+    state->is_in_field = false;
+  else if (c != ' ' && c != '\t')
+    state->is_in_field = true;
+  *out++ = c;
+  return out;
+}
+
+// libcsv knows one separator, and no escape but a doubled quote.
+static Text respell(CsvRows *rows, Text text) {
+  if (rows->dialect.separator != ' ' && !rows->dialect.has_escapes) return text;
+  Respelling *state = &rows->respelling;
+  char *start = buffer_reserve(&state->bytes, text.size + 1);
+  rows->is_out_of_memory |= !start;
+  if (!start) return text;
+  char *out = start;
+  for (const char *next = text.start; next < text.start + text.size; next++)
+    out = state->is_in_quotes ? respell_quoted(state, rows->dialect.has_escapes, *next, out)
+                              : respell_unquoted(state, rows->dialect.separator, *next, out);
+  return (Text){start, out - start};
+}
+
 Status csv_rows_feed(Run *run, CsvRows *rows, Text *input) {
   if (!rows->is_row_open) open_row(rows);
   // A stray quote, as in 5" pipe, is harmless within a line. In a row that runs over several lines
@@ -86,7 +135,8 @@ Status csv_rows_feed(Run *run, CsvRows *rows, Text *input) {
   const char *start = input->start;
   csv_rows_skip(rows, input);
   size_t size = (size_t)(input->start - start);
-  csv_parse(&rows->parser, start, size, add_field, end_row, rows);
+  Text standard = respell(rows, (Text){start, size});
+  csv_parse(&rows->parser, standard.start, standard.size, add_field, end_row, rows);
   rows->row_bytes += size;
   bool has_line_ended = start[size - 1] == '\n' || start[size - 1] == '\r';
   if (has_line_ended && !rows->parser.quoted) rows->is_row_open = false;
@@ -101,8 +151,34 @@ Status csv_rows_finish(Run *run, CsvRows *rows) {
   return check_row(run, rows);
 }
 
+Status csv_rows_next(Run *run, CsvRows *rows, Text *input) {
+  Status status = csv_rows_feed(run, rows, input);
+  while (!status && rows->is_row_open)
+    status = input->size ? csv_rows_feed(run, rows, input) : csv_rows_finish(run, rows);
+  if (rows->after_return && text_starts_with(*input, "\n")) csv_rows_skip(rows, input);
+  return status;
+}
+
+bool csv_rows_is_remark(const CsvRows *rows, size_t fewest_fields, bool follows_gap) {
+  Text first = csv_rows_field(rows, 0);
+  bool is_short = rows->field_count < fewest_fields;
+  bool is_spaced = rows->dialect.separator == ' ';
+  if (is_short && rows->width == 1 && text_is_rule(first)) return true;
+  if (text_starts_with(first, "# ") && is_short) return true;
+  if (text_equals(first, text_of("#")) && (is_short || is_spaced) && fewest_fields) return true;
+  // A spreadsheet pads a footnote with separators; a sample's name is seldom a sentence.
+  bool is_sentence = fewest_fields > 1 && rows->width == 1 &&
+                     memchr(first.start, ' ', first.size) &&
+                     (memchr(first.start, ':', first.size) || first.start[first.size - 1] == '.');
+  if (!follows_gap || !(is_short || is_sentence)) return false;
+  for (size_t j = 0; j < rows->width; j++)
+    if (cell_read(csv_rows_field(rows, j), &(CellRules){0}).kind == CELL_NUMBER) return false;
+  return true;
+}
+
 void csv_rows_release(CsvRows *rows) {
   if (rows->parser.free_func) csv_free(&rows->parser);
   buffer_release(&rows->bytes);
   buffer_release(&rows->ends);
+  buffer_release(&rows->respelling.bytes);
 }

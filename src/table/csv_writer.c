@@ -6,15 +6,19 @@
 
 bool csv_must_guard_numbers(const Text *levels, size_t count) {
   for (size_t i = 0; i < count; i++)
-    if (cell_read(levels[i], &(CellRules){0}).kind == CELL_NUMBER) return true;
+    if (cell_read(levels[i], &(CellRules){0}).kind == CELL_NUMBER ||
+        cell_percentage(levels[i]).size)
+      return true;
   return false;
 }
 
-// Every separator that a reader might try counts, and so does a space that it would trim.
+// Every separator that a reader might try counts, and so do a space that it would trim and the
+// sign of a comment.
 static bool needs_quotes(Text text, char separator) {
   for (size_t i = 0; i < text.size; i++)
     if (text.start[i] == separator || strchr("\",;|\t\r\n", text.start[i])) return true;
-  return text.size && (*text.start == ' ' || text.start[text.size - 1] == ' ');
+  return text.size &&
+         (*text.start == '#' || *text.start == ' ' || text.start[text.size - 1] == ' ');
 }
 
 // Writes the cell and a separator.

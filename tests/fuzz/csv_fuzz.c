@@ -22,8 +22,9 @@ static CsvOptions choose_options(unsigned first, unsigned second) {
       .separator = "\0\0\0\0,;\t "[first % 8],
       .rules = {"\0\0.,"[first / 8 % 4], markers, first / 32 % 2, numbers, first / 32 % 2,
                 .reads_limits = second / 32 % 2, .below_limit = 0.5},
-      .header = (CsvHeader)(first / 64 % 3),
-      .has_units = second / 4 % 8 == 4,
+      .header = (CsvPresence)(first / 64 % 3),
+      .units = second / 4 % 8 == 4 ? CSV_PRESENT : CSV_DETECT,
+      .transposes = second / 4 % 8 == 3,
       .has_skip = second % 4 > 1,
       .skip = second % 4 == 3,
       .text_columns = markers + 1,
@@ -89,10 +90,10 @@ static void check_round_trip(Run *run, const CsvReader *table) {
 static void check_copy(Run *run, const CsvReader *table, Text input) {
   size_t count = table->copy.ends.size / sizeof(size_t), width = 0;
   require(count == table->copy.heads + table->row_count, "the copy has lost a row", input);
-  char separator = csv_copy_separator(table->layout.separator);
+  char separator = csv_copy_separator(table->layout.dialect.separator);
   for (size_t i = 0; i < count; i++) {
     CsvRows rows;
-    csv_rows_start(&rows, "copy", separator, 1);
+    csv_rows_start(&rows, "copy", (CsvDialect){.separator = separator}, 1);
     Text parts[] = {csv_copy_row(&table->copy, i), {(char[]){separator, 'x', '\n'}, 3}};
     for (Text *part = parts; part < parts + 2; part++)
       while (part->size)

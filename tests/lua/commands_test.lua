@@ -73,22 +73,118 @@ t.test("what is no measurement is left out, and said to be", function()
   write(
     "ids.csv",
     '"",n,SampleID,Type,Note,Flat,Void,x,NO,label,posterior_1,Jahr',
-    '"{i}",{i},7{third},{third},a{i},2.5,,{x},{third},{third},{y},202{third}'
+    '"{i}",{i},7{third},{third},a{i},2.5,,{x},{third},{third},0.{i},202{third}'
   )
   t.contains(
     succeeds("cluster ids.csv %s", QUICK),
     "Using 2 columns: x, NO\n",
     "(row numbers): the unnamed first column",
-    "(serial numbers): n\n",
-    "named as a code): SampleID, Type, label\n",
+    "(row numbers): n\n",
+    "(named as an identifier): SampleID\n",
+    "(named as a class): Type, label\n",
     "(text): Note\n",
     "(constant): Flat\n",
     "(empty): Void\n",
-    "(years): Jahr\n",
-    "few values (--drop any code): NO\n",
+    "(named as a year): Jahr\n",
     "(an earlier result): posterior_1\n"
   )
   t.contains(succeeds("cluster ids.csv --columns n,x %s", QUICK), "Using 2 columns: n, x\n")
+end)
+
+local function is_used(name, pattern)
+  write("one.csv", ('x,y,"%s"'):format(name), "{x},{y}," .. pattern)
+  return succeeds("cluster one.csv --models EII --groups 1"):find "Using 3 columns" ~= nil
+end
+
+t.test("a column of numbers is left out only on proof", function()
+  local measured = "Visits per year;Defects per batch;Red Label;Cell number;Lines of code;Lipid;"
+    .. "Years;Reaction time;Time (s);Heat index;Sample mass;Pipe ID (mm);Blood group count;rpm"
+  for name in measured:gmatch "[^;]+" do
+    assert(is_used(name, "20{third}{third}"), name)
+  end
+  local named = "id;ID;Sample ID;sample_no;Sample #;sampleid;PatientID;customer_id;Subject;"
+    .. "Lot Number;id_plant;ZIP code;Unnamed: 0;Class;true label;group_id;Year;Harvest year;time"
+  for name in named:gmatch "[^;]+" do
+    assert(not is_used(name, "20{third}{third}"), name)
+  end
+  assert(is_used("speed", "{i}{third}"), "a sorted measurement")
+  assert(is_used("ID", "{third}.{i}"), "a fraction is no identifier")
+  assert(is_used("posterior_width", "0.{i}"), "without a label it is no result")
+  assert(not is_used("Time (s)", "{i}.5"), "a clock")
+end)
+
+-- Six spectra of two kinds in columns, or in rows.
+local function write_spectra(name, corner, first, in_rows)
+  local cells = t.matrix(31, 7, function(i, j)
+    if i == 1 then return j == 1 and corner or "S" .. j end
+    local value = math.exp(-((i - 12 - 6 * (j % 2)) / 5) ^ 2) + math.sin(i * j * j) / 50
+    return j == 1 and first + 2 * i or ("%.4f"):format(value)
+  end)
+  local lines = {}
+  for i, row in
+    ipairs(not in_rows and cells or t.matrix(7, 31, function(j, k)
+      return cells[k][j]
+    end))
+  do
+    lines[i] = table.concat(row, ",")
+  end
+  t.file(name, table.concat(lines, "\n") .. "\n")
+end
+
+t.test("samples in columns are never clustered as rows unasked", function()
+  for _, corner in ipairs { "Wavelength (nm)", "cm-1", "", "x", "Time" } do
+    write_spectra("wide.csv", corner, 400)
+    refused(1, "cluster wide.csv", "--transpose if so, or --no-transpose")
+  end
+  t.contains(succeeds "cluster wide.csv --no-transpose --models EII --groups 1", "30 rows")
+  succeeds "cluster wide.csv --transpose --models EII --groups 2 --save m.json --output o.csv"
+  local written = dpwb.data.read_csv(t.file "o.csv")
+  t.equal(written:column(1), { "S2", "S3", "S4", "S5", "S6", "S7" })
+  t.equal(dpwb.metrics.ari(written:column "label", { 1, 2, 1, 2, 1, 2 }), 1)
+  write_spectra("long.csv", "Time", 400.0, true)
+  for _, batch in ipairs { "- < wide.csv", "long.csv" } do
+    succeeds("predict m.json --output p.csv %s", batch)
+    t.equal(dpwb.data.read_csv(t.file "p.csv"):column "label", written:column "label")
+  end
+  local iris = dpwb.data.example "iris"
+  local sorted = dpwb.data.frame { a = dpwb.range(1001, 1150) }
+  for _, name in ipairs(iris:names()) do
+    sorted = sorted:with(name, iris:column(name))
+  end
+  sorted:write_csv(t.file "sorted.csv")
+  t.contains(succeeds("cluster sorted.csv %s", QUICK), "Using 4 columns")
+end)
+
+t.test("NA among classes is a class, unknown, or a named doubt", function()
+  local function with_classes(even, odd)
+    write("na.csv", "x,y,kind", "{x},{y},{class}", function(lines)
+      for i, line in ipairs(lines) do
+        lines[i] = line:gsub("%l+$", { even = even, odd = i % 4 == 0 and "NA" or odd })
+      end
+    end)
+  end
+  local command = "cluster na.csv --known kind --models EEE "
+  with_classes("EU", "APAC")
+  refused(1, command, "--literal NA or --missing NA")
+  t.contains(succeeds(command .. "--literal NA"), "in 40 rows: APAC, EU, NA\n")
+  t.contains(succeeds(command .. "--missing NA"), "in 30 rows: APAC, EU\n")
+  with_classes("north", "south")
+  t.contains(succeeds(command), "in 30 rows", "NA marks an unknown class")
+  with_classes("0", "1")
+  t.contains(succeeds(command .. "--missing 0 --literal 0"), "in 30 rows: 1, 0\n")
+end)
+
+t.test("rows below the names, and empty cells of one column, keep their places", function()
+  write("notes.csv", "x,y,z\nm,g,s\nHow far?,How heavy?,How long?", "{x},{y},{third}.{i}")
+  t.contains(succeeds("cluster notes.csv --output o.csv %s", QUICK), "(no data): 2 rows below")
+  local written = lines_of "o.csv"
+  t.equal({ #written, written[1]:sub(1, 11), written[2] }, { 43, "x,y,z,label", "m,g,s,,," })
+  write("gaps.csv", "x", "{x}", function(lines)
+    lines[4], lines[42] = "", ""
+  end)
+  succeeds "cluster gaps.csv --groups 2 --output o.csv"
+  written = lines_of "o.csv"
+  t.equal({ #written, written[4]:sub(1, 1) }, { 41, "," })
 end)
 
 t.test("columns are chosen by name, range or position, and the others may hold anything", function()
@@ -339,7 +435,7 @@ t.test("totals, second units and one of the shares are left out, even if rounded
 end)
 
 t.test("detection limits are read on request, and an unmeasured mean is not shown", function()
-  write("limits.csv", "x,y,z,water", "{x},{y},{y}{i},{y}%", function(lines)
+  write("limits.csv", "x,y,z,water", "{x},{y},{y}{i},{y} mg", function(lines)
     for i = 2, #lines, 2 do
       lines[i] = lines[i]:gsub(",[^,]*", ",<0.5", 1)
     end

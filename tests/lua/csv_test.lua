@@ -150,7 +150,7 @@ end)
 
 t.test("rows of units and of totals are named, and an option settles each", function()
   local units = CLEAN:gsub("\n", "\n,%%,mg/kg\n", 1)
-  refused(units, nil, "line 2", "units = true")
+  t.equal(read(units):column "wax", { 1200, 87, 40 })
   t.equal(read(units, { units = true }):column "wax", { 1200, 87, 40 })
   local wordy = "id,site,day,acid,wax\n,,,-,-\nA,x,Mo,0.25,1200\nB,y,Tu,1.5,87\n"
   refused(wordy, nil, "line 2", "units = true")
@@ -228,18 +228,21 @@ t.test("a range of rows has the types of the whole file", function()
   check(csv.read(path, nil, { first = 3, last = 3 }), { "x", "kind" }, { { 3.5 }, { "a" } })
 end)
 
-t.test("a cell below a detection limit is a share of the limit, if an option says which", function()
-  local rows = "<0,5;< 3\n0,75;4\n≤1;<=8\n"
-  for _, filler in ipairs { "", ("1,5;2\n"):rep(2000) } do
-    local frame = read("x;y\n" .. filler .. rows, { below_limit = 0.5 })
-    check(frame:take(dpwb.range(#frame - 2, #frame)), { "x", "y" }, {
-      { 0.25, 0.75, 0.5 },
-      { 1.5, 4, 4 },
-    })
+t.test(
+  "a cell below a detection limit is a fraction of the limit, if an option says which",
+  function()
+    local rows = "<0,5;< 3\n0,75;4\n≤1;<=8\n"
+    for _, filler in ipairs { "", ("1,5;2\n"):rep(2000) } do
+      local frame = read("x;y\n" .. filler .. rows, { below_limit = 0.5 })
+      check(frame:take(dpwb.range(#frame - 2, #frame)), { "x", "y" }, {
+        { 0.25, 0.75, 0.5 },
+        { 1.5, 4, 4 },
+      })
+    end
+    local both = read("x;y\n" .. rows, { below_limit = 0, missing = "<0,5" })
+    t.equal(both:column "x", { NaN, 0.75, 0 })
+    refused("x;y\n1,5;2\n" .. rows, nil, "line 3", "below_limit = 0.5")
+    refused("x,y\n1.5,2\n<LOQ,3\n", { below_limit = 0.5 }, '"<LOQ" is not a number')
+    refused("x;y\n1.5;2\n<0,5;3\n", { below_limit = 0.5, decimal = "." }, "with decimal")
   end
-  local both = read("x;y\n" .. rows, { below_limit = 0, missing = "<0,5" })
-  t.equal(both:column "x", { NaN, 0.75, 0 })
-  refused("x;y\n1,5;2\n" .. rows, nil, "line 3", "below_limit = 0.5")
-  refused("x,y\n1.5,2\n<LOQ,3\n", { below_limit = 0.5 }, '"<LOQ" is not a number')
-  refused("x;y\n1.5;2\n<0,5;3\n", { below_limit = 0.5, decimal = "." }, "with decimal")
-end)
+)

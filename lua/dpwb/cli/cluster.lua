@@ -4,9 +4,11 @@ local Prediction = require "dpwb.mixture.prediction"
 local choice = require "dpwb.cli.cluster_columns"
 local column = require "dpwb.native.column"
 local criteria = require "dpwb.mixture.criteria"
+local csv = require "dpwb.data.csv"
 local dpwb = require "dpwb"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
+local orientation = require "dpwb.cli.orientation"
 local schema = require "dpwb.schema"
 local shared = require "dpwb.mixture.options"
 local sheet = require "dpwb.cli.sheet"
@@ -46,15 +48,13 @@ local OPTIONS = sheet.with_reading_options {
 ---@return dpwb.Sheet
 ---@return dpwb.ColumnChoice
 local function read(path, options)
-  local chosen
-  local source = sheet.read(path, options, function(names)
-    local texts = {}
-    chosen = choice.from_options(options, names)
-    for name in pairs(chosen.reasons) do
-      if name ~= options.weights then table.insert(texts, name) end
-    end
-    return texts, chosen.is_explicit
-  end)
+  local file <close> = sheet.open(path, options)
+  local chosen, texts = choice.from_options(options, file:names()), {}
+  for name in pairs(chosen.reasons) do
+    if name ~= options.weights then table.insert(texts, name) end
+  end
+  local source = file:read(texts, chosen.is_explicit)
+  if options.transpose == nil and not chosen.is_explicit then orientation.check(source) end
   return source, chosen
 end
 
@@ -86,6 +86,25 @@ local function classes(frame, name)
     fail('column "%s" holds no class', text.clean(name))
   end
   return labels
+end
+
+---A marker of missing cells may be the name of a class. That is said, or refused if it is likely.
+---@param source dpwb.Sheet
+---@param name string?
+---@param options table
+---@param say fun(line: string)
+local function check_marker(source, name, options, say)
+  local position = source.frame._positions[name]
+  local marker = source.layout.markers[position]
+  if not marker then return end
+  local is_settled = table.concat(options.missing or {}, ","):find "%f[%w]NA%f[%W]"
+  if csv.may_have_code_na(source.frame, source.layout, position) and not is_settled then
+    local message = 'NA in column "%s" could be a class like the others, or mark an unknown one; '
+      .. "give `literal = NA` or `missing = NA`"
+    fail(message, text.clean(name))
+  end
+  local line = 'In column "%s", %s marks an unknown class; --literal %s would make it a class.'
+  say(line:format(text.clean(name), marker, marker))
 end
 
 ---@param x dpwb.Frame
@@ -193,6 +212,8 @@ local function run(options, path)
   say(sheet.describe(source))
   say(("Using %s: %s"):format(text.count(#used, "column"), text.list(used, 300)))
   if left_out[1] then say(table.concat(left_out, "\n")) end
+  check_marker(source, options.known, options, say)
+  check_marker(source, options.truth, options, say)
   local x, known, truth =
     frame:select(used), classes(frame, options.known), classes(frame, options.truth)
   introduce(x, known, options, say)
@@ -230,8 +251,8 @@ end
 return {
   summary = "Find the groups in a CSV file, or classify its rows.",
   details = "It prints the columns used and left out, the models by rank and the winner. Text, "
-    .. "constant columns, serial numbers, codes and totals are left out; --columns overrides the "
-    .. "last three. A file of - is standard input or output.",
+    .. "constant columns, row numbers, and columns named as an identifier, class, year or time are "
+    .. "left out; --columns overrides all but the first two. A file of - is standard input or output.",
   operands = { "file.csv" },
   options = OPTIONS,
   computes = true,

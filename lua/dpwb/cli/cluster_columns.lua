@@ -1,5 +1,6 @@
 -- Which of a file's columns dpwb cluster takes as measurements, and why it leaves the others out.
 local column = require "dpwb.native.column"
+local column_names = require "dpwb.cli.column_names"
 local columns = require "dpwb.data.columns"
 local flags = require "dpwb.cli.flags"
 local schema = require "dpwb.schema"
@@ -10,14 +11,8 @@ local choice = {}
 
 local ROLES = { truth = "the truth", known = "the known classes", weights = "the weights" }
 
--- Whole numbers under a name that ends in one of these words are not measured.
-local CODE_WORDS = " id no nr code sample row lot batch rep replicate class label group cluster "
-  .. "type date year vintage "
-
--- So many whole numbers would hardly all rise, or fill a range, by chance.
-local FEWEST_RISING, FEWEST_SHUFFLED = 20, 10
-local FIRST_YEAR, LAST_YEAR = 1950, 2100
-local MOST_CODES = 6
+-- So many whole numbers would hardly fill a range, each once, by chance.
+local FEWEST_SHUFFLED = 10
 
 ---@class dpwb.ColumnChoice
 ---@field reasons table<string, string> for the columns that the options leave out
@@ -102,61 +97,72 @@ function choice.from_options(options, names)
   return { reasons = reasons, is_explicit = wanted ~= nil }
 end
 
----@param name string
+---@param values dpwb.Sequence
 ---@return boolean
-local function is_named_as_code(name)
-  local words = name:gsub("(%l)(%u)", "%1 %2"):lower():gsub("%W+number$", "")
-  local last, is_nitric_oxide = words:match "(%w+)%W*$", name:find "^NO%f[%W]"
-  if not last or is_nitric_oxide then return name == "#" end
-  return CODE_WORDS:find(" " .. last .. " ") ~= nil
+local function are_whole(values)
+  for _, value in ipairs(values) do
+    if value % 1 > 0 then return false end
+  end
+  return true
 end
-
----@class dpwb.WholeNumbers
----@field count integer
----@field distinct integer
----@field least number
----@field most number
----@field rises boolean
 
 ---@param values dpwb.Sequence
----@return dpwb.WholeNumbers? nil if a number is not whole
-local function survey(values)
-  local seen, count, distinct, least, most, rises = {}, 0, 0, math.huge, -math.huge, true
+---@return boolean
+local function never_fall(values)
+  for i = 2, #values do
+    if values[i] < values[i - 1] then return false end
+  end
+  return true
+end
+
+---Whether whole numbers fill a range, each once.
+---@param values dpwb.Sequence
+---@return boolean
+local function count_rows(values)
+  local is_seen, count, least, most = {}, 0, math.huge, -math.huge
   for _, value in ipairs(values) do
     if value == value then
-      if value % 1 ~= 0 then return nil end
-      count, distinct = count + 1, distinct + (seen[value] and 0 or 1)
-      seen[value], rises = true, rises and value > most
-      least, most = value < least and value or least, value > most and value or most
+      least, most = math.min(least, value), math.max(most, value)
+      if is_seen[value] or most - least >= #values then return false end
+      is_seen[value] = true
+      count = count + 1
     end
   end
-  return { count = count, distinct = distinct, least = least, most = most, rises = rises }
+  return most - least + 1 == count and (count >= FEWEST_SHUFFLED or never_fall(values))
 end
 
----Why a column of whole numbers is no measurement, if it is none.
----@param name string
----@param whole dpwb.WholeNumbers
----@return string?
-local function doubt(name, whole)
-  local count, span = whole.count, whole.most - whole.least + 1
-  local fills_range = span == count and whole.distinct == count
-  if fills_range and (whole.rises or count >= FEWEST_SHUFFLED) then return "serial numbers" end
-  if whole.rises and count >= FEWEST_RISING then return "serial numbers" end
-  if is_named_as_code(name) then return "whole numbers, named as a code" end
-  if whole.least >= FIRST_YEAR and whole.most <= LAST_YEAR then return "years" end
-end
-
----The columns that an earlier run has added.
+---Whether an earlier run has added the column, beside its label.
 ---@param name string
 ---@param frame dpwb.Frame
 ---@return boolean
 local function is_result(name, frame)
   local stem = name:gsub("_%d+$", "")
-  return name:find "^posterior_" ~= nil
-    or (frame._positions.label ~= nil and (stem == "log_density" or stem == "typicality"))
+  if not frame._positions.label then return false end
+  if stem == "log_density" or stem == "typicality" then return true end
+  if not name:find "^posterior_" then return false end
+  for _, value in ipairs(frame:column(name)) do
+    if value < 0 or value > 1 then return false end
+  end
+  return true
 end
 
----Whether all texts are numbers with the same ending, and some have decimals: 17.3% or 4,1 mg/kg.
+---The proof that a column of numbers holds no measurements, if there is one.
+---@param name string
+---@param frame dpwb.Frame
+---@return string?
+local function proof_against(name, frame)
+  local values = frame:column(name)
+  local says_time, may_be_duration = column_names.says_time(name)
+  if says_time and (not may_be_duration or never_fall(values)) then return "named as a time" end
+  if is_result(name, frame) then return "an earlier result" end
+  if not are_whole(values) then return nil end
+  if column_names.says_identifier(name) then return "named as an identifier" end
+  if column_names.says_class(name) then return "named as a class" end
+  if column_names.says_year(name) then return "named as a year" end
+  return count_rows(values) and "row numbers" or nil
+end
+
+---Whether all texts are numbers with the same ending, and some have decimals: 4,1 mg/kg.
 ---@param levels string[]
 ---@return boolean
 local function has_unit(levels)
@@ -164,7 +170,7 @@ local function has_unit(levels)
   for _, level in ipairs(levels) do
     local number, ending = level:match "^%-?(%d+[.,]?%d*)%s*([^%d.,]+)$"
     if not ending or ending ~= (unit or ending) then return false end
-    unit, has_decimals = ending, has_decimals or ending == "%" or number:find "[.,]" ~= nil
+    unit, has_decimals = ending, has_decimals or number:find "[.,]" ~= nil
   end
   return has_decimals
 end
@@ -173,7 +179,6 @@ end
 ---@param frame dpwb.Frame
 ---@param is_explicit boolean
 ---@return string? reason
----@return boolean? has_few_values
 local function reason_against(name, frame, is_explicit)
   local values = frame:column(name)
   if column.missing(values) == #values then return "empty" end
@@ -184,30 +189,23 @@ local function reason_against(name, frame, is_explicit)
   local alone = { names = { name }, columns = { values }, rows = #values }
   if column.moments(alone)[1].variance == 0 then return "constant" end
   if is_explicit then return nil end
-  if is_result(name, frame) then return "an earlier result" end
-  local whole = survey(values)
-  if not whole then return nil end
-  return doubt(name, whole), whole.distinct <= math.min(MOST_CODES, whole.count / 3)
+  return proof_against(name, frame)
 end
 
 ---@param chosen dpwb.ColumnChoice
 ---@param frame dpwb.Frame
 ---@return table<string, string?> reasons
----@return table<string, boolean?> has_few_values
 local function judge(chosen, frame)
-  local reasons, has_few_values, measured = {}, {}, {}
+  local reasons, measured = {}, {}
   for _, name in ipairs(frame:names()) do
-    reasons[name] = chosen.reasons[name]
-    if not reasons[name] then
-      reasons[name], has_few_values[name] = reason_against(name, frame, chosen.is_explicit)
-    end
+    reasons[name] = chosen.reasons[name] or reason_against(name, frame, chosen.is_explicit)
     if not reasons[name] then table.insert(measured, name) end
   end
-  if chosen.is_explicit or not measured[1] then return reasons, has_few_values end
+  if chosen.is_explicit or not measured[1] then return reasons end
   for _, name in ipairs(totals.find(frame:select(measured))) do
     reasons[name] = "given by the other columns"
   end
-  return reasons, has_few_values
+  return reasons
 end
 
 ---The columns to use, and a line for each reason to leave some out.
@@ -216,14 +214,13 @@ end
 ---@return string[] used
 ---@return string[] lines
 function choice.settle(chosen, source)
-  local used, reasons, left_out, coarse, lines = {}, {}, {}, {}, {}
+  local used, reasons, left_out, lines = {}, {}, {}, {}
   if source.layout.row_names == "dropped" then
     lines[1] = "Left out (row numbers): the unnamed first column"
   end
-  local against, has_few_values = judge(chosen, source.frame)
+  local against = judge(chosen, source.frame)
   for _, name in ipairs(source.frame:names()) do
     local reason = against[name]
-    if has_few_values[name] and not reason then table.insert(coarse, name) end
     if reason and not left_out[reason] then
       table.insert(reasons, reason)
       left_out[reason] = {}
@@ -232,9 +229,6 @@ function choice.settle(chosen, source)
   end
   for _, reason in ipairs(reasons) do
     table.insert(lines, ("Left out (%s): %s"):format(reason, text.list(left_out[reason], 300)))
-  end
-  if coarse[1] then
-    table.insert(lines, "Used, but with few values (--drop any code): " .. text.list(coarse, 300))
   end
   return used, lines
 end

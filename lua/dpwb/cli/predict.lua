@@ -3,7 +3,6 @@ local Frame = require "dpwb.data.frame"
 local column = require "dpwb.native.column"
 local columns = require "dpwb.data.columns"
 local fail = require "dpwb.fail"
-local files = require "dpwb.files"
 local flags = require "dpwb.cli.flags"
 local lists = require "dpwb.lists"
 local mixture = require "dpwb.mixture"
@@ -20,40 +19,65 @@ local OPTIONS = sheet.with_reading_options {
   {
     "level",
     schema.number { least = 0, below = 1 },
-    'A row of lower typicality is "none of these". About this share of genuine rows will be.',
+    'A row of lower typicality is "none of these". About this fraction of genuine rows will be.',
     default = 0.01,
   },
 }
 
----The file's name for each of the model's columns, and the file's other names. A name in another
----case will do if the file has just one such.
----@param fit dpwb.Fit
+---@param name string
+---@return string|number
+local function loosely(name)
+  return tonumber((name:gsub(",", "."))) or name:lower()
+end
+
+---@class dpwb.ColumnMatch
+---@field matched (string|false)[] the file's name for each of the model's columns
+---@field absent string[] the model's columns that the file lacks
+---@field others string[] the file's further columns
+
+---A name in another case, or a wavelength in another spelling, will do if the file has one such.
+---@param wanted string[]
 ---@param names string[]
----@param path string
----@return string[] matched
----@return string[] others
-local function match_columns(fit, names, path)
-  local is_free, by_lower, matched, others, absent = {}, {}, {}, {}, {}
+---@return dpwb.ColumnMatch
+local function match_columns(wanted, names)
+  local is_free, alike, matched, others, absent = {}, {}, {}, {}, {}
   for _, name in ipairs(names) do
-    is_free[name], by_lower[name:lower()] = true, by_lower[name:lower()] == nil and name
+    is_free[name] = true
+    alike[loosely(name)] = alike[loosely(name)] == nil and name
   end
-  for j, name in ipairs(fit.columns) do
-    matched[j], is_free[name] = is_free[name] and name, nil
+  for j, name in ipairs(wanted) do
+    matched[j] = is_free[name] and name or false
+    is_free[name] = nil
   end
-  for j, name in ipairs(fit.columns) do
-    matched[j] = matched[j] or is_free[by_lower[name:lower()]] and by_lower[name:lower()]
+  for j, name in ipairs(wanted) do
+    local similar = alike[loosely(name)]
+    matched[j] = matched[j] or is_free[similar] and similar or false
     is_free[matched[j] or name] = nil
     if not matched[j] then table.insert(absent, name) end
   end
   for _, name in ipairs(names) do
     if is_free[name] then table.insert(others, name) end
   end
-  if absent[1] then
-    local message = "%s lacks %s of the model: %s%s"
-    local hint = schema.suggestion(absent[1], others):gsub("did you mean", "is it the file's")
-    fail(message, files.name(path), text.count(#absent, "column"), text.list(absent, 300), hint)
+  return { matched = matched, absent = absent, others = others }
+end
+
+---Finds the model's columns along the file's first row or, failing that, down its first column.
+---@param wanted string[]
+---@param file dpwb.SheetFile
+---@return dpwb.ColumnMatch
+local function find_columns(wanted, file)
+  local match = match_columns(wanted, file:names())
+  local absent = match.absent
+  if not absent[1] then return match end
+  if #absent == #wanted and file.settings.transpose == nil then
+    file.settings.transpose = true
+    local is_table, names = pcall(file.names, file)
+    local turned = is_table and match_columns(wanted, names)
+    if turned and not turned.absent[1] then return turned end
   end
-  return matched, others
+  local hint = schema.suggestion(absent[1], match.others):gsub("did you mean", "is it the file's")
+  local count, listed = text.count(#absent, "column"), text.list(absent, 300)
+  return fail("%s lacks %s of the model: %s%s", file.settings.name, count, listed, hint)
 end
 
 ---Each row's label, unless the row is atypical or has no cell. Such a row has no typicality either.
@@ -147,12 +171,11 @@ local function run(options, model_path, path)
   if options.header == nil and not columns.are_default_names(fit.columns) then
     options.header = true
   end
-  local matched, others
-  local source = sheet.read(path, options, function(names)
-    matched, others = match_columns(fit, names, path)
-    return others, true
-  end, fit.reading)
-  local prediction = fit:predict(Frame.new(fit.columns, source.frame:select(matched)._columns))
+  local file <close> = sheet.open(path, options, fit.reading)
+  local match = find_columns(fit.columns, file)
+  local source = file:read(match.others, true)
+  local prediction =
+    fit:predict(Frame.new(fit.columns, source.frame:select(match.matched)._columns))
   local scored = prediction:frame()
   local has_typicality = scored._positions.typicality
   if has_typicality then scored = with_verdicts(prediction, scored, options.level) end

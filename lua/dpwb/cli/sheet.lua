@@ -18,7 +18,7 @@ local sheet = {}
 ---@field needs_mark boolean whether a spreadsheet needs a byte-order mark to take a copy as UTF-8
 
 local TEXTS = schema.list(schema.string)
-local ROUNDING = 1e10
+local ROUNDING = 1e10 -- posteriors are written to ten decimals
 
 ---An option that may be given more than once.
 ---@param name string
@@ -42,6 +42,7 @@ local READING = csv.READ_OPTIONS.by_name
 function sheet.with_reading_options(own)
   local reading = {
     sheet.list_option("missing", READING.missing[3]),
+    READING.literal,
     READING.below_limit,
     {
       "separator",
@@ -59,7 +60,16 @@ function sheet.with_reading_options(own)
       schema.boolean,
       "The first row holds the names; --no-header says that it is data.",
     },
-    { "units", schema.boolean, "The row below the header holds units." },
+    {
+      "units",
+      schema.boolean,
+      "The rows below the header that have no numbers hold units or other notes. By default it is detected.",
+    },
+    {
+      "transpose",
+      schema.boolean,
+      "Each sample is a column, as instruments export spectra; --no-transpose says that each is a row.",
+    },
     READING.skip,
     READING.max_rows,
     READING.encoding,
@@ -106,28 +116,56 @@ local function read_options(options, remembered)
   return chosen
 end
 
----Reads the names first, so that columns that are not needed can raise no doubt.
+---A file that can be read from its start several times, though it may be a pipe.
+---@class dpwb.SheetFile
+---@field settings table for csv.parse
+---@field private head string[] the pieces that have been looked at
+---@field private next_piece dpwb.Pieces
+---@field private file? file*
+---@field private options table
+local SheetFile = {}
+SheetFile.__index = SheetFile
+
+---Hold the result in a <close> variable.
 ---@param path string
 ---@param options table the command's
----@param choose fun(names: string[]): string[], boolean? the columns to read as text, and whether all others must be numbers
 ---@param remembered? dpwb.Reading how to read the cells, unless the options say otherwise
----@return dpwb.Sheet
-function sheet.read(path, options, choose, remembered)
-  local settings, next_piece, _ <close> = csv.open(path, read_options(options, remembered or {}))
-  local head = {}
-  settings.stops_at_names = true
-  local names = csv
+---@return dpwb.SheetFile
+function sheet.open(path, options, remembered)
+  local settings, next_piece, file = csv.open(path, read_options(options, remembered or {}))
+  local self = { settings = settings, head = {}, next_piece = next_piece, file = file }
+  self.options = options
+  return setmetatable(self, SheetFile)
+end
+
+function SheetFile:__close()
+  if self.file then self.file:close() end
+end
+
+---The names come first, so that columns that are not needed can raise no doubt.
+---@return string[]
+function SheetFile:names()
+  local count = 0
+  self.settings.stops_at_names = true
+  return csv
     .parse(function()
-      local piece = next_piece()
-      table.insert(head, piece or false)
-      return piece
-    end, settings)
+      count = count + 1
+      self.head[count] = self.head[count] or self.next_piece()
+      return self.head[count]
+    end, self.settings)
     :names()
+end
+
+---Reads the rows, once.
+---@param texts string[] the columns to read as text
+---@param needs_numbers boolean whether all others must be numbers
+---@return dpwb.Sheet
+function SheetFile:read(texts, needs_numbers)
+  local settings, options = self.settings, self.options
   settings.stops_at_names, settings.keeps_copy = false, options.output ~= nil
-  settings.text, settings.needs_numbers = choose(names)
+  settings.text, settings.needs_numbers = texts, needs_numbers
   local frame, layout = csv.parse(function()
-    if #head == 0 then return next_piece() end
-    return table.remove(head, 1) or nil
+    return table.remove(self.head, 1) or self.next_piece()
   end, settings)
   if #frame == 0 then fail("%s has no rows below its header", settings.name) end
   local needs_mark = layout.has_byte_order_mark or options.encoding ~= nil
@@ -215,15 +253,17 @@ function sheet.reporter(options, outputs)
   return print
 end
 
----As in "oils.csv: 178 rows and 14 columns".
+---As in "oils.csv: 178 rows".
 ---@param source dpwb.Sheet
 ---@return string
 function sheet.describe(source)
   local frame, skip = source.frame, source.layout.skip
-  return ("%s: %s%s"):format(
+  local notes = csv.describe_notes(source.layout)
+  return ("%s: %s%s%s"):format(
     text.clean(source.name),
     text.count(#frame, "row"),
-    skip > 0 and (", in a table that starts on line %d"):format(skip + 1) or ""
+    skip > 0 and (", in a table that starts on line %d"):format(skip + 1) or "",
+    notes and "\nLeft out (no data): " .. notes or ""
   )
 end
 

@@ -1,12 +1,15 @@
 -- Reading and writing CSV.
+local column = require "dpwb.native.column"
 local fail = require "dpwb.fail"
 local files = require "dpwb.files"
 local native = require "dpwb.native.csv"
+local note = require "dpwb.note"
 local progress = require "dpwb.progress"
 local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
 local shards = require "dpwb.native.shards"
 local spelling = require "dpwb.spelling"
+local text = require "dpwb.text"
 
 ---@class dpwb.Frame
 local Frame = require "dpwb.data.object"
@@ -28,7 +31,18 @@ csv.READ_OPTIONS = schema.new {
     "The decimal mark; the other mark may then set off thousands. By default it is detected.",
   },
   { "header", schema.boolean, "Whether the first row holds the names. By default it is detected." },
-  { "units", schema.boolean, "Whether the row below the header holds units, and is no data." },
+  {
+    "units",
+    schema.boolean,
+    "Whether the rows below the header that have no numbers hold units or other notes, and are "
+      .. "no data. By default it is detected.",
+  },
+  {
+    "transpose",
+    schema.boolean,
+    "Whether each sample is a column of the file, as instruments export spectra. The first "
+      .. "column then holds the names.",
+  },
   {
     "skip",
     schema.integer { least = 0 },
@@ -41,9 +55,15 @@ csv.READ_OPTIONS = schema.new {
       .. 'counts in any spelling, and "<*" stands for every cell that starts with <.',
   },
   {
+    "literal",
+    schema.list(schema.string),
+    'Cells that are text in a text column, though they would mark a missing cell: "NA" for '
+      .. "North America.",
+  },
+  {
     "below_limit",
     schema.number { least = 0, most = 1 },
-    "Read a cell such as <0.05 as this share of its limit; 0.5 is usual.",
+    "Read a cell such as <0.05 as this fraction of its limit; 0.5 is usual.",
   },
   { "text", schema.list(schema.string), "The columns to read as text, whatever they hold." },
   { "max_rows", schema.integer { least = 1 }, "Stop after this many rows, as above a footer." },
@@ -57,11 +77,13 @@ csv.READ_OPTIONS = schema.new {
 ---The options that give cells their meaning. A frame keeps them, and so does a model of the frame.
 ---@class dpwb.Reading
 ---@field missing? (string|number)[]
+---@field literal? string[]
 ---@field below_limit? number
 ---@field decimal? string
 
 csv.READING = schema.new {
   csv.READ_OPTIONS.by_name.missing,
+  csv.READ_OPTIONS.by_name.literal,
   csv.READ_OPTIONS.by_name.below_limit,
   csv.READ_OPTIONS.by_name.decimal,
 }
@@ -73,6 +95,9 @@ csv.READING = schema.new {
 ---@field header boolean
 ---@field skip integer the lines above the table
 ---@field rows integer in the file, whether kept or not
+---@field notes integer the rows between the names and the data
+---@field first_note string the last cell of the first of them
+---@field markers table<integer, string> of each text column, the first text that was read as missing
 ---@field row_names? "dropped"|"kept" of an unnamed first column; if kept, it is the frame's first
 ---@field copy? userdata the rows as the file spells them, with the setting `keeps_copy`
 ---@field has_byte_order_mark? boolean with that setting too
@@ -143,6 +168,45 @@ function csv.open(path, options)
   return settings, files.open(path)
 end
 
+---What the reader left out between the names and the data, if anything.
+---@param layout dpwb.CsvLayout
+---@return string?
+function csv.describe_notes(layout)
+  if layout.notes == 0 then return nil end
+  local rows = text.count(layout.notes, "row")
+  return ('%s below the names, from the one with "%s"'):format(rows, layout.first_note)
+end
+
+---Whether a text column has NA among other codes in capitals, of which it may well be one.
+---@param frame dpwb.Frame
+---@param layout dpwb.CsvLayout
+---@param position integer
+---@return boolean
+function csv.may_have_code_na(frame, layout, position)
+  if layout.markers[position] ~= "NA" then return false end
+  local levels = column.levels(frame._columns[position]) or {}
+  for _, level in ipairs(levels) do
+    if not level:find "^%u%u+$" or level == "TRUE" or level == "FALSE" then return false end
+  end
+  return #levels > 0
+end
+
+---Tells of the choices that no option has settled.
+---@param frame dpwb.Frame
+---@param layout dpwb.CsvLayout
+---@param settings table
+local function tell_choices(frame, layout, settings)
+  if layout.notes > 0 and not settings.units then
+    note("%s: left out as no data: %s", settings.name, csv.describe_notes(layout))
+  end
+  for j in pairs(settings.missing and {} or layout.markers) do
+    if csv.may_have_code_na(frame, layout, j) then
+      local message = '%s: NA is missing in column "%s"; if it is a code, give `literal = "NA"`'
+      note(message, settings.name, text.clean(frame._names[j]))
+    end
+  end
+end
+
 ---As data.read_csv, but also tells how the file was laid out.
 ---@param path string
 ---@param options? dpwb.DataReadCsvOptions
@@ -155,11 +219,13 @@ function csv.read(path, options, keep)
   local size = file and file:seek "end" -- a pipe has none
   if file and size then file:seek "set" end
   local bar <close> = progress("reading", size or 0)
-  return csv.parse(function()
+  local frame, layout = csv.parse(function()
     local piece = pieces()
     bar:step(#(piece or ""))
     return piece
   end, settings)
+  if not keep then tell_choices(frame, layout, settings) end
+  return frame, layout
 end
 
 local WRITE_OPTIONS = schema.new {
