@@ -1,4 +1,4 @@
-// dpwb.native.mixture: the search. lua/types has the tables' fields.
+// dpwb.native.mixture: models, and their parameters by name.
 #include "bindings/mixture.h"
 
 #include "bindings/binding.h"
@@ -6,176 +6,209 @@
 #include "bindings/sequence.h"
 #include "bindings/session.h"
 #include "bindings/shards.h"
-#include "mixture/predict/axes.h"
-#include "mixture/search/search.h"
+#include "mixture/density/table.h"
 
 static const char *const STRUCTURES[] = {"eigen", "factor", NULL};
 
-static const char *const VERDICTS[] = {
-    [VERDICT_CONVERGED] = "converged",
-    [VERDICT_NOT_CONVERGED] = "not_converged",
-    [VERDICT_EMPTIED] = "emptied",
-    [VERDICT_COLLAPSED] = "collapsed",
-    [VERDICT_TOO_FEW_ROWS] = "too_few_rows",
-    [VERDICT_ON_TIES] = "on_ties",
-    [VERDICT_TOO_MANY_GROUPS] = "too_many_groups",
-    [VERDICT_TOO_MANY_FACTORS] = "too_many_factors",
-    [VERDICT_TOO_LITTLE_DATA] = "too_little_data",
-    [VERDICT_DEPENDENT_COLUMN] = "dependent_column",
-    [VERDICT_OUTRUN] = "no_start",
-};
+static Block check_block(lua_State *L, int index) {
+  lua_getfield(L, index, "density");
+  Block block = {.density = density_named(luaL_checkstring(L, -1)),
+                 .columns = (int)field_integer(L, index, "columns", 0)};
+  luaL_argcheck(L, block.density, index, "there is no such density");
+  lua_pop(L, 1);
+  return block;
+}
 
-Rows rows_check(lua_State *L, int index, Arena *arena) {
-  Dataset data = shards_dataset(L, index, arena);
-  Rows rows = {data, shards_field(L, index, "weights", data.shard),
-               shards_field(L, index, "known", data.shard),
-               (int)field_integer(L, index, "known_classes", 0), .patterns = {0}};
+// Those of the model at `index`.
+static const Blocks *check_blocks(lua_State *L, int index, Arena *arena) {
+  Blocks *blocks = arena_alloc(arena, 1, sizeof *blocks);
+  binding_check_arena(L, arena);
+  lua_getfield(L, index, "blocks");
+  int table = lua_gettop(L);
+  blocks->numbers = (int)field_integer(L, table, "numbers", 0);
+  blocks->count = (int)luaL_len(L, table);
+  luaL_argcheck(L, blocks->count <= MOST_BLOCKS, index, "there are too many blocks");
+  for (int b = 0; b < blocks->count; b++) {
+    lua_geti(L, table, b + 1);
+    blocks->others[b] = check_block(L, table + 1);
+    lua_pop(L, 1);
+  }
+  lua_pop(L, 1);
+  return blocks;
+}
+
+Model model_check_table(lua_State *L, int index, Arena *arena) {
+  index = lua_absindex(L, index);
+  return (Model){.blocks = check_blocks(L, index, arena),
+                 .groups = (int)field_integer(L, index, "groups", 1),
+                 .structure = field_choice(L, index, "structure", STRUCTURES),
+                 .volume = field_integer(L, index, "volume", 0),
+                 .shape = field_integer(L, index, "shape", 0),
+                 .orientation = field_integer(L, index, "orientation", 0),
+                 .tails = field_integer(L, index, "tails", 0),
+                 .factors = (int)field_integer(L, index, "factors", 0)};
+}
+
+static Form check_form(lua_State *L, int index, Arena *arena) {
+  Model model = model_simplified(model_check_table(L, index, arena));
+  return model_form(&model);
+}
+
+Mixture mixture_check(lua_State *L, int index, Arena *arena) {
+  Mixture mixture = {.form = check_form(L, index, arena)};
+  size_t size = 0;
+  mixture.values = (double *)field_numbers(L, index, "values", &size);
+  luaL_argcheck(L, size == mixture.form.size, index, "the values do not fit the model");
+  return mixture;
+}
+
+Rows rows_check(lua_State *L, int index, int model, Arena *arena) {
+  const Blocks *blocks = check_blocks(L, model, arena);
+  Rows rows = {.data = shards_dataset(L, index, arena)};
+  rows.weights = shards_field(L, index, "weights", rows.data.shard);
+  rows.known = shards_field(L, index, "known", rows.data.shard);
+  rows.known_classes = (int)field_integer(L, index, "known_classes", 0);
+  for (int b = 0; b < blocks->count; b++) rows.other_columns += blocks->others[b].columns;
+  luaL_argcheck(L, rows_numbers(&rows) == blocks->numbers, index,
+                "the columns do not fit the model");
   binding_check(L, rows_find_patterns(session_run(L), arena, &rows));
   return rows;
 }
 
-Mixture mixture_check(lua_State *L, int index) {
-  Form form = {(int)field_integer(L, index, "groups", 0),
-               (int)field_integer(L, index, "columns", 0), field_boolean(L, index, "is_dense"),
-               (int)field_integer(L, index, "rank", 0), field_boolean(L, index, "is_t")};
-  size_t size = 0;
-  const double *values = field_numbers(L, index, "values", &size);
-  luaL_argcheck(L, size == form_size(form), index, "the values do not fit the form");
-  return mixture_in(form, (double *)values);
-}
-
-static void push_mixture(lua_State *L, const Mixture *mixture) {
-  lua_createtable(L, 0, 6);
-  set_integer(L, "groups", mixture->form.groups);
-  set_integer(L, "columns", mixture->form.columns);
-  set_boolean(L, "is_dense", mixture->form.is_dense);
-  set_integer(L, "rank", mixture->form.rank);
-  set_boolean(L, "is_t", mixture->form.is_t);
-  set_numbers(L, "values", mixture->weights, form_size(mixture->form));
-}
-
-static Model check_model(lua_State *L, int index) {
-  return (Model){field_choice(L, index, "structure", STRUCTURES),
-                 field_integer(L, index, "volume", 0),
-                 field_integer(L, index, "shape", 0),
-                 field_integer(L, index, "orientation", 0),
-                 field_integer(L, index, "tails", 0),
-                 (int)field_integer(L, index, "groups", 1),
-                 (int)field_integer(L, index, "factors", 0)};
-}
-
-// Reads the cell on top of the stack. `donor` is room for its initial mixture.
-static void read_cell(lua_State *L, Shard shard, Cell *cell, Mixture *donor) {
-  int index = lua_gettop(L);
-  cell->model = check_model(L, index);
-  cell->is_hint = field_boolean(L, index, "is_hint");
-  cell->initial.memberships.labels = shards_field(L, index, "labels", shard);
-  cell->initial.memberships.posterior = shards_field(L, index, "posterior", shard);
-  if (lua_getfield(L, index, "donor")) {
-    *donor = mixture_check(L, index + 1);
-    cell->initial.donor = donor;
-  }
-  lua_pop(L, 1);
-}
-
-static void push_result(lua_State *L, const Cell *cell) {
-  const Summary *summary = &cell->summary;
-  const Outcome *outcome = &summary->outcome;
-  lua_newtable(L);
-  set_string(L, "verdict", VERDICTS[outcome->verdict.kind]);
-  set_integer(L, "starts", summary->starts);
-  if (outcome->verdict.column >= 0) set_integer(L, "column", outcome->verdict.column + 1);
-  if (outcome->verdict.needed > 0) set_integer(L, "needed", (lua_Integer)outcome->verdict.needed);
-  if (!verdict_has_score(outcome->verdict)) return;
-  set_integer(L, "hits", summary->hits);
-  set_number(L, "loglik", outcome->loglik);
-  set_number(L, "log_certainty", summary->log_certainty);
-  set_number(L, "entropy", summary->entropy);
-  set_boolean(L, "is_df_held", outcome->is_df_held);
-  set_numbers(L, "trace", cell->trace, outcome->iterations);
-  push_mixture(L, &cell->mixture);
-  lua_setfield(L, -2, "mixture");
-}
-
-// A Lua error may not jump over the core, so it stops the run and waits on the stack.
+// In Lua, a value of more than one number has an item for each column. This is where the numbers of
+// an item lie: one, or a list of `count`.
 typedef struct {
-  lua_State *L;
-  int callback;
-  bool has_failed;
-} Observer;
+  bool is_list;
+  size_t first, step, count;
+} Item;
 
-static bool observe(void *context, int iteration, double loglik) {
-  Observer *observer = context;
-  lua_State *L = observer->L;
-  if (observer->has_failed) return true;
-  lua_pushvalue(L, observer->callback);
-  lua_pushinteger(L, iteration);
-  lua_pushnumber(L, loglik);
-  observer->has_failed = lua_pcall(L, 2, 1, 0) != LUA_OK;
-  if (observer->has_failed) return true;
-  bool is_stopped = lua_toboolean(L, -1);
+static Item next_item(const Term *term, Extent extent, size_t column, Item previous) {
+  size_t p = term->columns;
+  switch (extent) {
+  case PER_COLUMN_PAIR:
+    return (Item){.is_list = true, .first = column * p, .step = 1, .count = p};
+  case PER_FACTOR_AND_COLUMN:
+    return (Item){.is_list = true, .first = column, .step = p, .count = term->rank};
+  case PER_LEVEL:
+    return (Item){.is_list = true,
+                  .first = previous.first + previous.count,
+                  .step = 1,
+                  .count = term->levels[column]};
+  default:
+    return (Item){.first = column};
+  }
+}
+
+static void push_item(lua_State *L, Item item, Extent extent, size_t column, const double *value) {
+  if (!item.is_list) {
+    lua_pushnumber(L, value[item.first]);
+    return;
+  }
+  lua_createtable(L, (int)item.count, 0);
+  for (size_t k = 0; k < item.count; k++) {
+    bool is_above_diagonal = extent == PER_COLUMN_PAIR && k > column;
+    lua_pushnumber(L,
+                   value[is_above_diagonal ? k * item.count + column : item.first + k * item.step]);
+    lua_rawseti(L, -2, (lua_Integer)k + 1);
+  }
+}
+
+static void push_value(lua_State *L, const Term *term, Extent extent, const double *value) {
+  if (extent == ONE_NUMBER) {
+    lua_pushnumber(L, *value);
+    return;
+  }
+  lua_createtable(L, term->columns, 0);
+  Item item = {0};
+  for (int j = 0; j < term->columns; j++) {
+    item = next_item(term, extent, j, item);
+    push_item(L, item, extent, j, value);
+    lua_rawseti(L, -2, j + 1);
+  }
+}
+
+static double pop_number(lua_State *L) {
+  double number = luaL_checknumber(L, -1);
   lua_pop(L, 1);
-  return is_stopped;
+  return number;
 }
 
-static const Moments *check_moments(lua_State *L, int index, int columns, Arena *arena) {
-  Moments *moments = arena_alloc(arena, columns, sizeof *moments);
-  binding_check_arena(L, arena);
-  const double *means = field_numbers(L, index, "means", NULL);
-  const double *variances = field_numbers(L, index, "variances", NULL);
-  for (int j = 0; j < columns; j++)
-    moments[j] = (Moments){.mean = means[j], .variance = variances[j]};
-  return moments;
-}
-
-// search(data, cells, options) -> results, report
-static int search(lua_State *L) {
-  Arena *arena = binding_push_arena(L);
-  Rows rows = rows_check(L, 1, arena);
-  const Moments *moments = check_moments(L, 1, rows.data.columns, arena);
-  size_t count = luaL_len(L, 2);
-  Cell *cells = arena_alloc(arena, count, sizeof *cells);
-  Mixture *donors = arena_alloc(arena, count, sizeof *donors);
-  binding_check_arena(L, arena);
-  for (size_t i = 0; i < count; i++) {
-    lua_geti(L, 2, (lua_Integer)i + 1);
-    read_cell(L, rows.data.shard, &cells[i], &donors[i]);
-    lua_pop(L, 1);
+// Each of these two pops what it reads.
+static void pop_item(lua_State *L, Item item, double *value) {
+  if (!item.is_list) {
+    value[item.first] = pop_number(L);
+    return;
   }
-  bool is_observed = lua_getfield(L, 3, "on_iteration");
-  Observer observer = {L, lua_gettop(L), false};
-  SearchOptions options = {
-      .em = {.tolerance = field_number(L, 3, "tolerance", -1),
-             .max_iterations = (int)field_integer(L, 3, "max_iterations", 1),
-             .accelerate = field_boolean(L, 3, "accelerate"),
-             .on_iteration = is_observed ? observe : NULL,
-             .observer = &observer},
-      .starts = (int)field_integer(L, 3, "starts", 1),
-      .stream = session_analysis_stream(L, 3),
-  };
-
-  SearchReport report;
-  Status status =
-      search_cells(session_run(L), arena, &rows, moments, &options, cells, count, &report);
-  if (observer.has_failed) return lua_error(L);
-  binding_check(L, status);
-  lua_createtable(L, (int)count, 0);
-  for (size_t i = 0; i < count && report.copy < 0; i++) {
-    binding_check(L, mixture_turn_to_axes(session_run(L), &cells[i].mixture));
-    push_result(L, &cells[i]);
-    lua_seti(L, -2, (lua_Integer)i + 1);
+  for (size_t k = 0; k < item.count; k++) {
+    lua_geti(L, -1, (lua_Integer)k + 1);
+    value[item.first + k * item.step] = pop_number(L);
   }
-  lua_newtable(L);
-  set_number(L, "count", report.count);
-  if (report.copy >= 0) set_integer(L, "copy", report.copy + 1);
-  if (report.copy >= 0) set_integer(L, "original", report.original + 1);
-  return 2;
+  lua_pop(L, 1);
 }
 
-// parameter_count(model, columns)
+static void pop_value(lua_State *L, const Term *term, Extent extent, double *value) {
+  if (extent == ONE_NUMBER) {
+    *value = pop_number(L);
+    return;
+  }
+  Item item = {0};
+  for (int j = 0; j < term->columns; j++) {
+    item = next_item(term, extent, j, item);
+    lua_geti(L, -1, j + 1);
+    pop_item(L, item, value);
+  }
+  lua_pop(L, 1);
+}
+
+// Moves each of a term's parameters to or from the list of components on top of the stack.
+static void exchange_term(lua_State *L, const Term *term, double *values, const char *only,
+                          bool is_push) {
+  for (const Parameter *parameter = term->parameters; parameter->name; parameter++) {
+    if (only && parameter != term_find(term, only)) continue;
+    Place place = term_place(term, parameter);
+    for (int g = 0; g < term->components; g++) {
+      double *value = values + term->offset + place.offset + g * place.stride;
+      lua_geti(L, -1, g + 1);
+      if (is_push) {
+        push_value(L, term, parameter->extent, value);
+        lua_setfield(L, -2, parameter->name);
+      } else {
+        lua_getfield(L, -1, parameter->name);
+        pop_value(L, term, parameter->extent, value);
+      }
+      lua_pop(L, 1);
+    }
+  }
+}
+
+// components(mixture, only) -> components
+static int components(lua_State *L) {
+  const char *only = luaL_optstring(L, 2, NULL);
+  Mixture mixture = mixture_check(L, 1, binding_push_arena(L));
+  lua_createtable(L, mixture.form.groups, 0);
+  for (int g = 0; g < mixture.form.groups; g++) {
+    lua_newtable(L);
+    lua_rawseti(L, -2, g + 1);
+  }
+  for (int t = 0; t < mixture.form.term_count; t++)
+    exchange_term(L, &mixture.form.terms[t], mixture.values, only, true);
+  return 1;
+}
+
+// values(model, components) -> numbers
+static int values(lua_State *L) {
+  Form form = check_form(L, 1, binding_push_arena(L));
+  double *packed = sequence_push_numbers(L, form.size);
+  lua_pushvalue(L, 2);
+  for (int t = 0; t < form.term_count; t++) exchange_term(L, &form.terms[t], packed, NULL, false);
+  lua_pop(L, 1);
+  return 1;
+}
+
+// parameter_count(model)
 static int parameter_count(lua_State *L) {
-  Model model = check_model(L, 1);
-  lua_pushinteger(L, (lua_Integer)model_parameter_count(&model, (int)luaL_checkinteger(L, 2)));
+  Model model = model_check_table(L, 1, binding_push_arena(L));
+  lua_pushinteger(L, (lua_Integer)model_parameter_count(&model));
   return 1;
 }
 
@@ -194,8 +227,11 @@ static int recode(lua_State *L) {
 }
 
 int open_mixture(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"search", search}, {"recode", recode}, {"parameter_count", parameter_count}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"components", components},
+                                       {"values", values},
+                                       {"parameter_count", parameter_count},
+                                       {"recode", recode},
+                                       {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }

@@ -1,10 +1,15 @@
-// Reads the tables that lua/types/mixture.lua describes. Each result is a view, which is valid
-// while its table is on the stack.
+// Reads and writes the tables that lua/types/mixture.lua describes. What is read is a view, which
+// is valid while its table is on the stack.
 #pragma once
 
 #include "data/rows.h"
 #include "mixture/model/mixture.h"
 #include <lua.h>
 
-Rows rows_check(lua_State *L, int index, Arena *arena);
-Mixture mixture_check(lua_State *L, int index);
+Model model_check_table(lua_State *L, int index, Arena *arena);
+
+// A model's table that also has values.
+Mixture mixture_check(lua_State *L, int index, Arena *arena);
+
+// Rows for the model or mixture at index `model`.
+Rows rows_check(lua_State *L, int index, int model, Arena *arena);

@@ -5,27 +5,17 @@
 #include <string.h>
 
 static const luaL_Reg native_modules[] = {
-    {"dpwb.native.dp_means", open_dp_means},
-    {"dpwb.native.dp_mixture", open_dp_mixture},
-    {"dpwb.native.json", open_json},
-    {"dpwb.native.mixture", open_mixture},
-    {"dpwb.native.prediction", open_prediction},
-    {"dpwb.native.column", open_column},
-    {"dpwb.native.csv", open_csv},
-    {"dpwb.native.files", open_files},
-    {"dpwb.native.metrics", open_metrics},
-    {"dpwb.native.plot", open_plot},
-    {"dpwb.native.random", open_random},
-    {"dpwb.native.rows", open_rows},
-    {"dpwb.native.simulate", open_simulate},
-    {"dpwb.native.process", open_process},
-    {"dpwb.native.scheduler", open_scheduler},
-    {"dpwb.native.serialize", open_serialize},
-    {"dpwb.native.ranks", open_ranks},
-    {"dpwb.native.shards", open_shards},
-    {"dpwb.native.sequence", open_sequence},
-    {"dpwb.native.session", open_session},
-    {NULL, NULL},
+    {"dpwb.native.dp_means", open_dp_means},   {"dpwb.native.dp_mixture", open_dp_mixture},
+    {"dpwb.native.json", open_json},           {"dpwb.native.mixture", open_mixture},
+    {"dpwb.native.search", open_search},       {"dpwb.native.prediction", open_prediction},
+    {"dpwb.native.column", open_column},       {"dpwb.native.csv", open_csv},
+    {"dpwb.native.files", open_files},         {"dpwb.native.metrics", open_metrics},
+    {"dpwb.native.plot", open_plot},           {"dpwb.native.random", open_random},
+    {"dpwb.native.rows", open_rows},           {"dpwb.native.simulate", open_simulate},
+    {"dpwb.native.process", open_process},     {"dpwb.native.scheduler", open_scheduler},
+    {"dpwb.native.serialize", open_serialize}, {"dpwb.native.ranks", open_ranks},
+    {"dpwb.native.shards", open_shards},       {"dpwb.native.sequence", open_sequence},
+    {"dpwb.native.session", open_session},     {NULL, NULL},
 };
 
 const EmbeddedFile *embedded_find(const char *path) {

@@ -35,6 +35,13 @@ static double **make_imputed(lua_State *L, const Dataset *data, Arena *arena) {
   return imputed;
 }
 
+static void impute_in_data_units(const Dataset *data, double **imputed) {
+  for (int j = 0; j < data->columns; j++)
+    for (size_t i = 0; i < data->rows; i++)
+      if (isnan(data->values[j][i]))
+        imputed[j][i] = data->center[j] + data->scale[j] * imputed[j][i];
+}
+
 // A row's density is over the cells that it has.
 static void to_data_units(const Dataset *data, double *log_density) {
   for (int j = 0; j < data->columns; j++) {
@@ -47,17 +54,17 @@ static void to_data_units(const Dataset *data, double *log_density) {
 // assign(data, mixture, wanted) -> outputs
 static int assign(lua_State *L) {
   Arena *arena = binding_push_arena(L);
-  Rows rows = rows_check(L, 1, arena);
-  Mixture mixture = mixture_check(L, 2);
+  Rows rows = rows_check(L, 1, 2, arena);
+  Mixture mixture = mixture_check(L, 2, arena);
   size_t n = rows.data.rows;
   lua_newtable(L);
   Assignment assignment = {
       .posterior = make_output(L, "posterior", n, mixture.form.groups),
       .log_density = make_output(L, "log_density", n, 0),
-      .distances = make_output(L, "distances", n, 0),
-      .dimensions = make_output(L, "dimensions", n, 0),
-      .scores = make_output(L, "scores", n, mixture.form.rank),
-      .imputed = field_boolean(L, 3, "imputed") ? make_imputed(L, &rows.data, arena) : NULL,
+      .answers.distances = make_output(L, "distances", n, 0),
+      .answers.dimensions = make_output(L, "dimensions", n, 0),
+      .answers.scores = make_output(L, "scores", n, field_integer(L, 2, "factors", 0)),
+      .answers.imputed = field_boolean(L, 3, "imputed") ? make_imputed(L, &rows.data, arena) : NULL,
   };
   if (field_boolean(L, 3, "labels")) {
     assignment.labels = push_labels(L, n, 3);
@@ -67,6 +74,7 @@ static int assign(lua_State *L) {
   assignment.sizes = make_output(L, "sizes", mixture.form.groups, 0);
   binding_check(L, mixture_assign(session_run(L), &rows, &mixture, &assignment));
   if (assignment.log_density) to_data_units(&rows.data, assignment.log_density);
+  if (assignment.answers.imputed) impute_in_data_units(&rows.data, assignment.answers.imputed);
   set_boolean(L, "is_finite", isfinite(assignment.loglik));
   return 1;
 }
@@ -74,7 +82,7 @@ static int assign(lua_State *L) {
 // draw(mixture, options) -> columns, labels
 static int draw(lua_State *L) {
   Arena *arena = binding_push_arena(L);
-  Mixture mixture = mixture_check(L, 1);
+  Mixture mixture = mixture_check(L, 1, arena);
   Stream stream = session_making_stream(L, 2);
   Draws draws = {.rows = field_integer(L, 2, "rows", 0),
                  .center = field_numbers(L, 2, "center", NULL),
@@ -92,19 +100,28 @@ static Distances check_distances(lua_State *L, int index) {
                      field_numbers(L, index, "dimensions", NULL)};
 }
 
+// The part of a calibration that follows from the mixture at index 1.
+static Calibration blank_calibration(lua_State *L, Arena *arena) {
+  Mixture mixture = mixture_check(L, 1, arena);
+  const Term *dense = form_find(&mixture.form, "covariance");
+  return (Calibration){.groups = mixture.form.groups, .dense_columns = dense ? dense->columns : 0};
+}
+
 // calibrate(mixture, held_out) -> calibration
 static int calibrate(lua_State *L) {
   Arena *arena = binding_push_arena(L);
-  Form form = mixture_check(L, 1).form;
   Distances held_out = check_distances(L, 2);
   double tails[MOST_KNOTS], levels[MOST_KNOTS];
-  Calibration law = {form, arena_doubles(arena, form.groups), arena_doubles(arena, form.groups),
-                     .tails = tails, .levels = levels};
+  Calibration law = blank_calibration(L, arena);
+  law.scales = arena_doubles(arena, law.groups);
+  law.inverse_df = arena_doubles(arena, law.groups);
+  law.tails = tails;
+  law.levels = levels;
   binding_check_arena(L, arena);
   binding_check(L, calibration_fit(session_run(L), &held_out, &law));
   lua_newtable(L);
-  set_numbers(L, "scales", law.scales, form.groups);
-  set_numbers(L, "inverse_df", law.inverse_df, form.groups);
+  set_numbers(L, "scales", law.scales, law.groups);
+  set_numbers(L, "inverse_df", law.inverse_df, law.groups);
   set_numbers(L, "tails", tails, law.knots);
   set_numbers(L, "levels", levels, law.knots);
   return 1;
@@ -113,13 +130,12 @@ static int calibrate(lua_State *L) {
 // typicality(mixture, calibration, rows) -> numbers
 static int typicality(lua_State *L) {
   size_t knots = 0;
-  double *tails = (double *)field_numbers(L, 2, "tails", &knots);
-  Calibration law = {mixture_check(L, 1).form,
-                     (double *)field_numbers(L, 2, "scales", NULL),
-                     (double *)field_numbers(L, 2, "inverse_df", NULL),
-                     (int)knots,
-                     tails,
-                     (double *)field_numbers(L, 2, "levels", NULL)};
+  Calibration law = blank_calibration(L, binding_push_arena(L));
+  law.scales = (double *)field_numbers(L, 2, "scales", NULL);
+  law.inverse_df = (double *)field_numbers(L, 2, "inverse_df", NULL);
+  law.tails = (double *)field_numbers(L, 2, "tails", &knots);
+  law.levels = (double *)field_numbers(L, 2, "levels", NULL);
+  law.knots = (int)knots;
   lua_getfield(L, 3, "labels");
   const Sequence *labels = shards_test(L, -1);
   Distances rows = {labels->length, labels->values, shards_field(L, 3, "distances", labels->shard),

@@ -18,6 +18,7 @@ enum { NEW_PATTERN = 1 << 15 };
 
 typedef struct {
   Dataset data;
+  int other_columns;     // so many of the last columns are not plain numbers
   const double *weights; // frequencies, or NULL
   const int32_t *known;  // each row's component or -1, or NULL
   int known_classes;     // `known` is below this
@@ -34,6 +35,10 @@ Status rows_keep_tiles(Run *run, Arena *arena, Rows *rows);
 // Where a row's first cell is among rows->tiles.
 static inline double *rows_tile_at(const Rows *rows, size_t row) {
   return rows->tiles + row / TILE_ROWS * tile_offset(rows->data.columns) + row % TILE_ROWS;
+}
+
+static inline int rows_numbers(const Rows *rows) {
+  return rows->data.columns - rows->other_columns;
 }
 
 static inline bool rows_have_missing(const Rows *rows) {

@@ -21,7 +21,8 @@ static bool is_copy(const Dataset *data, const Moments *moments, int a, int b, d
 }
 
 // Columns that differ do so within a few rows, so a fingerprint of those leaves few pairs to check.
-static void find_copy(const Dataset *data, const Moments *moments, double *prints, Survey *survey) {
+static void find_copy(const Dataset *data, const Moments *moments, double *prints,
+                      DataSummary *summary) {
   size_t step = data->rows / 64 + 1;
   for (int b = 0; b < data->columns; b++)
     for (size_t i = 0; i < data->rows; i += step)
@@ -32,8 +33,8 @@ static void find_copy(const Dataset *data, const Moments *moments, double *print
     for (int a = 0; a < b; a++) {
       if (fabs(fabs(prints[a]) - fabs(prints[b])) > 1e4 * SAME) continue;
       if (!is_copy(data, moments, a, b, 1) && !is_copy(data, moments, a, b, -1)) continue;
-      survey->original = a;
-      survey->copy = b;
+      summary->original = a;
+      summary->copy = b;
       return;
     }
   }
@@ -63,51 +64,51 @@ static Status count_rows(Run *run, Problem *problem) {
 }
 
 static Status describe_columns(Run *run, Arena *arena, const Rows *rows, const Moments *moments,
-                               int dependent, Survey *survey) {
+                               int dependent, DataSummary *summary) {
   size_t p = rows->data.columns;
-  const Dataset *drawn = &survey->sample.rows.data;
+  const Dataset *drawn = &summary->sample.rows.data;
   const double **values = arena_alloc(arena, p, sizeof *values);
   double *center = arena_doubles(arena, 3 * p + 2 * drawn->rows), *scale = center + p;
   Ties *ties = arena_alloc(arena, p, sizeof *ties);
   if (arena->failed) return run_out_of_memory(run);
   double *variance = scale + p;
-  Problem *whole = &survey->whole;
+  Problem *whole = &summary->whole;
   *whole = (Problem){.rows = *rows, .variance = variance, .ties = ties, .dependent_column = -1};
   for (size_t j = 0; j < p; j++) {
-    int own = survey->column_order[j];
+    int own = summary->column_order[j];
     values[j] = rows->data.values[own];
     center[j] = rows->data.center[own];
     scale[j] = rows->data.scale[own];
     variance[j] = moments[own].variance / (scale[j] * scale[j]);
-    ties[j] = ties_find(drawn->values[j], survey->sample.rows.weights, drawn->rows, variance[j],
+    ties[j] = ties_find(drawn->values[j], summary->sample.rows.weights, drawn->rows, variance[j],
                         variance + p);
     if (own == dependent) whole->dependent_column = (int)j;
   }
   whole->rows.data.values = values;
   whole->rows.data.center = center;
   whole->rows.data.scale = scale;
-  survey->sample = (Problem){survey->sample.rows, 0, 0, variance, ties, whole->dependent_column};
+  summary->sample = (Problem){summary->sample.rows, 0, 0, variance, ties, whole->dependent_column};
   return STATUS_OK;
 }
 
-Status survey_take(Run *run, Arena *arena, const Rows *rows, const Moments *moments,
-                   size_t sample_size, bool for_dense, Stream stream, Survey *survey) {
+Status summary_take(Run *run, Arena *arena, const Rows *rows, const Moments *moments,
+                    SampleDesign design, DataSummary *summary) {
   Sample sample;
-  Status status = sample_draw(run, arena, rows, sample_size, stream, &sample);
+  Status status = sample_draw(run, arena, rows, design.size, design.stream, &sample);
   double *prints = arena_doubles(arena, rows->data.columns);
   if (status || arena->failed) return status ? status : run_out_of_memory(run);
-  *survey = (Survey){.sample.rows = sample.rows,
-                     .column_order = sample.column_order,
-                     .is_sample_all = sample.is_all,
-                     .copy = -1};
+  *summary = (DataSummary){.sample.rows = sample.rows,
+                           .column_order = sample.column_order,
+                           .is_sample_all = sample.is_all,
+                           .copy = -1};
 
   // Any two columns of two rows are copies.
-  if (sample.rows.data.rows > 3) find_copy(&rows->data, moments, prints, survey);
+  if (sample.rows.data.rows > 3) find_copy(&rows->data, moments, prints, summary);
   int dependent = -1;
-  if (for_dense) status = relations_find(run, &sample, &dependent);
-  if (!status) status = describe_columns(run, arena, rows, moments, dependent, survey);
-  if (!status) status = count_rows(run, &survey->sample);
-  if (!status) status = count_rows(run, &survey->whole);
-  if (sample.is_all) survey->whole.distinct = survey->sample.distinct;
+  if (design.for_dense) status = relations_find(run, &sample, &dependent);
+  if (!status) status = describe_columns(run, arena, rows, moments, dependent, summary);
+  if (!status) status = count_rows(run, &summary->sample);
+  if (!status) status = count_rows(run, &summary->whole);
+  if (sample.is_all) summary->whole.distinct = summary->sample.distinct;
   return status;
 }

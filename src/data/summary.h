@@ -1,4 +1,4 @@
-// Looks the data over once, before any model is fitted.
+// Looks the data over once, for any number of fits.
 #pragma once
 
 #include "data/problem.h"
@@ -10,8 +10,14 @@ typedef struct {
   const int *column_order;
   bool is_sample_all;
   int copy, original; // a column of the data that copies an earlier one up to units, or -1
-} Survey;
+} DataSummary;
 
-// Only `for_dense` models is a dependent column looked for, which takes a p x p matrix.
-Status survey_take(Run *run, Arena *arena, const Rows *rows, const Moments *moments,
-                   size_t sample_size, bool for_dense, Stream stream, Survey *survey);
+typedef struct {
+  size_t size;
+  Stream stream;
+  bool for_dense; // only then is a dependent column looked for, which takes a p x p matrix
+} SampleDesign;
+
+// `moments` are those of the raw columns, none of them constant. The summary refers to the rows.
+Status summary_take(Run *run, Arena *arena, const Rows *rows, const Moments *moments,
+                    SampleDesign design, DataSummary *summary);

@@ -11,18 +11,22 @@ INLINE Vector bounded_distance(const double *distances) {
   return maximum(minimum(distance, splat(NEARLY_INFINITE)), splat(0));
 }
 
-static void gaussian_logs(int rows, double constant, const double *distances, double *logs) {
-  for (int i = 0; i < rows; i += LANES)
-    store(logs + i, constant - 0.5 * bounded_distance(distances + i));
+static void fill(int rows, double value, double *column) {
+  for (int i = 0; i < rows; i += LANES) store(column + i, splat(value));
 }
 
-static void t_logs(int rows, double constant, double df, const double *dimensions,
-                   const double *distances, double *log_terms, double *logs) {
+static void add_gaussian_logs(int rows, const double *distances, double *logs) {
+  for (int i = 0; i < rows; i += LANES)
+    store(logs + i, load(logs + i) - 0.5 * bounded_distance(distances + i));
+}
+
+static void add_t_logs(int rows, double df, const double *dimensions, const double *distances,
+                       double *log_terms, double *logs) {
   double inverse_df = 1 / df;
   for (int i = 0; i < rows; i += LANES) {
     Vector term = vector_log(1 + bounded_distance(distances + i) * inverse_df);
     store(log_terms + i, term);
-    store(logs + i, constant - 0.5 * (df + load(dimensions + i)) * term);
+    store(logs + i, load(logs + i) - 0.5 * (df + load(dimensions + i)) * term);
   }
 }
 
@@ -73,23 +77,23 @@ static void summarize(int rows, int groups, const double *logs, const double *po
   }
 }
 
-static void gaussian_weights(int rows, const double *posterior, const double *row_weights,
-                             double *weights, double *tallies) {
-  Vector sums[SUM_SPAN] = {0};
+static void weigh_posterior(int rows, const double *row_weights, double *posterior, Tally *tally) {
+  Vector count = {0}, present = {0};
   for (int i = 0; i < rows; i += LANES) {
     Vector z = load(posterior + i), row_weight = load(row_weights + i);
-    store(weights + i, z * row_weight);
-    sums[TALLY_COUNT] += z * row_weight;
-    sums[TALLY_ROWS] += blend(row_weight > 0, z, splat(0));
+    store(posterior + i, z * row_weight);
+    count += z * row_weight;
+    present += blend(row_weight > 0, z, splat(0));
   }
-  add_lane_sums(sums, 2, tallies);
+  add_lane_sums((Vector[SUM_SPAN]){count, present}, 2, (double *)tally);
 }
 
 static void t_weights(int rows, double df, const double *dimensions, const double *distances,
-                      const double *log_terms, double *weights, double *tallies) {
+                      const double *log_terms, const double *posterior, double *weights,
+                      TailSums *sums) {
   Vector weight = {0}, log_term = {0}, curvature = {0};
   for (int i = 0; i < rows; i += LANES) {
-    Vector z = load(weights + i);
+    Vector z = load(posterior + i);
     Vector inverse = 1 / (df + bounded_distance(distances + i));
     Vector u = (df + load(dimensions + i)) * inverse;
     store(weights + i, z * u);
@@ -97,5 +101,5 @@ static void t_weights(int rows, double df, const double *dimensions, const doubl
     log_term += z * load(log_terms + i);
     curvature += z * (2 - u) * inverse;
   }
-  add_lane_sums((Vector[SUM_SPAN]){weight, log_term, curvature}, 3, tallies + TALLY_T_WEIGHT);
+  add_lane_sums((Vector[SUM_SPAN]){weight, log_term, curvature}, 3, (double *)sums);
 }

@@ -53,16 +53,18 @@ static inline Strided transposed(const double *values, int columns) {
 // The lowest cutoff for `normalize`: the exponential of less would be subnormal.
 enum { LOWEST_LOG = -700 };
 
-// Sums over rows for one component, with z the posterior, w the row weight, d the squared
-// distance, and u = (df + dimension) / (df + d) the t weight.
-enum {
-  TALLY_COUNT,       // w z
-  TALLY_ROWS,        // z, where w > 0
-  TALLY_T_WEIGHT,    // w z u
-  TALLY_T_LOG,       // w z log(1 + d / df)
-  TALLY_T_CURVATURE, // w z (2 - u) / (df + d)
-  TALLIES,
-};
+// Sums over the rows for one component, with z the posterior and w the row's weight.
+typedef struct {
+  double count; // w z
+  double rows;  // z, where w > 0
+} Tally;
+
+// The same for a t component, with d the squared distance and u = (df + dimension) / (df + d).
+typedef struct {
+  double weight;    // w z u
+  double log_term;  // w z log(1 + d / df)
+  double curvature; // w z (2 - u) / (df + d)
+} TailSums;
 
 // A row with residual r about the location has the log weight constant + power log(ratio), where
 // ratio = det(S + step r r') / det(S) and S is the inverse of the precision.
@@ -130,11 +132,13 @@ typedef struct {
   void (*low_rank_scatter)(Tile tile, const double *mean, const double *weights, int rank,
                            const double *scores, double *sums, double *squares, double *projection);
 
-  // logs = constant - distances / 2.
-  void (*gaussian_logs)(int rows, double constant, const double *distances, double *logs);
-  // log_terms = log(1 + distances / df); logs = constant - (df + dimensions) / 2 log_terms.
-  void (*t_logs)(int rows, double constant, double df, const double *dimensions,
-                 const double *distances, double *log_terms, double *logs);
+  // Sets a column of a tile.
+  void (*fill)(int rows, double value, double *column);
+  // logs -= distances / 2.
+  void (*add_gaussian_logs)(int rows, const double *distances, double *logs);
+  // log_terms = log(1 + distances / df); logs -= (df + dimensions) / 2 log_terms.
+  void (*add_t_logs)(int rows, double df, const double *dimensions, const double *distances,
+                     double *log_terms, double *logs);
   // Log-sum-exp across a tile of `groups` columns. A log more than -cutoff below its row's largest
   // has posterior 0.
   void (*normalize)(int rows, int groups, double cutoff, const double *logs, double *posterior,
@@ -143,12 +147,12 @@ typedef struct {
   void (*summarize)(int rows, int groups, const double *logs, const double *posterior,
                     const double *log_density, double *labels, double *log_certainty,
                     double *entropy);
-  // weights = w z; adds the first two tallies.
-  void (*gaussian_weights)(int rows, const double *posterior, const double *row_weights,
-                           double *weights, double *tallies);
-  // Turns weights from w z into w z u; adds the other tallies.
+  // Turns the posterior from z into w z, and adds to the tally.
+  void (*weigh_posterior)(int rows, const double *row_weights, double *posterior, Tally *tally);
+  // From that posterior: weights = w z u, and adds to the sums.
   void (*t_weights)(int rows, double df, const double *dimensions, const double *distances,
-                    const double *log_terms, double *weights, double *tallies);
+                    const double *log_terms, const double *posterior, double *weights,
+                    TailSums *sums);
 
   // Where one of the centres first .. end - 1, which are stored by rows, is nearer than
   // distances[i], sets distances[i] and labels[i] to the nearest's. Ties go to the lowest. Start

@@ -13,9 +13,9 @@ static const double KAPPA = 0.5, DF = 4.5;
 
 typedef struct {
   double total, groups[ROWS + 1], together[ROWS][ROWS];
-} Tally;
+} Visits;
 
-static void tally_add(Tally *tally, const int32_t *labels, int groups, double weight) {
+static void tally_add(Visits *tally, const int32_t *labels, int groups, double weight) {
   tally->total += weight;
   tally->groups[groups] += weight;
   for (int i = 0; i < ROWS; i++)
@@ -46,7 +46,7 @@ static double likelihood(const int32_t *labels, int cluster, bool is_dense) {
   return product;
 }
 
-static void add_partition(const PriorChoice *choice, const int32_t *labels, Tally *tally) {
+static void add_partition(const PriorChoice *choice, const int32_t *labels, Visits *tally) {
   double alpha = choice->process.alpha, discount = choice->process.discount, weight = 1;
   int sizes[ROWS] = {0}, groups = 0;
   for (int i = 0; i < ROWS; i++) {
@@ -58,8 +58,8 @@ static void add_partition(const PriorChoice *choice, const int32_t *labels, Tall
   tally_add(tally, labels, groups, weight);
 }
 
-static Tally exact_posterior(const PriorChoice *choice) {
-  Tally tally = {0};
+static Visits exact_posterior(const PriorChoice *choice) {
+  Visits tally = {0};
   // The digits of a code below ROWS! are the labels: that of row i is at most i.
   for (int code = 0; code < 40320; code++) {
     int32_t labels[ROWS];
@@ -69,7 +69,7 @@ static Tally exact_posterior(const PriorChoice *choice) {
   return tally;
 }
 
-static Tally sampled_posterior(const PriorChoice *choice, Moves moves) {
+static Visits sampled_posterior(const PriorChoice *choice, Moves moves) {
   SCOPED Arena arena = {0};
   Run run = {.threads = 1};
   Dataset data = {.rows = ROWS,
@@ -83,7 +83,7 @@ static Tally sampled_posterior(const PriorChoice *choice, Moves moves) {
   prior_tabulate(&arena, &setting.prior, ROWS);
   Status status =
       chain_new(&run, &arena, &data, &setting.prior, moves, stream_from_seed(1), &chain);
-  Tally tally = {0};
+  Visits tally = {0};
   for (int sweep = 0; sweep < SWEEPS && !status; sweep++) {
     status = chain_sweep(&run, &chain);
     tally_add(&tally, chain.labels, chain.clusters.count, 1);
@@ -101,7 +101,7 @@ START_TEST(the_sum_over_partitions_is_right) {
   static const double expected[][4] = {{0, -25.7869876774, 0.295245, 0.589994},
                                        {0.3, -24.9123989014, 0.0853192, 0.398393}};
   PriorChoice choice = model(expected[_i][0], true);
-  Tally exact = exact_posterior(&choice);
+  Visits exact = exact_posterior(&choice);
   ck_assert_double_eq_tol(log(exact.total), expected[_i][1], 1e-9);
   ck_assert_double_eq_tol(exact.groups[3] / exact.total, expected[_i][2], 1e-6);
   ck_assert_double_eq_tol(exact.together[1][0] / exact.total, expected[_i][3], 1e-6);
@@ -109,7 +109,7 @@ START_TEST(the_sum_over_partitions_is_right) {
 
 static void check_moves(int variant, Moves moves) {
   PriorChoice choice = model(variant == 0 ? 0 : 0.3, variant < 2);
-  Tally exact = exact_posterior(&choice), found = sampled_posterior(&choice, moves);
+  Visits exact = exact_posterior(&choice), found = sampled_posterior(&choice, moves);
   for (int i = 0; i < ROWS; i++) {
     ck_assert_double_eq_tol(found.groups[i + 1] / SWEEPS, exact.groups[i + 1] / exact.total, 0.01);
     for (int j = 0; j < i; j++)

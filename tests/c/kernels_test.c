@@ -143,19 +143,21 @@ START_TEST(t_kernels_follow_the_t_density) {
   for (int i = 0; i < tile.rows; i++) distances[i] = exp(3 * cells[i]), dimensions[i] = 1 + i % 5;
   for_each_variant () {
     double log_terms[TILE_ROWS], logs[TILE_ROWS], scaled[TILE_ROWS];
-    double tallies[TALLIES] = {0}, expected[TALLIES] = {0};
-    memcpy(scaled, weights, sizeof scaled);
-    kernel->t_logs(tile.rows, 7, df, dimensions, distances, log_terms, logs);
-    kernel->t_weights(tile.rows, df, dimensions, distances, log_terms, scaled, tallies);
+    TailSums sums = {0}, expected = {0};
+    kernel->fill(tile.rows, 7, logs);
+    kernel->add_t_logs(tile.rows, df, dimensions, distances, log_terms, logs);
+    kernel->t_weights(tile.rows, df, dimensions, distances, log_terms, weights, scaled, &sums);
     for (int i = 0; i < tile.rows; i++) {
       double u = (df + dimensions[i]) / (df + distances[i]);
       assert_close(logs[i], 7 - (df + dimensions[i]) / 2 * log1p(distances[i] / df));
       assert_close(scaled[i], weights[i] * u);
-      expected[TALLY_T_WEIGHT] += weights[i] * u;
-      expected[TALLY_T_LOG] += weights[i] * log1p(distances[i] / df);
-      expected[TALLY_T_CURVATURE] += weights[i] * (2 - u) / (df + distances[i]);
+      expected.weight += weights[i] * u;
+      expected.log_term += weights[i] * log1p(distances[i] / df);
+      expected.curvature += weights[i] * (2 - u) / (df + distances[i]);
     }
-    for (int k = 0; k < TALLIES; k++) assert_close(tallies[k], expected[k]);
+    assert_close(sums.weight, expected.weight);
+    assert_close(sums.log_term, expected.log_term);
+    assert_close(sums.curvature, expected.curvature);
   }
 }
 

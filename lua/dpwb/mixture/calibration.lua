@@ -2,10 +2,11 @@
 local cells = require "dpwb.mixture.cells"
 local engine = require "dpwb.native.mixture"
 local input = require "dpwb.data.input"
-local models = require "dpwb.mixture.models"
 local native = require "dpwb.native.prediction"
+local parameters = require "dpwb.mixture.parameters"
 local progress = require "dpwb.progress"
 local sequence = require "dpwb.native.sequence"
+local training = require "dpwb.mixture.training"
 
 local calibration = {}
 
@@ -89,11 +90,11 @@ local function distances_without(state, left_out)
     weights[row] = 0
   end
   local rest = setmetatable({ weights = sequence.numbers(weights) }, { __index = data })
-  local request = models.native(cells.model(cell), cell.groups, cell.factors)
-  request.donor = state.mixture
-  local result = engine.search(rest, { request }, REFIT)[1]
+  local request = cells.native(cell, data.blocks) --[[@as dpwb.NativeRequest]]
+  request.warm_start = state.mixture
+  local values = training.search(rest, { request }, REFIT)[1].values
   local as_new = { columns = data.columns, center = data.center, scale = data.scale }
-  return result and result.mixture and native.assign(as_new, result.mixture, DISTANCES)
+  return values and native.assign(as_new, parameters.mixture(state.mixture, values), DISTANCES)
 end
 
 ---@class dpwb.HeldOut

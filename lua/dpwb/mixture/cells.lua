@@ -4,9 +4,11 @@ local criteria = require "dpwb.mixture.criteria"
 local fail = require "dpwb.fail"
 local models = require "dpwb.mixture.models"
 local native = require "dpwb.native.mixture"
+local parameters = require "dpwb.mixture.parameters"
 local sequence = require "dpwb.native.sequence"
+local status = require "dpwb.mixture.status"
 local text = require "dpwb.text"
-local verdicts = require "dpwb.mixture.verdicts"
+local training = require "dpwb.mixture.training"
 
 local cells = {}
 
@@ -46,15 +48,15 @@ cells.SAME_OPTIMUM = 0.01
 ---@param model dpwb.Model
 ---@param groups integer
 ---@param factors integer?
----@param columns integer
+---@param blocks dpwb.Blocks
 ---@return dpwb.Cell
-function cells.new(model, groups, factors, columns)
+function cells.new(model, groups, factors, blocks)
   return {
     family = model.family,
     model = model.name,
     groups = groups,
     factors = factors,
-    parameter_count = native.parameter_count(models.native(model, groups, factors), columns),
+    parameter_count = native.parameter_count(models.native(model, blocks, groups, factors)),
   }
 end
 
@@ -90,13 +92,20 @@ function cells.title(cell)
   )
 end
 
+---@param cell dpwb.Cell
+---@param blocks dpwb.Blocks
+---@return dpwb.NativeModel
+function cells.native(cell, blocks)
+  return models.native(cells.model(cell), blocks, cell.groups, cell.factors)
+end
+
 ---@param job dpwb.Job
----@return dpwb.NativeCell
-local function native_cell(job)
-  local cell, start = job.cell, job.start or {}
-  local request = models.native(cells.model(cell), cell.groups, cell.factors)
-  request.labels, request.posterior, request.donor = start.labels, start.posterior, start.donor
-  request.is_hint = job.is_hint
+---@param data dpwb.Training
+---@return dpwb.NativeRequest
+local function native_request(job, data)
+  local request, start = cells.native(job.cell, data.blocks), job.start or {} --[[@as table]]
+  request.labels, request.posterior = start.labels, start.posterior
+  request.warm_start, request.is_hint = start.warm_start, job.is_hint
   return request
 end
 
@@ -118,14 +127,14 @@ local function native_options(options, data, on_iteration)
 end
 
 ---@param cell dpwb.Cell
----@param result dpwb.NativeResult
+---@param result dpwb.NativeAnswer
 ---@param data dpwb.Training
 ---@param count number
 ---@return dpwb.Estimate?
 local function take_result(cell, result, data, count)
-  cell.status, cell.reason = verdicts.explain(result, data.names)
+  cell.status, cell.reason = status.explain(result, data.names)
   cell.column = cell.reason and data.names[result.column]
-  cell.starts, cell.hits, cell.is_df_held = result.starts, result.hits, result.is_df_held
+  cell.starts, cell.hits, cell.is_df_held = result.starts, result.hits, result.is_restrained
   if not result.loglik then return nil end
   cell.loglik = result.loglik - data.log_scale
   criteria.score(cell, count, result.log_certainty)
@@ -134,7 +143,7 @@ local function take_result(cell, result, data, count)
     trace[i] = loglik - data.log_scale
   end
   return {
-    mixture = result.mixture,
+    mixture = parameters.mixture(cells.native(cell, data.blocks), result.values),
     trace = sequence.numbers(trace),
     entropy = result.entropy,
     count = count,
@@ -148,18 +157,18 @@ end
 ---@param estimates table<dpwb.Cell, dpwb.Estimate> which gains those of the scored cells
 ---@param on_iteration? function for a single job
 function cells.fit(data, jobs, options, estimates, on_iteration)
-  local requests, sent, is_wide = {}, {}, #data.names > verdicts.MOST_DENSE_COLUMNS
+  local requests, sent, is_wide = {}, {}, #data.names > status.MOST_DENSE_COLUMNS
   for _, job in ipairs(jobs) do
     if is_wide and models.is_dense(cells.model(job.cell)) then
-      take_result(job.cell, { verdict = "too_many_columns", starts = 0 }, data, 0)
+      take_result(job.cell, { status = "too_many_columns", starts = 0 }, data, 0)
     else
-      table.insert(requests, native_cell(job))
+      table.insert(requests, native_request(job, data))
       table.insert(sent, job)
     end
   end
   local results, report = checkpoint.call(
     options.checkpoint,
-    native.search,
+    training.search,
     data,
     requests,
     native_options(options, data, on_iteration)

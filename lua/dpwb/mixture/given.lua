@@ -10,9 +10,9 @@ local parameters = require "dpwb.mixture.parameters"
 local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
 local shared = require "dpwb.mixture.options"
+local status = require "dpwb.mixture.status"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
-local verdicts = require "dpwb.mixture.verdicts"
 
 local given = {}
 
@@ -96,8 +96,8 @@ end
 local function read_covariance(component, what, value, model)
   local p = #component.mean
   local is_dense = p > 1 and models.is_dense(model)
-  if is_dense and p > verdicts.MOST_DENSE_COLUMNS then
-    fail("%s may have up to %d columns", what, verdicts.MOST_DENSE_COLUMNS)
+  if is_dense and p > status.MOST_DENSE_COLUMNS then
+    fail("%s may have up to %d columns", what, status.MOST_DENSE_COLUMNS)
   end
   if schema.is_sequence(value) and schema.is_sequence(value[1]) then
     component.covariance = matrix(what, value, p, p)
@@ -282,13 +282,16 @@ function given.state(options)
   end
   check_weights(components)
   check_shared(components, model)
-  local mixture, p = parameters.pack(components), #components[1].mean
+  local p, loadings = #components[1].mean, components[1].loadings
+  local blocks = { numbers = p }
+  local cell = cells.new(model, groups, loadings and #loadings[1], blocks)
+  local mixture = parameters.pack(cells.native(cell, blocks), components)
   local names = options.columns or columns.default_names(p)
   if #names ~= p then fail('"columns" has %d names, but a mean has %d numbers', #names, p) end
   check_distinct(names, "columns")
   check_usable(mixture, components[1].mean)
   return {
-    cell = cells.new(model, groups, mixture.rank > 0 and mixture.rank or nil, p),
+    cell = cell,
     mixture = mixture,
     columns = names,
     center = given.numbers("center", 0, p),

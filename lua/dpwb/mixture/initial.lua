@@ -10,12 +10,12 @@ local training = require "dpwb.mixture.training"
 
 local initial = {}
 
----One of `labels`, `posterior` and `donor` is set.
+---One of `labels`, `posterior` and `warm_start` is set.
 ---@class dpwb.Start
 ---@field groups integer
 ---@field labels? dpwb.Sequence
 ---@field posterior? dpwb.Sequence
----@field donor? dpwb.NativeMixture
+---@field warm_start? dpwb.NativeMixture
 
 ---How well each level stands for each known class: by its name, or else by the rows they share.
 ---@param codes dpwb.Sequence
@@ -109,6 +109,7 @@ end
 ---@return dpwb.Start
 local function from_fit(fit, x, data)
   local state = fit._state
+  if state.data == data then return { groups = state.cell.groups, warm_start = state.mixture } end
   local has_columns = #state.columns == #data.names and begins_with(state.columns, data.names)
   if not has_columns or not begins_with(state.names or {}, data.classes or {}) then
     return from_labels(fit:predict(x).labels, data)
@@ -118,7 +119,7 @@ local function from_fit(fit, x, data)
     shift[j], factor[j] = (state.center[j] - data.center[j]) / scale, state.scale[j] / scale
   end
   local components = parameters.rescale(parameters.unpack(state.mixture), shift, factor)
-  return { groups = fit.groups, donor = parameters.pack(components) }
+  return { groups = state.cell.groups, warm_start = parameters.pack(state.mixture, components) }
 end
 
 ---@param value any

@@ -231,17 +231,19 @@ function models.most_factors(columns)
   return factors
 end
 
----A model as dpwb.native.mixture reads it.
+---A model as the native modules read it.
 ---@param model dpwb.Model
+---@param blocks dpwb.Blocks
 ---@param groups integer
 ---@param factors? integer
----@return dpwb.NativeCell
-function models.native(model, groups, factors)
-  local cell = { structure = model.structure, groups = groups, factors = factors }
+---@return dpwb.NativeModel
+function models.native(model, blocks, groups, factors)
+  local native =
+    { structure = model.structure, blocks = blocks, groups = groups, factors = factors }
   for _, switch in ipairs(SWITCHES) do
-    cell[switch] = model[switch]
+    native[switch] = model[switch]
   end
-  return cell
+  return native
 end
 
 local WORDS = {

@@ -284,16 +284,13 @@ end
 ---@return string
 local function group_table(fit)
   local state = fit._state
-  local groups, values = fit.groups, state.mixture.values
   local columns = {
-    { name = "group", values = state.names or lists.up_to(groups) },
-    { name = "weight", values = table.move(values, 1, groups, 1, {}), decimals = 3 },
+    { name = "group", values = state.names or lists.up_to(state.cell.groups) },
+    { name = "weight", values = parameters.each(state.mixture, "weight"), decimals = 3 },
   }
   if fit.sizes then table.insert(columns, 2, { name = "rows", values = fit.sizes }) end
-  if state.mixture.is_t then
-    local df = table.move(values, groups + 1, 2 * groups, 1, {})
-    table.insert(columns, { name = "df", values = df, decimals = 1 })
-  end
+  local df = parameters.each(state.mixture, "df")
+  if df then table.insert(columns, { name = "df", values = df, decimals = 1 }) end
   return text.table(columns)
 end
 

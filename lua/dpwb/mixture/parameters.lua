@@ -1,9 +1,9 @@
--- Between the engine's run of numbers and a list of components, and between their units.
-local sequence = require "dpwb.native.sequence"
+-- Between the engine's mixtures and lists of components, and between their units.
+local native = require "dpwb.native.mixture"
 
 local parameters = {}
 
----A spread is a covariance; or noise, which is a diagonal, and perhaps loadings.
+---It has a covariance; or noise, which is a diagonal, and perhaps loadings.
 ---@class dpwb.Component
 ---@field weight number
 ---@field mean number[]
@@ -25,89 +25,48 @@ local function list_of(count, item)
   return list
 end
 
----@param values dpwb.Sequence
----@param before integer
----@param count integer
----@param step? integer
----@return number[]
-local function slice(values, before, count, step)
-  local list = {}
-  for i = 1, count do
-    list[i] = values[before + 1 + (i - 1) * (step or 1)]
-  end
-  return list
-end
-
 ---@param mixture dpwb.NativeMixture
----@param g integer
----@return dpwb.Component
-local function unpack_component(mixture, g)
-  local values, groups, p, rank = mixture.values, mixture.groups, mixture.columns, mixture.rank
-  local component = { weight = values[g], df = mixture.is_t and values[groups + g] or nil }
-  component.mean = slice(values, 2 * groups + (g - 1) * p, p)
-  local spread = groups * (2 + p) + (g - 1) * p * (mixture.is_dense and p or 1 + rank)
-  if mixture.is_dense then
-    component.covariance = list_of(p, function(i)
-      return list_of(p, function(j)
-        return values[spread + (math.max(i, j) - 1) * p + math.min(i, j)]
-      end)
-    end)
-    return component
-  end
-  component.noise = slice(values, spread, p)
-  component.loadings = rank > 0
-      and list_of(p, function(j)
-        return slice(values, spread + p + j - 1, rank, p)
-      end)
-    or nil
-  return component
-end
-
----@param mixture dpwb.NativeMixture
+---@param only? string the one parameter that is wanted
 ---@return dpwb.Component[]
-function parameters.unpack(mixture)
-  return list_of(mixture.groups, function(g)
-    return unpack_component(mixture, g)
-  end)
+function parameters.unpack(mixture, only)
+  local components = native.components(mixture, only)
+  for _, component in ipairs(components) do
+    if component.df == 0 then component.df = nil end
+  end
+  return components
 end
 
----@param component dpwb.Component
----@param rank integer
----@return number[][]
-local function spread_rows(component, rank)
-  local noise, loadings = component.noise, component.loadings or {}
-  if not noise then return component.covariance end
-  return list_of(1 + rank, function(k)
-    return k == 1 and noise or list_of(#noise, function(j)
-      return loadings[j][k - 1]
-    end)
-  end)
+---Each component's value of one parameter; nil if the mixture has none.
+---@param mixture dpwb.NativeMixture
+---@param name string
+---@return any[]?
+function parameters.each(mixture, name)
+  local values = {}
+  for g, component in ipairs(parameters.unpack(mixture, name)) do
+    values[g] = component[name]
+  end
+  return values[1] and values
 end
 
----@param components dpwb.Component[] all of the same form
+---@param model dpwb.NativeModel
+---@param values dpwb.Sequence
 ---@return dpwb.NativeMixture
-function parameters.pack(components)
-  local first, groups, values = components[1], #components, {}
-  local p, rank = #first.mean, first.loadings and #first.loadings[1] or 0
-  for g, component in ipairs(components) do
-    values[g], values[groups + g] = component.weight, component.df or 0
+function parameters.mixture(model, values)
+  local mixture = { values = values }
+  for key, value in pairs(model) do
+    mixture[key] = mixture[key] or value
   end
-  for _, component in ipairs(components) do
-    table.move(component.mean, 1, p, #values + 1, values)
-  end
-  for _, component in ipairs(components) do
-    for _, row in ipairs(spread_rows(component, rank)) do
-      table.move(row, 1, p, #values + 1, values)
-    end
-  end
-  return {
-    groups = groups,
-    columns = p,
-    rank = rank,
-    is_dense = not first.noise,
-    is_t = first.df ~= nil,
-    values = sequence.numbers(values),
-  }
+  return mixture
+end
+
+---@param model dpwb.NativeModel
+---@param components dpwb.Component[] with the parameters that the model has
+---@return dpwb.NativeMixture
+function parameters.pack(model, components)
+  local padded = list_of(#components, function(g)
+    return setmetatable({ df = components[g].df or 0 }, { __index = components[g] })
+  end)
+  return parameters.mixture(model, native.values(model, padded))
 end
 
 ---Changes components in place to describe shift + factor * x.
@@ -131,7 +90,7 @@ function parameters.rescale(components, shift, factor)
   return components
 end
 
----One entry of the covariance of a spread that is held as noise and loadings.
+---One entry of a covariance that is held as noise and loadings.
 ---@param noise number[]
 ---@param loadings number[][]?
 ---@param i integer

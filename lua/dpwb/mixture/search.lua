@@ -79,7 +79,7 @@ end
 ---@param factors integer?
 local function add_cell(self, jobs, model, groups, factors)
   if #self.cells == MOST_CELLS then fail("a grid may have %s", text.count(MOST_CELLS, "cell")) end
-  local cell = cells.new(model, groups, factors, #self.data.names)
+  local cell = cells.new(model, groups, factors, self.data.blocks)
   table.insert(self.cells, cell)
   table.insert(jobs, { cell = cell, start = self.start_for and self.start_for(groups) })
 end
@@ -108,7 +108,7 @@ local function grow_factors(self, edge)
   local jobs = {}
   for _, cell in ipairs(leaders) do
     if cell.factors == edge and not self.start_for then
-      local start = { groups = cell.groups, donor = self.estimates[cell].mixture }
+      local start = { groups = cell.groups, warm_start = self.estimates[cell].mixture }
       table.insert(jobs, { cell = cell, start = start, is_hint = true })
     end
     for factors = edge + 1, cell.factors == edge and next_edge or 0 do
@@ -125,7 +125,7 @@ end
 ---@param on_iteration? function
 ---@return dpwb.Cell
 local function rerun(self, winner, start, on_iteration)
-  local cell = cells.new(cells.model(winner), winner.groups, winner.factors, #self.data.names)
+  local cell = cells.new(cells.model(winner), winner.groups, winner.factors, self.data.blocks)
   cells.fit(
     self.data,
     { { cell = cell, start = start } },
@@ -151,7 +151,7 @@ local function way_back(self, x, winner)
       return start_for(winner.groups)
     end
   end
-  return { groups = winner.groups, donor = estimate.mixture }
+  return { groups = winner.groups, warm_start = estimate.mixture }
 end
 
 ---An observer can follow only one cell, so the winner is fitted again alone. It stays the winner

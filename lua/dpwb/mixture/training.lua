@@ -1,11 +1,14 @@
 -- The rows to fit, checked, with their weights, known classes and units.
+local Frame = require "dpwb.data.object"
 local columns = require "dpwb.data.columns"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
 local lists = require "dpwb.lists"
 local native = require "dpwb.native.mixture"
 local schema = require "dpwb.schema"
+local search = require "dpwb.native.search"
 local sequence = require "dpwb.native.sequence"
+local shards = require "dpwb.native.shards"
 local spelling = require "dpwb.spelling"
 local text = require "dpwb.text"
 
@@ -15,6 +18,7 @@ local training = {}
 
 ---The engine sees (value - center) / scale.
 ---@class dpwb.Training: dpwb.Data
+---@field blocks dpwb.Blocks
 ---@field standardized boolean
 ---@field log_scale number what the engine's log-likelihood exceeds that in the data's units by
 ---@field means dpwb.Sequence
@@ -99,7 +103,7 @@ end
 
 ---One scale for all columns changes no model, and keeps the engine's numbers near 1.
 ---@param scale number[]
-local function share_scale(scale)
+local function pool_scales(scale)
   local log_sum = 0
   for _, own in ipairs(scale) do
     log_sum = log_sum + math.log(own)
@@ -112,13 +116,14 @@ end
 ---@param x any
 ---@param options {standardize: boolean, known?: dpwb.Sequence, row_weights?: dpwb.Sequence}
 ---@return dpwb.Training
-function training.new(x, options)
+local function prepare(x, options)
   local data = input.numeric(x) --[[@as dpwb.Training]]
   if data.rows < 2 then fail "the data has 1 row, and a fit needs at least 2" end
+  data.blocks = { numbers = #data.names }
   data.weights = options.row_weights and checked_weights(options.row_weights, data.rows)
   if options.known then add_known(data, options.known) end
   local moments, variances = input.standardize(data, data.weights), {}
-  if not options.standardize then share_scale(data.scale) end
+  if not options.standardize then pool_scales(data.scale) end
   data.standardized, data.log_scale = options.standardize, 0
   for j, own in ipairs(moments) do
     variances[j] = own.variance
@@ -126,6 +131,55 @@ function training.new(x, options)
   end
   data.means, data.variances = sequence.numbers(data.center), sequence.numbers(variances)
   return data
+end
+
+-- The options that shape a training.
+local SHAPING = { "standardize", "known", "row_weights" }
+
+-- The last frame that was prepared, and the last training that was summarized, for as long as they
+-- live. Ranks forget at different times, so they keep nothing that they must make together.
+local WEAK_KEYS = { __mode = "k" }
+local last_prepared, last_summarized = {}, {}
+
+---A Lua list may have changed since it was read, and a native sequence cannot.
+---@param options table
+---@param earlier table
+---@return boolean
+local function has_same_shaping(options, earlier)
+  for _, key in ipairs(SHAPING) do
+    if not rawequal(options[key], earlier[key]) or type(options[key]) == "table" then
+      return false
+    end
+  end
+  return true
+end
+
+---Fits of one frame in a row share their training.
+---@param x any
+---@param options table
+---@return dpwb.Training
+function training.new(x, options)
+  local earlier = last_prepared[x]
+  if earlier and has_same_shaping(options, earlier.options) then return earlier.data end
+  local data = prepare(x, options)
+  if Frame.is(x) and not shards.is_distributed(data.columns) then
+    last_prepared = setmetatable({ [x] = { data = data, options = options } }, WEAK_KEYS)
+  end
+  return data
+end
+
+---Has the engine answer requests. Searches of one training in a row share its data summary.
+---@param data dpwb.Training
+---@param requests dpwb.NativeRequest[]
+---@param options table
+---@return dpwb.NativeAnswer[]
+---@return table report
+function training.search(data, requests, options)
+  local summary, answers, report = search.run(data, requests, options, last_summarized[data])
+  if not shards.is_distributed(data.columns) then
+    last_summarized = setmetatable({ [data] = summary }, WEAK_KEYS)
+  end
+  return answers, report
 end
 
 ---The components' names: the known classes, and then names that no class has.

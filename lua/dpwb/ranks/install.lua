@@ -130,7 +130,7 @@ end
 
 ---The native functions that schedule tasks or sum over ranks, and so must get the same arguments.
 local ANALYSES = {
-  mixture = { "search" },
+  search = { "run" },
   dp_means = { "fit" },
   dp_mixture = { "sample", "approximate" },
 }
@@ -140,7 +140,8 @@ local ANALYSES = {
 local function check_arguments(module, name)
   local analysis = assert(module[name])
   module[name] = function(...)
-    ranks.agree("a fit", { session.seed(), ... })
+    local data, task, options = ... -- what follows these is the rank's own
+    ranks.agree("a fit", { session.seed(), data, task, options })
     return analysis(...)
   end
 end

@@ -17,11 +17,13 @@ static Status survey_dependence(Run *run, const Dataset *data, Setting *setting)
   SCOPED Arena arena = {0};
   Moments *moments = arena_alloc(&arena, data->columns, sizeof *moments);
   Status status = moments ? dataset_moments(run, data, NULL, moments) : run_out_of_memory(run);
-  Survey survey;
+  DataSummary survey;
   if (!status)
-    status = survey_take(run, &arena, &(Rows){.data = *data}, moments,
-                         SPARE_ROWS + 2 * (size_t)data->columns, setting->prior.is_dense,
-                         stream_from_seed(0), &survey);
+    status = summary_take(run, &arena, &(Rows){.data = *data}, moments,
+                          (SampleDesign){.size = SPARE_ROWS + 2 * (size_t)data->columns,
+                                         .for_dense = setting->prior.is_dense,
+                                         .stream = stream_from_seed(0)},
+                          &survey);
   if (status) return status;
   int dependent = survey.whole.dependent_column;
   setting->dependent_column = dependent >= 0 ? survey.column_order[dependent] : survey.copy;

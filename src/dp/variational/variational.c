@@ -1,6 +1,8 @@
 #include "dp/variational/variational.h"
 
 #include "dp/access.h"
+#include "mixture/covariance/ellipsoids.h"
+#include "mixture/density/table.h"
 #include "mixture/em/pass.h"
 #include <gsl/gsl_sf_psi.h>
 #include <math.h>
@@ -56,29 +58,36 @@ static Status update_moments(Run *run, const Dataset *data, Clusters *clusters, 
   SCOPED Arena arena = {0};
   const Prior *prior = &clusters->prior;
   Rows rows = {.data = *data};
-  Form form = {.groups = clusters->count, .columns = data->columns, .is_dense = prior->is_dense};
-  Mixture mixture = mixture_new(&arena, form);
-  Components components = components_new(&arena, form, false);
-  Statistics statistics = statistics_new(&arena, &rows, form);
-  Pass pass = pass_new(run, &arena, &rows, form);
+  Level full = prior->is_dense ? LEVEL_FREE : LEVEL_NONE;
+  Blocks blocks = {.numbers = data->columns};
+  Form form =
+      model_form(&(Model){.blocks = &blocks, .groups = clusters->count, .orientation = full});
+  Mixture mixture = mixture_new(&arena, &form);
+  Point point = point_at(&arena, &mixture, &rows);
+  point_add_statistics(&point, &arena, &rows);
+  Pass pass = pass_new(run, &arena, &rows, &point);
   if (arena.failed) return run_out_of_memory(run);
+  Ellipsoids gaussians = ellipsoids_of(&mixture);
   for (int g = 0; g < form.groups; g++)
-    set_gaussian(prior, &clusters->each[g], mixture_mean(&mixture, g), mixture_spread(&mixture, g));
-  if (components_prepare(&components, &mixture) >= 0) return prior_breakdown(run, prior);
+    set_gaussian(prior, &clusters->each[g], ellipsoid_mean(&gaussians, g),
+                 ellipsoid_covariance(&gaussians, g));
+  if (!point_prepare(&point)) return prior_breakdown(run, prior);
   for (int g = 0; g < form.groups; g++)
-    components.each[g].log_constant = expected_log_constant(prior, &clusters->each[g]);
-  Status status = pass_run(run, &pass, &components, (Memberships){0}, &statistics);
+    point.log_constants[g] = expected_log_constant(prior, &clusters->each[g]);
+  Status status = pass_run(run, &pass, (Memberships){0}, &point);
   if (status) return status;
-  *entropy = statistics_loglik(&statistics);
+  const TermPoint *term = &point.terms[form.term_count - 1];
+  Ellipsoids sums = ellipsoids_in(&term->term, term->statistics, NULL);
+  *entropy = point_loglik(&point);
   for (int g = 0; g < form.groups; g++) {
     Cluster *cluster = &clusters->each[g];
-    GroupStatistics own = statistics_of(&statistics, g);
-    double size = statistics_count(&statistics, g);
-    *entropy -=
-        size * components.each[g].log_constant - total_distance(prior, cluster, own.moments) / 2;
+    const double *products = ellipsoid_covariance(&sums, g);
+    double size = term->tallies[g].count;
+    *entropy -= size * point.log_constants[g] - total_distance(prior, cluster, products) / 2;
     cluster_clear(prior, cluster);
     if (size > 0)
-      cluster_add_sums(prior, cluster, size, mixture_mean(&mixture, g), own.sums, own.moments);
+      cluster_add_sums(prior, cluster, size, ellipsoid_mean(&gaussians, g),
+                       ellipsoid_mean(&sums, g), products);
   }
   return STATUS_OK;
 }

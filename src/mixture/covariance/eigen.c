@@ -11,6 +11,9 @@
 // Inner iterations of an M-step. Each gains, so a few from the last answer keep EM monotone.
 enum { EXACT_ROUNDS = 200, FIRST_ROUNDS = 2, WARM_ROUNDS = 1 };
 
+// A round of turning axes that gains less than this, for each row, has reached rounding error.
+static const double SETTLED_AXES = 1e-11;
+
 // What one call of realize works on.
 typedef struct {
   const Model *model;
@@ -37,23 +40,24 @@ static size_t work_size(const Model *model, int columns) {
   return (p + 1) * (groups + 1) + (model_is_dense(model) ? matrices : 0);
 }
 
-static void adopt(const Workspace *space, const Mixture *donor, Stream *stream, Mixture *to) {
+static void start(const Workspace *space, const Ellipsoids *from, Stream *stream, Ellipsoids *to) {
   (void)space, (void)stream;
-  int p = to->form.columns;
-  double *spread = to->spreads;
-  for (int g = 0; g < to->form.groups; g++)
+  int p = to->columns;
+  double *entry = to->covariances;
+  for (int g = 0; g < to->groups; g++)
     for (int i = 0; i < p; i++)
-      if (!to->form.is_dense)
-        *spread++ = mixture_covariance(donor, g, i, i);
+      if (!to->is_dense)
+        *entry++ = ellipsoid_entry(from, g, i, i);
       else
-        for (int j = 0; j < p; j++) *spread++ = mixture_covariance(donor, g, i, j);
+        for (int j = 0; j < p; j++) *entry++ = ellipsoid_entry(from, g, i, j);
 }
 
-static void update(const Workspace *space, const Point *from, Step step, Mixture *to) {
-  (void)space, (void)step;
-  for (int g = 0; g < to->form.groups; g++)
-    memcpy(mixture_spread(to, g), statistics_of(&from->statistics, g).moments,
-           form_spread_size(to->form) * sizeof(double));
+static void update(const Workspace *space, const CovariancePoint *from, StepKind kind,
+                   Ellipsoids *to) {
+  (void)space, (void)kind;
+  for (int g = 0; g < to->groups; g++)
+    memcpy(ellipsoid_covariance(to, g), ellipsoid_covariance(&from->scatters, g),
+           ellipsoid_size(to) * sizeof(double));
 }
 
 static void fit_diagonals(const Fitting *f) {
@@ -71,22 +75,25 @@ static void scale_matrix(size_t p, double factor, const double *from, double *to
 
 static void fit_own_matrices(const Fitting *f) {
   size_t square = f->p * f->p;
+  if (f->model->volume == LEVEL_FREE) {
+    memcpy(f->covariances, f->scatters, f->groups * square * sizeof(double));
+    return;
+  }
   double *volumes = f->variances, pooled = 0;
-  for (size_t g = 0; g < f->groups && f->model->volume == LEVEL_SHARED; g++) {
+  for (size_t g = 0; g < f->groups; g++) {
     memcpy(f->work, f->scatters + g * square, square * sizeof(double));
     volumes[g] = exp(kernels()->whiten((int)f->p, f->work) / (double)f->p);
     pooled += f->weights[g] * volumes[g];
   }
   for (size_t g = 0; g < f->groups; g++)
-    scale_matrix(f->p, f->model->volume == LEVEL_SHARED ? pooled / volumes[g] : 1,
-                 f->scatters + g * square, f->covariances + g * square);
+    scale_matrix(f->p, pooled / volumes[g], f->scatters + g * square, f->covariances + g * square);
 }
 
 // The sum of weight / volume x scatter; `volumes` may be NULL.
 static void pool(const Fitting *f, const double *volumes, double *pooled) {
-  double *shares = f->work;
-  for (size_t g = 0; g < f->groups; g++) shares[g] = f->weights[g] / (volumes ? volumes[g] : 1);
-  kernels()->multiply(1, (int)f->groups, (int)(f->p * f->p), by_rows(shares, 0), f->scatters,
+  double *factors = f->work;
+  for (size_t g = 0; g < f->groups; g++) factors[g] = f->weights[g] / (volumes ? volumes[g] : 1);
+  kernels()->multiply(1, (int)f->groups, (int)(f->p * f->p), by_rows(factors, 0), f->scatters,
                       pooled);
 }
 
@@ -107,10 +114,13 @@ static double refit_volumes(const Fitting *f, const double *pooled, double *volu
 
 static void fit_one_matrix(const Fitting *f) {
   double *volumes = f->variances, *pooled = f->covariances;
-  int rounds = f->rounds;
-  for (size_t g = 0; g < f->groups && f->is_cold; g++) volumes[g] = 1;
-  do pool(f, volumes, pooled);
-  while (f->model->volume == LEVEL_FREE && refit_volumes(f, pooled, volumes) > 1e-9 && --rounds);
+  if (f->is_cold)
+    for (size_t g = 0; g < f->groups; g++) volumes[g] = 1;
+  for (int round = 0; round < f->rounds; round++) {
+    pool(f, volumes, pooled);
+    if (f->model->volume != LEVEL_FREE || !(refit_volumes(f, pooled, volumes) > SETTLED_VOLUMES))
+      break;
+  }
   for (size_t g = f->groups; g-- > 0;)
     scale_matrix(f->p, volumes[g], pooled, f->covariances + g * f->p * f->p);
 }
@@ -130,34 +140,42 @@ static void find_axes(const Fitting *f) {
 }
 
 // Writes the variances along the axes, after a sweep if there are costs.
-static void turn_axes(const Fitting *f, const double *costs, double *spreads) {
-  size_t p = f->p, sets = axis_sets(f->model), sharers = sets == 1 ? f->groups : 1;
+static void turn_axes(const Fitting *f, const double *costs, double *along) {
+  size_t p = f->p, sets = axis_sets(f->model), groups_per_set = sets == 1 ? f->groups : 1;
   for (size_t set = 0; set < sets; set++)
-    kernels()->rotate_axes((int)p, (int)sharers, costs ? costs + set * p : NULL,
-                           f->scatters + set * p * p, axes_of(f, set), spreads + set * p, f->work);
-  for (size_t i = 0; i < f->groups * p; i++) spreads[i] = spreads[i] > 0 ? spreads[i] : 0;
+    kernels()->rotate_axes((int)p, (int)groups_per_set, costs ? costs + set * p : NULL,
+                           f->scatters + set * p * p, axes_of(f, set), along + set * p, f->work);
+  for (size_t i = 0; i < f->groups * p; i++) along[i] = along[i] > 0 ? along[i] : 0;
+}
+
+static void fit_eigenvectors(const Fitting *f, double *along) {
+  find_axes(f);
+  turn_axes(f, NULL, along);
+  if (f->is_cold) memcpy(f->variances, along, f->groups * f->p * sizeof(double));
+  scales_fit(f->model, (int)f->p, f->weights, along, f->rounds + 1, f->variances, f->work);
 }
 
 // Alternates Jacobi sweeps, as in Flury and Gautschi (1986), with the variances along the axes.
-static void fit_axes(const Fitting *f) {
+static void sweep_axes(const Fitting *f, double *along) {
   size_t p = f->p, size = f->groups * p;
-  int order = (int)p;
-  bool is_exact = f->model->orientation == LEVEL_FREE && (f->is_cold || f->rounds == EXACT_ROUNDS);
-  double *spreads = f->covariances, *costs = spreads + size;
-  if (f->is_cold || is_exact) {
-    find_axes(f);
-    turn_axes(f, NULL, spreads);
-    if (f->is_cold) memcpy(f->variances, spreads, size * sizeof(double));
-    scales_fit(f->model, order, f->weights, spreads, f->rounds + 1, f->variances, f->work);
-  }
-  for (int round = 0; round < f->rounds && !is_exact; round++) {
+  double *costs = along + size;
+  for (int round = 0; round < f->rounds; round++) {
     for (size_t g = 0; g < f->groups; g++)
       for (size_t j = 0; j < p; j++) costs[g * p + j] = f->weights[g] / f->variances[g * p + j];
-    double before = round ? kernels()->dot((int)size, costs, spreads) : INFINITY;
-    turn_axes(f, costs, spreads);
-    scales_fit(f->model, order, f->weights, spreads, f->rounds + 1, f->variances, f->work);
-    if (!(before - kernels()->dot((int)size, costs, spreads) > 1e-11)) break;
+    double before = round ? kernels()->dot((int)size, costs, along) : INFINITY;
+    turn_axes(f, costs, along);
+    scales_fit(f->model, (int)p, f->weights, along, f->rounds + 1, f->variances, f->work);
+    if (!(before - kernels()->dot((int)size, costs, along) > SETTLED_AXES)) break;
   }
+}
+
+static void fit_axes(const Fitting *f) {
+  size_t p = f->p;
+  int order = (int)p;
+  bool is_exact = f->model->orientation == LEVEL_FREE && (f->is_cold || f->rounds == EXACT_ROUNDS);
+  double *along = f->covariances; // free until the last step
+  if (f->is_cold || is_exact) fit_eigenvectors(f, along);
+  if (!is_exact) sweep_axes(f, along);
   for (size_t g = 0; g < f->groups; g++) {
     const double *axes = axes_of(f, g);
     for (size_t j = 0; j < p; j++)
@@ -167,22 +185,23 @@ static void fit_axes(const Fitting *f) {
   }
 }
 
-static void realize(const Workspace *space, const Point *previous, Step step, Point *point) {
-  const Model *model = &space->model;
-  int p = point->mixture.form.columns;
+static void realize(const Workspace *space, const CovariancePoint *previous, StepKind kind,
+                    CovariancePoint *point) {
+  const Model *model = space->model;
+  int p = point->parameters.columns;
   if (previous) memcpy(point->memory, previous->memory, memory_size(model, p) * sizeof(double));
   int inexact_rounds = previous ? WARM_ROUNDS : FIRST_ROUNDS;
   Fitting f = {
       .model = model,
       .p = p,
       .groups = model->groups,
-      .weights = point->mixture.weights,
-      .scatters = point->coordinates.spreads,
-      .rounds = step == STEP_TEXTBOOK ? EXACT_ROUNDS : inexact_rounds,
+      .weights = point->parameters.weights,
+      .scatters = point->coordinates.covariances,
+      .rounds = kind == STEP_TEXTBOOK ? EXACT_ROUNDS : inexact_rounds,
       .is_cold = !previous,
       .variances = point->memory,
       .axes = point->memory + (size_t)model->groups * p,
-      .covariances = point->mixture.spreads,
+      .covariances = point->parameters.covariances,
       .work = space->work,
   };
   if (!model_is_dense(model))
@@ -195,13 +214,22 @@ static void realize(const Workspace *space, const Point *previous, Step step, Po
     fit_one_matrix(&f);
 }
 
-static void units(const Problem *problem, Form form, double *sizes) {
-  const double *variance = problem->variance;
-  for (int i = 0; i < form.columns; i++)
-    if (!form.is_dense)
-      *sizes++ = variance[i];
+// A covariance is stored twice, on both sides of the diagonal, so each copy counts half.
+static void find_units(const Workspace *space, int columns, double *units) {
+  const double *variance = space->problem->variance;
+  for (int i = 0; i < columns; i++)
+    if (!model_is_dense(space->model))
+      *units++ = variance[i];
     else
-      for (int j = 0; j < form.columns; j++) *sizes++ = 2 * sqrt(variance[i] * variance[j]);
+      for (int j = 0; j < columns; j++) *units++ = 2 * sqrt(variance[i] * variance[j]);
 }
 
-const Structure eigen_structure = {memory_size, work_size, adopt, update, realize, units, 1, false};
+const Structure eigen_structure = {
+    .memory_size = memory_size,
+    .work_size = work_size,
+    .start = start,
+    .update = update,
+    .realize = realize,
+    .find_units = find_units,
+    .opening_steps = 1,
+};

@@ -3,18 +3,25 @@
 //
 // The step reads the scatter only through its diagonal and its projection on the factors, so it
 // costs O(p q^2) a group and forms no p x p matrix. The coordinates are log noise and loadings.
+#include "mixture/covariance/heywood.h"
 #include "mixture/covariance/scales.h"
 #include "mixture/covariance/structure.h"
 #include "numeric/linalg.h"
 #include <math.h>
 #include <string.h>
 
-// A column's noise share is the part of its conditional variance that is noise. Where the maximum
-// has a share of 0 (a Heywood case), bold steps stop at this one: the likelihood is within about
-// 1e-4 of its limit, and the distances still have ten digits.
-static const double LEAST_SHARE = 1e-6;
-// Below this share, noise that wants to grow is lifted in one step.
-static const double HEYWOOD_SHARE = 1e-3;
+// Loadings that a warm start lacks are drawn this large beside its noise: too small to undo its
+// fit.
+static const double NEW_FACTOR_SIZE = 0.3;
+
+// Rounds of scales_fit. A start must come to obey the constraints, and a step need only gain.
+enum { STARTING_ROUNDS = 3, STEP_ROUNDS = 2 };
+
+// Loadings are learned as by the power method, which can take this long to settle.
+enum { OPENING_STEPS = 40 };
+
+// A change of the log noise that is as large as a mean's move by its column's deviation.
+static const double LOG_NOISE_UNIT = 2;
 
 // Expectations over one group's rows r and their factors f.
 typedef struct {
@@ -36,8 +43,8 @@ static size_t work_size(const Model *model, int columns) {
   return model->groups * (q * p + q * q + 2 * p + 1) + (q + 2) * (p + 2 * q);
 }
 
-static Expectations expectations_in(const Workspace *space, Form form) {
-  Expectations e = {form.columns, form.rank, form.groups, .cross = space->work};
+static Expectations expectations_in(const Workspace *space, const Ellipsoids *all) {
+  Expectations e = {.p = all->columns, .q = all->rank, .groups = all->groups, .cross = space->work};
   e.second = e.cross + e.groups * e.q * e.p;
   e.targets = e.second + e.groups * e.q * e.q;
   e.fitted = e.targets + e.groups * e.p;
@@ -45,38 +52,39 @@ static Expectations expectations_in(const Workspace *space, Form form) {
   return e;
 }
 
-static void set_log_noise(const Expectations *e, Mixture *to) {
+static void set_log_noise(const Expectations *e, Ellipsoids *to) {
   for (size_t g = 0; g < e->groups; g++)
-    kernels()->logarithms((int)e->p, e->fitted + g * e->p, mixture_spread(to, (int)g));
+    kernels()->logarithms((int)e->p, e->fitted + g * e->p, ellipsoid_covariance(to, (int)g));
 }
 
-// Keeps the donor's first loadings, and draws small ones for the factors that it lacks.
-static void adopt(const Workspace *space, const Mixture *donor, Stream *stream, Mixture *to) {
-  Expectations e = expectations_in(space, to->form);
-  size_t kept = (size_t)donor->form.rank < e.q ? (size_t)donor->form.rank : e.q;
-  double *loadings = to->spreads + e.p;
-  for (int g = 0; g < to->form.groups; g++) {
-    bool is_own = g == 0 || space->model.orientation == LEVEL_FREE;
-    double *noise = e.targets + g * e.p, *own = mixture_loadings(to, g);
-    memcpy(own, is_own ? mixture_loadings(donor, g) : loadings,
+// Keeps the warm start's first loadings, and draws small ones for the factors that it lacks.
+static void start(const Workspace *space, const Ellipsoids *from, Stream *stream, Ellipsoids *to) {
+  Expectations e = expectations_in(space, to);
+  size_t kept = (size_t)from->rank < e.q ? (size_t)from->rank : e.q;
+  double *loadings = to->covariances + e.p;
+  for (int g = 0; g < to->groups; g++) {
+    bool is_own = g == 0 || space->model->orientation == LEVEL_FREE;
+    double *noise = e.targets + g * e.p, *own = ellipsoid_loadings(to, g);
+    memcpy(own, is_own ? ellipsoid_loadings(from, g) : loadings,
            (is_own ? kept : e.q) * e.p * sizeof *own);
-    for (int j = 0; j < to->form.columns; j++) {
-      noise[j] = kept ? mixture_spread(donor, g)[j] : mixture_covariance(donor, g, j, j);
-      double size = kept ? 0.3 * sqrt(noise[j] / (double)e.p) : sqrt(noise[j]);
-      for (size_t k = kept; k < e.q && is_own; k++) own[k * e.p + j] = size * stream_normal(stream);
+    for (int j = 0; j < to->columns; j++) {
+      noise[j] = kept ? ellipsoid_covariance(from, g)[j] : ellipsoid_entry(from, g, j, j);
+      double size = kept ? NEW_FACTOR_SIZE * sqrt(noise[j] / (double)e.p) : sqrt(noise[j]);
+      if (!is_own) continue;
+      for (size_t k = kept; k < e.q; k++) own[k * e.p + j] = size * stream_normal(stream);
     }
   }
   memcpy(e.fitted, e.targets, e.groups * e.p * sizeof(double));
-  scales_fit(&space->model, (int)e.p, to->weights, e.targets, 3, e.fitted, e.work);
+  scales_fit(space->model, (int)e.p, to->weights, e.targets, STARTING_ROUNDS, e.fitted, e.work);
   set_log_noise(&e, to);
 }
 
 // With Y the projected scatter and R the inverse root: E f r' = R'Y, E f f' = R'(I + projector
 // Y')R.
-static void expect_factors(const Expectations *e, const Point *from, int group) {
+static void expect_factors(const Expectations *e, const CovariancePoint *from, int group) {
   const Kernels *kernel = kernels();
-  const Component *c = &from->components.each[group];
-  const double *projection = statistics_of(&from->statistics, group).moments + e->p;
+  const Precision *c = &from->precisions[group];
+  const double *projection = ellipsoid_covariance(&from->scatters, group) + e->p;
   int p = (int)e->p, q = (int)e->q;
   double *inner = e->work, *half = inner + e->q * e->q;
   Strided root = transposed(c->inverse_root, q);
@@ -97,19 +105,18 @@ static void regress(int p, int q, double *second, const double *cross, double *l
 
 // Shared loadings weigh each group by its precision. Columns first .. first + count - 1 have
 // proportional noise, and so one system of equations.
-static void regress_pooled(const Expectations *e, const Point *from, size_t first, size_t count,
-                           double *loadings) {
+static void regress_pooled(const Expectations *e, const CovariancePoint *from, size_t first,
+                           size_t count, double *loadings) {
   size_t p = e->p, q = e->q;
-  double *second = e->work, *cross = second + q * q, *shares = cross + q * count;
+  double *second = e->work, *cross = second + q * q, *pulls = cross + q * count;
   for (size_t g = 0; g < e->groups; g++)
-    shares[g] =
-        statistics_count(&from->statistics, (int)g) * from->components.each[g].inverse_noise[first];
-  kernels()->multiply(1, (int)e->groups, (int)(q * q), by_rows(shares, 0), e->second, second);
+    pulls[g] = from->tallies[g].count * from->precisions[g].inverse_noise[first];
+  kernels()->multiply(1, (int)e->groups, (int)(q * q), by_rows(pulls, 0), e->second, second);
   memset(cross, 0, q * count * sizeof *cross);
   for (size_t g = 0; g < e->groups; g++)
     for (size_t k = 0; k < q; k++)
       for (size_t j = 0; j < count; j++)
-        cross[k * count + j] += shares[g] * e->cross[(g * q + k) * p + first + j];
+        cross[k * count + j] += pulls[g] * e->cross[(g * q + k) * p + first + j];
   if (count == p) {
     regress((int)p, (int)q, second, cross, loadings, loadings + (q + 1) * p);
     return;
@@ -119,29 +126,30 @@ static void regress_pooled(const Expectations *e, const Point *from, size_t firs
   for (size_t k = 0; k < q; k++) loadings[k * p + first] = cross[k];
 }
 
-static void fit_loadings(const Model *model, const Expectations *e, const Point *from,
-                         Mixture *to) {
+static void fit_loadings(const Model *model, const Expectations *e, const CovariancePoint *from,
+                         Ellipsoids *to) {
   size_t p = e->p, q = e->q;
   if (model->orientation == LEVEL_SHARED && e->groups > 1) {
     size_t count = model->shape == LEVEL_FREE ? 1 : p;
-    for (size_t j = 0; j < p; j += count) regress_pooled(e, from, j, count, to->spreads + p);
+    for (size_t j = 0; j < p; j += count) regress_pooled(e, from, j, count, to->covariances + p);
     for (int g = 1; g < model->groups; g++)
-      memcpy(mixture_loadings(to, g), to->spreads + p, q * p * sizeof(double));
+      memcpy(ellipsoid_loadings(to, g), to->covariances + p, q * p * sizeof(double));
     return;
   }
   for (int g = 0; g < model->groups; g++) {
     memcpy(e->work, e->second + g * q * q, q * q * sizeof(double));
-    regress((int)p, (int)q, e->work, e->cross + g * q * p, mixture_loadings(to, g),
+    regress((int)p, (int)q, e->work, e->cross + g * q * p, ellipsoid_loadings(to, g),
             e->work + q * q);
   }
 }
 
-static void find_residuals(const Expectations *e, const Point *from, const Mixture *to, int group) {
+static void find_residuals(const Expectations *e, const CovariancePoint *from, const Ellipsoids *to,
+                           int group) {
   size_t p = e->p, q = e->q;
-  const double *loadings = mixture_loadings(to, group), *cross = e->cross + group * q * p;
+  const double *loadings = ellipsoid_loadings(to, group), *cross = e->cross + group * q * p;
   double *targets = e->targets + group * p, *explained = e->work;
-  memcpy(targets, statistics_of(&from->statistics, group).moments, p * sizeof *targets);
-  memcpy(e->fitted + group * p, from->components.each[group].noise, p * sizeof *targets);
+  memcpy(targets, ellipsoid_covariance(&from->scatters, group), p * sizeof *targets);
+  memcpy(e->fitted + group * p, from->precisions[group].noise, p * sizeof *targets);
   kernels()->multiply((int)q, (int)q, (int)p, by_rows(e->second + group * q * q, (int)q), loadings,
                       explained);
   for (size_t k = 0; k < q * p; k += p)
@@ -153,15 +161,15 @@ static void find_residuals(const Expectations *e, const Point *from, const Mixtu
 // Noise in proportion to the columns' variances leads the loadings to the principal components.
 static void even_out(const Expectations *e, const double *variance) {
   for (double *targets = e->targets; targets < e->targets + e->groups * e->p; targets += e->p) {
-    double share = 0;
-    for (size_t j = 0; j < e->p; j++) share += targets[j] / variance[j];
-    for (size_t j = 0; j < e->p; j++) targets[j] = share / (double)e->p * variance[j];
+    double ratios = 0;
+    for (size_t j = 0; j < e->p; j++) ratios += targets[j] / variance[j];
+    for (size_t j = 0; j < e->p; j++) targets[j] = ratios / (double)e->p * variance[j];
   }
 }
 
 // Parameter expansion (Liu, Rubin and Wu 1998): estimates the factors' covariance too, and folds it
 // into the loadings. Without it, a column with little noise freezes its loadings.
-static void expand_loadings(const Model *model, const Expectations *e, Mixture *to) {
+static void expand_loadings(const Model *model, const Expectations *e, Ellipsoids *to) {
   int p = (int)e->p, q = (int)e->q;
   double *root = e->work, *plain = root + e->q * e->q;
   for (int g = 0; g < model->groups; g++) {
@@ -172,90 +180,50 @@ static void expand_loadings(const Model *model, const Expectations *e, Mixture *
     }
     if (model->orientation == LEVEL_FREE || g == 0) cholesky(q, root);
     triangle_clear_above(q, root);
-    memcpy(plain, mixture_loadings(to, g), e->q * e->p * sizeof *plain);
-    kernels()->multiply(q, q, p, transposed(root, q), plain, mixture_loadings(to, g));
+    memcpy(plain, ellipsoid_loadings(to, g), e->q * e->p * sizeof *plain);
+    kernels()->multiply(q, q, p, transposed(root, q), plain, ellipsoid_loadings(to, g));
   }
 }
 
-// The noise shares of groups first .. first + count - 1, which have one shape, and how far `to`
-// moves their log noise: both averaged over the groups.
-static void find_noise_steps(const Point *from, const Mixture *to, int first, int count,
-                             double *shares, double *steps) {
-  size_t p = to->form.columns;
-  double total = 0;
-  for (int g = first; g < first + count; g++) total += from->mixture.weights[g];
-  for (size_t j = 0; j < p; j++) shares[j] = steps[j] = 0;
-  for (int g = first; g < first + count; g++) {
-    const Component *c = &from->components.each[g];
-    const double *old = mixture_spread(&from->coordinates, g), *next = mixture_spread(to, g);
-    double weight = from->mixture.weights[g] / total;
-    for (size_t j = 0; j < p; j++) {
-      steps[j] += weight * (next[j] - old[j]);
-      shares[j] += weight * c->noise[j] * c->sharpness[j];
-    }
-  }
-}
-
-// EM's step is Newton's times the noise share squared, so it crawls where the noise tends to 0.
-// This takes back one of those two factors, and both to leave a Heywood case that has ceased to
-// pay.
-static double stretched(double step, double share) {
-  if (step > 0 && share < HEYWOOD_SHARE)
-    return log(fmin(1 + step / (2 * share * share), 3 * HEYWOOD_SHARE / share));
-  double extra = step / share - step, most = 0.5;
-  return step + (extra > most ? most : extra < -most ? -most : extra);
-}
-
-// Stretches the noise steps that `to` makes, if asked, and ends them at the least share.
-static void adjust_noise(const Workspace *space, const Point *from, bool stretches, Mixture *to) {
-  const Model *model = &space->model;
-  int p = to->form.columns, count = model->shape == LEVEL_SHARED ? model->groups : 1;
-  double *shares = space->work, *changes = shares + p;
-  for (int first = 0; first < model->groups && model->shape != LEVEL_NONE; first += count) {
-    find_noise_steps(from, to, first, count, shares, changes);
-    double total = 0, give = 0;
-    for (int j = 0; j < p; j++) {
-      double step = stretches ? stretched(changes[j], shares[j]) : changes[j];
-      if (shares[j] < 1e-2 || step < -5) step = fmax(step, fmin(0, log(LEAST_SHARE / shares[j])));
-      total += changes[j] = step - changes[j];
-      give += shares[j] = stretches ? 1 / shares[j] : 1;
-    }
-    // Free shapes under one volume must keep their determinant, so the loosest columns give way.
-    double excess = model->volume == LEVEL_SHARED && count < model->groups ? total / give : 0;
-    for (int g = first; g < first + count; g++)
-      for (int j = 0; j < p; j++) mixture_spread(to, g)[j] += changes[j] - excess * shares[j];
-  }
-}
-
-static void update(const Workspace *space, const Point *from, Step step, Mixture *to) {
-  const Model *model = &space->model;
-  Expectations e = expectations_in(space, to->form);
+static void update(const Workspace *space, const CovariancePoint *from, StepKind kind,
+                   Ellipsoids *to) {
+  const Model *model = space->model;
+  Expectations e = expectations_in(space, to);
   for (int g = 0; g < model->groups; g++) expect_factors(&e, from, g);
   fit_loadings(model, &e, from, to);
   for (int g = 0; g < model->groups; g++) find_residuals(&e, from, to, g);
-  if (step == STEP_FIRST && model->shape != LEVEL_NONE) even_out(&e, space->problem->variance);
-  scales_fit(model, (int)e.p, to->weights, e.targets, 2, e.fitted, e.work);
+  if (kind == STEP_FIRST && model->shape != LEVEL_NONE) even_out(&e, space->problem->variance);
+  scales_fit(model, (int)e.p, to->weights, e.targets, STEP_ROUNDS, e.fitted, e.work);
   set_log_noise(&e, to);
-  if (step != STEP_TEXTBOOK) expand_loadings(model, &e, to);
-  if (step == STEP_BOLD) adjust_noise(space, from, true, to);
+  if (kind != STEP_TEXTBOOK) expand_loadings(model, &e, to);
+  if (kind == STEP_BOLD) heywood_stretch(space, from, to);
 }
 
-static void realize(const Workspace *space, const Point *previous, Step step, Point *point) {
-  if (step == STEP_BOLD) adjust_noise(space, previous, false, &point->coordinates);
-  Form form = point->mixture.form;
-  for (int g = 0; g < space->model.groups; g++) {
-    kernels()->exponentials(form.columns, mixture_spread(&point->coordinates, g),
-                            mixture_spread(&point->mixture, g));
-    memcpy(mixture_loadings(&point->mixture, g), mixture_loadings(&point->coordinates, g),
-           (size_t)form.rank * form.columns * sizeof(double));
+static void realize(const Workspace *space, const CovariancePoint *previous, StepKind kind,
+                    CovariancePoint *point) {
+  if (kind == STEP_BOLD) heywood_bound(space, previous, &point->coordinates);
+  int p = point->parameters.columns;
+  for (int g = 0; g < space->model->groups; g++) {
+    kernels()->exponentials(p, ellipsoid_covariance(&point->coordinates, g),
+                            ellipsoid_covariance(&point->parameters, g));
+    memcpy(ellipsoid_loadings(&point->parameters, g), ellipsoid_loadings(&point->coordinates, g),
+           (size_t)point->parameters.rank * p * sizeof(double));
   }
 }
 
-static void units(const Problem *problem, Form form, double *sizes) {
-  for (int j = 0; j < form.columns; j++) *sizes++ = 2;
-  for (int k = 0; k < form.rank; k++)
-    for (int j = 0; j < form.columns; j++) *sizes++ = sqrt(problem->variance[j]);
+static void find_units(const Workspace *space, int columns, double *units) {
+  for (int j = 0; j < columns; j++) *units++ = LOG_NOISE_UNIT;
+  for (int k = 0; k < space->model->factors; k++)
+    for (int j = 0; j < columns; j++) *units++ = sqrt(space->problem->variance[j]);
 }
 
-const Structure factor_structure = {memory_size, work_size, adopt, update,
-                                    realize,     units,     40,    true};
+const Structure factor_structure = {
+    .memory_size = memory_size,
+    .work_size = work_size,
+    .start = start,
+    .update = update,
+    .realize = realize,
+    .find_units = find_units,
+    .opening_steps = OPENING_STEPS,
+    .has_second_cycle = true,
+};

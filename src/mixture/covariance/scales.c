@@ -10,7 +10,7 @@ static double average(int count, const double *values) {
   return sum / count;
 }
 
-static void share(int groups, const double *weights, double *volumes) {
+static void pool_volumes(int groups, const double *weights, double *volumes) {
   double pooled = 0;
   for (int g = 0; g < groups; g++) pooled += weights[g] * volumes[g];
   for (int g = 0; g < groups; g++) volumes[g] = pooled;
@@ -19,7 +19,7 @@ static void share(int groups, const double *weights, double *volumes) {
 static void fit_spheres(const Model *model, size_t p, const double *weights, const double *targets,
                         double *fitted, double *volumes) {
   for (int g = 0; g < model->groups; g++) volumes[g] = average((int)p, targets + g * p);
-  if (model->volume == LEVEL_SHARED) share(model->groups, weights, volumes);
+  if (model->volume == LEVEL_SHARED) pool_volumes(model->groups, weights, volumes);
   for (int g = 0; g < model->groups; g++)
     for (size_t j = 0; j < p; j++) fitted[g * p + j] = volumes[g];
 }
@@ -64,8 +64,10 @@ static void fit_one_shape(const Model *model, size_t p, const double *weights,
   bool is_free = model->volume == LEVEL_FREE;
   double *shape = volumes + groups;
   for (int g = 0; g < groups; g++) volumes[g] = is_free ? average((int)p, fitted + g * p) : 1;
-  do pool_shape(groups, p, weights, targets, volumes, shape);
-  while (is_free && refit_volumes(groups, p, targets, shape, volumes) > 1e-9 && --rounds > 0);
+  for (int round = 0; round < rounds; round++) {
+    pool_shape(groups, p, weights, targets, volumes, shape);
+    if (!is_free || !(refit_volumes(groups, p, targets, shape, volumes) > SETTLED_VOLUMES)) break;
+  }
   for (int g = 0; g < groups; g++)
     for (size_t j = 0; j < p; j++) fitted[g * p + j] = volumes[g] * shape[j];
 }

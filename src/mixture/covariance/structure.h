@@ -2,30 +2,25 @@
 #pragma once
 
 #include "data/problem.h"
-#include "mixture/em/pass.h"
+#include "mixture/covariance/precision.h"
+#include "mixture/model/step.h"
 #include "numeric/stream.h"
 
-// A place on EM's path.
+// What a structure sees of a place on EM's path.
 typedef struct {
-  // The parameters in a form that can be extrapolated: log degrees of freedom, and spreads of the
-  // structure's choosing. Any affine combination of coordinates keeps the model's constraints.
-  Mixture coordinates;
+  Ellipsoids parameters;
+  Ellipsoids coordinates; // with covariances of the structure's choosing
+  // For each group, over one of its rows r about its new mean: E r r', or else E r^2 and then
+  // E projector r r'. The means are the steps to the new ones.
+  Ellipsoids scatters;
+  const Tally *tallies;
+  const Precision *precisions;
   double *memory; // where the structure's inner iterations resume
-  Mixture mixture;
-  Components components;
-  Statistics statistics; // once centred: `sums` is each mean's step, `moments` is per row
-} Point;
-
-typedef enum {
-  STEP_TEXTBOOK, // the M-step as published, with inner iterations run to convergence
-  STEP_SAFE,     // quicker, and like it never lowers the likelihood
-  STEP_FIRST,    // safe, toward a simpler structure whose optimum owes nothing to the start
-  STEP_BOLD,     // has the same fixed points and goes further, but may overshoot
-} Step;
+} CovariancePoint;
 
 typedef struct {
   const Problem *problem;
-  Model model;
+  const Model *model;
   double *work;
 } Workspace;
 
@@ -33,18 +28,19 @@ typedef struct {
   size_t (*memory_size)(const Model *model, int columns);
   size_t (*work_size)(const Model *model, int columns);
 
-  // Sets the spread coordinates from a mixture of any form with as many groups.
-  void (*adopt)(const Workspace *space, const Mixture *donor, Stream *stream, Mixture *to);
-  // Sets the spread coordinates that a step from a point reaches.
-  void (*update)(const Workspace *space, const Point *from, Step step, Mixture *to);
-  // Sets point->mixture's spreads from its coordinates; `previous` is NULL on the first call.
-  void (*realize)(const Workspace *space, const Point *previous, Step step, Point *point);
-  // The typical size of each coordinate of a spread.
-  void (*units)(const Problem *problem, Form form, double *units);
+  // Sets the covariance coordinates from covariances of any form.
+  void (*start)(const Workspace *space, const Ellipsoids *from, Stream *stream, Ellipsoids *to);
+  // Sets the covariance coordinates that a step from a point reaches.
+  void (*update)(const Workspace *space, const CovariancePoint *from, StepKind kind,
+                 Ellipsoids *to);
+  // Sets the point's covariances from its coordinates; `previous` is NULL on the first call.
+  void (*realize)(const Workspace *space, const CovariancePoint *previous, StepKind kind,
+                  CovariancePoint *point);
+  // The typical size of each coordinate of one group's covariance.
+  void (*find_units)(const Workspace *space, int columns, double *units);
 
-  // The most passes at fixed memberships that it takes to learn the spreads from nothing.
-  int warm_up;
-  // Whether the textbook step is AECM, with an E-step of its own before the spreads.
+  // As an Estimator's.
+  int opening_steps;
   bool has_second_cycle;
 } Structure;
 

@@ -1,18 +1,18 @@
 // A batch is up to one tile of rows, with the E-step's results for each component. Everything that
-// reads the data walks a block batch by batch, while the tile is in the cache.
+// reads the data walks a block of rows batch by batch, while the tile is in the cache.
 #pragma once
 
 #include "data/rows.h"
 #include "kernels/kernels.h"
-#include "mixture/density/components.h"
+#include "mixture/model/form.h"
 
-// Neighbouring rows of a batch that lack the same cells.
+// Neighbouring rows of a batch that lack the same plain numbers.
 typedef struct {
   int first, count;
   int missing;
   const int *columns; // the missing ones, rising
   size_t slot;        // where each component keeps its matrix for these rows
-} Stretch;
+} Gaps;
 
 typedef struct {
   const Rows *rows;
@@ -20,42 +20,42 @@ typedef struct {
 
   int count;
   size_t index[TILE_ROWS]; // of each row in the data
-  Tile tile;
-  double *row_weights; // 0 for padding, and for a row without any cell
-  double *dimensions;  // how many cells are present
+  Tile tile;               // all the columns
+  Tile numbers;            // the plain numbers among them
+  double *row_weights;     // 0 for padding, and for a row without any cell
+  double *dimensions;      // how many plain numbers are present
 
   // Tiles with one column for each component.
-  double *distances, *log_terms, *logs, *posterior;
-  double *scores; // `rank` columns for each component
+  double *logs;      // log p(row, component)
+  double *posterior; // while statistics are added: the posterior times the row's weight
   double *log_density;
 
-  // For rows with missing cells.
-  int stretch_count;
-  Stretch stretches[TILE_ROWS];
+  int gaps_count;
+  Gaps gaps[TILE_ROWS];
   int *missing_columns;
-  size_t slots; // the room that each component has in `conditionals`
-  double *conditionals;
-  double *completed; // for each component, the tile with conditional means in the gaps
-  double *offsets;   // what the gaps add to a row's log density
-  double *work;
+  Term covariance; // the term that has one, which says how large a slot is
+  size_t slots;    // the room that each component has for all of them
+
+  void *scratch[MOST_TERMS]; // each term's own
 } Batch;
 
-// `count` batches, one for each worker. Test arena->failed afterwards.
-Batch *batches_new(Arena *arena, int count, const Rows *rows, Form form);
+// The order of the matrix that a component keeps for rows that lack so many numbers.
+static inline size_t gaps_order(const Term *term, int missing) {
+  return term->is_dense ? missing : term->rank;
+}
+
+// Sets up all but the scratch. Test arena->failed afterwards.
+void batch_init(Batch *batch, Arena *arena, const Rows *rows, const Form *form);
 
 // Starts a walk over the block of rows first .. first + count - 1.
 void batch_open(Batch *batch, size_t first, size_t count);
 
 // Loads the block's next rows. False when there are none.
-bool batch_next(Batch *batch, Form form);
+bool batch_next(Batch *batch);
 
-// The E-step: fills distances, scores, logs, posterior and log_density. A row with a label, in
-// `labels` or -1, belongs to that component alone. A posterior below exp(cutoff) becomes 0.
-void batch_expect(Batch *batch, const Components *components, const int32_t *labels, double cutoff);
-
-// The batch's rows as the component sees them.
-Tile batch_tile(const Batch *batch, int group);
-
-static inline double *batch_scores(const Batch *batch, Form form, int group) {
-  return batch->scores + tile_offset(group * form.rank);
+// A term's columns of the rows.
+static inline Tile batch_cells(const Batch *batch, const Term *term) {
+  return (Tile){.values = tile_column(batch->tile, term->first_column),
+                .rows = batch->tile.rows,
+                .columns = term->columns};
 }

@@ -1,32 +1,47 @@
-// The moves that EM is made of, for any model: place a point, evaluate it, and step from it.
+// The moves that EM is made of, for any terms: place an iterate, evaluate it, and step from it.
 #pragma once
 
-#include "mixture/em/status.h"
+#include "mixture/em/pass.h"
+
+// A place on EM's path.
+typedef struct {
+  Point point;
+  double *coordinates; // of all terms, laid out as the mixture's values
+  double objective;    // the log-likelihood plus the log prior
+} Iterate;
 
 typedef struct {
-  const Structure *structure;
-  Workspace space;
+  Model model;
+  Form form;
+  Estimator estimators[MOST_TERMS];
   Pass pass;
-  double *least_df; // for each group
+  int opening_steps;     // the most that any term needs
+  bool has_second_cycle; // in any term
 } Stepper;
 
-// Which parameters a step moves.
-typedef enum { MOVE_CENTERS = 1, MOVE_TAILS = 2, MOVE_SPREADS = 4, MOVE_ALL = 7 } Moves;
+// Sets up a stepper and two iterates, none of which may move afterwards. Test arena->failed.
+void stepper_init(Stepper *stepper, Iterate iterates[2], const Run *run, Arena *arena,
+                  const Problem *problem, const Model *model);
 
-// Test arena->failed after either.
-Stepper stepper_new(const Run *run, Arena *arena, const Problem *problem, const Model *model);
-Point point_new(Arena *arena, const Stepper *stepper);
+// Writes the typical size of each coordinate.
+void step_find_units(const Stepper *stepper, double *units);
 
-// Sets the coordinates nearest to a mixture with as many groups; NULL stands for one whose
-// components all have the data's mean and variances.
-void step_adopt(const Stepper *stepper, const Mixture *donor, Stream *stream, Point *to);
+// Sets the coordinates nearest to a warm start, which may be NULL.
+void step_start(const Stepper *stepper, const Mixture *warm_start, Stream *stream, Iterate *to);
 
-// The M-step: sets the coordinates that follow an evaluated point.
-void step_from(const Stepper *stepper, const Point *from, Step step, Moves moves, Point *to);
+// The M-step: sets the coordinates that follow an evaluated iterate.
+void step_from(const Stepper *stepper, const Iterate *from, Step step, Iterate *to);
 
-// Makes a mixture of the point's coordinates. `previous` may be NULL.
-Verdict step_realize(const Stepper *stepper, const Point *previous, Step step, Point *point);
+// Makes a prepared mixture of the iterate's coordinates. `previous` may be NULL.
+FitStatus step_realize(const Stepper *stepper, const Iterate *previous, StepKind kind,
+                       Iterate *iterate);
 
-// The E-step: fills the point's statistics, for a step that moves the given parameters.
-Status step_evaluate(Run *run, const Stepper *stepper, Memberships fixed, Moves moves,
-                     Point *point);
+// The E-step: fills the iterate's statistics and objective, for a step of the given cycle.
+Status step_evaluate(Run *run, const Stepper *stepper, Memberships held, Cycle next,
+                     Iterate *iterate);
+
+// The first flaw that any term finds. See the hooks of these names in density.h.
+FitStatus step_check_path(const Stepper *stepper, const Iterate *iterate);
+FitStatus step_check_maximum(const Stepper *stepper, const Iterate *iterate);
+bool step_restrain(const Stepper *stepper, const Iterate *iterate, FitStatus flaw);
+void step_release(const Stepper *stepper);

@@ -12,8 +12,8 @@ static const double LEAST_STEPS_LEFT = 20;
 // A racing run is granted this many more windows at its present pace.
 static const double PATIENCE = 5;
 
-double stopping_rounding(double loglik) {
-  return 4e-15 * fabs(loglik);
+double stopping_rounding(double objective) {
+  return 4e-15 * fabs(objective);
 }
 
 bool stopping_has_converged(const double *trace, int last, double tolerance) {

@@ -1,10 +1,10 @@
-// When to stop climbing, judged from the log-likelihoods trace[0 .. last].
+// When to stop climbing, judged from the objectives trace[0 .. last].
 #pragma once
 
 #include <stdbool.h>
 
-// A change in this log-likelihood that rounding alone can cause.
-double stopping_rounding(double loglik);
+// A change in this objective that rounding alone can cause.
+double stopping_rounding(double objective);
 
 // Whether the gain still to come is below the tolerance, by Aitken's estimate (Böhning and others
 // 1994). It is taken over several iterations, because accelerated ones gain unevenly.

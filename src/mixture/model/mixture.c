@@ -2,73 +2,73 @@
 
 #include <string.h>
 
-Form model_form(const Model *model, int columns) {
-  return (Form){model->groups, columns, model_is_dense(model), model->factors,
-                model->tails != LEVEL_NONE};
-}
-
-Mixture mixture_in(Form form, double *values) {
-  if (!values) return (Mixture){.form = form};
-  size_t groups = form.groups;
-  return (Mixture){form, values, values + groups, values + 2 * groups,
-                   values + groups * (2 + form.columns)};
-}
-
-Mixture mixture_new(Arena *arena, Form form) {
-  return mixture_in(form, arena_doubles(arena, form_size(form)));
+Mixture mixture_new(Arena *arena, const Form *form) {
+  return (Mixture){.form = *form, .values = arena_doubles(arena, form->size)};
 }
 
 void mixture_copy(Mixture *to, const Mixture *from) {
-  memcpy(to->weights, from->weights, form_size(from->form) * sizeof(double));
+  memcpy(to->values, from->values, from->form.size * sizeof(double));
 }
 
-double mixture_covariance(const Mixture *mixture, int group, int i, int j) {
-  const double *spread = mixture_spread(mixture, group);
-  size_t p = mixture->form.columns;
-  if (mixture->form.is_dense) return i > j ? spread[i * p + j] : spread[j * p + i];
-  double sum = i == j ? spread[i] : 0;
-  for (int k = 1; k <= mixture->form.rank; k++) sum += spread[k * p + i] * spread[k * p + j];
-  return sum;
+double *mixture_parameter(const Mixture *mixture, const char *name, int component) {
+  const Term *term = form_find(&mixture->form, name);
+  if (!term) return NULL;
+  Place place = term_place(term, term_find(term, name));
+  return mixture->values + term->offset + place.offset + component * place.stride;
 }
 
-void mixture_copy_component(Mixture *to, int to_group, const Mixture *from, int from_group) {
-  to->weights[to_group] = from->weights[from_group];
-  to->df[to_group] = from->df[from_group];
-  memcpy(mixture_mean(to, to_group), mixture_mean(from, from_group),
-         from->form.columns * sizeof(double));
-  memcpy(mixture_spread(to, to_group), mixture_spread(from, from_group),
-         form_spread_size(from->form) * sizeof(double));
+static void pick_values(const Term *from_term, const double *from, const int *picks,
+                        const Term *to_term, double *to) {
+  for (const Parameter *parameter = to_term->parameters; parameter->name; parameter++) {
+    Place source = term_place(from_term, parameter), target = term_place(to_term, parameter);
+    for (int g = 0; g < to_term->components; g++)
+      memcpy(to + target.offset + g * target.stride,
+             from + source.offset + picks[g] * source.stride, target.size * sizeof *to);
+  }
+}
+
+Mixture mixture_pick(const Mixture *from, const int *picks, int groups, double *values) {
+  Mixture to = {.form = form_with_groups(&from->form, groups), .values = values};
+  for (int t = 0; t < to.form.term_count; t++) {
+    const Term *source = &from->form.terms[t], *target = &to.form.terms[t];
+    pick_values(source, from->values + source->offset, picks, target, values + target->offset);
+  }
+  return to;
+}
+
+static void permute_value(const Term *term, Extent extent, size_t size, const int *order,
+                          const double *from, double *to) {
+  size_t p = term->columns;
+  const int *own_order = order + term->first_column;
+  for (size_t row = 0; row * p < size; row++)
+    for (size_t j = 0; j < p; j++) {
+      size_t across = own_order[j] - term->first_column;
+      size_t down = extent == PER_COLUMN_PAIR ? (size_t)own_order[row] - term->first_column : row;
+      bool is_above_diagonal = extent == PER_COLUMN_PAIR && across > down;
+      to[row * p + j] = is_above_diagonal ? from[across * p + down] : from[down * p + across];
+    }
 }
 
 void mixture_permute_columns(Mixture *to, const Mixture *from, const int *order) {
-  Form form = from->form;
-  size_t p = form.columns;
   mixture_copy(to, from);
-  for (int g = 0; g < form.groups; g++) {
-    for (size_t j = 0; j < p; j++) mixture_mean(to, g)[j] = mixture_mean(from, g)[order[j]];
-    for (size_t i = 0; i < form_spread_size(form) / p; i++)
-      for (size_t j = 0; j < p; j++)
-        mixture_spread(to, g)[i * p + j] = form.is_dense
-                                               ? mixture_covariance(from, g, order[i], order[j])
-                                               : mixture_spread(from, g)[i * p + order[j]];
-  }
-}
-
-// Exchanges values[0 .. count - 1] with the `count` numbers before them.
-static void swap_with_previous(double *values, size_t count) {
-  for (double *value = values; value < values + count; value++) {
-    double kept = *value;
-    *value = *(value - count);
-    *(value - count) = kept;
-  }
-}
-
-void mixture_sort_by_weight(Mixture *mixture, int first) {
-  for (int next = first + 1; next < mixture->form.groups; next++)
-    for (int g = next; g > first && mixture->weights[g] > mixture->weights[g - 1]; g--) {
-      swap_with_previous(mixture->weights + g, 1);
-      swap_with_previous(mixture->df + g, 1);
-      swap_with_previous(mixture_mean(mixture, g), mixture->form.columns);
-      swap_with_previous(mixture_spread(mixture, g), form_spread_size(mixture->form));
+  for (const Term *term = from->form.terms; term < from->form.terms + from->form.term_count; term++)
+    for (const Parameter *parameter = term->parameters; parameter->name; parameter++) {
+      if (parameter->extent == ONE_NUMBER || parameter->extent == PER_LEVEL) continue;
+      Place place = term_place(term, parameter);
+      for (int g = 0; g < term->components; g++) {
+        size_t at = term->offset + place.offset + g * place.stride;
+        permute_value(term, parameter->extent, place.size, order, from->values + at,
+                      to->values + at);
+      }
     }
+}
+
+void mixture_order_by_weight(const Mixture *mixture, int first, int *order) {
+  const double *weights = mixture_weights(mixture);
+  for (int g = 0; g < mixture->form.groups; g++) {
+    int place = g;
+    for (; place > first && weights[g] > weights[order[place - 1]]; place--)
+      order[place] = order[place - 1];
+    order[place] = g;
+  }
 }

@@ -2,30 +2,18 @@
 
 #include <stdlib.h>
 
-static double copies(Level level, int groups) {
-  return level == LEVEL_FREE ? groups : level == LEVEL_SHARED;
-}
-
-double model_parameter_count(const Model *model, int columns) {
-  double p = columns, q = model->factors;
-  int groups = model->groups;
-  double orientation =
-      model->structure == STRUCTURE_FACTOR ? p * q - q * (q - 1) / 2 : p * (p - 1) / 2;
-  return groups - 1 + groups * p + copies(model->volume, groups) +
-         copies(model->shape, groups) * (p - 1) + copies(model->orientation, groups) * orientation +
-         copies(model->tails, groups);
-}
-
 bool model_is_dense(const Model *model) {
   return model->structure == STRUCTURE_EIGEN && model->orientation != LEVEL_NONE;
 }
 
-Model model_simplified(Model model, int columns) {
+Model model_simplified(Model model) {
   Level *switches[] = {&model.volume, &model.shape, &model.orientation, &model.tails};
   for (int i = 0; i < 4; i++)
     if (model.groups == 1 && *switches[i] == LEVEL_FREE) *switches[i] = LEVEL_SHARED;
-  if (columns == 1 && model.structure == STRUCTURE_EIGEN)
-    model.shape = model.orientation = LEVEL_NONE;
+  if (model.blocks->numbers == 1 && model.structure == STRUCTURE_EIGEN) {
+    model.shape = LEVEL_NONE;
+    model.orientation = LEVEL_NONE;
+  }
   return model;
 }
 

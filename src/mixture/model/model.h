@@ -1,4 +1,4 @@
-// A model is a density times a covariance structure, each with a few switches.
+// A model: how many groups, which density each block of columns has, and what the groups share.
 #pragma once
 
 #include <stdbool.h>
@@ -11,24 +11,45 @@ typedef enum {
   STRUCTURE_FACTOR, // covariance = loadings x loadings' + volume x shape
 } StructureKind;
 
+enum { MOST_BLOCKS = 4 };
+
+// Neighbouring columns that have one density.
 typedef struct {
+  const struct Density *density;
+  int columns;
+} Block;
+
+// The data's columns. The plain numbers come first, and a model's switches describe those.
+typedef struct {
+  int numbers;
+  int count;
+  Block others[MOST_BLOCKS];
+  const int32_t *levels; // for every column, how many categories it has or 0; NULL if none has any
+} Blocks;
+
+typedef struct {
+  const Blocks *blocks;
+  int groups;
   StructureKind structure;
   Level volume;      // shared or free
   Level shape;       // a diagonal of determinant 1; none is the identity
   Level orientation; // none is the axes; of a factor structure, the loadings
   Level tails;       // the degrees of freedom of a t density; none is Gaussian
-  int groups;
-  int factors; // 0 for an eigen structure
+  int factors;       // 0 for an eigen structure
 } Model;
 
-// The number of free parameters on `columns` columns.
-double model_parameter_count(const Model *model, int columns);
+// How many values of a parameter there are among so many groups.
+static inline int level_copies(Level level, int groups) {
+  return level == LEVEL_FREE ? groups : level == LEVEL_SHARED;
+}
 
 // Whether each component has a full matrix, rather than a diagonal and loadings.
 bool model_is_dense(const Model *model);
 
 // The simplest model that describes the same mixtures: with one group, say, free is shared.
-Model model_simplified(Model model, int columns);
+Model model_simplified(Model model);
+
+// The rest compare models of the same blocks.
 
 bool model_equal(const Model *a, const Model *b);
 

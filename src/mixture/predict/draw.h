@@ -13,5 +13,5 @@ typedef struct {
 } Draws;
 
 // Fills the values and the labels. Each block of rows has its own stream, so the result does not
-// depend on the number of threads. O(rows x form_spread_size).
+// depend on the number of threads. O(rows x the parameters of a component).
 Status mixture_draw(Run *run, const Mixture *mixture, const Stream *stream, const Draws *draws);

@@ -21,12 +21,14 @@ static const double KNOT_LEVELS[MOST_KNOTS] = {0.002, 0.005, 0.01, 0.02, 0.05, 0
 static const double LEAST_DISTANCE = 1e-6;
 
 // An estimated full covariance inflates a distance over k cells by about n / (n - k).
-static double scale_over(Form form, double scale, double cells) {
-  return form.is_dense && scale > 1 ? 1 / (1 - (1 - 1 / scale) * cells / form.columns) : scale;
+static double scale_over(const Calibration *law, double scale, double cells) {
+  return law->dense_columns && scale > 1
+             ? 1 / (1 - (1 - 1 / scale) * fmin(cells, law->dense_columns) / law->dense_columns)
+             : scale;
 }
 
 static double law_tail(const Calibration *law, int group, double distance, double cells) {
-  double scaled = distance / scale_over(law->form, law->scales[group], cells);
+  double scaled = distance / scale_over(law, law->scales[group], cells);
   double inverse_df = law->inverse_df[group];
   if (cells == 0) return 1;
   if (scaled > 1e150) return 0;
@@ -63,29 +65,30 @@ static double log_density(double distance, double cells, double scale, double in
 }
 
 // A step of parameter-expanded EM (Liu, Rubin and Wu 1998) for each group's scale.
-static void improve_scales(Form form, const Distances *rows, double inverse_df, Trial *trials) {
+static void improve_scales(const Calibration *law, const Distances *rows, double inverse_df,
+                           Trial *trials) {
   for (size_t i = 0; i < rows->count; i++) {
     Trial *trial = &trials[rows->labels[i]];
     double cells = rows->dimensions[i];
-    double scaled =
-        fmax(rows->distances[i], LEAST_DISTANCE) / scale_over(form, trial->scale, cells);
+    double scaled = fmax(rows->distances[i], LEAST_DISTANCE) / scale_over(law, trial->scale, cells);
     double weight = (1 + inverse_df * cells) / (1 + inverse_df * scaled);
     trial->weighted_distances += weight * scaled;
     trial->weighted_cells += weight * cells;
   }
-  for (Trial *trial = trials; trial < trials + form.groups; trial++) {
+  for (Trial *trial = trials; trial < trials + law->groups; trial++) {
     if (trial->weighted_cells > 0)
       trial->scale *= trial->weighted_distances / trial->weighted_cells;
     trial->weighted_distances = trial->weighted_cells = 0;
   }
 }
 
-static void try_df(Form form, const Distances *rows, double inverse_df, Trial *trials) {
-  for (int g = 0; g < form.groups; g++) trials[g] = (Trial){.scale = 1};
-  for (int round = 0; round < SCALE_ROUNDS; round++) improve_scales(form, rows, inverse_df, trials);
+static void try_df(const Calibration *law, const Distances *rows, double inverse_df,
+                   Trial *trials) {
+  for (int g = 0; g < law->groups; g++) trials[g] = (Trial){.scale = 1};
+  for (int round = 0; round < SCALE_ROUNDS; round++) improve_scales(law, rows, inverse_df, trials);
   for (size_t i = 0; i < rows->count; i++) {
     Trial *trial = &trials[rows->labels[i]];
-    double cells = rows->dimensions[i], scale = scale_over(form, trial->scale, cells);
+    double cells = rows->dimensions[i], scale = scale_over(law, trial->scale, cells);
     trial->count++;
     trial->loglik += log_density(rows->distances[i], cells, scale, inverse_df);
   }
@@ -95,11 +98,11 @@ static void try_df(Form form, const Distances *rows, double inverse_df, Trial *t
 static void take_better(const Trial *trials, double count, double inverse_df, double *best,
                         Calibration *law) {
   double loglik = 0, log_scale = 0;
-  for (int g = 0; g < law->form.groups; g++) {
+  for (int g = 0; g < law->groups; g++) {
     loglik += trials[g].loglik / count;
     log_scale += trials[g].count * log(trials[g].scale) / count;
   }
-  for (int g = 0; g < law->form.groups; g++) {
+  for (int g = 0; g < law->groups; g++) {
     const Trial *own = &trials[g];
     double merit = own->loglik + BORROWED_FOR_DF * loglik;
     if (merit <= best[g]) continue;
@@ -128,14 +131,13 @@ static void place_knots(const Distances *rows, double *tails, Calibration *law) 
 
 Status calibration_fit(Run *run, const Distances *held_out, Calibration *calibration) {
   SCOPED Arena arena = {0};
-  Form form = calibration->form;
-  Trial *trials = arena_alloc(&arena, form.groups, sizeof *trials);
-  double *best = arena_doubles(&arena, form.groups),
+  Trial *trials = arena_alloc(&arena, calibration->groups, sizeof *trials);
+  double *best = arena_doubles(&arena, calibration->groups),
          *tails = arena_doubles(&arena, held_out->count);
   if (arena.failed) return run_out_of_memory(run);
-  for (int g = 0; g < form.groups; g++) best[g] = -INFINITY;
+  for (int g = 0; g < calibration->groups; g++) best[g] = -INFINITY;
   for (int choice = 0; choice < DF_CHOICES; choice++) {
-    try_df(form, held_out, inverse_df_of(choice), trials);
+    try_df(calibration, held_out, inverse_df_of(choice), trials);
     take_better(trials, (double)held_out->count, inverse_df_of(choice), best, calibration);
   }
   place_knots(held_out, tails, calibration);

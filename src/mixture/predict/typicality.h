@@ -7,15 +7,17 @@
 #pragma once
 
 #include "base/run.h"
-#include "mixture/model/mixture.h"
+#include <stddef.h>
+#include <stdint.h>
 
 enum { MOST_KNOTS = 16 };
 
 typedef struct {
-  Form form;
+  int groups;
+  int dense_columns;  // those of a full covariance, or 0
   double *scales;     // for each group
   double *inverse_df; // for each group; 0 is chi-square
-  // A share levels[i] of the held-out rows had a tail probability below tails[i]. Both rise.
+  // A fraction levels[i] of the held-out rows had a tail probability below tails[i]. Both rise.
   int knots;
   double *tails, *levels;
 } Calibration;
@@ -28,7 +30,7 @@ typedef struct {
 } Distances;
 
 // Fits the law by maximum likelihood to rows that the mixture was not fitted to, each with at least
-// one cell. The caller sets the form, and gives room for the rest. O(rows).
+// one cell. The caller sets the first two fields, and gives room for the rest. O(rows).
 Status calibration_fit(Run *run, const Distances *held_out, Calibration *calibration);
 
 // Writes each row's typicality; that of a row without cells is 1. O(rows).

@@ -1,17 +1,22 @@
 #include "mixture/search/moves.h"
 
-#include "kernels/kernels.h"
-#include <math.h>
 #include <string.h>
 
-Mixture move_remove(const Mixture *from, int group, double *values) {
-  Form form = from->form;
-  form.groups--;
-  Mixture to = mixture_in(form, values);
-  for (int g = 0; g < form.groups; g++) {
-    mixture_copy_component(&to, g, from, g < group ? g : g + 1);
-    to.weights[g] /= 1 - from->weights[group];
-  }
+Mixture move_remove(const Mixture *from, int group, int *picks, double *values) {
+  int groups = from->form.groups - 1;
+  for (int g = 0; g < groups; g++) picks[g] = g < group ? g : g + 1;
+  Mixture to = mixture_pick(from, picks, groups, values);
+  for (int g = 0; g < groups; g++) mixture_weights(&to)[g] /= 1 - mixture_weights(from)[group];
+  return to;
+}
+
+Mixture move_double(const Mixture *from, int group, int *picks, double *values) {
+  int other = from->form.groups;
+  for (int g = 0; g < other; g++) picks[g] = g;
+  picks[other] = group;
+  Mixture to = mixture_pick(from, picks, other + 1, values);
+  mixture_weights(&to)[group] /= 2;
+  mixture_weights(&to)[other] /= 2;
   return to;
 }
 
@@ -26,14 +31,15 @@ static void add_offset(const View *view, int row, const double *mean, double fac
   for (int j = 0; j < view->columns; j++) sum[j] += factor * (view_point(view, row)[j] - mean[j]);
 }
 
-static void split_labels(const View *view, int group, int other, int turns, Stream *stream,
-                         int32_t *labels, double *work) {
+void move_split_labels(const View *view, int group, int other, int turns, Stream *stream,
+                       int32_t *labels, double *work) {
   int p = view->columns, members = 0, chosen = -1;
   double *mean = work, *direction = mean + p, *turned = direction + p;
   memset(work, 0, 3 * sizeof *work * p);
   for (int i = 0; i < view->rows; i++) {
     if (labels[i] != group) continue;
-    add_offset(view, i, mean, 1.0 / ++members, mean);
+    members++;
+    add_offset(view, i, mean, 1.0 / members, mean);
     if (stream_below(stream, members) == 0) chosen = i;
   }
   if (chosen < 0) return;
@@ -46,31 +52,4 @@ static void split_labels(const View *view, int group, int other, int turns, Stre
   }
   for (int i = 0; i < view->rows; i++)
     if (labels[i] == group && along(view, i, mean, direction) > 0) labels[i] = other;
-}
-
-Mixture move_split(const Mixture *from, int group, const View *view, int turns, Stream *stream,
-                   int32_t *labels, double *values, double *work) {
-  Form form = from->form;
-  int other = form.groups++;
-  Mixture to = mixture_in(form, values);
-  for (int g = 0; g < form.groups; g++) mixture_copy_component(&to, g, from, g < other ? g : group);
-  to.weights[other] = to.weights[group] /= 2;
-  split_labels(view, group, other, turns, stream, labels, work);
-  return to;
-}
-
-Mixture move_reload(const Mixture *from, int first, int end, Stream *stream, double *values) {
-  Mixture to = mixture_in(from->form, values);
-  int p = from->form.columns;
-  mixture_copy(&to, from);
-  for (int j = 0; j < p; j++) {
-    for (int g = first; g < end; g++)
-      mixture_spread(&to, g)[j] = mixture_covariance(from, g, j, j) / 2;
-    double size = sqrt(mixture_spread(&to, first)[j] / from->form.rank);
-    for (size_t k = 0; k < (size_t)from->form.rank; k++) {
-      double loading = size * stream_normal(stream);
-      for (int g = first; g < end; g++) mixture_loadings(&to, g)[k * p + j] = loading;
-    }
-  }
-  return to;
 }

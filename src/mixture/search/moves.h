@@ -1,18 +1,18 @@
-// Starts made from a fit: with one component more or fewer, or with other loadings.
+// Starts made from a fit, with one component more or fewer.
 #pragma once
 
-#include "mixture/search/record.h"
+#include "mixture/model/mixture.h"
 #include "mixture/search/views.h"
 
-// Writes the mixture without one component to `values`.
-Mixture move_remove(const Mixture *from, int group, double *values);
+// Each of these two writes its mixture to `values`. `picks` has room for a number for each group.
 
-// Writes the mixture with a second copy of one component, at the end, to `values`. Of that
-// component's rows in `labels`, those on one side of a plane through their mean go to the copy. The
-// plane is across a random row's direction, turned toward the longest axis by `turns` power steps.
-// `work` holds three of the view's points.
-Mixture move_split(const Mixture *from, int group, const View *view, int turns, Stream *stream,
-                   int32_t *labels, double *values, double *work);
+Mixture move_remove(const Mixture *from, int group, int *picks, double *values);
 
-// Writes the mixture to `values`, with one set of random loadings for groups first .. end - 1.
-Mixture move_reload(const Mixture *from, int first, int end, Stream *stream, double *values);
+// The second copy of the group comes last, and the two halve its weight.
+Mixture move_double(const Mixture *from, int group, int *picks, double *values);
+
+// Of a group's rows in `labels`, gives those on one side of a plane through their mean to `other`.
+// The plane is across a random row's direction, turned toward the longest axis by `turns` power
+// steps. `work` holds three of the view's points.
+void move_split_labels(const View *view, int group, int other, int turns, Stream *stream,
+                       int32_t *labels, double *work);

@@ -1,45 +1,66 @@
-// One task of a search: some starts for one cell, each racing the best before it.
+// One task of a search: some starts for one model, each racing the best before it.
 #pragma once
 
+#include "mixture/search/optimum.h"
 #include "mixture/search/pool.h"
-#include "mixture/search/record.h"
 
-// A cell, and all cells equivalent to it.
+// The effort at which the numbers of starts are given.
+enum { DEFAULT_EFFORT = 10 };
+
+// A model under search. It stands for all the models that are equivalent to it.
 typedef struct {
   Model model;
   Start initial;
   bool is_hint;
-  bool is_open;  // it is estimable, and searched rather than run once
-  bool is_fresh; // the last wave found it a new optimum
+  bool is_searched; // rather than run once from `initial`
+  bool is_improved; // the last round found it a new optimum
   double bic;
   bool is_contender; // its BIC is among the best, so it gets more starts
   const Pool *pool;
-  Record best;
-} Entry;
+  Optimum best;
+} Candidate;
 
 typedef enum {
-  WAVE_POOL,       // on the sample, from the pool
-  WAVE_NEIGHBOURS, // on the sample, from the fresh optima of similar models
-  WAVE_CONTEST,    // the same, for the contenders alone
-  WAVE_CARRY,      // on all rows, from the sample's optimum or the given start
-  WAVE_NESTED,     // from a nested model's optimum, where that is higher
-} WaveKind;
+  ROUND_POOL,       // on the sample, from the pool
+  ROUND_NEIGHBOURS, // on the sample, from the new optima of similar models
+  ROUND_CONTEST,    // the same, for the contenders alone
+  ROUND_ALL_ROWS,   // from the sample's optimum or the given start
+  ROUND_NESTED,     // from a nested model's optimum, where that is higher
+} RoundKind;
 
-// All that a wave's tasks read.
+// All that a round's tasks read.
 typedef struct {
-  WaveKind kind;
+  RoundKind kind;
   const Problem *problem;
   const View *views; // NULL unless the problem is the sample
-  const Entry *entries;
+  const Candidate *candidates;
   size_t count;
   EmOptions options;
-  int effort; // about how many starts a cell takes
-  int heats;  // the tasks among which a cell's starts are dealt
+  int effort; // about how many starts a model takes
+  int tasks;  // among which each model's starts are divided
   Stream stream;
-} Wave;
+} Round;
 
-// Whether the wave has any start for the entry.
-bool race_is_due(const Wave *wave, const Entry *entry);
+typedef struct {
+  Run *run;
+  const Round *round;
+  const Candidate *candidate;
+  Optimum *best; // arrives as the one to beat
+  int task;      // which of the candidate's tasks this is
+  // race_open sets the rest.
+  Em *em;
+  Status status;
+  int turn;
+  bool has_improved;
+  Stream stream;
+} Race;
 
-// Runs one heat of the entry's starts. `record` arrives as the one to beat.
-Status race_run(Run *run, const Wave *wave, const Entry *entry, int heat, Record *record);
+// Test arena->failed afterwards.
+void race_open(Race *race, Arena *arena);
+
+// Runs a start that stands for `copies` starts, if it is this task's turn: each of a candidate's
+// tasks enters the same starts in the same order.
+void race_enter(Race *race, Start start, int copies);
+
+// Completes race->best. `work` holds a number for each group.
+Status race_close(Race *race, int32_t *work);

@@ -1,291 +1,223 @@
 #include "mixture/search/search.h"
 
-#include "data/summary.h"
-#include "mixture/search/race.h"
-#include "parallel/blocks.h"
-#include "parallel/tasks.h"
+#include "mixture/covariance/loadings.h"
+#include "mixture/density/table.h"
+#include "mixture/search/rounds.h"
 #include <math.h>
 #include <string.h>
 
-enum { DEFAULT_WAVES = 3, MOST_NESTED_WAVES = 12, LEAST_TASKS = 4, CELLS_PER_CONTENDER = 25 };
+// Rounds from neighbours at the default effort; twice the effort adds one. Contenders get twice as
+// many. A chain of nested models has up to a dozen links.
+enum { NEIGHBOUR_ROUNDS = 3, MOST_NESTED_ROUNDS = 12 };
 
-// A cell that gains this much log-likelihood has something new to offer its neighbours.
-static const double FRESH_GAIN = 0.1;
+// A sample has at least this many rows, and for each component this many, or several for each
+// dimension that the component spans. A factor takes as many rows as a few columns do.
+enum { LEAST_SAMPLE = 2000, COMPONENT_ROWS = 100, ROWS_PER_DIMENSION = 6, FACTOR_DIMENSIONS = 4 };
+
+// A sample's optimum is only a start for all the rows, so it need not be polished.
+static const double SAMPLE_TOLERANCE = 0.1;
+enum { SAMPLE_ITERATIONS = 200 };
+
+// The default tolerance is this much for each row, within bounds far below what moves a criterion.
+static const double ROW_TOLERANCE = 1e-5, LEAST_TOLERANCE = 1e-3, MOST_TOLERANCE = 0.5;
 
 // The identities of the parts of a search's stream.
-enum { STREAM_SAMPLE, STREAM_VIEWS, STREAM_POOLS, STREAM_GIVEN, STREAM_WAVES };
+enum { STREAM_SAMPLE, STREAM_VIEWS, STREAM_POOLS, STREAM_GIVEN, STREAM_ROUNDS };
 
 typedef struct {
   Run *run;
   Arena *arena;
   const SearchOptions *options;
-  Survey survey;
-  Entry *entries;
-  size_t count;
-  Wave wave;
-  int waves_run;
+  const DataSummary *summary;
+  Rounds rounds;
 } Search;
 
-// A wave under way.
-typedef struct {
-  const Wave *wave;
-  Entry **due;
-  Record *results; // for each due entry, one for each heat
-} Heats;
-
-static bool is_given(const Start *start) {
-  return start->donor || start->memberships.labels || start->memberships.posterior;
-}
-
-static Record new_record(const Search *search, Arena *arena, const Model *model) {
-  const Dataset *sample = &search->survey.sample.rows.data;
-  return record_new(arena, model_form(model, sample->columns), search->options->em.max_iterations,
-                    sample->rows, search->options->em.on_iteration);
-}
-
-static Status run_heat(Run *run, void *context, size_t index, int worker) {
-  (void)worker;
-  const Heats *heats = context;
-  const Wave *wave = heats->wave;
-  const Entry *entry = heats->due[index / wave->heats];
-  Record *record = &heats->results[index];
-  // The head is all that a race needs, and all that travels between ranks unless it finds better.
-  if (wave->kind != WAVE_CARRY) *record->head = *entry->best.head;
-  record->head->summary.starts = record->head->summary.hits = 0;
-  return race_run(run, wave, entry, (int)(index % wave->heats), record);
-}
-
-static TaskResult heat_result(void *context, size_t index) {
-  const Record *record = &((const Heats *)context)->results[index];
-  return (TaskResult){record->head, record->size};
-}
-
-static void take_result(Entry *entry, const Record *result, bool is_carried) {
-  Summary *best = &entry->best.head->summary, found = result->head->summary;
-  double before = record_loglik(&entry->best);
-  bool is_better =
-      is_carried || record_compare(&entry->best, &found.outcome, found.starts, found.hits);
-  Summary counted = *best;
-  if (is_better)
-    record_copy(&entry->best, result);
+SampleDesign search_sample_design(const FitRequest *requests, size_t count, size_t rows,
+                                  const SearchOptions *options) {
+  SampleDesign design = {.size = LEAST_SAMPLE};
+  for (size_t i = 0; i < count; i++) {
+    const Model *model = &requests[i].model;
+    int span = model_is_dense(model) ? model->blocks->numbers : FACTOR_DIMENSIONS * model->factors;
+    double size = model->groups * fmax(COMPONENT_ROWS, ROWS_PER_DIMENSION * span);
+    if (size > (double)design.size) design.size = (size_t)size;
+    design.for_dense |= model_is_dense(model);
+  }
+  // A sample of most of the rows would save less than the second climb costs.
+  if (rows < design.size * 3 / 2)
+    design.size = rows;
   else
-    entry->best.head->tried = result->head->tried;
-  best->starts = counted.starts + (is_carried ? found.starts : 0);
-  best->hits = is_carried && found.starts ? found.hits : counted.hits;
-  double after = record_loglik(&entry->best);
-  entry->is_fresh |= after > -INFINITY && (is_carried || after > before + FRESH_GAIN);
-}
-
-static double bic_of(const Wave *wave, const Entry *entry) {
-  double parameters = model_parameter_count(&entry->model, wave->problem->rows.data.columns);
-  return 2 * record_loglik(&entry->best) - parameters * log(wave->problem->count);
-}
-
-static void mark_contenders(Search *search) {
-  Entry *entries = search->entries, *end = entries + search->count;
-  for (Entry *entry = entries; entry < end; entry++) entry->bic = bic_of(&search->wave, entry);
-  for (Entry *entry = entries; entry < end; entry++) {
-    size_t places = entry->bic > -INFINITY ? 2 + search->count / CELLS_PER_CONTENDER : 0;
-    for (const Entry *other = entries; other < end && places; other++)
-      places -= other->bic > entry->bic;
-    entry->is_contender = places > 0;
-  }
-}
-
-// Returns through `is_any_fresh` whether another wave has anything to start from.
-static Status run_wave(Search *search, WaveKind kind, const char *label, bool *is_any_fresh) {
-  SCOPED Arena arena = {0};
-  Wave *wave = &search->wave;
-  wave->kind = kind;
-  mark_contenders(search);
-  wave->stream = stream_split(&search->options->stream, STREAM_WAVES + search->waves_run++);
-  bool is_dealt = kind <= WAVE_CONTEST && search->count < LEAST_TASKS;
-  wave->heats = is_dealt ? LEAST_TASKS / (int)search->count : 1;
-  Heats heats = {wave, arena_alloc(&arena, search->count, sizeof(Entry *)),
-                 arena_alloc(&arena, search->count * wave->heats, sizeof(Record))};
-  size_t due = 0;
-  for (Entry *entry = search->entries; entry < search->entries + search->count && !arena.failed;
-       entry++) {
-    if (run_poll(search->run)) return STATUS_CANCELLED;
-    if (!race_is_due(wave, entry)) continue;
-    for (int heat = 0; heat < wave->heats; heat++)
-      heats.results[due * wave->heats + heat] = new_record(search, &arena, &entry->model);
-    heats.due[due++] = entry;
-  }
-  if (arena.failed) return run_out_of_memory(search->run);
-
-  Tasks tasks = {label, due * wave->heats, run_heat, heat_result, .context = &heats};
-  size_t blocks = wave->problem->rows.data.rows / BLOCK_ROWS;
-  tasks.is_each_parallel = wave->options.on_iteration ||
-                           (blocks > tasks.count && tasks.count < 4 * (size_t)search->run->threads);
-  tasks.is_collective = wave->options.on_iteration || wave->problem->rows.data.shard.ranks;
-  Status status = tasks_run(search->run, &tasks);
-  for (size_t i = 0; i < search->count; i++) search->entries[i].is_fresh = false;
-  *is_any_fresh = false;
-  for (size_t i = 0; i < tasks.count && !status; i++) {
-    take_result(heats.due[i / wave->heats], &heats.results[i], kind == WAVE_CARRY);
-    *is_any_fresh |= heats.due[i / wave->heats]->is_fresh;
-  }
-  return status;
-}
-
-static Status run_waves(Search *search, WaveKind kind, const char *label, int most) {
-  Status status = STATUS_OK;
-  for (bool is_any_fresh = true; most > 0 && is_any_fresh && !status; most--)
-    status = run_wave(search, kind, label, &is_any_fresh);
-  return status;
+    design.stream = stream_split(&options->stream, STREAM_SAMPLE);
+  return design;
 }
 
 static Status repair_nesting(Search *search) {
-  for (Entry *entry = search->entries; entry < search->entries + search->count; entry++)
-    entry->is_fresh = record_loglik(&entry->best) > -INFINITY;
-  return run_waves(search, WAVE_NESTED, NULL, MOST_NESTED_WAVES);
+  Rounds *rounds = &search->rounds;
+  for (size_t i = 0; i < rounds->round.count; i++)
+    rounds->candidates[i].is_improved = optimum_has_score(&rounds->candidates[i].best);
+  return rounds_run(rounds, ROUND_NESTED, NULL, MOST_NESTED_ROUNDS);
 }
 
 static Status fill_pools(Search *search, const View *views) {
-  Pool *pools = arena_alloc(search->arena, search->count, sizeof *pools), *end = pools;
+  size_t count = search->rounds.round.count, pool_count = 0;
+  Pool *pools = arena_alloc(search->arena, count, sizeof *pools);
   if (!pools) return run_out_of_memory(search->run);
-  for (Entry *entry = search->entries; entry < search->entries + search->count; entry++) {
+  for (Candidate *own = search->rounds.candidates; own < search->rounds.candidates + count; own++) {
+    if (!own->is_searched) continue;
     Pool *pool = pools;
-    while (pool < end && pool->groups != entry->model.groups) pool++;
-    if (pool == end && entry->is_open) end++->groups = entry->model.groups;
-    pool->users += entry->is_open;
-    entry->pool = pool;
+    while (pool < pools + pool_count && pool->groups != own->model.groups) pool++;
+    if (pool == pools + pool_count) pool_count++;
+    pool->groups = own->model.groups;
+    pool->users++;
+    own->pool = pool;
   }
   Stream stream = stream_split(&search->options->stream, STREAM_POOLS);
-  return pools_fill(search->run, search->arena, &search->survey.sample, views,
-                    search->options->starts, &stream, pools, end - pools);
+  return pools_fill(search->run, search->arena, &search->summary->sample, views,
+                    search->options->starts, &stream, pools, pool_count);
+}
+
+static int count_neighbour_rounds(int effort) {
+  if (effort == 1) return 0;
+  return NEIGHBOUR_ROUNDS + (int)log2((effort + 1.0) / DEFAULT_EFFORT);
 }
 
 static Status search_sample(Search *search) {
   View views[VIEW_COUNT];
-  Wave *wave = &search->wave;
-  EmOptions wanted = wave->options;
-  int waves = wave->effort == 1 ? 0 : DEFAULT_WAVES + (int)log2(wave->effort / 10.0 + 0.1);
-  wave->problem = &search->survey.sample;
-  wave->views = views;
-  wave->options.on_iteration = NULL;
-  wave->options.is_raced = true;
-  if (!search->survey.is_sample_all) {
-    wave->options.tolerance = 0.1;
-    wave->options.max_iterations = (int)fmin(wanted.max_iterations, 200);
+  Rounds *rounds = &search->rounds;
+  Round *round = &rounds->round;
+  EmOptions wanted = round->options;
+  int most = count_neighbour_rounds(round->effort);
+  round->problem = &search->summary->sample;
+  round->views = views;
+  round->options.on_iteration = NULL;
+  round->options.is_raced = true;
+  if (!search->summary->is_sample_all) {
+    round->options.tolerance = SAMPLE_TOLERANCE;
+    round->options.max_iterations = (int)fmin(wanted.max_iterations, SAMPLE_ITERATIONS);
   }
-  Status status = views_build(search->run, search->arena, wave->problem,
+  Status status = views_build(search->run, search->arena, round->problem,
                               stream_split(&search->options->stream, STREAM_VIEWS), views);
   if (!status) status = fill_pools(search, views);
-  if (!status) status = run_waves(search, WAVE_POOL, "racing starts", 1);
-  if (!status) status = run_waves(search, WAVE_NEIGHBOURS, "restarting from neighbours", waves);
-  if (!status) status = run_waves(search, WAVE_CONTEST, "restarting the best cells", 2 * waves);
-  if (!status && search->survey.is_sample_all) status = repair_nesting(search);
-  wave->options = wanted;
-  wave->views = NULL;
+  if (!status) status = rounds_run(rounds, ROUND_POOL, "racing starts", 1);
+  if (!status) status = rounds_run(rounds, ROUND_NEIGHBOURS, "restarting from neighbours", most);
+  if (!status) status = rounds_run(rounds, ROUND_CONTEST, "restarting the best cells", 2 * most);
+  if (!status && search->summary->is_sample_all) status = repair_nesting(search);
+  round->options = wanted;
+  round->views = NULL;
   return status;
 }
 
 // Shows the observer the winning run, by making it again.
-static Status replay(Search *search) {
-  Entry *entry = search->entries;
-  if (record_loglik(&entry->best) == -INFINITY) return STATUS_OK;
-  entry->initial = record_origin(&entry->best);
-  entry->is_open = false;
-  search->wave.options.is_raced = true;
-  return run_waves(search, WAVE_CARRY, NULL, 1);
+static Status replay(Rounds *rounds) {
+  Candidate *only = rounds->candidates;
+  if (!optimum_has_score(&only->best)) return STATUS_OK;
+  only->initial = optimum_origin(&only->best);
+  only->is_searched = false;
+  rounds->round.options.is_raced = true;
+  return rounds_run(rounds, ROUND_ALL_ROWS, NULL, 1);
 }
 
-static Status search_entries(Search *search) {
-  Wave *wave = &search->wave;
-  *wave = (Wave){.entries = search->entries,
-                 .count = search->count,
-                 .options = search->options->em,
-                 .effort = search->options->starts};
-  if (wave->options.tolerance < 0)
-    wave->options.tolerance = fmin(fmax(1e-5 * search->survey.whole.count, 1e-3), 0.5);
-  bool is_any_open = false;
-  for (size_t i = 0; i < search->count; i++) is_any_open |= search->entries[i].is_open;
-  Status status = is_any_open ? search_sample(search) : STATUS_OK;
+static Status search_candidates(Search *search) {
+  Rounds *rounds = &search->rounds;
+  Round *round = &rounds->round;
+  if (round->options.tolerance < 0)
+    round->options.tolerance =
+        fmin(fmax(ROW_TOLERANCE * search->summary->whole.count, LEAST_TOLERANCE), MOST_TOLERANCE);
+  bool is_any_searched = false;
+  for (size_t i = 0; i < round->count; i++) is_any_searched |= rounds->candidates[i].is_searched;
+  Status status = is_any_searched ? search_sample(search) : STATUS_OK;
   if (status) return status;
-  if (is_any_open && search->survey.is_sample_all)
-    return wave->options.on_iteration ? replay(search) : STATUS_OK;
-  wave->problem = &search->survey.whole;
-  status = run_waves(search, WAVE_CARRY, "fitting all rows", 1);
+  if (is_any_searched && search->summary->is_sample_all)
+    return round->options.on_iteration ? replay(rounds) : STATUS_OK;
+  round->problem = &search->summary->whole;
+  status = rounds_run(rounds, ROUND_ALL_ROWS, "fitting all rows", 1);
   return status ? status : repair_nesting(search);
 }
 
-// The cell's entry, which is new unless an equivalent cell has one. NULL if it is not estimable.
-static const Entry *enter_cell(Search *search, Cell *cell) {
-  Model model = model_simplified(cell->model, search->survey.whole.rows.data.columns);
-  cell->summary.outcome.verdict = verdict_on_model(&search->survey.whole, &model);
-  if (cell->summary.outcome.verdict.kind) return NULL;
-  Entry *entry = search->entries, *end = entry + search->count;
-  while (entry < end && !model_equal(&entry->model, &model)) entry++;
-  if (entry < end) return entry;
-  search->count++;
-  *entry = (Entry){model, cell->initial, cell->is_hint, !is_given(&cell->initial),
-                   .best = new_record(search, search->arena, &model)};
-  entry->initial.stream = stream_split(&search->options->stream, STREAM_GIVEN);
-  if (!cell->initial.donor) return entry;
-  Mixture *donor = arena_alloc(search->arena, 1, sizeof *donor);
-  if (donor) *donor = mixture_new(search->arena, cell->initial.donor->form);
+static const Mixture *in_search_order(const Search *search, const Mixture *mixture) {
+  Mixture *sorted = arena_alloc(search->arena, 1, sizeof *sorted);
+  if (sorted) *sorted = mixture_new(search->arena, &mixture->form);
   if (!search->arena->failed)
-    mixture_permute_columns(donor, cell->initial.donor, search->survey.column_order);
-  entry->initial.donor = donor;
-  return entry;
+    mixture_permute_columns(sorted, mixture, search->summary->column_order);
+  return sorted;
 }
 
-static Status report_cells(const Search *search, const Entry *const *entries, Cell *cells,
-                           size_t count, Arena *arena) {
-  const int *order = search->survey.column_order;
-  int p = search->survey.whole.rows.data.columns;
-  int *inverse = arena_alloc(search->arena, p, sizeof *inverse);
-  if (!inverse) return run_out_of_memory(search->run);
-  for (int j = 0; j < p; j++) inverse[order[j]] = j;
-  for (size_t i = 0; i < count; i++) {
-    Cell *cell = &cells[i];
-    if (entries[i]) cell->summary = entries[i]->best.head->summary;
-    Outcome *outcome = &cell->summary.outcome;
-    if (outcome->verdict.column >= 0) outcome->verdict.column = order[outcome->verdict.column];
-    if (!entries[i] || !verdict_has_score(outcome->verdict)) continue;
-    const Record *best = &entries[i]->best;
-    double *trace = arena_doubles(arena, outcome->iterations);
-    cell->mixture = mixture_new(arena, best->mixture.form);
-    if (arena->failed) return run_out_of_memory(search->run);
-    cell->trace = memcpy(trace, best->trace, outcome->iterations * sizeof *trace);
-    mixture_permute_columns(&cell->mixture, &best->mixture, inverse);
-    mixture_sort_by_weight(&cell->mixture, search->survey.whole.rows.known_classes);
-  }
-  return STATUS_OK;
+// The request's candidate, which is new unless an equivalent one has it. NULL if it is not
+// estimable.
+static const Candidate *enter_request(Search *search, FitRequest *request) {
+  Rounds *rounds = &search->rounds;
+  Model model = model_simplified(request->model);
+  request->result.outcome.status = model_check(&model, &search->summary->whole);
+  if (!fit_is_sound(request->result.outcome.status)) return NULL;
+  for (size_t i = 0; i < rounds->round.count; i++)
+    if (model_equal(&rounds->candidates[i].model, &model)) return &rounds->candidates[i];
+
+  Form form = model_form(&model);
+  Start initial = request->initial;
+  initial.stream = stream_split(&search->options->stream, STREAM_GIVEN);
+  if (initial.warm_start) initial.warm_start = in_search_order(search, initial.warm_start);
+  Candidate *candidate = &rounds->candidates[rounds->round.count++];
+  *candidate =
+      (Candidate){.model = model,
+                  .initial = initial,
+                  .is_hint = request->is_hint,
+                  .is_searched = !initial.warm_start && !memberships_are_held(initial.memberships),
+                  .best = rounds_new_optimum(rounds, search->arena, &form)};
+  return candidate;
 }
 
-// Enough rows for the largest model to have several for each dimension of each component.
-static size_t sample_size(const Cell *cells, size_t count, int columns) {
-  double size = 2000;
-  for (const Cell *cell = cells; cell < cells + count; cell++) {
-    int span = model_is_dense(&cell->model) ? columns : 4 * cell->model.factors;
-    size = fmax(size, cell->model.groups * fmax(100, 6.0 * span));
-  }
-  return (size_t)size;
-}
-
-Status search_cells(Run *run, Arena *arena, const Rows *rows, const Moments *moments,
-                    const SearchOptions *options, Cell *cells, size_t count, SearchReport *report) {
+// Puts the columns and the groups of an optimum in the order in which they are reported.
+static Status report_mixture(const Search *search, const Mixture *found, Mixture *reported) {
   SCOPED Arena scratch = {0};
-  Search search = {run, &scratch, options, .entries = arena_alloc(&scratch, count, sizeof(Entry))};
-  const Entry **entries = arena_alloc(&scratch, count, sizeof(Entry *));
-  if (scratch.failed) return run_out_of_memory(run);
-  bool is_any_dense = false;
-  for (size_t i = 0; i < count; i++) is_any_dense |= model_is_dense(&cells[i].model);
-  size_t size = sample_size(cells, count, rows->data.columns);
-  if (dataset_total_rows(&rows->data) < size * 3 / 2) size = dataset_total_rows(&rows->data);
-  Status status = survey_take(run, &scratch, rows, moments, size, is_any_dense,
-                              stream_split(&options->stream, STREAM_SAMPLE), &search.survey);
-  if (status) return status;
-  *report = (SearchReport){search.survey.whole.count, search.survey.copy, search.survey.original};
-  if (report->copy >= 0) return STATUS_OK;
+  const Form *form = &found->form;
+  Mixture unsorted = mixture_new(&scratch, form);
+  int *columns = arena_alloc(&scratch, form->columns, sizeof *columns);
+  int *groups = arena_alloc(&scratch, form->groups, sizeof *groups);
+  if (scratch.failed) return run_out_of_memory(search->run);
+  for (int j = 0; j < form->columns; j++) columns[search->summary->column_order[j]] = j;
+  mixture_permute_columns(&unsorted, found, columns);
+  mixture_order_by_weight(found, search->summary->whole.rows.known_classes, groups);
+  mixture_pick(&unsorted, groups, form->groups, reported->values);
+  return loadings_turn_to_axes(search->run, reported);
+}
 
-  // The costliest cells come last in a grid, and should start first.
-  for (size_t i = count; i-- > 0 && !scratch.failed;) entries[i] = enter_cell(&search, &cells[i]);
-  status = scratch.failed ? run_out_of_memory(run)
-           : search.count ? search_entries(&search)
-                          : STATUS_OK;
-  return status ? status : report_cells(&search, entries, cells, count, arena);
+static Status answer_request(const Search *search, const Candidate *candidate, Arena *arena,
+                             FitRequest *request) {
+  if (candidate) request->result = candidate->best.head->result;
+  Outcome *outcome = &request->result.outcome;
+  if (outcome->status.column >= 0)
+    outcome->status.column = search->summary->column_order[outcome->status.column];
+  if (!candidate || !fit_has_score(outcome->status)) return STATUS_OK;
+  const Optimum *best = &candidate->best;
+  double *trace = arena_doubles(arena, outcome->iterations);
+  request->mixture = mixture_new(arena, &best->mixture.form);
+  if (arena->failed) return run_out_of_memory(search->run);
+  memcpy(trace, best->trace, outcome->iterations * sizeof *trace);
+  request->trace = trace;
+  return report_mixture(search, &best->mixture, &request->mixture);
+}
+
+Status search_run(Run *run, Arena *arena, const DataSummary *summary, const SearchOptions *options,
+                  FitRequest *requests, size_t count) {
+  SCOPED Arena scratch = {0};
+  Candidate *candidates = arena_alloc(&scratch, count, sizeof *candidates);
+  const Candidate **entered = arena_alloc(&scratch, count, sizeof(Candidate *));
+  Search search = {.run = run, .arena = &scratch, .options = options, .summary = summary};
+  search.rounds = (Rounds){
+      .run = run,
+      .candidates = candidates,
+      .round = {.candidates = candidates, .options = options->em, .effort = options->starts},
+      .stream = options->stream,
+      .next_stream = STREAM_ROUNDS,
+      .sample_rows = summary->sample.rows.data.rows,
+      .max_iterations = options->em.max_iterations,
+      .keeps_origins = options->em.on_iteration};
+
+  // The costliest models come last in a grid, and should start first.
+  for (size_t i = count; i-- > 0 && !scratch.failed;)
+    entered[i] = enter_request(&search, &requests[i]);
+  if (scratch.failed) return run_out_of_memory(run);
+  Status status = search.rounds.round.count ? search_candidates(&search) : STATUS_OK;
+  for (size_t i = 0; i < count && !status; i++)
+    status = answer_request(&search, entered[i], arena, &requests[i]);
+  return status;
 }

@@ -1,38 +1,39 @@
 // Fits a list of models to the same rows, looking for each one's best optimum.
 //
-// Starts race on a sample; then, in waves, each cell restarts from what its neighbours have just
+// Starts race on a sample; then, in rounds, each model restarts from what its neighbours have just
 // found; last, the optima are carried to all the rows. Races go by iteration count and each task
 // has its own stream, so the result does not depend on the number of threads.
 #pragma once
 
-#include "mixture/search/record.h"
+#include "data/summary.h"
+#include "mixture/search/optimum.h"
 
+// One model to fit.
 typedef struct {
   Model model;
-  // With a donor or memberships, the cell runs once from here.
+  // With a warm start or memberships, the model runs once from here.
   Start initial;
-  // The initial donor is an optimum from an earlier search, which is here for its neighbours' sake.
+  // The warm start is an optimum from an earlier search, which is here for its neighbours' sake.
   bool is_hint;
 
-  // The result. Components come in the order of the known classes, and then by falling weight.
-  Summary summary;
+  // The answer. Components come in the order of the known classes, and then by falling weight.
+  SearchResult result;
   Mixture mixture;
   const double *trace;
-} Cell;
+} FitRequest;
 
 typedef struct {
-  // A negative tolerance stands for the default. `on_iteration` is for a search of one cell, and
+  // A negative tolerance stands for the default. `on_iteration` is for a search of one model, and
   // sees the run from the winning start. `bar` is not read.
   EmOptions em;
   int starts;
   Stream stream;
 } SearchOptions;
 
-typedef struct {
-  double count;       // n, for the criteria
-  int copy, original; // a column that copies another, or -1; if there is one, nothing is fitted
-} SearchReport;
+// The sample that a search of these models wants in its summary.
+SampleDesign search_sample_design(const FitRequest *requests, size_t count, size_t rows,
+                                  const SearchOptions *options);
 
-// `moments` are those of the raw columns, none of them constant. Results live in `arena`.
-Status search_cells(Run *run, Arena *arena, const Rows *rows, const Moments *moments,
-                    const SearchOptions *options, Cell *cells, size_t count, SearchReport *report);
+// The answers live in `arena`.
+Status search_run(Run *run, Arena *arena, const DataSummary *summary, const SearchOptions *options,
+                  FitRequest *requests, size_t count);

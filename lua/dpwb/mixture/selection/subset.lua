@@ -104,7 +104,7 @@ function Subset:start_from(neighbour, effort)
   for rank, warm in ipairs(neighbour:warm_starts()) do
     for _, model in ipairs(self.models) do
       if rank == 1 or is_unmatched or model == cells.model(warm.cell) then
-        local cell = cells.new(model, warm.cell.groups, nil, #self.columns)
+        local cell = cells.new(model, warm.cell.groups, nil, self.data.blocks)
         table.insert(jobs, { cell = cell, start = warm.start })
       end
     end

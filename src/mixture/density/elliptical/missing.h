@@ -6,16 +6,11 @@
 // low-rank covariance, of a rank x rank matrix.
 #pragma once
 
-#include "mixture/density/batch.h"
+#include "mixture/density/elliptical/distances.h"
 
-// The order of that small matrix.
-static inline size_t missing_order(Form form, int missing) {
-  return form.is_dense ? missing : form.rank;
-}
-
-// Fills the component's completed tile, its conditionals and batch->offsets.
-void missing_complete(Batch *batch, const Components *components, int group);
+// Fills the component's completed tile, its conditionals and scratch->offsets.
+void missing_complete(const TermPoint *point, const Batch *batch, Residuals *scratch, int group);
 
 // Adds the conditional covariances of the gaps, by weight, to the component's second moments.
-void missing_add_covariance(const Batch *batch, const Components *components, int group,
-                            const double *weights, double *moments);
+void missing_add_covariance(const TermPoint *point, const Batch *batch, Residuals *scratch,
+                            int group, double *moments);

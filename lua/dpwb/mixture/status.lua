@@ -1,11 +1,11 @@
--- The engine's verdicts as a status and a reason.
+-- The engine's word on a fit, as a cell's status and a reason.
 local models = require "dpwb.mixture.models"
 local text = require "dpwb.text"
 
-local verdicts = {}
+local status = {}
 
 ---Full covariances are fitted to at most this many columns.
-verdicts.MOST_DENSE_COLUMNS = 2000
+status.MOST_DENSE_COLUMNS = 2000
 
 -- Each is a status, a reason, and perhaps a better reason for when a column is to blame.
 local MEANINGS = {
@@ -38,20 +38,20 @@ local MEANINGS = {
   too_many_columns = {
     "not_estimable",
     ("full covariances take at most %s; use a factor model"):format(
-      text.count(verdicts.MOST_DENSE_COLUMNS, "column")
+      text.count(status.MOST_DENSE_COLUMNS, "column")
     ),
   },
 }
 
----@param result dpwb.NativeResult
+---@param result dpwb.NativeAnswer
 ---@param names string[] of the columns
 ---@return string status
 ---@return string? reason
-function verdicts.explain(result, names)
-  local meaning = MEANINGS[result.verdict]
+function status.explain(result, names)
+  local meaning = MEANINGS[result.status]
   local reason = result.column and meaning[3] or meaning[2]
   if not reason then return meaning[1] end
-  if result.verdict == "too_many_factors" and models.most_factors(#names) == 0 then
+  if result.status == "too_many_factors" and models.most_factors(#names) == 0 then
     return meaning[1], "a factor model needs at least 4 columns"
   end
   local facts = {
@@ -63,4 +63,4 @@ function verdicts.explain(result, names)
   return meaning[1], (reason:gsub("{(%l+)}", facts))
 end
 
-return verdicts
+return status

@@ -1,0 +1,37 @@
+---@meta dpwb.native.search
+
+-- Sizes and the ranges of codes are trusted: lua/dpwb/mixture checks them.
+local search = {}
+
+---With labels, a posterior or a warm start a model runs once. Either all requests of a search have
+---one of these or none has, apart from hints.
+---@class dpwb.NativeRequest: dpwb.NativeModel
+---@field labels? dpwb.Sequence codes; a missing one leaves its row out of the first step
+---@field posterior? dpwb.Sequence numbers, row by row
+---@field warm_start? dpwb.NativeMixture
+---@field is_hint? boolean the warm start is an earlier optimum, there for its neighbours' sake
+
+---The fields from `hits` on are there if the fit has a score.
+---@class dpwb.NativeAnswer
+---@field status string
+---@field starts integer
+---@field column? integer the one to blame
+---@field needed? integer rows
+---@field hits? integer
+---@field loglik? number in standardized units, as the trace is
+---@field log_certainty? number
+---@field entropy? number
+---@field is_restrained? boolean
+---@field trace? dpwb.Sequence
+---@field values? dpwb.Sequence
+
+---@param data dpwb.Training
+---@param requests dpwb.NativeRequest[]
+---@param options table starts, seed, tolerance, max_iterations, accelerate and on_iteration
+---@param earlier_summary? userdata of the same data, which serves again if it can
+---@return userdata summary which refers to the data
+---@return dpwb.NativeAnswer[]
+---@return table report
+function search.run(data, requests, options, earlier_summary) end
+
+return search

@@ -1,0 +1,12 @@
+// When Gaussian or t components cannot be estimated, or have found a spurious maximum. These serve
+// as a Density's hooks.
+#pragma once
+
+#include "mixture/density/density.h"
+
+// A component is thin where its conditional variance is this many times below the pooled one.
+static const double THIN = 100;
+
+FitStatus elliptical_check_model(const Problem *problem, const Model *model);
+FitStatus elliptical_check_parameters(const Estimator *estimator, const TermPoint *point);
+FitStatus elliptical_check_maximum(const Estimator *estimator, const TermPoint *point);

@@ -1,0 +1,69 @@
+// The E-step that Gaussian and t densities share: Mahalanobis distances, and scatter about the
+// means.
+#pragma once
+
+#include "mixture/covariance/precision.h"
+#include "mixture/density/density.h"
+
+// A term's cache.
+typedef struct {
+  Precision *precisions;
+  // If cells are missing: for each group, by the number of cells present, what the log normalizer
+  // of those exceeds a whole row's by.
+  double *normalizers;
+} Factored;
+
+// A term's scratch: how a batch's rows lie about each component.
+typedef struct {
+  double *distances, *log_terms; // tiles with one column for each component
+  double *scores;                // `rank` columns for each component
+  struct SparseRows *sparse;
+
+  // For rows with missing cells.
+  double *conditionals;
+  double *completed; // for each component, the tile with conditional means in the gaps
+  double *offsets;   // what the gaps add to a row's log density
+  double *work;
+} Residuals;
+
+// The log of the constant of a group's density over so many cells, at the identity covariance.
+typedef double (*LogNormalizer)(const TermPoint *point, int group, int dimension);
+
+// These serve as a Density's hooks.
+void *elliptical_new_cache(Arena *arena, const Term *term, const Rows *rows);
+void *elliptical_new_scratch(Arena *arena, const Term *term, const Batch *batch);
+void elliptical_flush(const TermPoint *point, void *scratch, double *sums);
+
+// The statistics are laid out as the parameters. With r a row less the group's current mean, which
+// is the accurate way, the means are sums of r, and the covariances are sums of r r' (the lower
+// triangle), or of r^2 and then of projector r r'.
+size_t elliptical_count_statistics(const Term *term, const Rows *rows);
+
+bool elliptical_prepare(TermPoint *point, LogNormalizer log_normalizer, double *log_constants);
+
+// Fills a component's distances and scores, and returns the distances. O(p^2) or O(p rank) a row.
+const double *elliptical_measure(const TermPoint *point, const Batch *batch, Residuals *scratch,
+                                 int group);
+
+// Adds to the logs of the component that was measured last what its rows' gaps change.
+void elliptical_add_offsets(const Batch *batch, const Residuals *scratch, double *logs);
+
+// Adds the batch's rows, with these weights, to a component's statistics. Gaps add their
+// conditional covariance by the posterior alone.
+void elliptical_add_scatter(const TermPoint *point, const Batch *batch, Residuals *scratch,
+                            int group, const double *weights, double *sums);
+
+// The batch's rows as a component sees them.
+static inline Tile completed_tile(const Batch *batch, const Residuals *scratch, int group) {
+  Tile tile = batch->numbers;
+  if (batch->gaps_count) tile.values = scratch->completed + group * tile_offset(tile.columns);
+  return tile;
+}
+
+static inline double *scores_of(const Residuals *scratch, const Term *term, int group) {
+  return scratch->scores + tile_offset(group * term->rank);
+}
+
+static inline double *factored_normalizers(const Factored *factored, const Term *term, int group) {
+  return factored->normalizers + (size_t)group * (term->columns + 1);
+}

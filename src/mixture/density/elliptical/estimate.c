@@ -1,0 +1,131 @@
+#include "mixture/density/elliptical/estimate.h"
+
+#include "mixture/density/elliptical/distances.h"
+#include <math.h>
+#include <string.h>
+
+double elliptical_count_parameters(const Term *term, const Model *model) {
+  double p = term->columns, q = model->factors;
+  int groups = model->groups;
+  double orientation =
+      model->structure == STRUCTURE_FACTOR ? p * q - q * (q - 1) / 2 : p * (p - 1) / 2;
+  return groups * p + level_copies(model->volume, groups) +
+         level_copies(model->shape, groups) * (p - 1) +
+         level_copies(model->orientation, groups) * orientation;
+}
+
+void elliptical_open(Arena *arena, const Term *term, Estimator *estimator) {
+  const Model *model = estimator->model;
+  const Structure *structure =
+      model->structure == STRUCTURE_FACTOR ? &factor_structure : &eigen_structure;
+  EllipticalState *state = arena_alloc(arena, 1, sizeof *state);
+  if (!state) return;
+  state->structure = structure;
+  state->space = (Workspace){.problem = estimator->problem, .model = model};
+  state->space.work = arena_doubles(arena, structure->work_size(model, term->columns));
+  estimator->state = state;
+  estimator->memory_size = structure->memory_size(model, term->columns);
+  estimator->opening_steps = structure->opening_steps;
+  estimator->has_second_cycle = structure->has_second_cycle;
+}
+
+static CovariancePoint covariance_point(const TermPoint *point) {
+  const Term *term = &point->term;
+  return (CovariancePoint){.parameters = ellipsoids_in(term, point->parameters, point->weights),
+                           .coordinates =
+                               ellipsoids_in(term, point->coordinates, point->coordinate_weights),
+                           .scatters = ellipsoids_in(term, point->statistics, NULL),
+                           .tallies = point->tallies,
+                           .precisions = ((const Factored *)point->cache)->precisions,
+                           .memory = point->memory};
+}
+
+// Components that all have the data's mean and variances, written over the point's parameters.
+static Ellipsoids like_the_data(const Problem *problem, TermPoint *point) {
+  Ellipsoids all = ellipsoids_in(&point->term, point->parameters, NULL);
+  size_t bytes = all.columns * sizeof(double);
+  all.is_dense = false;
+  all.rank = 0;
+  for (int g = 0; g < all.groups; g++) {
+    memset(ellipsoid_mean(&all, g), 0, bytes);
+    memcpy(ellipsoid_covariance(&all, g), problem->variance, bytes);
+  }
+  return all;
+}
+
+void elliptical_start(const Estimator *estimator, const Mixture *warm_start, Stream *stream,
+                      TermPoint *to) {
+  const EllipticalState *state = estimator->state;
+  Ellipsoids from = warm_start ? ellipsoids_of(warm_start) : like_the_data(estimator->problem, to);
+  Ellipsoids coordinates = covariance_point(to).coordinates;
+  memcpy(coordinates.means, from.means, (size_t)from.groups * from.columns * sizeof(double));
+  state->structure->start(&state->space, &from, stream, &coordinates);
+}
+
+void elliptical_update(const Estimator *estimator, const TermPoint *from, Step step,
+                       TermPoint *to) {
+  const EllipticalState *state = estimator->state;
+  CovariancePoint old = covariance_point(from);
+  Ellipsoids coordinates = covariance_point(to).coordinates;
+  if (step.cycle != CYCLE_SECOND)
+    for (size_t i = 0; i < (size_t)coordinates.groups * coordinates.columns; i++)
+      coordinates.means[i] += old.scatters.means[i];
+  if (step.cycle != CYCLE_FIRST)
+    state->structure->update(&state->space, &old, step.kind, &coordinates);
+}
+
+FitStatus elliptical_realize(const Estimator *estimator, const TermPoint *previous, StepKind kind,
+                             TermPoint *point) {
+  const EllipticalState *state = estimator->state;
+  CovariancePoint own = covariance_point(point);
+  CovariancePoint old = covariance_point(previous ? previous : point);
+  memcpy(own.parameters.means, own.coordinates.means,
+         (size_t)own.parameters.groups * own.parameters.columns * sizeof(double));
+  state->structure->realize(&state->space, previous ? &old : NULL, kind, &own);
+  return FIT_SOUND;
+}
+
+void elliptical_find_units(const Estimator *estimator, const Term *term, double *units) {
+  const EllipticalState *state = estimator->state;
+  Ellipsoids all = ellipsoids_in(term, units, NULL);
+  for (int g = 0; g < all.groups; g++) {
+    for (int j = 0; j < all.columns; j++)
+      ellipsoid_mean(&all, g)[j] = sqrt(estimator->problem->variance[j]);
+    state->structure->find_units(&state->space, all.columns, ellipsoid_covariance(&all, g));
+  }
+}
+
+// Each of these two takes moments to `per_row` times themselves, less `pull` times the step's.
+static void center_dense(size_t p, double per_row, double pull, const double *step,
+                         double *moments) {
+  for (size_t i = 0; i < p; i++)
+    for (size_t j = 0; j <= i; j++) {
+      moments[i * p + j] = moments[i * p + j] * per_row - pull * step[i] * step[j];
+      moments[j * p + i] = moments[i * p + j];
+    }
+}
+
+static void center_low_rank(const Term *term, const double *projector, double per_row, double pull,
+                            const double *step, double *moments) {
+  size_t p = term->columns;
+  for (size_t j = 0; j < p; j++) moments[j] = moments[j] * per_row - pull * step[j] * step[j];
+  for (int k = 0; k < term->rank; k++) {
+    double along = pull * kernels()->dot(term->columns, projector + k * p, step);
+    moments += p;
+    for (size_t j = 0; j < p; j++) moments[j] = moments[j] * per_row - along * step[j];
+  }
+}
+
+void elliptical_center(TermPoint *point, int group, double mass, Cycle next) {
+  const Term *term = &point->term;
+  const Factored *factored = point->cache;
+  Ellipsoids sums = ellipsoids_in(term, point->statistics, NULL);
+  double *step = ellipsoid_mean(&sums, group), *moments = ellipsoid_covariance(&sums, group);
+  double per_row = 1 / point->tallies[group].count;
+  double pull = next == CYCLE_SECOND ? 0 : mass * per_row;
+  for (int j = 0; j < term->columns; j++) step[j] /= mass;
+  if (term->is_dense)
+    center_dense(term->columns, per_row, pull, step, moments);
+  else
+    center_low_rank(term, factored->precisions[group].projector, per_row, pull, step, moments);
+}

@@ -1,0 +1,25 @@
+// The M-step that Gaussian and t densities share: the means, and the covariances through a
+// structure. But for `elliptical_center`, these serve as a Density's hooks.
+#pragma once
+
+#include "mixture/covariance/structure.h"
+#include "mixture/density/density.h"
+
+// An Estimator's state.
+typedef struct {
+  const Structure *structure;
+  Workspace space;
+  double *least_df; // for each group of a t density
+} EllipticalState;
+
+double elliptical_count_parameters(const Term *term, const Model *model);
+void elliptical_open(Arena *arena, const Term *term, Estimator *estimator);
+void elliptical_start(const Estimator *estimator, const Mixture *warm_start, Stream *stream,
+                      TermPoint *to);
+void elliptical_update(const Estimator *estimator, const TermPoint *from, Step step, TermPoint *to);
+FitStatus elliptical_realize(const Estimator *estimator, const TermPoint *previous, StepKind kind,
+                             TermPoint *point);
+void elliptical_find_units(const Estimator *estimator, const Term *term, double *units);
+
+// Turns a group's sums, whose weights add up to `mass`, into a CovariancePoint's scatters.
+void elliptical_center(TermPoint *point, int group, double mass, Cycle next);

@@ -1,0 +1,137 @@
+#include "mixture/search/rounds.h"
+
+#include "mixture/density/table.h"
+#include "mixture/search/starts.h"
+#include "parallel/blocks.h"
+#include "parallel/tasks.h"
+#include <math.h>
+
+// Fewer models than this divide their starts among several tasks, to keep some threads busy. With
+// fewer than this many tasks a thread, large data runs its blocks in parallel instead.
+enum { LEAST_TASKS = 4 };
+
+// The contenders are the best two models, and the best of every so many.
+enum { LEAST_CONTENDERS = 2, MODELS_PER_CONTENDER = 25 };
+
+// A model that gains this much has something new to offer its neighbours.
+static const double NEW_GAIN = 0.1;
+
+typedef struct {
+  const Round *round;
+  Candidate **due;
+  Optimum *results; // for each due candidate, one for each of its tasks
+} RoundJob;
+
+Optimum rounds_new_optimum(const Rounds *rounds, Arena *arena, const Form *form) {
+  return optimum_new(arena, form, rounds->max_iterations, rounds->sample_rows,
+                     rounds->keeps_origins);
+}
+
+static Status run_task(Run *run, void *context, size_t index, int worker) {
+  (void)worker;
+  const RoundJob *job = context;
+  const Round *round = job->round;
+  const Candidate *candidate = job->due[index / round->tasks];
+  Optimum *best = &job->results[index];
+  // The head is all that a race needs, and all that travels between ranks unless it finds better.
+  if (round->kind != ROUND_ALL_ROWS) *best->head = *candidate->best.head;
+  best->head->result.starts = 0;
+  best->head->result.hits = 0;
+  return starts_race(run, round, candidate, (int)(index % round->tasks), best);
+}
+
+static TaskResult task_result(void *context, size_t index) {
+  const Optimum *best = &((const RoundJob *)context)->results[index];
+  return (TaskResult){.data = best->head, .size = best->size};
+}
+
+// What is found on all the rows replaces the sample's optimum, and keeps its count of starts.
+static void take_final(Candidate *candidate, const Optimum *found) {
+  SearchResult *result = &candidate->best.head->result, before = *result;
+  optimum_copy(&candidate->best, found);
+  if (result->starts == 0) result->hits = before.hits;
+  result->starts += before.starts;
+  candidate->is_improved = optimum_has_score(&candidate->best);
+}
+
+static void take_if_better(Candidate *candidate, const Optimum *found) {
+  SearchResult *result = &candidate->best.head->result;
+  const SearchResult *rival = &found->head->result;
+  double before = optimum_objective(&candidate->best);
+  if (!optimum_compare(&candidate->best, &rival->outcome, rival->starts, rival->hits)) {
+    candidate->best.head->tried = found->head->tried;
+    return;
+  }
+  SearchResult counted = *result;
+  optimum_copy(&candidate->best, found);
+  result->starts = counted.starts;
+  result->hits = counted.hits;
+  candidate->is_improved |= optimum_objective(&candidate->best) > before + NEW_GAIN;
+}
+
+static void mark_contenders(Rounds *rounds) {
+  const Round *round = &rounds->round;
+  Candidate *all = rounds->candidates, *end = all + round->count;
+  for (Candidate *own = all; own < end; own++)
+    own->bic = 2 * optimum_objective(&own->best) -
+               model_parameter_count(&own->model) * log(round->problem->count);
+  for (Candidate *own = all; own < end; own++) {
+    size_t places = LEAST_CONTENDERS + round->count / MODELS_PER_CONTENDER;
+    for (const Candidate *other = all; other < end && places; other++)
+      places -= other->bic > own->bic;
+    own->is_contender = places > 0 && optimum_has_score(&own->best);
+  }
+}
+
+static Status list_due(const Rounds *rounds, Arena *arena, RoundJob *job, size_t *task_count) {
+  const Round *round = &rounds->round;
+  job->due = arena_alloc(arena, round->count, sizeof(Candidate *));
+  job->results = arena_alloc(arena, round->count * round->tasks, sizeof(Optimum));
+  for (size_t i = 0; i < round->count && !arena->failed; i++) {
+    Candidate *candidate = &rounds->candidates[i];
+    if (run_poll(rounds->run)) return STATUS_CANCELLED;
+    if (!starts_are_due(round, candidate)) continue;
+    job->due[*task_count / round->tasks] = candidate;
+    for (int task = 0; task < round->tasks; task++)
+      job->results[(*task_count)++] =
+          rounds_new_optimum(rounds, arena, &candidate->best.mixture.form);
+  }
+  return arena->failed ? run_out_of_memory(rounds->run) : STATUS_OK;
+}
+
+static Status run_round(Rounds *rounds, const char *label, bool *is_any_improved) {
+  SCOPED Arena arena = {0};
+  Round *round = &rounds->round;
+  mark_contenders(rounds);
+  round->stream = stream_split(&rounds->stream, rounds->next_stream++);
+  bool is_divided = round->kind <= ROUND_CONTEST && round->count < LEAST_TASKS;
+  round->tasks = is_divided ? LEAST_TASKS / (int)round->count : 1;
+  RoundJob job = {.round = round};
+  Tasks tasks = {.label = label, .step = run_task, .result = task_result, .context = &job};
+  Status status = list_due(rounds, &arena, &job, &tasks.count);
+  if (status) return status;
+
+  const Dataset *data = &round->problem->rows.data;
+  bool is_large = data->rows / BLOCK_ROWS > tasks.count &&
+                  tasks.count < LEAST_TASKS * (size_t)rounds->run->threads;
+  tasks.is_each_parallel = round->options.on_iteration || is_large;
+  tasks.is_collective = round->options.on_iteration || data->shard.ranks;
+  status = tasks_run(rounds->run, &tasks);
+  for (size_t i = 0; i < round->count; i++) rounds->candidates[i].is_improved = false;
+  *is_any_improved = false;
+  for (size_t i = 0; i < tasks.count && !status; i++) {
+    Candidate *candidate = job.due[i / round->tasks];
+    (round->kind == ROUND_ALL_ROWS ? take_final : take_if_better)(candidate, &job.results[i]);
+    *is_any_improved |= candidate->is_improved;
+  }
+  return status;
+}
+
+Status rounds_run(Rounds *rounds, RoundKind kind, const char *label, int most) {
+  Status status = STATUS_OK;
+  bool is_any_improved = true;
+  rounds->round.kind = kind;
+  for (int done = 0; done < most && is_any_improved && !status; done++)
+    status = run_round(rounds, label, &is_any_improved);
+  return status;
+}
