@@ -4,6 +4,8 @@
 #include <strings.h>
 
 enum {
+  WORDS_PER_NUMBER = 4,   // in a row of questions, of which one may be "2020" or "> 5 times"
+  POSITIONS_GAP = 5,      // values so many times the count of columns are no scores like 0, 1, 2
   FEWEST_WAVELENGTHS = 5, // fewer measurements may well be in order, or evenly spaced, by chance
   FEWEST_TO_COMPARE = 8,  // rows, whose range says what a further row may hold
 };
@@ -30,6 +32,10 @@ static bool is_comment(const Sample *sample, const Shape *row) {
   return strchr(" #", row->text.start[1]) || !fits(sample, row);
 }
 
+static bool is_decoration(const Sample *sample, const Shape *row) {
+  return text_is_rule(row->text) || is_comment(sample, row);
+}
+
 static bool is_mostly_filled(const Sample *sample, const Shape *row) {
   return 2 * row->filled > sample->typical.filled;
 }
@@ -42,7 +48,8 @@ static bool is_data(const Sample *sample, const Shape *row) {
 
 static bool may_be_names(const Sample *sample, const Shape *row) {
   bool is_shifted = row->fields < sample->typical.width;
-  return fits(sample, row) && is_mostly_filled(sample, row) &&
+  return fits(sample, row) &&
+         2 * (row->filled + (is_shifted || row->starts_empty)) > sample->typical.filled &&
          (row->word_columns & sample->number_columns >> is_shifted);
 }
 
@@ -66,9 +73,11 @@ static bool follows_gap(const Sample *sample, const Shape *row) {
   return row->line > row[-1].next_line + is_double_spaced(sample);
 }
 
+// A padded setting, as "Runs,3,,", is none.
 static const Shape *first_data(const Sample *sample) {
   for (const Shape *row = sample->rows; row < end_of(sample); row++)
-    if (is_data(sample, row)) return row;
+    if (is_data(sample, row) && (row->numbers.count > 1 || row->filled >= sample->typical.filled))
+      return row;
   return NULL;
 }
 
@@ -80,7 +89,10 @@ static bool is_easily_matched(const Sample *sample) {
 // The upper of two rows of words has the names, unless it has gaps, as where it names groups of
 // columns.
 static bool outranks(const Shape *upper, const Shape *lower) {
-  if (!upper->numbers.count != !lower->numbers.count) return !upper->numbers.count;
+  if (upper->fields < lower->width) return false;
+  bool has_wavelengths = upper->numbers.count > 2 && upper->numbers.is_monotone;
+  if (!upper->numbers.count != !lower->numbers.count)
+    return !upper->numbers.count || has_wavelengths;
   return 4 * (upper->filled + upper->starts_empty) >= 3 * lower->filled;
 }
 
@@ -130,8 +142,11 @@ static bool is_title(const Sample *sample, const Shape *row) {
 static bool is_set_off(const Sample *sample, const Shape *row) {
   if (row == sample->rows) return true;
   if (row + 1 < end_of(sample) && is_wavelengths(row, row + 1)) return true;
-  return is_comment(sample, row - 1) || text_is_rule(row[-1].text) ||
-         (follows_gap(sample, row) && !fits(sample, row - 1) && !row[-1].numbers.count);
+  const Shape *above = row - 1;
+  if (is_decoration(sample, above)) return true;
+  if (above->words <= above->numbers.count) return false;
+  if (follows_gap(sample, row)) return !fits(sample, above);
+  return above->fields == 1 && sample->typical.width > 2;
 }
 
 // A table of numbers is found from its data upwards, whatever stands above it. Failing that, what
@@ -184,9 +199,13 @@ static bool has_most_words(const Sample *sample, const Shape *row) {
 static bool is_positions(const Sample *sample, const Shape *row) {
   if (!row->numbers.are_positions) return false;
   if (row->starts_empty) return true;
-  for (const Shape *below = row + 1; below < end_of(sample); below++)
-    if (below->numbers.has_fraction) return row->numbers.count > 1;
-  return false;
+  bool has_fractions = false;
+  bool is_far_below = true;
+  for (const Shape *below = row + 1; below < end_of(sample); below++) {
+    has_fractions |= below->numbers.has_fraction;
+    is_far_below &= !(below->numbers.most < (double)(POSITIONS_GAP * row->numbers.count));
+  }
+  return row->numbers.count > 1 && (has_fractions || (is_far_below && row->numbers.count > 2));
 }
 
 // CSV_DETECT where it cannot be told.
@@ -245,18 +264,24 @@ static bool may_be_note(const Sample *sample, const Shape *row) {
 
 static bool is_note(const Sample *sample, const Shape *row) {
   if (text_is_rule(row->text) || (is_comment(sample, row) && !fits(sample, row))) return true;
-  return (row->word_columns & sample->number_columns) && fits(sample, row) && !row->numbers.count &&
-         !row->near_numbers && size_of(sample->number_columns) >= 2;
+  size_t words = size_of(row->word_columns & sample->number_columns);
+  bool may_be_sample = size_of(sample->number_columns) < 2 && !row->starts_empty;
+  return fits(sample, row) && words > row->numbers.count + row->near_numbers && !may_be_sample;
 }
 
-// A sample whose measurements all say "failed" looks like a note, and so do the names below a title
-// of two cells.
+// A sample whose measurements say "failed" looks like a note, and so do the names below a title of
+// two cells.
 static bool is_surely_note(const Sample *sample, const Shape *row) {
   if (!is_note(sample, row)) return false;
-  if (text_is_rule(row->text) || is_comment(sample, row)) return true;
-  if (sample->typical.width <= 2 && !strchr("([", *row->text.start)) return false;
+  if (is_decoration(sample, row)) return true;
+  bool is_unit_one = row->numbers.count == 1 && row->numbers.first == 1;
+  size_t measured = row->numbers.count - is_unit_one + row->near_numbers + row->missing;
+  if (size_of(row->word_columns & sample->number_columns) < WORDS_PER_NUMBER * measured)
+    return false;
+  if (row->starts_empty) return true;
+  if (sample->typical.width <= 2) return strchr("([", *row->text.start) != NULL;
   size_t repeats = size_of(row->repeating_columns & sample->number_columns);
-  return !row->missing && (row->starts_empty || repeats + 1 < size_of(sample->number_columns));
+  return repeats + 1 < size_of(sample->number_columns);
 }
 
 static Status count_notes(Run *run, const CsvOptions *options, const Sample *sample,

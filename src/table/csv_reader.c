@@ -85,7 +85,7 @@ static Status check_field_count(Run *run, const CsvReader *reader) {
   place.column = (is_long ? wanted : found) + 1;
   csv_fail(run, place, "the row has %zu field%s, but the table has %zu column%s; ", found,
            found == 1 ? "" : "s", wanted, wanted == 1 ? "" : "s");
-  if (is_long)
+  if (is_long || !reader->rows_read)
     return csv_advise(run, "name every column, quote any cell that holds the separator, or check "
                            "`separator` and `skip`");
   return csv_advise(run, "complete it or, if the table ends above it, give `max_rows = %zu`",

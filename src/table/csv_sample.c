@@ -13,9 +13,6 @@ enum {
   SET_SIZE = 64,
 };
 
-// Printed wavelengths are rounded, so their steps differ by a few percent.
-static const double step_tolerance = 0.05;
-
 // One row
 
 static ColumnSet only(size_t column) {
@@ -30,7 +27,7 @@ static void add_number(RowNumbers *numbers, double *first_step, Cell cell) {
   } else {
     if (numbers->count == 1) *first_step = step;
     numbers->is_monotone &= step * *first_step > 0;
-    numbers->is_evenly_spaced &= fabs(step / *first_step - 1) < step_tolerance;
+    numbers->is_evenly_spaced &= fabs(step / *first_step - 1) < csv_step_tolerance;
     numbers->are_positions &= step == 1;
   }
   numbers->are_positions &= cell.is_integer;

@@ -47,6 +47,8 @@ for name, contents in pairs {
   ["units"] = "depth,salt,heat\nm,-,°C\n" .. COMMAS,
   ["units after an empty line"] = "depth,salt,heat\n\nm,g/l,°C\n" .. COMMAS,
   ["one unit for all"] = "depth,salt,heat\nppm,ppm,ppm\n" .. COMMAS,
+  ["the unit 1"] = "depth,salt,heat\nm,1,K\n" .. COMMAS,
+  ["padded settings"] = "Operator,AB,\nRuns,3,\nGain,2.5,\n,,\n" .. CLEAN,
   ["units in a comment"] = "depth,salt,heat\n# in SI units\n" .. COMMAS,
   ["a survey's questions and keys"] = 'depth,salt,heat\n"How deep, in m?",How salty?,"How\nwarm?"\n'
     .. '"{""Id"":""Q1""}","{""Id"":""Q2""}","{""Id"":""Q3""}"\n'
@@ -78,7 +80,7 @@ for name, contents in pairs {
 end
 
 t.test("a table without names is found below comments or prose", function()
-  for _, above in ipairs { "# casts of the third of May\n", "Casts of the third of May\n\n" } do
+  for _, above in ipairs { "# casts of the third of May\n", "Casts\n1. depth in metres at sea\n\n" } do
     t.equal(read(above .. SPACES), VALUES)
     t.equal(read(above .. COMMAS, { header = false }):names(), { "V1", "V2", "V3" })
   end
@@ -90,6 +92,10 @@ t.test("of two tables, neither is dropped unasked", function()
   refused(both, nil, "line 2", "another on line 15", "skip = 14")
   t.equal(#read(both, { skip = 14 }), 72)
   t.equal(#read(both, { max_rows = 12 }), 12)
+end)
+
+t.test("a title of one cell fewer than the names is no header", function()
+  t.equal(read("Casts,May,Aurora,calm\na,b,c,d,e\n" .. rows "{1},{2},{3},{1},{2}"):names()[1], "a")
 end)
 
 t.test("a name may start with the sign of a comment", function()
@@ -107,6 +113,7 @@ t.test("pandas' positions are names", function()
     t.equal(read(file):names(), { "0", "1", "2" })
     t.equal(read(file), VALUES)
   end
+  t.equal(read("0,1,2\n120,33,5\n7,210,44\n"):names(), { "0", "1", "2" })
   refused("0,1,2\n2,0,1\n1,1,0\n", nil, "header = true or header = false")
 end)
 
@@ -202,6 +209,12 @@ t.test("a table with its samples in columns is transposed", function()
   local frame = read("id,a,b\nkind,x,y\nfat,1.5,2\nash,3,4\n", { transpose = true })
   t.equal(frame:names(), { "id", "kind", "fat", "ash" })
   t.equal(frame, { { "a", "x", 1.5, 3 }, { "b", "y", 2, 4 } })
+  local counted = { ",nm,A,B" }
+  for i, row in ipairs(VALUES) do
+    counted[i + 1] = table.concat({ i, 400 + 2 * i, row[1], row[2] }, ",")
+  end
+  frame = read(table.concat(counted, "\n"), { transpose = true })
+  t.equal({ #frame, frame:names()[2] }, { 2, "402" })
   refused("nm,A,B\n" .. spectra .. "410,1\n", { transpose = true }, "line 7", "2 fields")
   refused("nm,A,B\n" .. spectra .. "410,1,oops\n", { transpose = true }, "after transposing", "410")
 end)

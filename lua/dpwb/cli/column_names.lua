@@ -33,10 +33,12 @@ local TIMES = set_of "date datetime time timestamp"
 local KINDS_OF_TIME = set_of "birth collection date elapsed harvest model sample sampling unix"
 local RATIO_WORDS = set_of "per by of in a each last this"
 
+-- What spectra run along. The second kind may also be measured, or number the samples.
 local AXES = set_of [[
-  wavelength wavelengths wavenumber wavenumbers wavel wl lambda λ nm µm cm1 1cm ramanshift mz
-  chemicalshift ppm 2theta 2θ twotheta angle frequency energy bindingenergy channel pixel band
-  retentiontime rt wellenlänge wellenzahl]]
+  wavelength wavelengths wavenumber wavenumbers wellenlänge wellenzahl nm cm1 1cm ramanshift mz
+  chemicalshift 2theta 2θ twotheta]]
+local POSSIBLE_AXES = set_of [[
+  angle band bindingenergy channel cycle energy frequency lambda λ pixel ppm retentiontime rt wl]]
 
 ---The words in lower case, without any unit in brackets or suffix that sets a repeated name apart.
 ---@param name string
@@ -119,10 +121,12 @@ end
 
 ---Whether it names what a spectrum runs along, with or without a unit.
 ---@param name string
----@return boolean
+---@return "surely"|"possibly"|nil
 function column_names.says_axis(name)
   local words = words_of(name)
-  return AXES[table.concat(words)] or AXES[words[1]] or is_pair(words, AXES, AXES) or false
+  local joined = table.concat(words)
+  if AXES[joined] or is_pair(words, AXES, AXES) then return "surely" end
+  return (POSSIBLE_AXES[joined] or AXES[words[1]]) and "possibly" or nil
 end
 
 return column_names

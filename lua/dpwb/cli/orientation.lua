@@ -2,7 +2,6 @@
 -- would group the wavelengths.
 local column = require "dpwb.native.column"
 local column_names = require "dpwb.cli.column_names"
-local columns = require "dpwb.data.columns"
 local fail = require "dpwb.fail"
 local text = require "dpwb.text"
 
@@ -11,33 +10,40 @@ local orientation = {}
 local FEWEST_POINTS = 12 -- fewer values may be in order by chance
 local FEWEST_CURVES = 3
 local MOST_POINTS, MOST_CURVES = 5000, 25 -- enough to tell, and quick on any table
-local STEP_TOLERANCE = 0.05 -- printed wavelengths are rounded
+local STEP_TOLERANCE = 0.1 -- printed wavelengths are rounded, and a detector's steps drift
 
 -- Of a curve, half the mean squared step between neighbours as a fraction of its variance. It is 1
 -- for independent rows, and near that for rows that are sorted by something else.
 local MOST_ROUGHNESS = 0.1
 
----The first values as numbers, if they rise or fall throughout. Row names are held as text.
+---@param value string|number|false
+---@return number?
+local function as_number(value)
+  if type(value) ~= "string" then return value or nil end
+  return tonumber((value:gsub(",", "."):match "^%a*[%s_]?(%-?[%d.]+)%s*[%a%-/]*1?$"))
+end
+
+---The first values as numbers, if they rise or fall throughout. Texts such as "400 nm" count.
 ---@param values dpwb.Sequence
 ---@return number[]?
 local function monotone_numbers(values)
   local numbers = {}
   for i = 1, math.min(#values, MOST_POINTS) do
-    local value = values[i]
-    numbers[i] = type(value) == "string" and tonumber((value:gsub(",", "."))) or value
-    if type(numbers[i]) ~= "number" then return nil end
+    numbers[i] = as_number(values[i])
+    if not numbers[i] then return nil end
     local is_in_order = i < 3 or (numbers[i] - numbers[i - 1]) * (numbers[2] - numbers[1]) > 0
     if not is_in_order then return nil end
   end
   return numbers
 end
 
+---Whether each step is like the one before, as those of a sorted measurement are not.
 ---@param numbers number[]
 ---@return boolean
-local function is_evenly_spaced(numbers)
-  local step = (numbers[#numbers] - numbers[1]) / (#numbers - 1)
-  for i = 2, #numbers do
-    if math.abs((numbers[i] - numbers[i - 1]) / step - 1) > STEP_TOLERANCE then return false end
+local function has_regular_steps(numbers)
+  for i = 3, #numbers do
+    local ratio = (numbers[i] - numbers[i - 1]) / (numbers[i - 1] - numbers[i - 2])
+    if math.abs(ratio - 1) > STEP_TOLERANCE then return false end
   end
   return true
 end
@@ -73,38 +79,46 @@ local function are_numbered(names)
   return true
 end
 
----@param name string
----@param axis number[]
----@param others dpwb.Frame the number columns beside it
+---@param numbers number[]
 ---@return boolean
-local function is_axis(name, axis, others)
-  local is_even, is_named = is_evenly_spaced(axis), column_names.says_axis(name)
-  if is_named then return #others._names > 1 and (is_even or are_curves(others)) end
-  local counts_rows = (axis[1] == 0 or axis[1] == 1) and axis[2] == axis[1] + 1
-  if column_names.says_time(name) then
-    -- A log of several quantities has its samples in rows; a plate of wells does not.
-    return is_even and are_numbered(others._names) and are_curves(others)
-  end
-  local is_named_otherwise = name ~= "row" and column_names.says_identifier(name)
-    or column_names.says_year(name)
-  return is_even and not counts_rows and not is_named_otherwise and are_curves(others)
+local function count_rows(numbers)
+  return (numbers[1] == 0 or numbers[1] == 1) and numbers[2] == numbers[1] + 1
 end
 
----Fails if the first column is what the others run along.
+---Whether the frame's other columns run along its first.
+---@param frame dpwb.Frame
+---@return boolean
+local function starts_with_axis(frame)
+  local name, numbers = frame._names[1], monotone_numbers(frame._columns[1])
+  if not numbers then return false end
+  local others, says_axis = frame:drop(1):numeric(), column_names.says_axis(name)
+  if says_axis == "surely" then return #others._names > 1 end
+  if not (has_regular_steps(numbers) and are_curves(others)) then return false end
+  if says_axis then return true end
+  -- A log of several quantities has its samples in rows; a plate of numbered wells does not.
+  if column_names.says_time(name) then return are_numbered(others._names) end
+  local is_identifier = name ~= "row" and column_names.says_identifier(name)
+  return not (is_identifier or column_names.says_year(name) or count_rows(numbers))
+end
+
+---Fails if the first column, or the one after a count of the rows, is what the others run along.
 ---@param source dpwb.Sheet
 function orientation.check(source)
   local frame = source.frame
-  local name, first = frame._names[1], frame._columns[1]
-  local is_labels = columns.is_text(first) and source.layout.row_names ~= "kept"
-  local axis = #frame >= FEWEST_POINTS and not is_labels and monotone_numbers(first)
-  if not (axis and is_axis(name, axis, frame:drop(1):numeric())) then return end
+  if #frame < FEWEST_POINTS or #frame._names < 2 then return end
+  if not starts_with_axis(frame) then
+    local numbers = monotone_numbers(frame._columns[1])
+    frame = frame:drop(1)
+    if not (numbers and count_rows(numbers) and starts_with_axis(frame)) then return end
+  end
+  local axis = frame._columns[1]
   fail(
     '%s seems to have a sample in each column, as they run along "%s" from %s to %s; give '
       .. "`transpose = true` if so, or `transpose = false` if each row is a sample",
     source.name,
-    text.clean(name),
-    text.value(first[1]),
-    text.value(first[#first])
+    text.clean(frame._names[1]),
+    text.value(axis[1]),
+    text.value(axis[#axis])
   )
 end
 
