@@ -252,15 +252,17 @@ static bool has_names(const Sample *sample) {
 // Spaces are in many a text, so they separate only where the other separators leave numbers stuck
 // together.
 static bool may_be_spaced(const Sample *best) {
-  return !best->typical.numbers.count || best->typical.has_packed_cell ||
-         (best->dialect.separator == ',' && count_typical(best) < best->count);
+  const Shape *row = &best->typical;
+  if (row->fields < 2) return !row->numbers.count;
+  if (best->dialect.separator == '\t') return !row->numbers.count || row->has_packed_cell;
+  return best->dialect.separator == ',' && count_typical(best) < best->count; // decimal commas
 }
 
 static bool is_spaced(const Sample *spaced, const Sample *best) {
   const Shape *row = &spaced->typical;
   if (row->fields < 2 || !row->numbers.count) return false;
   bool is_table = (row->numbers.count >= 2 && row->numbers.count > row->words) || has_names(spaced);
-  if (best->typical.fields < 2) return is_table && !best->typical.numbers.count;
+  if (best->typical.fields < 2) return is_table;
   return is_table && score(spaced) > score(best) && count_typical(spaced) >= count_typical(best);
 }
 
