@@ -64,19 +64,24 @@ local FOREIGN_NAMES = {
   posterior = " z ",
 }
 
+local LONGEST_WORD = 100 -- comparing takes the product of the lengths
+local LETTERS_PER_SLIP = 3 -- with more slips it is another word
+local FOREIGN_DISTANCE = 0.5 -- nearer than any slip
+
 ---'; did you mean "x"?' if one of the names is near the word, or else "".
 ---@param word any
 ---@param names string[]
 ---@return string
 function schema.suggestion(word, names)
-  if type(word) ~= "string" or #word > 100 then return "" end
-  local nearest, least = nil, #word // 3 + 2
+  if type(word) ~= "string" or #word > LONGEST_WORD then return "" end
+  local nearest = nil
+  local least = #word // LETTERS_PER_SLIP + 2
   for _, name in ipairs(names) do
-    local distance = #name > 200 and least or edit_distance(word:lower(), name:lower())
+    local distance = #name > 2 * LONGEST_WORD and least or edit_distance(word:lower(), name:lower())
     if #word > 2 and name:find(word, 1, true) then distance = math.min(distance, 2) end
     local foreign = FOREIGN_NAMES[name:gsub("^%-+", "")]
     if foreign and foreign:find(" " .. word:lower():gsub("^%-+", "") .. " ", 1, true) then
-      distance = 0.5
+      distance = FOREIGN_DISTANCE
     end
     if distance < least then
       nearest, least = name, distance
@@ -201,7 +206,8 @@ end
 function schema.choice(choices)
   local quoted, allowed = {}, {}
   for i, choice in ipairs(choices) do
-    quoted[i], allowed[choice] = ('"%s"'):format(choice), true
+    quoted[i] = ('"%s"'):format(choice)
+    allowed[choice] = true
   end
   local kind = schema.kind(alternatives(quoted), table.concat(quoted, "|"), function(value)
     return allowed[value]
@@ -215,7 +221,8 @@ end
 ---@return dpwb.Kind
 function schema.list(item)
   local function accept(value)
-    local given, list = schema.is_sequence(value) and value or { value }, {}
+    local given = schema.is_sequence(value) and value or { value }
+    local list = {}
     for i = 1, #given do
       list[i] = item.accept(given[i])
       if list[i] == nil then return nil end
@@ -236,9 +243,14 @@ end
 ---@param ... dpwb.Kind
 ---@return dpwb.Kind
 function schema.either(...)
-  local kinds, expects, annotations, choices = { ... }, {}, {}, nil
+  local kinds = { ... }
+  local expects = {}
+  local annotations = {}
+  local choices = nil
   for i, kind in ipairs(kinds) do
-    expects[i], annotations[i], choices = kind.expects, kind.annotation, choices or kind.choices
+    expects[i] = kind.expects
+    annotations[i] = kind.annotation
+    choices = choices or kind.choices
   end
   local function accept(value)
     for _, kind in ipairs(kinds) do

@@ -4,12 +4,18 @@ local text = {}
 ---The columns of the screen that tables and lists are fitted to. Only the REPL changes it.
 text.width = 100
 
+---The widths for a list of names: in an error's hint, and in a report, which may fill a few lines.
+text.HINT_WIDTH, text.REPORT_WIDTH = 200, 300
+
 ---Whether plots are printed in colour. Only the REPL changes it.
 text.has_color = false
 
 local DIGITS = 6 -- significant
 local LARGEST_IN_FULL = 1e15 -- from here on, a number has an exponent
-local SHARE_DECIMALS = 4
+local PROBABILITY_DECIMALS = 4
+local SMALLEST_IN_FULL = 1e-4 -- as with %g
+local WIDEST_COLUMN, NARROWEST_CUT = 0.7, 12 -- a fraction of the width, so that a key fits beside it
+local NOT_SHOWN = "Not shown: "
 local MISSING = "NA"
 local MOST_ROWS, HEAD_ROWS, TAIL_ROWS = 60, 10, 5
 local MOST_PANELS = 3
@@ -120,7 +126,8 @@ end
 ---@return string
 function text.wrap(prose, width, indent)
   indent = indent or 0
-  local margin, column = "\n" .. (" "):rep(indent), indent
+  local margin = "\n" .. (" "):rep(indent)
+  local column = indent
   local folded = prose:gsub("(%s*)(%S+)", function(space, word)
     local length = text.display_width(word)
     if space:find "\n" or (column > indent and column + #space + length > width) then
@@ -170,18 +177,21 @@ end
 ---@param values any[]
 ---@param digits integer
 ---@return integer?
-local function shared_decimals(values, digits)
-  local needed, largest, smallest = 0, 0, math.huge
+local function common_decimals(values, digits)
+  local needed = 0
+  local largest = 0
+  local smallest = math.huge
   for _, value in ipairs(values) do
     local size = type(value) == "number" and math.abs(value + 0.0) or 0
     if size > 0 and size < math.huge then
       local fraction, exponent = ("%.14e"):format(size):match "^%d%p(%d-)0*e(.*)"
       needed = math.max(needed, #fraction - tonumber(exponent))
-      largest, smallest = math.max(largest, size), math.min(smallest, size)
+      largest = math.max(largest, size)
+      smallest = math.min(smallest, size)
     end
   end
   if largest == 0 then return 0 end
-  if largest >= LARGEST_IN_FULL or largest < 1e-4 then return nil end
+  if largest >= LARGEST_IN_FULL or largest < SMALLEST_IN_FULL then return nil end
   local for_largest = digits - 1 - math.max(math.floor(math.log(largest, 10)), -1)
   local for_smallest = 1 - math.floor(math.log(smallest, 10))
   if largest < 0.1 then for_largest = digits - 2 - math.floor(math.log(largest, 10)) end
@@ -208,7 +218,7 @@ function text.cells(column, rows)
     values[i] = column.values[rows and rows[i] or i] or false
     has_number = has_number or type(values[i]) == "number"
   end
-  local decimals = column.decimals or shared_decimals(values, column.digits or DIGITS)
+  local decimals = column.decimals or common_decimals(values, column.digits or DIGITS)
   local format = decimals and "%." .. decimals .. "f"
   for i, value in ipairs(values) do
     if not value or value ~= value then
@@ -229,7 +239,8 @@ end
 ---@param width? integer text.width unless given
 ---@return string
 function text.list(items, width)
-  local shown, room = {}, width or text.width
+  local shown = {}
+  local room = width or text.width
   local ending = ("… (%d in all)"):format(#items)
   for i = 1, #items do
     shown[i] = text.shorten(text.value(items[i]), text.width // 2)
@@ -247,7 +258,8 @@ end
 ---@return integer[] rows
 ---@return integer? gap_after the position in `rows` after which some are left out
 local function choose_rows(count, most)
-  local rows, is_long = {}, count > math.max(most, HEAD_ROWS + TAIL_ROWS + 1)
+  local rows = {}
+  local is_long = count > math.max(most, HEAD_ROWS + TAIL_ROWS + 1)
   for i = 1, is_long and HEAD_ROWS + TAIL_ROWS or count do
     rows[i] = is_long and i > HEAD_ROWS and count - HEAD_ROWS - TAIL_ROWS + i or i
   end
@@ -318,21 +330,29 @@ end
 function text.table(columns, options)
   options = options or {}
   if #columns == 0 then return "" end
-  local count, width, keys = #columns[1].values, options.width or text.width, options.keys or 0
+  local count = #columns[1].values
+  local width = options.width or text.width
+  local keys = options.keys or 0
   if options.numbered then
-    columns, keys = table.move(columns, 1, #columns, 2, { row_numbers(count) }), keys + 1
+    columns = table.move(columns, 1, #columns, 2, { row_numbers(count) })
+    keys = keys + 1
   end
   local rows, gap_after = choose_rows(count, options.rows or MOST_ROWS)
-  local panels, used, key_width, has_header = { {} }, 0, 0, false
+  local panels = { {} }
+  local used = 0
+  local key_width = 0
+  local has_header = false
   for j, column in ipairs(columns) do
-    local lines, own = render_column(column, rows, gap_after, math.max(width * 0.7, 12))
+    local lines, own =
+      render_column(column, rows, gap_after, math.max(width * WIDEST_COLUMN, NARROWEST_CUT))
     if used + own > width and j > keys + 1 then
       table.insert(panels, table.move(panels[1], 1, keys, 1, {}))
       used = key_width
     end
     if #panels > MOST_PANELS then break end
     table.insert(panels[#panels], lines)
-    used, has_header = used + own + #GAP, has_header or column.name ~= nil
+    used = used + own + #GAP
+    has_header = has_header or column.name ~= nil
     if j == keys then key_width = used end
   end
   if #panels > MOST_PANELS then
@@ -340,7 +360,7 @@ function text.table(columns, options)
     for j = #panels[1] + 1, #columns do
       table.insert(names, columns[j].name or j)
     end
-    local rest = "Not shown: " .. text.list(names, math.floor(width) - 11)
+    local rest = NOT_SHOWN .. text.list(names, math.floor(width) - #NOT_SHOWN)
     return join_panel(panels[1], has_header) .. "\n" .. rest
   end
   local joined = {}
@@ -350,7 +370,7 @@ function text.table(columns, options)
   return table.concat(joined, "\n\n")
 end
 
----Whether a row is shares that sum to 1.
+---Whether a row is fractions that sum to 1.
 ---@param row any
 ---@return boolean
 local function is_distribution(row)
@@ -367,18 +387,24 @@ end
 ---@return string
 function text.sequence(values)
   if type(values[1]) ~= "table" then return "{" .. text.list(values, text.width - 2) .. "}" end
-  local columns, count, rows, are_shares = {}, #values, {}, true
+  local columns = {}
+  local count = #values
+  local rows = {}
+  local are_fractions = true
   for _, i in ipairs((choose_rows(count, MOST_ROWS))) do
     rows[i] = values[i]
-    are_shares = are_shares and is_distribution(rows[i])
+    are_fractions = are_fractions and is_distribution(rows[i])
   end
   for j = 1, #values[1] do
     local cells = row_numbers(count).values
     for i, row in pairs(rows) do
       rawset(cells --[[@as table]], i, row[j])
     end
-    columns[j] =
-      { name = tostring(j), values = cells, decimals = are_shares and SHARE_DECIMALS or nil }
+    columns[j] = {
+      name = tostring(j),
+      values = cells,
+      decimals = are_fractions and PROBABILITY_DECIMALS or nil,
+    }
   end
   local size = text.count(count, "row") .. " and " .. text.count(#columns, "column")
   return ("A matrix of %s\n%s"):format(size, text.table(columns, { numbered = true }))

@@ -14,7 +14,7 @@
 ---@field text? string|string[] # The columns to read as text, whatever they hold.
 ---@field max_rows? integer # Stop after this many rows, as above a footer.
 ---@field encoding? string # The encoding by its iconv name, such as "windows-1252", if not UTF-8.
----@field distributed? boolean # Under MPI, each rank keeps only its share of the rows. The path may then be a list of files.
+---@field distributed? boolean # Under MPI, each rank keeps only its shard of the rows. The path may then be a list of files.
 
 ---@class dpwb.DataSimulateOptions
 ---@field rows? integer # The rows.

@@ -46,9 +46,11 @@ static size_t check_length(lua_State *L) {
 
 static bool reads_as_integers(lua_State *L, const Sequence *native) {
   bool is_whole = native->kind == SEQUENCE_CODES;
-  for (size_t k = sequence_get_levels(L, 1) ? lua_rawlen(L, -1) : 0; k > 0; k--, lua_pop(L, 1)) {
+  size_t level_count = sequence_get_levels(L, 1) ? lua_rawlen(L, -1) : 0;
+  for (size_t k = 1; k <= level_count; k++) {
     lua_rawgeti(L, -1, (lua_Integer)k);
     is_whole &= lua_isinteger(L, -1);
+    lua_pop(L, 1);
   }
   lua_pop(L, 1);
   return is_whole;
@@ -66,12 +68,13 @@ static int numbers(lua_State *L) {
   }
   double *values = sequence_push_numbers(L, length);
   bool is_whole = true;
-  for (size_t i = 0; i < length; i++, lua_pop(L, 1)) {
+  for (size_t i = 0; i < length; i++) {
     int type = lua_geti(L, 1, (lua_Integer)i + 1);
     if (type != LUA_TNUMBER && lua_toboolean(L, -1)) return refuse_item(L, i);
     values[i] = type == LUA_TNUMBER ? lua_tonumber(L, -1) : NAN;
     is_whole =
         is_whole && (isnan(values[i]) || (lua_isinteger(L, -1) && fabs(values[i]) <= 0x1p53));
+    lua_pop(L, 1);
   }
   sequence_test(L, -1)->is_whole = is_whole;
   shards_mark(L, -1, shard);
@@ -80,7 +83,8 @@ static int numbers(lua_State *L) {
 
 // The stack while values are coded.
 enum { VALUES = 1, CODES, LEVELS, CODE_OF_LEVEL };
-enum { MISSING = -1, UNSEEN = -2, REFUSED = -3, SMALL_NUMBERS = 1024 };
+enum { MISSING = -1, UNSEEN = -2, REFUSED = -3 };
+enum { SMALL_NUMBERS = 1024 }; // labels up to the length plus this are coded without a Lua table
 
 typedef struct {
   bool is_label; // numbers are allowed, and "" is missing
@@ -107,8 +111,12 @@ static int32_t code_value(lua_State *L, Coder *coder, int type) {
   }
   int is_whole = false;
   lua_Integer whole = type == LUA_TNUMBER ? lua_tointegerx(L, -1, &is_whole) : 0;
-  is_whole ? lua_pushinteger(L, whole) : lua_pushvalue(L, -1);
-  lua_rawseti(L, LEVELS, ++coder->level_count);
+  if (is_whole)
+    lua_pushinteger(L, whole);
+  else
+    lua_pushvalue(L, -1);
+  coder->level_count++;
+  lua_rawseti(L, LEVELS, coder->level_count);
   lua_pushinteger(L, code);
   lua_rawset(L, CODE_OF_LEVEL);
   return code;
@@ -193,7 +201,8 @@ static void join_found(void *earlier, const void *later, size_t size) {
   (void)size;
   Found *found = earlier;
   const Found *more = later;
-  *found = (Found){found->count + more->count, found->count ? found->first : more->first};
+  if (!found->count) found->first = more->first;
+  found->count += more->count;
 }
 
 // Pushes their count on all ranks, and the first of them or nil.
@@ -201,7 +210,10 @@ static int push_found(lua_State *L, Shard shard, Found found) {
   found.first += shard.first;
   shard_reduce(shard, &found, sizeof found, join_found);
   lua_pushinteger(L, (lua_Integer)found.count);
-  found.count ? lua_pushinteger(L, (lua_Integer)found.first + 1) : lua_pushnil(L);
+  if (found.count)
+    lua_pushinteger(L, (lua_Integer)found.first + 1);
+  else
+    lua_pushnil(L);
   return 2;
 }
 
@@ -211,7 +223,7 @@ static int first_infinite(lua_State *L) {
   const double *values = sequence_numbers(L, 1, &length);
   if (values_are_finite(session_run(L), values, length)) i = length;
   while (i < length && !isinf(values[i])) i++;
-  push_found(L, shard, (Found){i < length, i});
+  push_found(L, shard, (Found){.count = i < length, .first = i});
   return 1;
 }
 
@@ -223,7 +235,7 @@ static int missing(lua_State *L) {
   for (size_t i = column->length; i-- > 0;)
     if (column->kind == SEQUENCE_CODES ? ((const int32_t *)column->values)[i] < 0
                                        : isnan(((const double *)column->values)[i]))
-      found = (Found){found.count + 1, i};
+      found = (Found){.count = found.count + 1, .first = i};
   return push_found(L, shard, found);
 }
 
@@ -231,7 +243,8 @@ static int standardized(lua_State *L) {
   Shard shard = take_own_rows(L);
   size_t length = 0;
   const double *values = sequence_numbers(L, 1, &length);
-  double center = luaL_checknumber(L, 2), scale = luaL_checknumber(L, 3);
+  double center = luaL_checknumber(L, 2);
+  double scale = luaL_checknumber(L, 3);
   double *scores = sequence_push_numbers(L, length);
   for (size_t i = 0; i < length; i++) scores[i] = (values[i] - center) / scale;
   shards_mark(L, -1, shard);
@@ -270,8 +283,11 @@ static int products(lua_State *L) {
 // In C, as Lua's `next` is ordered here, and would sort the keys.
 static int last_key(lua_State *L) {
   lua_Integer last = 0;
-  for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1))
+  lua_pushnil(L);
+  while (lua_next(L, 1)) {
     if (lua_isinteger(L, -2) && lua_tointeger(L, -2) > last) last = lua_tointeger(L, -2);
+    lua_pop(L, 1);
+  }
   lua_pushinteger(L, last);
   return 1;
 }

@@ -9,7 +9,7 @@
 #include <iconv.h>
 #include <string.h>
 
-enum { PIECE_BYTES = 1 << 18 };
+enum { PIECE_BYTES = 1 << 18, UTF8_LONGEST = 4 };
 
 static const char *field_string(lua_State *L, int index, const char *key) {
   lua_getfield(L, index, key);
@@ -152,13 +152,15 @@ static int read_table(lua_State *L) {
   CsvReader *reader = binding_push_owner(L, sizeof *reader, "dpwb.csv_reader", close_reader);
   lua_toclose(L, -1);
   reader->options = check_options(L, 2, arena);
-  for (Text piece; !csv_reader_is_full(reader); lua_pop(L, 1)) {
+  while (!csv_reader_is_full(reader)) {
+    Text piece;
     lua_pushvalue(L, 1);
     lua_call(L, 0, 1);
     piece.start = lua_tolstring(L, -1, &piece.size);
     if (!piece.start) break;
     Status status = csv_reader_feed(run, reader, piece);
     if (status) return push_outcome(L, reader, status);
+    lua_pop(L, 1);
   }
   return push_outcome(L, reader, csv_reader_finish(run, reader));
 }
@@ -168,8 +170,9 @@ static int to_utf8(lua_State *L) {
   char *input = (char *)luaL_checklstring(L, 1, &size);
   const char *encoding = luaL_checkstring(L, 2);
   Arena *arena = binding_push_arena(L);
-  size_t room = 4 * size + 4;
-  char *output = arena_alloc(arena, room, 1), *next = output;
+  size_t room = UTF8_LONGEST * (size + 1);
+  char *output = arena_alloc(arena, room, 1);
+  char *next = output;
   binding_check_arena(L, arena);
   iconv_t converter = iconv_open("UTF-8", encoding);
   if ((intptr_t)converter == -1) return 0;
@@ -252,8 +255,10 @@ static bool write_row(Writer *writer, size_t row) {
 static int next_piece(lua_State *L) {
   Writer *writer = lua_touserdata(L, lua_upvalueindex(1));
   binding_check(L, run_poll(session_run(L)));
-  while (writer->next_row < writer->rows && writer->out.size < PIECE_BYTES)
-    if (!write_row(writer, writer->next_row++)) binding_check(L, run_out_of_memory(session_run(L)));
+  while (writer->next_row < writer->rows && writer->out.size < PIECE_BYTES) {
+    if (!write_row(writer, writer->next_row)) binding_check(L, run_out_of_memory(session_run(L)));
+    writer->next_row++;
+  }
   run_report(session_run(L), "writing",
              (double)(writer->next_row + 1) / (double)(writer->rows + 1));
   if (!writer->out.size) return 0;
@@ -266,12 +271,15 @@ static int next_piece(lua_State *L) {
 static int pieces(lua_State *L) {
   lua_settop(L, 4);
   Writer *writer = binding_push_owner(L, sizeof *writer, "dpwb.csv_writer", close_writer);
-  writer->style = (CsvStyle){*field_string(L, 3, "separator"), *field_string(L, 3, "decimal"),
-                             field_number(L, 3, "rounding", 0)};
+  writer->style = (CsvStyle){
+      .separator = *field_string(L, 3, "separator"),
+      .decimal = *field_string(L, 3, "decimal"),
+      .rounding = field_number(L, 3, "rounding", 0),
+  };
   writer->copy = lua_touserdata(L, 4);
   const Text *names = check_writable_texts(L, 1, &writer->arena, &writer->column_count);
   writer->columns = arena_alloc(&writer->arena, writer->column_count, sizeof *writer->columns);
-  writer->arena.failed |= !field_boolean(L, 3, "without_header") && !write_heads(writer, names);
+  if (!field_boolean(L, 3, "without_header")) writer->arena.failed |= !write_heads(writer, names);
   binding_check_arena(L, &writer->arena);
   for (size_t j = 0; j < writer->column_count; j++) {
     lua_geti(L, 2, (lua_Integer)j + 1);

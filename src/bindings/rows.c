@@ -123,16 +123,22 @@ static int groups(lua_State *L) {
   for (lua_Integer k = luaL_len(L, 1); k >= 1; k--) {
     const double *keys = key_at(L, k);
     for (size_t i = 1; i < count; i++) {
-      double a = keys[(ptrdiff_t)indices[i - 1] - 1], b = keys[(ptrdiff_t)indices[i] - 1];
+      double a = keys[(ptrdiff_t)indices[i - 1] - 1];
+      double b = keys[(ptrdiff_t)indices[i] - 1];
       starts[i] |= a != b && !(isnan(a) && isnan(b));
     }
   }
   for (size_t i = 0; i < count; i++) group_count += starts[i];
   double *firsts = sequence_push_whole_numbers(L, group_count);
   double *sizes = sequence_push_whole_numbers(L, group_count);
-  for (size_t i = 0, g = 0; i < count; g++) {
-    firsts[g] = indices[i++];
-    for (sizes[g] = 1; i < count && !starts[i]; i++) sizes[g]++;
+  ptrdiff_t g = -1;
+  for (size_t i = 0; i < count; i++) {
+    if (starts[i]) {
+      g++;
+      firsts[g] = indices[i];
+      sizes[g] = 0;
+    }
+    sizes[g]++;
   }
   return 2;
 }
@@ -140,7 +146,8 @@ static int groups(lua_State *L) {
 static int summarize(lua_State *L) {
   static const char *const names[] = {"mean", "sd", "median", "min", "max", "sum", NULL};
   size_t count = 0, group_count = 0;
-  const double *values = sequence_numbers(L, 1, &count), *indices = sequence_numbers(L, 2, NULL);
+  const double *values = sequence_numbers(L, 1, &count);
+  const double *indices = sequence_numbers(L, 2, NULL);
   const double *sizes = sequence_numbers(L, 3, &group_count);
   Statistic statistic = luaL_checkoption(L, 4, NULL, names);
   Arena *arena = binding_push_arena(L);

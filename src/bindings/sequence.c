@@ -160,7 +160,8 @@ Sequence *sequence_adopt(lua_State *L, SequenceKind kind, size_t length, void **
   if (length == 0) return sequence;
   void **owner = binding_push_owner(L, sizeof *owner, "dpwb.storage", free_storage);
   lua_setiuservalue(L, -2, SEQUENCE_OWNER);
-  sequence->values = *owner = *storage;
+  *owner = *storage;
+  sequence->values = *storage;
   sequence->length = length;
   *storage = NULL;
   // The collector cannot see malloc, so charge it for the bytes.

@@ -74,7 +74,8 @@ bool text_is_rule(Text line) {
 
 // The size of the first of the strings that the text starts with, or 0.
 static size_t prefix_size(Text text, const char *const *strings) {
-  for (; text.size && *strings; strings++) {
+  if (!text.size) return 0;
+  for (; *strings; strings++) {
     if (**strings != *text.start) continue;
     if (text_starts_with(text, *strings)) return strlen(*strings);
   }
@@ -82,7 +83,7 @@ static size_t prefix_size(Text text, const char *const *strings) {
 }
 
 static size_t trailing_space_size(Text text) {
-  for (size_t size = 1; size <= 3 && size <= text.size; size++)
+  for (size_t size = 1; size <= strlen("\u202f") && size <= text.size; size++)
     if (prefix_size(text_after(text, text.size - size), spaces) == size) return size;
   return 0;
 }
@@ -134,7 +135,8 @@ static bool read_plain(Text text, char mark, Cell *cell) {
 // Reads a number whose thousands are set off by a space, an apostrophe or the other mark.
 static bool read_grouped(Text text, char mark, Cell *cell) {
   if (!starts_thousands(text) || text.size > NUMBER_TEXT_SIZE) return false;
-  char plain[NUMBER_TEXT_SIZE], other_mark = mark == '.' ? ',' : '.';
+  char plain[NUMBER_TEXT_SIZE];
+  char other_mark = mark == '.' ? ',' : '.';
   size_t size = leading_digits(text);
   memcpy(plain, text.start, size);
   text = text_after(text, size);
@@ -245,7 +247,10 @@ bool cell_is_formula(Text text) {
 
 bool cell_needs_guard(Text text, bool guard_numbers) {
   // What looks guarded already needs a second guard, or the reader would take its first away.
-  for (; text.size && *text.start == '\''; guard_numbers = true) text = text_after(text, 1);
+  while (text_starts_with(text, "'")) {
+    text = text_after(text, 1);
+    guard_numbers = true;
+  }
   if (starts_as_formula(text)) return true;
   CellKind kind = cell_read(text, &(CellRules){0}).kind;
   return kind == CELL_MISSING || (guard_numbers && kind != CELL_WORD);

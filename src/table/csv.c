@@ -36,7 +36,8 @@ Status csv_fail(Run *run, CsvPlace place, const char *format, ...) {
 
 Excerpt csv_excerpt(Text text) {
   Excerpt excerpt = {{0}};
-  size_t room = sizeof excerpt.text - sizeof "...", size = text.size < room ? text.size : room;
+  size_t room = sizeof excerpt.text - sizeof "...";
+  size_t size = text.size < room ? text.size : room;
   while (size && size < text.size && (text.start[size] & 0xc0) == 0x80) size--;
   bool is_utf8 = text_is_utf8((Text){text.start, size});
   for (size_t i = 0; i < size; i++) {

@@ -1,4 +1,4 @@
-// What the parts of the CSV reader share: its options, limits and form of message.
+// Common to the parts of the CSV reader: its options, limits and form of message.
 #pragma once
 
 #include "base/run.h"

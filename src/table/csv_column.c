@@ -105,7 +105,8 @@ enum { WORDS_PER_FRACTION = 10 }; // so many still mark measurements, such as th
 
 // Some numbers may stand among words, as sample codes do, but measurements hardly do.
 static bool is_meant_as_numbers(const Census *census) {
-  size_t numbers = census->cells[CELL_NUMBER], near = census->cells[CELL_NEAR_NUMBER];
+  size_t numbers = census->cells[CELL_NUMBER];
+  size_t near = census->cells[CELL_NEAR_NUMBER];
   size_t words = census->cells[CELL_WORD];
   if (numbers == 0 && census->percentages > words) return true;
   if (numbers == 0) return census->cells[CELL_PLACEHOLDER] + near + words == 0;
@@ -184,13 +185,15 @@ Status csv_column_end_text(Run *run, CsvColumn *column, const CellRules *rules, 
 }
 
 Status csv_check_marks(Run *run, const CsvNumbers *numbers, char separator) {
-  const MarkEvidence *point = &numbers->point, *comma = &numbers->comma;
+  const MarkEvidence *point = &numbers->point;
+  const MarkEvidence *comma = &numbers->comma;
   if (numbers->options->rules.decimal) return STATUS_OK;
   if (point->place.line && comma->place.line) {
     bool blames_comma = point->is_certain == comma->is_certain
                             ? comma->place.line >= point->place.line
                             : point->is_certain;
-    const MarkEvidence *odd = blames_comma ? comma : point, *usual = blames_comma ? point : comma;
+    const MarkEvidence *odd = blames_comma ? comma : point;
+    const MarkEvidence *usual = blames_comma ? point : comma;
     return csv_fail(
         run, odd->place,
         "\"%s\" and \"%s\" on line %zu have different marks; give `decimal = \"%c\"` if "

@@ -33,7 +33,8 @@ static const char *scan_number(CsvColumn *column, const CellRules *rules, char m
 // of which the second cannot be escaped.
 static const char *scan_text(Text *cell, char separator, const char *start, const char *end) {
   bool is_quoted = start < end && *start == '"';
-  const char *first = start + is_quoted, *next = first;
+  const char *first = start + is_quoted;
+  const char *next = first;
   while (next < end && *next != '"' && !is_line_end(*next) && (is_quoted || *next != separator))
     next++;
   *cell = (Text){first, next - first};
@@ -60,7 +61,8 @@ const char *csv_scan_plain_line(CsvColumn *columns, size_t count, const CsvNumbe
       next = scan_text(&column->pending, separator, start, end);
     if (!next || next == end) return NULL;
     is_filled |= !column->pending.start || column->pending.size;
-    if (++column == columns + count) return is_filled && is_line_end(*next) ? next : NULL;
+    column++;
+    if (column == columns + count) return is_filled && is_line_end(*next) ? next : NULL;
     if (*next != separator) return NULL;
   }
 }

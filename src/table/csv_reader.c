@@ -1,5 +1,6 @@
 #include "table/csv_reader.h"
 
+#include "table/csv_binary.h"
 #include "table/csv_names.h"
 #include "table/csv_plain.h"
 #include "table/csv_totals.h"
@@ -13,8 +14,6 @@ enum {
   HEAD_LINES = 32,
   SETTLING_ROWS = 1000, // the types are settled after these rows or cells
   SETTLING_CELLS = 100000,
-  WIDE_BYTES = 32,              // that tell UTF-16 from small binary numbers
-  TEXT_BYTES_PER_CONTROL = 100, // random bytes hold ten times as many control characters
 };
 
 static CsvPlace at_row(const CsvReader *reader) {
@@ -218,38 +217,6 @@ static Status parse(Run *run, CsvReader *reader, Text input) {
 
 // The start of the file
 
-static bool is_control(unsigned char c) {
-  return c < ' ' && (c == 0 || !strchr("\t\n\v\f\r\x1a\x1b", c));
-}
-
-// As UTF-16 without a byte-order mark: every other byte is zero, and the rest are characters.
-static bool is_wide(Text start) {
-  size_t size = start.size < WIDE_BYTES ? start.size : WIDE_BYTES;
-  for (size_t i = 1; i < size; i++) {
-    char letter = (char)(start.start[i - 1] | start.start[i]);
-    if ((start.start[i - 1] && start.start[i]) || is_control(letter)) return false;
-  }
-  return size > 1;
-}
-
-// `start` is the start of the file, or empty if only later bytes are at fault.
-static Status fail_not_text(Run *run, const CsvReader *reader, Text start) {
-  CsvPlace place = {.file = reader->options.name};
-  if (is_wide(start) || text_starts_with(start, "\xff\xfe") || text_starts_with(start, "\xfe\xff"))
-    return csv_fail(run, place, "the file is not UTF-8; give `encoding = \"UTF-16\"`");
-  if (text_starts_with(start, "PK\3\4") || text_starts_with(start, "\xd0\xcf\x11\xe0"))
-    return csv_fail(run, place, "not a text file, but a workbook or an archive; save it as CSV");
-  return csv_fail(run, place,
-                  "not a text file, as it holds zero bytes or other binary data; export it as CSV");
-}
-
-static bool is_text(Text head) {
-  size_t controls = 0;
-  for (size_t i = 0; i < head.size; i++) controls += is_control(head.start[i]);
-  bool has_few = controls <= 1 + head.size / TEXT_BYTES_PER_CONTROL;
-  return !memchr(head.start, 0, head.size) && (has_few || text_is_utf8(head));
-}
-
 static Status take_commented_names(Run *run, CsvReader *reader, Text *input) {
   CsvRows names;
   CsvDialect dialect = {.separator = reader->layout.comment_splitter};
@@ -302,13 +269,14 @@ static Status start_parsing(Run *run, CsvReader *reader, bool is_whole) {
       .line = reader->options.skip + 1,
       .is_whole = is_whole,
   };
-  if (!is_text(head.text)) return fail_not_text(run, reader, head.text);
+  Status status = csv_check_text(run, reader->options.name, head.text, true);
+  if (status) return status;
   while (text_starts_with(head.text, "\ufeff")) {
     head.text = text_after(head.text, strlen("\ufeff"));
     reader->has_byte_order_mark = true;
   }
-  Status status = reader->options.transposes ? parse_transposed(run, reader, head)
-                                             : parse_head(run, reader, head);
+  status = reader->options.transposes ? parse_transposed(run, reader, head)
+                                      : parse_head(run, reader, head);
   buffer_release(&reader->head);
   return status;
 }
@@ -332,8 +300,8 @@ static Status add_to_head(Run *run, CsvReader *reader, Text bytes) {
 
 Status csv_reader_feed(Run *run, CsvReader *reader, Text bytes) {
   if (!reader->has_layout) return add_to_head(run, reader, bytes);
-  if (memchr(bytes.start, 0, bytes.size)) return fail_not_text(run, reader, text_of(""));
-  return parse(run, reader, bytes);
+  Status status = csv_check_text(run, reader->options.name, bytes, false);
+  return status ? status : parse(run, reader, bytes);
 }
 
 // The end of the file

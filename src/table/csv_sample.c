@@ -286,28 +286,34 @@ static void choose_separator(Sample *best, const CsvOptions *options, CsvDialect
   if (is_spaced(&rival, best)) *best = rival;
 }
 
-// Whether a \" stands where no standard CSV has one: before more text, or as the odd quote of a
-// line.
-static bool has_escapes(Text text) {
-  size_t quotes = 0;
-  size_t escaped = 0;
-  if (!memchr(text.start, '\\', text.size)) return false;
-  for (size_t i = 1; i + 1 < text.size; i++) {
-    bool is_escaped = text.start[i] == '"' && text.start[i - 1] == '\\';
-    char next = text.start[i + 1];
-    if (is_escaped && !strchr("\",;|\t\r\n", next)) return true;
-    quotes += (text.start[i] == '"') + (i == 1 && *text.start == '"');
-    escaped += is_escaped;
-    if (next != '\n' && next != '\r') continue;
-    if (quotes % 2 && escaped % 2) return true;
-    quotes = 0;
-    escaped = 0;
+// Follows a quoted cell as standard CSV, from after its first quote. Returns what follows its last,
+// or NULL if it has none, and tells whether a backslash stands before any quote.
+static const char *skip_quoted(const char *next, const char *end, bool *has_backslash) {
+  for (; next < end; next++) {
+    if (*next != '"') continue;
+    *has_backslash |= next[-1] == '\\';
+    next++;
+    if (next == end || *next != '"') return next;
+  }
+  return NULL;
+}
+
+// Whether a quoted cell holds a \" and does not end as in standard CSV, whatever the separator.
+static bool has_escapes(CsvHead head) {
+  const char *end = head.text.start + head.text.size;
+  const char *quote = memchr(head.text.start, '"', head.text.size);
+  while (quote) {
+    bool has_backslash = false;
+    const char *after = skip_quoted(quote + 1, end, &has_backslash);
+    if (!after) return has_backslash && head.is_whole;
+    if (has_backslash && after < end && !strchr(",;|\t\r\n", *after)) return true;
+    quote = memchr(after, '"', (size_t)(end - after));
   }
   return false;
 }
 
 void csv_sample_take(Sample *sample, const CsvOptions *options, char separator, CsvHead head) {
-  CsvDialect dialect = {.separator = separator, .has_escapes = has_escapes(head.text)};
+  CsvDialect dialect = {.separator = separator, .has_escapes = has_escapes(head)};
   if (separator)
     fill(sample, options, dialect, head);
   else

@@ -4,7 +4,12 @@
 #include <string.h>
 #include <strings.h>
 
-enum { FOOT_ROWS = 6, FEWEST_ROWS_ABOVE = 2 };
+enum {
+  FOOT_ROWS = 6, // a sum, a mean, and a few rows of other statistics
+  FEWEST_ROWS_ABOVE = 2,
+};
+
+static const double display_tolerance = 0.01; // a spreadsheet saves a mean as it shows it, rounded
 
 static bool is_summary_label(Text text) {
   static const char *const labels[] = {"total", "totals",  "grand total", "sum",
@@ -16,7 +21,6 @@ static bool is_summary_label(Text text) {
   return false;
 }
 
-// The tolerance is for the rounding of a displayed value.
 static bool summarizes_above(const double *values, size_t row) {
   double sum = 0, count = 0;
   for (size_t i = 0; i < row; i++) {
@@ -24,7 +28,7 @@ static bool summarizes_above(const double *values, size_t row) {
     sum += values[i];
     count++;
   }
-  double tolerance = 0.01 * fabs(values[row]);
+  double tolerance = display_tolerance * fabs(values[row]);
   return fabs(values[row] - sum) <= tolerance || fabs(values[row] - sum / count) <= tolerance;
 }
 

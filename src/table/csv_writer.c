@@ -23,7 +23,8 @@ static bool needs_quotes(Text text, char separator) {
 
 // Writes the cell and a separator.
 static bool write_cell(Buffer *out, Text text, char separator, bool guard, bool quote) {
-  char *start = buffer_reserve(out, 2 * text.size + sizeof "\"'\","), *next = start;
+  char *start = buffer_reserve(out, 2 * text.size + sizeof "\"'\",");
+  char *next = start;
   if (!start) return false;
   quote = quote || needs_quotes(text, separator);
   if (quote) *next++ = '"';

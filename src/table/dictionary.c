@@ -45,10 +45,11 @@ int32_t dictionary_add(Dictionary *dictionary, Text text, size_t line) {
   if ((size_t)dictionary->count >= dictionary->slot_count / 2 && !grow(dictionary)) return -1;
   int32_t *slot = find_slot(dictionary, text);
   if (!*slot) {
-    DictionaryEntry entry = {dictionary->bytes.size, text.size, line, 0};
+    DictionaryEntry entry = {.start = dictionary->bytes.size, .size = text.size, .line = line};
     if (!buffer_append(&dictionary->bytes, text.start, text.size)) return -1;
     if (!buffer_append(&dictionary->entries, &entry, sizeof entry)) return -1;
-    *slot = ++dictionary->count;
+    dictionary->count++;
+    *slot = dictionary->count;
   }
   ((DictionaryEntry *)dictionary->entries.data)[*slot - 1].uses++;
   return *slot - 1;

@@ -8,10 +8,11 @@
 #include <string.h>
 
 enum {
-  MOST_DIGITS = 19,   // that always fit in 64 bits
-  DOUBLE_POWERS = 22, // of ten that a double holds exactly
-  WIDE_POWERS = 27,   // and that 64 bits of mantissa do
-  HUGE_EXPONENT = 99999,
+  MOST_DIGITS = 19,       // that always fit in 64 bits
+  DOUBLE_POWERS = 22,     // of ten that a double holds exactly
+  WIDE_POWERS = 27,       // and that 64 bits of mantissa do
+  MOST_LEADING_ZEROS = 4, // as in 0.0001; smaller numbers get an exponent, as with %g
+  HUGE_EXPONENT = 99999,  // past any double, so further digits of an exponent do not matter
 };
 
 static const double powers[DOUBLE_POWERS + 1] = {
@@ -25,7 +26,8 @@ static bool is_digit(char c) {
 
 // value x 10^exponent with one rounding, for exponents up to WIDE_POWERS in size.
 static long double scale_wide(long double value, int exponent) {
-  int size = abs(exponent), first = size < DOUBLE_POWERS ? size : DOUBLE_POWERS;
+  int size = abs(exponent);
+  int first = size < DOUBLE_POWERS ? size : DOUBLE_POWERS;
   long double power = (long double)powers[first] * powers[size - first];
   return exponent < 0 ? value / power : value * power;
 }
@@ -44,7 +46,8 @@ static inline double compose(uint64_t digits, int exponent) {
 
 // The digits in [text, end) x 10^exponent. strtod is given no mark, so the locale has no say.
 static double compose_slowly(const char *text, const char *end, int exponent) {
-  char plain[NUMBER_LONGEST + NUMBER_TEXT_SIZE], *next = plain;
+  char plain[NUMBER_LONGEST + NUMBER_TEXT_SIZE];
+  char *next = plain;
   for (; text < end; text++)
     if (is_digit(*text)) *next++ = *text;
   snprintf(next, NUMBER_TEXT_SIZE, "e%d", exponent);
@@ -90,7 +93,8 @@ const char *number_scan(const char *text, const char *end, char mark, ScannedNum
   double value = fits_64_bits(text, last, digit_count) ? compose(digits, exponent) : NAN;
   if (isnan(value)) value = compose_slowly(text, last, exponent);
   static const double signs[] = {1, -1}; // a branch on the sign would be mispredicted
-  *number = (ScannedNumber){value * signs[is_negative], has_mark, after == point};
+  *number = (ScannedNumber){
+      .value = value * signs[is_negative], .has_mark = has_mark, .is_integer = after == point};
   return after;
 }
 
@@ -123,8 +127,14 @@ static Decimal shorten(double value) {
 }
 
 static Decimal without_trailing_zeros(Decimal decimal) {
-  for (; decimal.digits % 10000 == 0; decimal.exponent += 4) decimal.digits /= 10000;
-  for (; decimal.digits % 10 == 0; decimal.exponent++) decimal.digits /= 10;
+  while (decimal.digits % 10000 == 0) {
+    decimal.digits /= 10000;
+    decimal.exponent += 4;
+  }
+  while (decimal.digits % 10 == 0) {
+    decimal.digits /= 10;
+    decimal.exponent++;
+  }
   return decimal;
 }
 
@@ -143,10 +153,13 @@ char *number_format(double value, char mark, char *text) {
   if (value == 0) return stpcpy(text, "0");
   if (isinf(value)) return stpcpy(text, "1e999");
   Decimal decimal = without_trailing_zeros(shorten(fabs(value)));
-  char buffer[NUMBER_TEXT_SIZE], *digits = buffer + sizeof buffer;
+  char buffer[NUMBER_TEXT_SIZE];
+  char *digits = buffer + sizeof buffer;
   for (; decimal.digits; decimal.digits /= 10) *--digits = (char)('0' + decimal.digits % 10);
-  int count = (int)(buffer + sizeof buffer - digits), point = count + decimal.exponent;
-  if (point > -4 && point <= DBL_DIG) return lay_out(digits, count, point, mark, text);
+  int count = (int)(buffer + sizeof buffer - digits);
+  int point = count + decimal.exponent;
+  if (point > -MOST_LEADING_ZEROS && point <= DBL_DIG)
+    return lay_out(digits, count, point, mark, text);
   text = lay_out(digits, count, 1, mark, text);
   return text + snprintf(text, sizeof "e-324", "e%d", (point - 1) % 1000);
 }

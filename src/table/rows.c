@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DIGIT_BITS = 11, DIGIT_VALUES = 1 << DIGIT_BITS };
+enum { DIGIT_BITS = 11, DIGIT_VALUES = 1 << DIGIT_BITS }; // a digit's counts fit the first cache
 
 typedef struct {
   uint64_t key;
@@ -36,7 +36,8 @@ Status rows_sort(Run *run, const double *keys, bool descending, size_t *order, s
   if (arena.failed) return run_out_of_memory(run);
   uint64_t varying = 0;
   for (size_t i = 0; i < count; i++) {
-    from[i] = (Keyed){sortable(descending ? -keys[order[i]] : keys[order[i]]), order[i]};
+    from[i] =
+        (Keyed){.key = sortable(descending ? -keys[order[i]] : keys[order[i]]), .row = order[i]};
     varying |= from[i].key ^ from[0].key;
   }
   for (int shift = 0; shift < 64 && varying >> shift; shift += DIGIT_BITS) {
@@ -51,7 +52,8 @@ Status rows_sort(Run *run, const double *keys, bool descending, size_t *order, s
 }
 
 static int compare_texts(const void *first, const void *second) {
-  const Text *a = *(const Text *const *)first, *b = *(const Text *const *)second;
+  const Text *a = *(const Text *const *)first;
+  const Text *b = *(const Text *const *)second;
   int order = memcmp(a->start, b->start, a->size < b->size ? a->size : b->size);
   return order ? order : (a->size > b->size) - (a->size < b->size);
 }

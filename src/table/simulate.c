@@ -3,7 +3,7 @@
 #include "base/arena.h"
 #include "parallel/threads.h"
 
-static const double lowest_center = -10, highest_center = 15, spread_of_means = 5;
+static const double lowest_center = -10, highest_center = 15, sd_of_means = 5;
 
 typedef struct {
   const Stream *stream;
@@ -20,7 +20,7 @@ static Status draw_column(Run *run, void *context, size_t column, int worker) {
   Stream stream = stream_split(job->stream, column + 1);
   double center = lowest_center + (highest_center - lowest_center) * stream_uniform(&stream);
   for (int g = 0; g < simulation->groups; g++)
-    means[g] = center + spread_of_means * stream_normal(&stream);
+    means[g] = center + sd_of_means * stream_normal(&stream);
   for (size_t i = 0; i < simulation->rows; i++)
     simulation->values[column][i] = means[simulation->labels[i]] + stream_normal(&stream);
   return STATUS_OK;
@@ -30,5 +30,6 @@ Status simulate_groups(Run *run, const Stream *stream, const Simulation *simulat
   Stream label_stream = stream_split(stream, 0);
   for (size_t i = 0; i < simulation->rows; i++)
     simulation->labels[i] = (int32_t)stream_below(&label_stream, simulation->groups);
-  return parallel_for(run, NULL, simulation->columns, draw_column, &(Job){stream, simulation});
+  return parallel_for(run, NULL, simulation->columns, draw_column,
+                      &(Job){.stream = stream, .simulation = simulation});
 }

@@ -29,7 +29,7 @@ Status thinning_mark(Run *run, const Thinning *thinning, bool *is_drawn) {
     if (!find_bin(&thinning->x, i, &x) || !find_bin(&thinning->y, i, &y)) continue;
     is_drawn[i] = draw * sizes[thinning->groups[i] + 1] < (double)thinning->fewest;
     Bin *bin = &bins[y * thinning->x.bins + x];
-    if (1 - draw > bin->priority) *bin = (Bin){i, 1 - draw};
+    if (1 - draw > bin->priority) *bin = (Bin){.row = i, .priority = 1 - draw};
   }
   for (size_t c = 0; c < bin_count; c++)
     if (bins[c].priority > 0) is_drawn[bins[c].row] = true;

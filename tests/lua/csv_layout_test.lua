@@ -130,6 +130,7 @@ t.test("R's escaped quotes are read, and a backslash in standard CSV stays", fun
     local long = file .. (lines[3] .. "\n"):rep(9000)
     t.equal(csv.parse(long:gmatch "..?.?", { name = "pieces" }):row(9004).what, texts[2])
   end
+  t.equal(read('x,what\n1,"pipe 5\\""\n2,"a \\"b\\" c"\n'):column "what", { texts[2], texts[1] })
   t.equal(read('p,x\n"C:\\dir\\",1\n"a\\""b",2\n'):column "p", { "C:\\dir\\", 'a\\"b' })
 end)
 

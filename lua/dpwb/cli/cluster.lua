@@ -15,7 +15,9 @@ local sheet = require "dpwb.cli.sheet"
 local text = require "dpwb.text"
 
 local OUTPUTS = { "output", "save", "table" }
-local MOST_PROFILED_COLUMNS, MOST_CROSSED_CLASSES = 30, 60
+local MOST_PROFILED_COLUMNS, MOST_CROSSED_CLASSES = 30, 60 -- what can be taken in on one screen
+local MEAN_DIGITS = 4
+local LONGEST_COUNT = 9 -- digits; a longer class is a code, and stays text
 
 ---@param name string
 ---@param help string
@@ -49,7 +51,8 @@ local OPTIONS = sheet.with_reading_options {
 ---@return dpwb.ColumnChoice
 local function read(path, options)
   local file <close> = sheet.open(path, options)
-  local chosen, texts = choice.from_options(options, file:names()), {}
+  local chosen = choice.from_options(options, file:names())
+  local texts = {}
   for name in pairs(chosen.reasons) do
     if name ~= options.weights then table.insert(texts, name) end
   end
@@ -61,7 +64,7 @@ end
 ---@param level string
 ---@return boolean
 local function is_count(level)
-  return level == "0" or (#level < 10 and level:find "^[1-9]%d*$" ~= nil)
+  return level == "0" or (#level <= LONGEST_COUNT and level:find "^[1-9]%d*$" ~= nil)
 end
 
 ---A column of classes, in which the usual ways to write "not known" are missing.
@@ -70,8 +73,11 @@ end
 ---@return dpwb.Sequence?
 local function classes(frame, name)
   if not name then return nil end
-  local values, labels, meaning = frame:column(name), {}, {}
-  local levels, are_counts = column.levels(values) or {}, true
+  local values = frame:column(name)
+  local labels = {}
+  local meaning = {}
+  local levels = column.levels(values) or {}
+  local are_counts = true
   for _, level in ipairs(levels) do
     meaning[level] = level ~= "?" and level:lower() ~= "unknown" and level
   end
@@ -136,7 +142,9 @@ end
 ---@param x dpwb.Frame
 ---@return string
 local function profiles(fit, x)
-  local means, measured, ending = { { name = "", values = fit.columns } }, {}, ""
+  local means = { { name = "", values = fit.columns } }
+  local measured = {}
+  local ending = ""
   for j, values in ipairs(x._columns) do
     measured[j] = measured_groups(values, fit.labels)
   end
@@ -144,7 +152,7 @@ local function profiles(fit, x)
     local values = {}
     for j, mean in ipairs(component.mean) do
       local is_guess = measured[j] and not measured[j][component.name or g]
-      values[j] = not is_guess and text.number(mean, 4)
+      values[j] = not is_guess and text.number(mean, MEAN_DIGITS)
       if is_guess then
         ending = "\nNA: no row of the group has this cell, so the fit only guesses."
       end
@@ -166,7 +174,8 @@ local function comparison(fit, truth, known)
   end
   if #rows == 0 then return "No row has a truth and an unknown class, so none is compared." end
   local both = Frame.new({ "truth", "label" }, { truth, fit.labels }):take(rows)
-  local a, b = both:column "truth", both:column "label"
+  local a = both:column "truth"
+  local b = both:column "label"
   local line = ("The truth (down) against the labels, on %s%s: ARI %.3f%s"):format(
     text.count(#rows, "row"),
     known and " of unknown class" or "",
@@ -186,7 +195,7 @@ local function introduce(x, known, options, say)
   if known then
     local codes, levels = input.labels(known)
     local rows = text.count(#codes - column.missing(codes), "row")
-    say(("Known classes, in %s: %s"):format(rows, text.list(levels, 300)))
+    say(("Known classes, in %s: %s"):format(rows, text.list(levels, text.REPORT_WIDTH)))
     local spelled = {}
     for _, level in ipairs(levels) do
       local key = tostring(level):lower():gsub("[%s.]+$", "")
@@ -210,7 +219,7 @@ local function run(options, path)
     fail("%s has no column of measurements\n%s", source.name, table.concat(left_out, "\n"))
   end
   say(sheet.describe(source))
-  say(("Using %s: %s"):format(text.count(#used, "column"), text.list(used, 300)))
+  say(("Using %s: %s"):format(text.count(#used, "column"), text.list(used, text.REPORT_WIDTH)))
   if left_out[1] then say(table.concat(left_out, "\n")) end
   check_marker(source, options.known, options, say)
   check_marker(source, options.truth, options, say)

@@ -32,7 +32,8 @@ local function find_span(typed, names, positions)
   if find(typed) then return find(typed), find(typed) end
   for _, mark in ipairs { "%.%.", ":" } do
     for before, after in typed:gmatch("()" .. mark .. "()") do
-      local first, last = find(typed:sub(1, before - 1)), find(typed:sub(after))
+      local first = find(typed:sub(1, before - 1))
+      local last = find(typed:sub(after))
       if first and last then return math.min(first, last), math.max(first, last) end
     end
   end
@@ -47,7 +48,8 @@ end
 local function named(key, lists, names)
   local set, positions, most_parts = {}, {}, 1
   for j, name in ipairs(names) do
-    positions[name], most_parts = j, math.max(most_parts, 2 * select(2, name:gsub(",", "")) + 1)
+    positions[name] = j
+    most_parts = math.max(most_parts, 2 * select(2, name:gsub(",", "")) + 1)
   end
   for _, list in ipairs(lists) do
     local parts, from = {}, 1
@@ -55,14 +57,16 @@ local function named(key, lists, names)
       table.insert(parts, part)
     end
     while parts[from] do
-      local to, first, last = math.min(#parts, from + most_parts - 1) + 1, nil, nil
+      local to = math.min(#parts, from + most_parts - 1) + 1
+      local first = nil
+      local last = nil
       while not first and to > from do
         to = to - 1
         first, last = find_span(table.concat(parts, ",", from, to), names, positions)
       end
       if not first then
         local hint = schema.suggestion(parts[from], names)
-        hint = hint ~= "" and hint or "; the columns are " .. text.list(names, 200)
+        hint = hint ~= "" and hint or "; the columns are " .. text.list(names, text.HINT_WIDTH)
         flags.reject('--%s: there is no column "%s"%s', key, parts[from], hint)
       end
       for j = first, last do
@@ -79,7 +83,8 @@ end
 ---@param names string[]
 ---@return dpwb.ColumnChoice
 function choice.from_options(options, names)
-  local reasons, wanted = {}, options.columns and named("columns", options.columns, names)
+  local reasons = {}
+  local wanted = options.columns and named("columns", options.columns, names)
   for _, name in ipairs(wanted and names or {}) do
     reasons[name] = not wanted[name] and "not in --columns" or nil
   end
@@ -119,10 +124,14 @@ end
 ---@param values dpwb.Sequence
 ---@return boolean
 local function count_rows(values)
-  local is_seen, count, least, most = {}, 0, math.huge, -math.huge
+  local is_seen = {}
+  local count = 0
+  local least = math.huge
+  local most = -math.huge
   for _, value in ipairs(values) do
     if value == value then
-      least, most = math.min(least, value), math.max(most, value)
+      least = math.min(least, value)
+      most = math.max(most, value)
       if is_seen[value] or most - least >= #values then return false end
       is_seen[value] = true
       count = count + 1
@@ -170,7 +179,8 @@ local function has_unit(levels)
   for _, level in ipairs(levels) do
     local number, ending = level:match "^%-?(%d+[.,]?%d*)%s*([^%d.,]+)$"
     if not ending or ending ~= (unit or ending) then return false end
-    unit, has_decimals = ending, has_decimals or number:find "[.,]" ~= nil
+    unit = ending
+    has_decimals = has_decimals or number:find "[.,]" ~= nil
   end
   return has_decimals
 end
@@ -228,7 +238,10 @@ function choice.settle(chosen, source)
     table.insert(left_out[reason] or used, name)
   end
   for _, reason in ipairs(reasons) do
-    table.insert(lines, ("Left out (%s): %s"):format(reason, text.list(left_out[reason], 300)))
+    table.insert(
+      lines,
+      ("Left out (%s): %s"):format(reason, text.list(left_out[reason], text.REPORT_WIDTH))
+    )
   end
   return used, lines
 end

@@ -51,7 +51,8 @@ local function numbers(items)
   local list = {}
   for _, item in ipairs(items) do
     local from, to = item:gsub("%.%.", ":"):match "^%s*(%d+)[:-](%d+)%s*$"
-    from, to = tonumber(from), tonumber(to)
+    from = tonumber(from)
+    to = tonumber(to)
     if from and to and from <= to and to - from < LONGEST_SPAN then
       for number = from, to do
         table.insert(list, number)

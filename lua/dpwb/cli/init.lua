@@ -26,7 +26,9 @@ cli.COMMANDS = {
   "help",
 }
 
-cli.FAILED, cli.WRONG_CALL, cli.INTERRUPTED = 1, 2, 130
+cli.FAILED = 1
+cli.WRONG_CALL = 2
+cli.INTERRUPTED = 130
 
 ---@type dpwb.Option[]
 local COMPUTING_OPTIONS = {
@@ -68,7 +70,8 @@ end
 ---@param command dpwb.Command
 ---@param operands string[]
 local function check_operands(command, operands)
-  local missing, extra = command.operands[#operands + 1], operands[#command.operands + 1]
+  local missing = command.operands[#operands + 1]
+  local extra = operands[#command.operands + 1]
   if missing and not missing:find "^%[" then flags.reject("%s is missing", missing) end
   if extra and not takes_the_rest(command) then flags.reject('unexpected argument "%s"', extra) end
 end

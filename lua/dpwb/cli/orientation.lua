@@ -51,7 +51,8 @@ end
 ---@param values dpwb.Sequence
 ---@return boolean
 local function is_curve(values)
-  local count, sum = math.min(#values, MOST_POINTS), 0
+  local count = math.min(#values, MOST_POINTS)
+  local sum = 0
   for i = 2, count do
     sum = sum + (values[i] - values[i - 1]) ^ 2
   end
@@ -63,7 +64,8 @@ end
 ---@param others dpwb.Frame
 ---@return boolean
 local function are_curves(others)
-  local count, curves = math.min(#others._columns, MOST_CURVES), 0
+  local count = math.min(#others._columns, MOST_CURVES)
+  local curves = 0
   for j = 1, count do
     if is_curve(others._columns[j]) then curves = curves + 1 end
   end
@@ -89,9 +91,11 @@ end
 ---@param frame dpwb.Frame
 ---@return boolean
 local function starts_with_axis(frame)
-  local name, numbers = frame._names[1], monotone_numbers(frame._columns[1])
+  local name = frame._names[1]
+  local numbers = monotone_numbers(frame._columns[1])
   if not numbers then return false end
-  local others, says_axis = frame:drop(1):numeric(), column_names.says_axis(name)
+  local others = frame:drop(1):numeric()
+  local says_axis = column_names.says_axis(name)
   if says_axis == "surely" then return #others._names > 1 end
   if not (has_regular_steps(numbers) and are_curves(others)) then return false end
   if says_axis then return true end

@@ -76,7 +76,8 @@ local function find_columns(wanted, file)
     if turned and not turned.absent[1] then return turned end
   end
   local hint = schema.suggestion(absent[1], match.others):gsub("did you mean", "is it the file's")
-  local count, listed = text.count(#absent, "column"), text.list(absent, 300)
+  local count = text.count(#absent, "column")
+  local listed = text.list(absent, text.REPORT_WIDTH)
   return fail("%s lacks %s of the model: %s%s", file.settings.name, count, listed, hint)
 end
 
@@ -86,7 +87,10 @@ end
 ---@param level number
 ---@return dpwb.Frame
 local function with_verdicts(prediction, scored, level)
-  local labels, cells, verdicts, typicality = prediction.labels, prediction._rows.dimensions, {}, {}
+  local labels = prediction.labels
+  local cells = prediction._rows.dimensions
+  local verdicts = {}
+  local typicality = {}
   local names = setmetatable({}, {
     __index = function(known, label)
       known[label] = tonumber(label) and "group " .. label or label
@@ -103,7 +107,9 @@ end
 ---@param verdicts dpwb.Sequence
 ---@return string
 local function tally(verdicts)
-  local names, counts, values = lists.copy(column.levels(verdicts) or {}), {}, {}
+  local names = lists.copy(column.levels(verdicts) or {})
+  local counts = {}
+  local values = {}
   for _, verdict in ipairs(verdicts) do
     counts[verdict] = (counts[verdict] or 0) + 1
   end
@@ -167,7 +173,8 @@ local function run(options, model_path, path)
   if model_path == "-" and path == "-" then flags.reject "only one file can be standard input" end
   options.output = options.output or "-"
   sheet.check_outputs(options, OUTPUTS, { model_path, path })
-  local say, fit = sheet.reporter(options, OUTPUTS), mixture.load(model_path)
+  local say = sheet.reporter(options, OUTPUTS)
+  local fit = mixture.load(model_path)
   if options.header == nil and not columns.are_default_names(fit.columns) then
     options.header = true
   end

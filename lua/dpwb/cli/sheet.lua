@@ -162,7 +162,8 @@ end
 ---@return dpwb.Sheet
 function SheetFile:read(texts, needs_numbers)
   local settings, options = self.settings, self.options
-  settings.stops_at_names, settings.keeps_copy = false, options.output ~= nil
+  settings.stops_at_names = false
+  settings.keeps_copy = options.output ~= nil
   settings.text, settings.needs_numbers = texts, needs_numbers
   local frame, layout = csv.parse(function()
     return table.remove(self.head, 1) or self.next_piece()
@@ -183,7 +184,8 @@ local function free_names(names, frame)
     table.insert(renamed, name)
     if frame._positions[name] then
       serial = serial + 1
-      suffix, renamed = "_" .. serial, {}
+      suffix = "_" .. serial
+      renamed = {}
     end
   end
   return renamed
@@ -194,12 +196,14 @@ end
 ---@param path string
 ---@param further dpwb.Frame
 function sheet.write(source, path, further)
-  local layout, mark = source.layout, source.needs_mark and "\u{FEFF}" or ""
+  local layout = source.layout
+  local mark = source.needs_mark and "\u{FEFF}" or ""
   local style = { separator = layout.separator, decimal = layout.decimal, rounding = ROUNDING }
   local names = free_names(further._names, source.frame)
   local next_piece = native.pieces(names, further._columns, style, layout.copy)
   files.write(path, function()
-    local piece, start = next_piece(), mark
+    local piece = next_piece()
+    local start = mark
     mark = ""
     return piece and start .. piece
   end)

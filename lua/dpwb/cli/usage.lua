@@ -34,7 +34,8 @@ end
 ---@param option dpwb.Option
 ---@return string
 local function flag_term(option)
-  local name, kind = flags.name(option), option[2]
+  local name = flags.name(option)
+  local kind = option[2]
   if flags.is_switch(option) then return option.default and "--no" .. name:sub(2) or name end
   local is_number = kind.annotation == "integer" or kind.annotation == "number"
   return name .. " " .. (option.placeholder or kind.item and "LIST" or is_number and "N" or "TEXT")
@@ -66,7 +67,8 @@ end
 ---@param name string
 ---@return string
 function usage.command(name)
-  local command, entries = cli.command(name), usage.flags(name)
+  local command = cli.command(name)
+  local entries = usage.flags(name)
   local parts = { "Usage: " .. usage.synopsis(name), text.wrap(usage.about(name), WIDTH) }
   if #entries > 0 then table.insert(parts, "Options:\n" .. layout.list(entries, WIDTH)) end
   if command.example then table.insert(parts, "Example:\n" .. layout.indent(command.example)) end

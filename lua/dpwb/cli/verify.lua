@@ -5,10 +5,12 @@ local cli = require "dpwb.cli"
 ---@param now dpwb.Record
 ---@return integer status
 local function report(before, now)
-  local compare, text = require "dpwb.record.compare", require "dpwb.text"
+  local compare = require "dpwb.record.compare"
+  local text = require "dpwb.text"
   local differences = compare.results(before, now)
   if #differences == 0 then
-    local read, written = text.count(#now.read, "file"), text.count(#now.written, "file")
+    local read = text.count(#now.read, "file")
+    local written = text.count(#now.written, "file")
     print(("The rerun is the same: its output, %s read and %s written."):format(read, written))
   else
     print("The rerun differs:\n  " .. table.concat(differences, "\n  "))

@@ -152,7 +152,8 @@ end
 ---@return dpwb.Pieces
 ---@return file*?
 function csv.open(path, options)
-  local settings, numbers = csv.READ_OPTIONS:check(options), {}
+  local settings = csv.READ_OPTIONS:check(options)
+  local numbers = {}
   settings.name = files.name(schema.check("the path", files.path, path))
   settings.missing_texts = {}
   for k, marker in ipairs(settings.missing or {}) do
@@ -215,7 +216,8 @@ end
 ---@return dpwb.CsvLayout
 function csv.read(path, options, keep)
   local settings, pieces, file <close> = csv.open(path, options)
-  settings.keep_first, settings.keep_last = keep and keep.first, keep and keep.last
+  settings.keep_first = keep and keep.first
+  settings.keep_last = keep and keep.last
   local size = file and file:seek "end" -- a pipe has none
   if file and size then file:seek "set" end
   local bar <close> = progress("reading", size or 0)

@@ -65,7 +65,8 @@ local function read_range(surveys, options, first, last)
   local parts, before = {}, 0
   for i, file in ipairs(surveys) do
     local keep = { first = math.max(first - before, 1), last = math.min(last - before, file.rows) }
-    parts[i], before = file.frame, before + file.rows
+    parts[i] = file.frame
+    before = before + file.rows
     if keep.first <= keep.last then
       local frame, layout = csv.read(file.path, options, keep)
       if layout.rows ~= file.rows then
@@ -84,7 +85,8 @@ local function join(parts)
   while #parts > 1 do
     local count = #parts
     for i = 1, count, 2 do
-      local upper, lower = parts[i], parts[i + 1]
+      local upper = parts[i]
+      local lower = parts[i + 1]
       parts[i], parts[i + 1] = nil, nil
       parts[(i + 1) // 2] = lower and upper:append(lower) or upper
     end
@@ -97,7 +99,8 @@ end
 ---@param options table
 ---@return dpwb.Frame
 function distributed.read(paths, options)
-  local list, total = schema.check("the paths", PATHS, paths), 0
+  local list = schema.check("the paths", PATHS, paths)
+  local total = 0
   for _, path in ipairs(list) do
     if path == "-" then fail "a distributed frame is read from files, not from standard input" end
   end
@@ -127,7 +130,8 @@ function distributed.pieces(frame, style)
   if not is_spread then return native_csv.pieces(frame._names, own_columns, style) end
   local own, count = ranks.place()
   style.without_header = own > 0
-  local own_pieces, turn = native_csv.pieces(frame._names, own_columns, style), 0
+  local own_pieces = native_csv.pieces(frame._names, own_columns, style)
+  local turn = 0
   return function()
     while turn < count do
       local piece = native_ranks.gather(turn == own and own_pieces() or "", "writing CSV", turn)

@@ -20,7 +20,8 @@ local function padded_rows(frame, options, escape, show_number)
     rows[i] = {}
   end
   for j, column in ipairs(frame:_text_columns(options)) do
-    local cells, is_text = text.cells(column), columns.is_text(column.values)
+    local cells = text.cells(column)
+    local is_text = columns.is_text(column.values)
     local shape = { width = 3, align = is_text and "left" or "right" }
     table.insert(cells, 1, text.clean(column.name))
     for i, cell in ipairs(cells) do

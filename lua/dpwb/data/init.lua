@@ -50,7 +50,7 @@ local READ_OPTIONS = schema.new(csv.READ_OPTIONS.options, {
   {
     "distributed",
     schema.boolean,
-    "Under MPI, each rank keeps only its share of the rows. The path may then be a list of files.",
+    "Under MPI, each rank keeps only its shard of the rows. The path may then be a list of files.",
   },
 })
 

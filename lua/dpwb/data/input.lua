@@ -146,13 +146,16 @@ end
 ---@param weights? dpwb.Sequence
 ---@return dpwb.Moments[]
 function input.standardize(data, weights)
-  local moments, center, scale = input.moments(data, weights), {}, {}
+  local moments = input.moments(data, weights)
+  local center = {}
+  local scale = {}
   for j, own in ipairs(moments) do
     local name = data.names[j]
     if own.count == 0 then fail("column %q has no values; %s", name, spelling.leave_out(name)) end
     if own.variance == 0 then fail("column %q is constant; %s", name, spelling.leave_out(name)) end
     if own.count <= 1 then fail("the weights of column %q must sum to more than 1", name) end
-    center[j], scale[j] = own.mean, math.sqrt(own.variance)
+    center[j] = own.mean
+    scale[j] = math.sqrt(own.variance)
     if scale[j] ~= scale[j] or scale[j] == math.huge then
       fail("column %q is too large to square; rescale it", name)
     end

@@ -64,7 +64,9 @@ function Frame.new(names, values, rows)
     if #column ~= self._rows then
       fail("column %q has %s, but the frame has %d", name, text.count(#column, "row"), self._rows)
     end
-    self._names[j], self._columns[j], self._positions[name] = name, column, j
+    self._names[j] = name
+    self._columns[j] = column
+    self._positions[name] = j
   end
   return setmetatable(self, Frame)
 end
@@ -90,7 +92,7 @@ function Frame:_position(key)
   local position = self._positions[key] or (self._names[key] and math.tointeger(key))
   if not position then
     local hint = schema.suggestion(key, self._names)
-    if hint == "" then hint = "; the columns are " .. text.list(self._names, 200) end
+    if hint == "" then hint = "; the columns are " .. text.list(self._names, text.HINT_WIDTH) end
     fail("there is no column %s%s", schema.show(key), hint)
   end
   return position --[[@as integer]]
@@ -138,7 +140,9 @@ end
 ---@param options? {digits?: integer, decimals?: integer}
 ---@return dpwb.TextColumn[]
 function Frame:_text_columns(options)
-  local shown, digits, decimals = {}, options and options.digits, options and options.decimals
+  local shown = {}
+  local digits = options and options.digits
+  local decimals = options and options.decimals
   for j, name in ipairs(self._names) do
     local values = self._columns[j]
     local is_whole = math.type(values[1]) == "integer"
@@ -286,13 +290,10 @@ local ROW_INDEX = {}
 ---@param visit fun(row: table, index: integer): any
 ---@return any[] results
 function Frame:_each_row(visit)
-  local by_key = lists.copy(self._columns)
-  for name, j in pairs(self._positions) do
-    by_key[name] = self._columns[j]
-  end
+  local all, positions = self._columns, self._positions
   local row_type = { __tostring = text.sequence }
   function row_type.__index(row, key)
-    local column = by_key[key]
+    local column = all[positions[key] or key]
     if column then return column[row[ROW_INDEX]] end
     return type(key) == "string" and self:_position(key) or nil
   end
@@ -331,7 +332,8 @@ end
 ---@return dpwb.Frame
 function Frame:with(name, values)
   local column = new_column(self, schema.check("the name", schema.string, name), values)
-  local names, all = self:names(), lists.copy(self._columns)
+  local names = self:names()
+  local all = lists.copy(self._columns)
   local position = self._positions[name] or #names + 1
   names[position], all[position] = name, column
   local extended = self:_derive(names, all, #self._names > 0 and self._rows or #column)
@@ -343,7 +345,8 @@ Frame._publish("with", {
   call = "(name, values)",
   summary = "The frame with a column added, or replaced if it has one of that name.",
   details = "The values are a sequence with an item for each row, one value for all rows, or a "
-    .. "function of the row and its index.",
+    .. "function of the row and its index. A call takes time for each column of the frame, so give "
+    .. "thousands of new columns to data.frame at once.",
   returns = "a frame",
   example = [[
 local faithful = dpwb.data.example "faithful"

@@ -92,7 +92,8 @@ local SORT_OPTIONS = schema.new {
 ---@param options? dpwb.FrameSortOptions
 ---@return dpwb.Frame
 function Frame:sort(names, options)
-  local positions, descending = self:_positions_of(names), SORT_OPTIONS:check(options).descending
+  local positions = self:_positions_of(names)
+  local descending = SORT_OPTIONS:check(options).descending
   local is_named, directions = {}, {}
   for _, j in ipairs(type(descending) == "table" and self:_positions_of(descending) or {}) do
     is_named[j] = true
@@ -199,7 +200,9 @@ function Frame:summarize(options)
   local firsts, sizes = native.groups(keys, order)
   local groups, measured =
     take(self:select(checked.by or {}), firsts), measured_columns(self, checked)
-  local names, values, count_name = groups:names(), groups._columns, "count"
+  local names = groups:names()
+  local values = groups._columns
+  local count_name = "count"
   while groups._positions[count_name] or measured._positions[count_name] do
     count_name = count_name .. "_"
   end

@@ -4,12 +4,14 @@ local session = require "dpwb.native.session"
 
 local problem = {}
 
+local FIRST_LEVEL = 3 -- above user_frames and the handler
+local LAST_LEVEL = 200 -- each look-up walks the stack, which after an overflow is very deep
+
 ---The frames of the user's own code, innermost first, as far as the handler's caller can see.
 ---@return {source: string, position: string}[]
 local function user_frames()
   local frames = {}
-  -- Each look-up walks the stack, which after an overflow is very deep.
-  for level = 3, 200 do
+  for level = FIRST_LEVEL, LAST_LEVEL do
     local frame = debug.getinfo(level, "Sl")
     if not frame then break end
     if frame.currentline > 0 and not frame.source:find(session.own_source) then
@@ -34,7 +36,8 @@ end
 ---@return string
 local function misspelling(message)
   local role, word = message:match "attempt to call a nil value %((%a+) '([%w_]+)'%)$"
-  local separator, names = ({ field = "%.", method = ":" })[role], {}
+  local separator = ({ field = "%.", method = ":" })[role]
+  local names = {}
   for _, name in ipairs(separator and require("dpwb.help.catalog").names or {}) do
     names[#names + 1] = name:match(separator .. "([%w_]+)$")
   end
@@ -46,7 +49,8 @@ end
 ---@param value any
 ---@return string
 function problem.describe(value)
-  local message, frames = as_text(value), user_frames()
+  local message = as_text(value)
+  local frames = user_frames()
   if #frames == 0 then return message end
   message = message .. misspelling(message)
   if message:find "^dpwb:" or not message:find "^[^\n]-:%d+: " then

@@ -30,7 +30,8 @@ print(crossed.rows[1], crossed.columns[2], crossed.counts[1][2])]],
 ---@return (string|number)[]
 ---@return integer[]
 local function sorted(levels)
-  local order, labels = lists.sort_by(lists.up_to(#levels), levels), {}
+  local order = lists.sort_by(lists.up_to(#levels), levels)
+  local labels = {}
   for k, position in ipairs(order) do
     labels[k] = levels[position]
   end
@@ -77,7 +78,9 @@ end
 
 ---@return dpwb.Frame
 function Confusion:frame()
-  local names, values, is_taken = { "label" }, { {} }, {}
+  local names = { "label" }
+  local values = { {} }
+  local is_taken = {}
   for i, label in ipairs(self.rows) do
     values[1][i] = tostring(label)
   end
@@ -86,7 +89,9 @@ function Confusion:frame()
     while is_taken[name] or name == names[1] do
       name = name .. "_"
     end
-    names[j + 1], values[j + 1], is_taken[name] = name, column.values, true
+    names[j + 1] = name
+    values[j + 1] = column.values
+    is_taken[name] = true
   end
   return Frame.new(names, values)
 end

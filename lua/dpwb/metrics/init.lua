@@ -146,7 +146,9 @@ describe_comparison(
 ---@param b dpwb.Sequence
 ---@return number
 function metrics.accuracy(a, b)
-  local pair, position_in_b, namesakes = pair_of(a, b), {}, {}
+  local pair = pair_of(a, b)
+  local position_in_b = {}
+  local namesakes = {}
   for k, label in ipairs(pair.b_levels) do
     position_in_b[label] = k
   end
@@ -185,7 +187,8 @@ local SILHOUETTE_OPTIONS = schema.new {
 ---@param options? dpwb.MetricsSilhouetteWidthsOptions
 ---@return dpwb.Sequence
 function metrics.silhouette_widths(x, labels, options)
-  local checked, data = SILHOUETTE_OPTIONS:check(options), input.numeric(x)
+  local checked = SILHOUETTE_OPTIONS:check(options)
+  local data = input.numeric(x)
   local codes, levels = complete_labels(labels, "the labels")
   if #codes ~= data.rows then
     fail("the data has %s, but there are %d labels", text.count(data.rows, "row"), #codes)

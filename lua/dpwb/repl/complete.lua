@@ -49,7 +49,8 @@ end
 ---@param methods_only boolean
 ---@return string[]
 local function members(value, methods_only)
-  local names, metatable = {}, getmetatable(value) or {}
+  local names = {}
+  local metatable = getmetatable(value) or {}
   local function is_wanted(member)
     return not methods_only or type(member) == "function"
   end

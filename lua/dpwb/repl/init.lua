@@ -35,7 +35,8 @@ end
 
 ---@param ... any
 function Repl:show(...)
-  local results, texts = table.pack(...), {}
+  local results = table.pack(...)
+  local texts = {}
   if results.n == 0 then return end
   if results[1] == help then return help() end
   if results[1] ~= nil then self.scope:set("_", results[1]) end

@@ -41,7 +41,8 @@ end
 ---@param code string
 ---@return string[]
 local function names_in(code)
-  local names, seen = {}, { _ENV = true }
+  local names = {}
+  local seen = { _ENV = true }
   for name in code:gmatch "[%a_][%w_]*" do
     if not seen[name] and load("local " .. name) then table.insert(names, name) end
     seen[name] = true
