@@ -50,7 +50,7 @@ end
 local PARTS = { "data", "items", "options", "seed" }
 
 ---Refuses the file unless it is from these parts.
----@param parts {data: any, items: any, options: any, seed: any}
+---@param parts {data?: any, items: any, options: any, seed: any}
 ---@param checksum_of_items? fun(items: any): integer where the file's version had its own
 function Checkpoint:check(parts, checksum_of_items)
   for _, name in ipairs(PARTS) do
@@ -77,7 +77,7 @@ end
 ---@param path string
 ---@param owner string
 ---@param facts dpwb.Fact[]?
----@param parts {data: any, items: any, options: any, seed: any}
+---@param parts {data?: any, items: any, options: any, seed: any}
 ---@return dpwb.Checkpoint
 function checkpoint.open(path, owner, facts, parts)
   local head =

@@ -28,6 +28,8 @@ static const double PAUSE_PER_WAIT = 1.0 / 32;
 // For the launcher to pass a last message on.
 enum { MICROSECONDS_BEFORE_ABORT = 100000 };
 
+enum { WORD_SIZE = 8 }; // the transport's unit
+
 typedef struct Letter {
   struct Letter *next;
   size_t size;
@@ -89,8 +91,8 @@ static Letter *take_letter(Letter **place) {
 }
 
 static void send_letter(int to, int topic, int status, const void *bytes, size_t size) {
-  size_t words = (sizeof(Letter) + size) / sizeof(uint64_t) + 1; // so a text ends in 0
-  Letter *letter = calloc(words, sizeof(uint64_t));
+  size_t words = (sizeof(Letter) + size) / WORD_SIZE + 1; // so a text ends in 0
+  Letter *letter = calloc(words, WORD_SIZE);
   if (!letter) abort_for_memory();
   *letter = (Letter){.size = size, .from = mailbox.ranks.own, .topic = topic, .status = status};
   if (size) memcpy(letter->bytes, bytes, size);

@@ -111,13 +111,10 @@ t.test("a file that appears is a change", function()
 end)
 
 t.test("a module counts as it was when it was loaded", function()
-  study(
-    'local f = require("helper")[1] os.execute "cp later.lua helper.lua" item = f',
-    {
-      ["helper.lua"] = "return { function(i) return i end }",
-      ["later.lua"] = "return { function(i) return i end, 0 }",
-    }
-  )
+  study('local f = require("helper")[1] os.execute "cp later.lua helper.lua" item = f', {
+    ["helper.lua"] = "return { function(i) return i end }",
+    ["later.lua"] = "return { function(i) return i end, 0 }",
+  })
   t.equal(run(), "..2\n")
   t.contains(run(), "other contents of", "helper.lua")
 end)

@@ -10,6 +10,7 @@ local gaps = x:with("Petal.Width", function(row, i)
   return i % 7 == 0 and 0 / 0 or row["Petal.Width"]
 end)
 -- A checkpoint refers to the frames that a function reaches, so one is reached as a global.
+-- luacheck: read globals ERUPTIONS
 _G.ERUPTIONS = dpwb.data.example("faithful"):take(dpwb.range(1, 60))
 
 local function pick(value, names)

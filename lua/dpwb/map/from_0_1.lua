@@ -93,7 +93,7 @@ end
 ---@param groups integer
 ---@return dpwb.Label[]
 local function component_names(classes, groups)
-  local data = { classes = classes } --[[@as dpwb.Training]]
+  local data = { classes = classes } ---@type any
   return assert(require("dpwb.mixture.training").component_names(data, groups))
 end
 

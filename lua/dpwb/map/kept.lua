@@ -82,7 +82,7 @@ end
 ---Opens or starts the checkpoint. Hold it in a <close> variable.
 ---@param job dpwb.Map
 ---@param outside dpwb.Closure
----@param parts {items: any, options: any, seed: any}
+---@param parts {data?: any, items: any, options: any, seed: any}
 ---@param columns table<integer, dpwb.Sequence> that results may refer to, by id
 ---@return dpwb.KeptMap
 function Kept.open(job, outside, parts, columns)

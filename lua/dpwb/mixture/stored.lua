@@ -1,11 +1,15 @@
 -- Fits, grids and predictions as a checkpoint keeps them: in terms that do not depend on the engine,
 -- so that later versions can read them. docs/clusters.md describes the format.
-local Fit = require "dpwb.mixture.object"
 local Frame = require "dpwb.data.frame"
-local Grid = require "dpwb.mixture.grid"
-local Prediction = require "dpwb.mixture.prediction"
 local saved = require "dpwb.mixture.saved"
 local training = require "dpwb.mixture.training"
+
+---@class dpwb.Fit
+local Fit = require "dpwb.mixture.object"
+---@class dpwb.Grid
+local Grid = require "dpwb.mixture.grid"
+---@class dpwb.Prediction
+local Prediction = require "dpwb.mixture.prediction"
 
 ---@class dpwb.StoredRows
 ---@field names string[]
@@ -98,7 +102,8 @@ function Grid.__restore(stored)
   for _, fit in ipairs(stored.fits) do
     estimates[fit.cell] = Fit.__restore(fit)._state -- which has all the fields of an estimate
   end
-  return Grid.new { cells = stored.cells, data = restore_rows(stored.rows), estimates = estimates }
+  local data = restore_rows(stored.rows)
+  return Grid.new { cells = stored.cells, data = data, estimates = estimates, options = {} }
 end
 
 ---@param prediction dpwb.Prediction
