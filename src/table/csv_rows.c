@@ -117,6 +117,12 @@ static char *respell_unquoted(Respelling *state, char separator, char c, char *o
 static Text respell(CsvRows *rows, Text text) {
   if (rows->dialect.separator != ' ' && !rows->dialect.has_escapes) return text;
   Respelling *state = &rows->respelling;
+  bool is_plain_line = !state->is_in_quotes && text.start[text.size - 1] == '\n' &&
+                       !memchr(text.start, '"', text.size) && !memchr(text.start, '\t', text.size);
+  if (is_plain_line) {
+    *state = (Respelling){.bytes = state->bytes};
+    return text;
+  }
   char *start = buffer_reserve(&state->bytes, text.size + 1);
   rows->is_out_of_memory |= !start;
   if (!start) return text;
@@ -159,21 +165,26 @@ Status csv_rows_next(Run *run, CsvRows *rows, Text *input) {
   return status;
 }
 
+// A spreadsheet pads a footnote with separators. A sample's name is seldom a sentence.
+static bool is_sentence(Text text) {
+  if (!text.size || !memchr(text.start, ' ', text.size)) return false;
+  return memchr(text.start, ':', text.size) || text.start[text.size - 1] == '.';
+}
+
+static bool has_number(const CsvRows *rows) {
+  for (size_t j = 0; j < rows->width; j++)
+    if (cell_read(csv_rows_field(rows, j), &(CellRules){0}).kind == CELL_NUMBER) return true;
+  return false;
+}
+
 bool csv_rows_is_remark(const CsvRows *rows, size_t fewest_fields, bool follows_gap) {
+  if (!fewest_fields) return false;
   Text first = csv_rows_field(rows, 0);
   bool is_short = rows->field_count < fewest_fields;
-  bool is_spaced = rows->dialect.separator == ' ';
-  if (is_short && rows->width == 1 && text_is_rule(first)) return true;
-  if (text_starts_with(first, "# ") && is_short) return true;
-  if (text_equals(first, text_of("#")) && (is_short || is_spaced) && fewest_fields) return true;
-  // A spreadsheet pads a footnote with separators; a sample's name is seldom a sentence.
-  bool is_sentence = fewest_fields > 1 && rows->width == 1 &&
-                     memchr(first.start, ' ', first.size) &&
-                     (memchr(first.start, ':', first.size) || first.start[first.size - 1] == '.');
-  if (!follows_gap || !(is_short || is_sentence)) return false;
-  for (size_t j = 0; j < rows->width; j++)
-    if (cell_read(csv_rows_field(rows, j), &(CellRules){0}).kind == CELL_NUMBER) return false;
-  return true;
+  bool is_alone = rows->width == 1 && fewest_fields > 1;
+  if (rows->dialect.separator == ' ' && text_equals(first, text_of("#"))) return true;
+  if (is_short && (text_starts_with(first, "# ") || (is_alone && text_is_rule(first)))) return true;
+  return follows_gap && (is_short || (is_alone && is_sentence(first))) && !has_number(rows);
 }
 
 void csv_rows_release(CsvRows *rows) {

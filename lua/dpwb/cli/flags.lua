@@ -12,10 +12,16 @@ function flags.reject(format, ...)
   error { wrong_call = format:format(...) }
 end
 
+---@param name string
+---@return string
+local function spell(name)
+  return "--" .. name:gsub("_", "-")
+end
+
 ---@param option dpwb.Option
 ---@return string
 function flags.name(option)
-  return "--" .. option[1]:gsub("_", "-")
+  return spell(option[1])
 end
 
 -- The options of modules for which a command has a flag of another name.
@@ -24,7 +30,7 @@ local RENAMED = { row_weights = "weights", text = "drop" }
 ---@param name string
 ---@return string
 local function flag_for(name)
-  return flags.name { RENAMED[name] or name }
+  return spell(RENAMED[name] or name)
 end
 
 ---@type dpwb.Dialect

@@ -67,18 +67,22 @@ end
 ---@return dpwb.ColumnMatch
 local function find_columns(wanted, file)
   local match = match_columns(wanted, file:names())
+  if #match.absent < #wanted or file.settings.transpose ~= nil then return match end
+  file.settings.transpose = true
+  local is_table, names = pcall(file.names, file)
+  local transposed = is_table and match_columns(wanted, names)
+  return transposed and not transposed.absent[1] and transposed or match
+end
+
+---@param match dpwb.ColumnMatch
+---@param name string of the file
+local function check_match(match, name)
   local absent = match.absent
-  if not absent[1] then return match end
-  if #absent == #wanted and file.settings.transpose == nil then
-    file.settings.transpose = true
-    local is_table, names = pcall(file.names, file)
-    local turned = is_table and match_columns(wanted, names)
-    if turned and not turned.absent[1] then return turned end
-  end
+  if not absent[1] then return end
   local hint = schema.suggestion(absent[1], match.others):gsub("did you mean", "is it the file's")
   local count = text.count(#absent, "column")
   local listed = text.list(absent, text.REPORT_WIDTH)
-  return fail("%s lacks %s of the model: %s%s", file.settings.name, count, listed, hint)
+  fail("%s lacks %s of the model: %s%s", name, count, listed, hint)
 end
 
 ---Each row's label, unless the row is atypical or has no cell. Such a row has no typicality either.
@@ -161,7 +165,7 @@ local function as_flags(reading)
   local words = {}
   for name, value in pairs(reading) do
     local shown = type(value) == "table" and table.concat(value, ",") or tostring(value)
-    table.insert(words, ("%s %s"):format(flags.name { name }, text.clean(shown)))
+    table.insert(words, flags.DIALECT.setting(name, text.clean(shown)))
   end
   return words[1] and table.concat(words, " ") or "the defaults"
 end
@@ -180,6 +184,7 @@ local function run(options, model_path, path)
   end
   local file <close> = sheet.open(path, options, fit.reading)
   local match = find_columns(fit.columns, file)
+  check_match(match, file.settings.name)
   local source = file:read(match.others, true)
   local prediction =
     fit:predict(Frame.new(fit.columns, source.frame:select(match.matched)._columns))
