@@ -154,7 +154,21 @@ static bool read_grouped(Text text, char mark, Cell *cell) {
   return true;
 }
 
+// Japanese and Chinese keyboards type digits and marks as U+FF0B to U+FF19, in the order of ASCII.
+// Returns the text in ASCII, in `ascii`, if that is all it holds.
+static Text without_full_width(Text text, char ascii[NUMBER_TEXT_SIZE]) {
+  size_t size = 0;
+  for (Text rest = text; rest.size; rest = text_after(rest, strlen("０"))) {
+    if (rest.size < strlen("０") || !text_starts_with(rest, "\xef\xbc") || size == NUMBER_TEXT_SIZE)
+      return text;
+    ascii[size++] = (char)(rest.start[2] - "０"[2] + '0');
+  }
+  return size ? (Text){ascii, size} : text;
+}
+
 static bool read_number(Text text, char decimal, Cell *cell) {
+  char ascii[NUMBER_TEXT_SIZE];
+  if (*text.start == *"０") text = without_full_width(text, ascii);
   size_t minus = prefix_size(text, minus_signs);
   text = text_after(text, minus ? minus : *text.start == '+');
   if (!text.size || !(leading_digits(text) || *text.start == '.' || *text.start == ','))

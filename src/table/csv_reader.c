@@ -251,7 +251,7 @@ static Status parse_transposed(Run *run, CsvReader *reader, CsvHead file) {
   if (status) return status;
   buffer_release(&reader->head);
   snprintf(reader->transposed_name, sizeof reader->transposed_name, "%s after transposing",
-           csv_excerpt(text_of(options->name)).text);
+           options->name);
   options->name = reader->transposed_name;
   options->separator = csv_copy_separator(layout.dialect.separator);
   options->has_skip = true;

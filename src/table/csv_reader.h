@@ -24,11 +24,11 @@ typedef struct {
 
   Buffer head; // the file's start, until the layout is known
   bool has_layout, is_settled;
-  bool follows_gap;          // the last line was empty, or a remark
-  bool has_sample_names;     // in the first column, which was the header before transposing
-  size_t notes_left;         // of the rows between the names and the data
-  size_t trailing_gaps;      // empty lines that are the last rows so far, in a table of one column
-  char transposed_name[256]; // for messages
+  bool follows_gap;      // the last line was empty, or a remark
+  bool has_sample_names; // in the first column, which was the header before transposing
+  size_t notes_left;     // of the rows between the names and the data
+  size_t trailing_gaps;  // empty lines that are the last rows so far, in a table of one column
+  char transposed_name[RUN_MESSAGE_SIZE]; // for messages
   size_t head_lines, capacity;
   size_t fewest_fields; // that a row may have
   CsvRows rows;

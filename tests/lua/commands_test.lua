@@ -98,12 +98,12 @@ end
 
 t.test("a column of numbers is left out only on proof", function()
   local measured = "Visits per year;Defects per batch;Red Label;Cell number;Lines of code;Lipid;"
-    .. "Years;Reaction time;Time (s);Heat index;Sample mass;Pipe ID (mm);Blood group count;rpm"
+    .. "Years;Reaction time;Time (s);Heat index;Sample mass;Pipe ID (mm);Blood group count;Sales to date"
   for name in measured:gmatch "[^;]+" do
     assert(is_used(name, "20{third}{third}"), name)
   end
   local named = "id;ID;Sample ID;sample_no;Sample #;sampleid;PatientID;customer_id;Subject;"
-    .. "Lot Number;id_plant;ZIP code;Unnamed: 0;Class;true label;group_id;Year;Harvest year;time"
+    .. "Lot Number;id_plant;ZIP code;Unnamed: 0;Class;true label;group_id;Year;Harvest year;time;Order date"
   for name in named:gmatch "[^;]+" do
     assert(not is_used(name, "20{third}{third}"), name)
   end

@@ -52,6 +52,7 @@ local SAME_AS_CLEAN = {
   ["R's write.table"] = '"oil","acid","wax"\n"1","A",0.25,1200\n"2","B",1.5,87\n"3","C",-3.125,40\n',
   ["pandas' index"] = ",oil,acid,wax\n0,A,0.25,1200\n1,B,1.5,87\n2,C,-3.125,40\n",
   ["other spellings"] = 'oil,acid,wax\nA,+.25,"1,200.0"\nB,15E-1,87.\nC,−3.125,4e1\n',
+  ["full-width digits"] = CLEAN:gsub("%-3.125", "－３．１２５"),
   ["spaces in thousands"] = GERMAN:gsub("1200", "1\u{A0}200"),
 }
 

@@ -31,7 +31,7 @@ local KINDS_OF_CLASS = set_of "actual class cluster group known predicted sample
 local YEARS = set_of "year yr vintage jahr année annee año anno"
 local TIMES = set_of "date datetime time timestamp"
 local KINDS_OF_TIME = set_of "birth collection date elapsed harvest model sample sampling unix"
-local RATIO_WORDS = set_of "per by of in a each last this"
+local RATIO_WORDS = set_of "per by of in to a each last this"
 
 -- What spectra run along. The second kind may also be measured, or number the samples.
 local AXES = set_of [[
@@ -116,7 +116,9 @@ end
 ---@return boolean has_unit as a measured duration has too
 function column_names.says_time(name)
   local words, has_unit = words_of(name)
-  return TIMES[table.concat(words)] or is_pair(words, KINDS_OF_TIME, TIMES), has_unit
+  local is_moment = TIMES[words[#words]] and words[#words] ~= "time" and not is_ratio(words)
+  local is_time = is_moment or TIMES[table.concat(words)] or is_pair(words, KINDS_OF_TIME, TIMES)
+  return is_time, has_unit
 end
 
 ---Whether it names what a spectrum runs along, with or without a unit.
