@@ -51,6 +51,13 @@ function column.standardized(numbers, center, scale) end
 ---@return dpwb.Moments[]
 function column.moments(data, weights) end
 
+---The positions of columns that follow from the others, as a set.
+---@param data dpwb.Data
+---@param weights dpwb.Sequence?
+---@param moments table<"count"|"mean"|"variance", dpwb.Sequence> of the columns
+---@return table<integer, true>
+function column.dependent(data, weights, moments) end
+
 ---Each column's weighted sum of products with the one at `position`, after centring and scaling.
 ---@param data dpwb.Data without missing cells
 ---@param position integer

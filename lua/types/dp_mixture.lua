@@ -13,7 +13,7 @@ local dp_mixture = {}
 ---@return dpwb.Sequence?
 function dp_mixture.repeats(data) end
 
----Either method's result holds `dependent_column`, or `wild_column` and `wild_value`, in place of a
+---Either method's result holds `wild_column` and `wild_value`, in place of a
 ---fit if there is such a column. A diagonal covariance comes as its variances.
 ---@param data dpwb.Data
 ---@param options table

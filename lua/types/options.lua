@@ -89,7 +89,7 @@
 ---@field factors? integer|integer[] # Only these numbers of factors.
 
 ---@class dpwb.GridFrameOptions
----@field truth? dpwb.Sequence # Each row's true class, which adds the column ari.
+---@field truth? dpwb.Sequence # Each row's true class, which adds the column ari. Rows whose class was known do not count.
 
 ---@class dpwb.MapOptions
 ---@field only? integer|integer[] # Runs just the items at these positions, each with the stream that it has in a full run. The results are then theirs alone, in this order.

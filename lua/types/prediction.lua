@@ -7,7 +7,7 @@ local prediction = {}
 ---@field distances dpwb.Sequence squared Mahalanobis, to the labelled component
 ---@field dimensions dpwb.Sequence the number of cells present
 
----src/mixture/typicality.h explains these. All are native numbers.
+---src/mixture/predict/typicality.h explains these. All are native numbers.
 ---@class dpwb.Calibration
 ---@field scales dpwb.Sequence
 ---@field inverse_df dpwb.Sequence
@@ -15,7 +15,8 @@ local prediction = {}
 ---@field levels dpwb.Sequence
 
 ---The outputs whose keys are true in `wanted`: labels, posterior, log_density, distances,
----dimensions, scores, sizes and imputed. `wanted.names` are what the labels read as. The output
+---dimensions, scores, sizes, cell_counts and imputed. `wanted.names` are what the labels read as,
+---and `wanted.unmeasured`, which needs the labels, lists the columns that each never had. The output
 ---`is_finite` is false if the log-likelihood has overflowed.
 ---@param data dpwb.Data
 ---@param mixture dpwb.NativeMixture
@@ -24,7 +25,7 @@ local prediction = {}
 function prediction.assign(data, mixture, wanted) end
 
 ---@param mixture dpwb.NativeMixture
----@param options table rows, center and scale; perhaps names and seed
+---@param options table rows, center and scale; perhaps names, unmeasured and seed
 ---@return dpwb.Sequence[] columns
 ---@return dpwb.Sequence labels
 function prediction.draw(mixture, options) end

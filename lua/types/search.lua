@@ -3,6 +3,9 @@
 -- Sizes and the ranges of codes are trusted: lua/dpwb/mixture checks them.
 local search = {}
 
+---@type number
+search.SAME_OPTIMUM = nil
+
 ---With labels, a posterior or a warm start a model runs once. Either all requests of a search have
 ---one of these or none has, apart from hints.
 ---@class dpwb.NativeRequest: dpwb.NativeModel
@@ -11,12 +14,13 @@ local search = {}
 ---@field warm_start? dpwb.NativeMixture
 ---@field is_hint? boolean the warm start is an earlier optimum, there for its neighbours' sake
 
----The fields from `hits` on are there if the fit has a score.
+---The fields from `parameter_count` on are there if the fit has a score.
 ---@class dpwb.NativeAnswer
 ---@field status string
 ---@field starts integer
 ---@field column? integer the one to blame
 ---@field needed? integer rows
+---@field parameter_count? integer
 ---@field hits? integer
 ---@field loglik? number in standardized units, as the trace is
 ---@field log_certainty? number
@@ -31,7 +35,7 @@ local search = {}
 ---@param earlier_summary? userdata of the same data, which serves again if it can
 ---@return userdata summary which refers to the data
 ---@return dpwb.NativeAnswer[]
----@return table report
+---@return number count of the rows, for the criteria
 function search.run(data, requests, options, earlier_summary) end
 
 return search

@@ -6,6 +6,7 @@
 #include "bindings/sequence.h"
 #include "bindings/session.h"
 #include "bindings/shards.h"
+#include "data/relations.h"
 #include <math.h>
 #include <string.h>
 
@@ -270,6 +271,29 @@ static int moments(lua_State *L) {
   return 1;
 }
 
+// dependent(data, weights, moments) -> set
+static int dependent(lua_State *L) {
+  Arena *arena = binding_push_arena(L);
+  Dataset data = shards_dataset(L, 1, arena);
+  const double *weights = shards_values(L, 2, data.shard);
+  const double *counts = field_numbers(L, 3, "count", NULL);
+  const double *means = field_numbers(L, 3, "mean", NULL);
+  const double *variances = field_numbers(L, 3, "variance", NULL);
+  Moments *known = arena_alloc(arena, data.columns, sizeof *known);
+  bool *is_dependent = arena_alloc(arena, data.columns, sizeof *is_dependent);
+  binding_check_arena(L, arena);
+  for (int j = 0; j < data.columns; j++)
+    known[j] = (Moments){.count = counts[j], .mean = means[j], .variance = variances[j]};
+  binding_check(L, relations_find(session_run(L), &data, weights, known, is_dependent));
+  lua_newtable(L);
+  for (int j = 0; j < data.columns; j++) {
+    if (!is_dependent[j]) continue;
+    lua_pushboolean(L, true);
+    lua_rawseti(L, -2, j + 1);
+  }
+  return 1;
+}
+
 static int products(lua_State *L) {
   const double *weights = lua_isnoneornil(L, 3) ? NULL : sequence_numbers(L, 3, NULL);
   Arena *arena = binding_push_arena(L);
@@ -294,12 +318,19 @@ static int last_key(lua_State *L) {
 
 int open_column(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"numbers", numbers},     {"texts", texts},
-      {"labels", labels},       {"levels", levels},
-      {"of_matrix", of_matrix}, {"first_infinite", first_infinite},
-      {"missing", missing},     {"standardized", standardized},
-      {"moments", moments},     {"last_key", last_key},
-      {"products", products},   {NULL, NULL},
+      {"numbers", numbers},
+      {"texts", texts},
+      {"labels", labels},
+      {"levels", levels},
+      {"of_matrix", of_matrix},
+      {"first_infinite", first_infinite},
+      {"missing", missing},
+      {"standardized", standardized},
+      {"moments", moments},
+      {"dependent", dependent},
+      {"last_key", last_key},
+      {"products", products},
+      {NULL, NULL},
   };
   luaL_newlib(L, functions);
   return 1;

@@ -31,13 +31,11 @@ static bool prepare(lua_State *L, Arena *arena, Dataset *data, Setting *setting)
   binding_check(L, setting_new(session_run(L), arena, data, &choice, setting));
   lua_newtable(L);
   set_numbers(L, "widths", setting->widths, data->columns);
-  if (setting->dependent_column >= 0)
-    set_integer(L, "dependent_column", setting->dependent_column + 1);
   if (setting->wild_column >= 0) {
     set_integer(L, "wild_column", setting->wild_column + 1);
     set_number(L, "wild_value", setting->wild_value);
   }
-  return setting->dependent_column < 0 && setting->wild_column < 0;
+  return setting->wild_column < 0;
 }
 
 static void set_components(lua_State *L, const Dataset *data, const Estimate *estimate) {

@@ -8,6 +8,7 @@
 #include "mixture/predict/assign.h"
 #include "mixture/predict/draw.h"
 #include "mixture/predict/typicality.h"
+#include "mixture/predict/unmeasured.h"
 #include <math.h>
 #include <string.h>
 
@@ -42,13 +43,37 @@ static void impute_in_data_units(const Dataset *data, double **imputed) {
         imputed[j][i] = data->center[j] + data->scale[j] * imputed[j][i];
 }
 
-// A row's density is over the cells that it has.
-static void to_data_units(const Dataset *data, double *log_density) {
+// A row's density is over the cells that it has, in the columns that every component had.
+static void to_data_units(const Dataset *data, const bool *is_unmeasured, int groups,
+                          double *log_density) {
   for (int j = 0; j < data->columns; j++) {
     double log_scale = log(data->scale[j]);
+    if (is_unmeasured)
+      for (int g = 0; g < groups; g++) log_scale *= !is_unmeasured[g * data->columns + j];
     const double *values = data->values[j];
     for (size_t i = 0; i < data->rows; i++) log_density[i] -= isnan(values[i]) ? 0 : log_scale;
   }
+}
+
+// The field `unmeasured` of the table at `index` as groups x columns, or NULL.
+static const bool *check_unmeasured(lua_State *L, int index, const Form *form, Arena *arena) {
+  int top = lua_gettop(L);
+  bool *is_unmeasured = NULL;
+  if (lua_getfield(L, index, "unmeasured"))
+    is_unmeasured = arena_alloc(arena, form->groups, form->columns);
+  binding_check_arena(L, arena);
+  for (int g = 0; is_unmeasured && g < form->groups; g++) {
+    lua_geti(L, top + 1, g + 1);
+    for (lua_Integer k = 1; lua_geti(L, -1, k); k++) {
+      lua_Integer column = luaL_checkinteger(L, -1) - 1;
+      luaL_argcheck(L, column >= 0 && column < form->columns, index, "there is no such column");
+      is_unmeasured[(size_t)g * form->columns + column] = true;
+      lua_pop(L, 1);
+    }
+    lua_pop(L, 2);
+  }
+  lua_settop(L, top);
+  return is_unmeasured;
 }
 
 // assign(data, mixture, wanted) -> outputs
@@ -72,11 +97,23 @@ static int assign(lua_State *L) {
   }
   shards_mark(L, -1, rows.data.shard);
   assignment.sizes = make_output(L, "sizes", mixture.form.groups, 0);
-  binding_check(L, mixture_assign(session_run(L), &rows, &mixture, &assignment));
-  if (assignment.log_density) to_data_units(&rows.data, assignment.log_density);
+  assignment.cell_counts = make_output(L, "cell_counts", mixture.form.groups, rows.data.columns);
+  const bool *is_unmeasured = check_unmeasured(L, 3, &mixture.form, arena);
+  Run *run = session_run(L);
+  binding_check(L, is_unmeasured
+                       ? unmeasured_assign(run, &rows, &mixture, is_unmeasured, &assignment)
+                       : mixture_assign(run, &rows, &mixture, &assignment));
+  if (assignment.log_density)
+    to_data_units(&rows.data, is_unmeasured, mixture.form.groups, assignment.log_density);
   if (assignment.answers.imputed) impute_in_data_units(&rows.data, assignment.answers.imputed);
   set_boolean(L, "is_finite", isfinite(assignment.loglik));
   return 1;
+}
+
+static void blank_unmeasured(const Draws *draws, size_t columns, const bool *is_unmeasured) {
+  for (size_t j = 0; j < columns; j++)
+    for (size_t i = 0; i < draws->rows; i++)
+      if (is_unmeasured[draws->labels[i] * columns + j]) draws->values[j][i] = NAN;
 }
 
 // draw(mixture, options) -> columns, labels
@@ -90,6 +127,8 @@ static int draw(lua_State *L) {
   draws.values = columns_push(L, draws.rows, mixture.form.columns, arena);
   draws.labels = push_labels(L, draws.rows, 2);
   binding_check(L, mixture_draw(session_run(L), &mixture, &stream, &draws));
+  const bool *is_unmeasured = check_unmeasured(L, 2, &mixture.form, arena);
+  if (is_unmeasured) blank_unmeasured(&draws, mixture.form.columns, is_unmeasured);
   return 2;
 }
 

@@ -17,11 +17,14 @@ static const char *const STATUS_NAMES[] = {
     [FIT_EMPTIED] = "emptied",
     [FIT_COLLAPSED] = "collapsed",
     [FIT_TOO_FEW_ROWS] = "too_few_rows",
-    [FIT_ON_TIES] = "on_ties",
+    [FIT_THIN] = "thin",
+    [FIT_ON_ROUNDING] = "on_rounding",
+    [FIT_ON_HEAP] = "on_heap",
+    [FIT_ON_COPIES] = "on_copies",
+    [FIT_COINCIDING] = "coinciding",
     [FIT_TOO_MANY_GROUPS] = "too_many_groups",
     [FIT_TOO_MANY_FACTORS] = "too_many_factors",
     [FIT_TOO_LITTLE_DATA] = "too_little_data",
-    [FIT_DEPENDENT_COLUMN] = "dependent_column",
     [FIT_OUTRUN] = "no_start",
 };
 
@@ -38,19 +41,8 @@ static int release_summary(lua_State *L) {
   return 0;
 }
 
-static const Moments *check_moments(lua_State *L, int columns, Arena *arena) {
-  Moments *moments = arena_alloc(arena, columns, sizeof *moments);
-  binding_check_arena(L, arena);
-  const double *means = field_numbers(L, DATA, "means", NULL);
-  const double *variances = field_numbers(L, DATA, "variances", NULL);
-  for (int j = 0; j < columns; j++)
-    moments[j] = (Moments){.mean = means[j], .variance = variances[j]};
-  return moments;
-}
-
 static bool is_same_design(SampleDesign a, SampleDesign b) {
-  return a.size == b.size && a.for_dense == b.for_dense &&
-         memcmp(&a.stream, &b.stream, sizeof a.stream) == 0;
+  return a.size == b.size && memcmp(&a.stream, &b.stream, sizeof a.stream) == 0;
 }
 
 // Pushes the earlier summary if it has this design, and otherwise a new one.
@@ -63,9 +55,9 @@ static const DataSummary *push_summary(lua_State *L, SampleDesign design) {
   kept = binding_push_owner(L, sizeof *kept, SUMMARY_TYPE, release_summary);
   kept->design = design;
   Rows rows = rows_check(L, DATA, DATA, &kept->arena);
-  const Moments *moments = check_moments(L, rows.data.columns, &kept->arena);
-  binding_check(L,
-                summary_take(session_run(L), &kept->arena, &rows, moments, design, &kept->summary));
+  const double *variances = field_numbers(L, DATA, "variances", NULL);
+  binding_check(
+      L, summary_take(session_run(L), &kept->arena, &rows, variances, design, &kept->summary));
   return &kept->summary;
 }
 
@@ -95,6 +87,7 @@ static void push_answer(lua_State *L, const FitRequest *request) {
   if (outcome->status.column >= 0) set_integer(L, "column", outcome->status.column + 1);
   if (outcome->status.needed > 0) set_integer(L, "needed", (lua_Integer)outcome->status.needed);
   if (!fit_has_score(outcome->status)) return;
+  set_integer(L, "parameter_count", (lua_Integer)request->parameter_count);
   set_integer(L, "hits", result->hits);
   set_number(L, "loglik", outcome->loglik);
   set_number(L, "log_certainty", result->log_certainty);
@@ -140,7 +133,7 @@ static SearchOptions check_options(lua_State *L, Observer *observer) {
   };
 }
 
-// run(data, requests, options, earlier_summary) -> summary, answers, report
+// run(data, requests, options, earlier_summary) -> summary, answers, count
 static int run(lua_State *L) {
   lua_settop(L, EARLIER_SUMMARY);
   Arena *arena = binding_push_arena(L);
@@ -157,7 +150,6 @@ static int run(lua_State *L) {
   SearchOptions options = check_options(L, &observer);
   const DataSummary *summary =
       push_summary(L, search_sample_design(requests, count, dataset_total_rows(&data), &options));
-  if (summary->copy >= 0) count = 0;
   Status status = search_run(session_run(L), arena, summary, &options, requests, count);
   if (observer.has_failed) return lua_error(L);
   binding_check(L, status);
@@ -166,15 +158,13 @@ static int run(lua_State *L) {
     push_answer(L, &requests[i]);
     lua_seti(L, -2, (lua_Integer)i + 1);
   }
-  lua_newtable(L);
-  set_number(L, "count", summary->whole.count);
-  if (summary->copy >= 0) set_integer(L, "copy", summary->copy + 1);
-  if (summary->copy >= 0) set_integer(L, "original", summary->original + 1);
+  lua_pushnumber(L, summary->whole.count);
   return 3;
 }
 
 int open_search(lua_State *L) {
   static const luaL_Reg functions[] = {{"run", run}, {NULL, NULL}};
   luaL_newlib(L, functions);
+  set_number(L, "SAME_OPTIMUM", SAME_OPTIMUM);
   return 1;
 }

@@ -2,10 +2,14 @@
 
 #include "parallel/blocks.h"
 #include "parallel/threads.h"
+#include <float.h>
 #include <math.h>
 
 enum { WEIGHT, SUM, SQUARES, SUMS_PER_COLUMN };
 enum { CHAINS = 8, PREFETCH_ROWS = 256 };
+
+// What the rounding of a mean can leave of equal values, relatively.
+static const double CONSTANT_FRACTION = 1e-10;
 
 enum { SCAN_ROWS = 16 * BLOCK_ROWS };
 
@@ -96,6 +100,19 @@ static void add_deviations(void *context, size_t first, size_t count, int worker
   }
 }
 
+// Only values this small can differ by less than a square can hold.
+static const double TINY = 1e-130;
+
+static bool has_tiny_differences(const Dataset *data, const double *weights, int column,
+                                 double mean) {
+  if (!(fabs(mean) < TINY)) return false;
+  bool differs = false;
+  for (size_t i = 0; i < data->rows && !differs; i++)
+    differs = (!weights || weights[i] > 0) &&
+              fabs(data->values[column][i] - mean) > CONSTANT_FRACTION * fabs(mean);
+  return shard_any(data->shard, differs);
+}
+
 // The corrected two-pass algorithm (Chan, Golub and LeVeque 1983).
 Status dataset_moments(Run *run, const Dataset *data, const double *weights, Moments *moments) {
   SCOPED Arena arena = {0};
@@ -111,11 +128,14 @@ Status dataset_moments(Run *run, const Dataset *data, const double *weights, Mom
     for (int j = 0; j < data->columns; j++) {
       const double *own = sums + (size_t)j * SUMS_PER_COLUMN;
       double shift = own[SUM] / own[WEIGHT], squares = own[SQUARES] - shift * own[SUM];
-      bool is_constant = isfinite(own[SQUARES]) && squares <= 1e-10 * own[SQUARES];
+      bool is_constant = isfinite(own[SQUARES]) && squares <= CONSTANT_FRACTION * own[SQUARES];
       moments[j] = (Moments){own[WEIGHT], moments[j].mean + shift,
                              is_constant ? 0 : squares / (own[WEIGHT] - 1)};
     }
   }
+  for (int j = 0; j < data->columns; j++)
+    if (moments[j].variance == 0 && has_tiny_differences(data, weights, j, moments[j].mean))
+      moments[j].variance = DBL_TRUE_MIN;
   return STATUS_OK;
 }
 

@@ -43,7 +43,7 @@ bool values_are_finite(Run *run, const double *values, size_t count);
 typedef struct {
   double count;    // the weight of the cells that are present
   double mean;     // NaN if none is
-  double variance; // with divisor count - 1; exactly 0 if all are equal
+  double variance; // with divisor count - 1; exactly 0 if, and only if, all are equal
 } Moments;
 
 // The moments of each column's raw values. `weights` are frequencies, or NULL. O(rows x columns).

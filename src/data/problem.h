@@ -10,5 +10,6 @@ typedef struct {
   double distinct;        // how many rows differ from one another, at most
   const double *variance; // of each column, in standardized units
   const Ties *ties;       // of each column
-  int dependent_column;   // one that is a linear function of others, or -1
+  // For each known class, how many of these rows are known to be of it.
+  const double *class_rows;
 } Problem;

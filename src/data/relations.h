@@ -1,8 +1,14 @@
-// Linear relations among a sample's columns, which leave a full covariance little or no room.
+// Columns that follow from others: a copy in other units, a total, the last of some fractions. Each
+// adds nothing to the rest, and leaves a covariance little or no room.
 #pragma once
 
-#include "data/sample.h"
+#include "data/dataset.h"
 
-// Sets `dependent` to the first column, in the data's own order, that follows exactly from those
-// before it, or to -1. It is -1 too if the complete rows are too few to tell. O(rows x columns^2).
-Status relations_find(Run *run, const Sample *sample, int *dependent);
+// Marks columns whose removal leaves no such relation. A relation is sought in a sample, and counts
+// only if it holds in every row, exactly or within the cells' rounding. With more columns than the
+// complete rows can tell apart, or than a full covariance takes, only copies are found.
+//
+// `moments` are those of the raw columns, none of them constant. Rows of weight 0 do not count.
+// O(columns^3), and O(rows x columns) for each relation.
+Status relations_find(Run *run, const Dataset *data, const double *weights, const Moments *moments,
+                      bool *is_dependent);

@@ -13,6 +13,9 @@ enum {
 // In standard deviations: values that differ by less differ only by the rounding of arithmetic.
 static const double SAME_VALUE = 1e-14;
 
+// Gaps that differ by less than this, relatively, are one step in other units.
+static const double SAME_STEP = 1e-4;
+
 // In recording steps: between one, which is the next value, and two.
 static const double NEIGHBOUR_STEPS = 1.5;
 
@@ -44,8 +47,8 @@ static size_t count_values(const double *values, const double *weights, size_t c
 static void keep_if_higher(Spike *spikes, Spike spike) {
   Spike *lowest = spikes;
   for (int k = 1; k < SPIKES; k++)
-    if (spikes[k].share < lowest->share) lowest = &spikes[k];
-  if (spike.share > lowest->share) *lowest = spike;
+    if (spikes[k].fraction < lowest->fraction) lowest = &spikes[k];
+  if (spike.fraction > lowest->fraction) *lowest = spike;
 }
 
 // From the narrowest range that holds a fifth of the values, which ordinary data keeps well above
@@ -65,25 +68,39 @@ static double gap_at_rank(Bar *bars, size_t distinct, size_t rank) {
   return gsl_stats_select(&bars->value, sizeof *bars / sizeof(double), distinct - 1, rank);
 }
 
+// Chance gives a few rows one value.
+static const double LEAST_SPIKE_ROWS = 4;
+
 static void find_spikes(const Bar *bars, size_t distinct, Spike *spikes) {
   double total = 0;
   for (size_t i = 0; i < distinct; i++) total += bars[i].weight;
   for (size_t i = 0; i < distinct; i++) {
     double beside = fmax(i ? bars[i - 1].weight : 0, i + 1 < distinct ? bars[i + 1].weight : 0);
-    if (bars[i].weight >= SPIKE_HEIGHT * beside)
-      keep_if_higher(spikes, (Spike){.value = bars[i].value, .share = bars[i].weight / total});
+    if (bars[i].weight >= fmax(SPIKE_HEIGHT * beside, LEAST_SPIKE_ROWS))
+      keep_if_higher(spikes, (Spike){.value = bars[i].value, .fraction = bars[i].weight / total});
   }
+}
+
+// The smallest gap between values is their step if it recurs, or if most values are tied. Otherwise
+// it is the chance of two unrounded values, and this returns 0.
+static double find_step(const Bar *bars, size_t distinct, size_t count) {
+  double step = INFINITY;
+  size_t recurrences = 0;
+  for (size_t i = 1; i < distinct; i++) step = fmin(step, bars[i].value - bars[i - 1].value);
+  for (size_t i = 1; i < distinct; i++)
+    recurrences += bars[i].value - bars[i - 1].value < (1 + SAME_STEP) * step;
+  return distinct > 1 && (recurrences > 1 || 2 * distinct <= count) ? step : 0;
 }
 
 Ties ties_find(const double *values, const double *weights, size_t count, double variance,
                double *work) {
   Bar *bars = (Bar *)work;
   size_t distinct = count_values(values, weights, count, SAME_VALUE * sqrt(variance), bars);
-  Ties ties = {.bulk = bulk_variance(bars, distinct, variance)};
+  Ties ties = {.bulk = bulk_variance(bars, distinct, variance),
+               .step = find_step(bars, distinct, count)};
   find_spikes(bars, distinct, ties.spikes);
-  double step = gap_at_rank(bars, distinct, 0);
   // A column of very few values is coarse as a whole, and must not disqualify every component.
-  if (distinct > 1) ties.grain = fmin(step * step / 12, variance / 10);
+  ties.grain = fmin(ties.step * ties.step / 12, variance / 10);
   return ties;
 }
 

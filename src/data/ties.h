@@ -10,13 +10,14 @@
 // A value far more frequent than its neighbours, such as a detection limit.
 typedef struct {
   double value;
-  double share; // of all the weight; 0 if there is no such value
+  double fraction; // of all the weight; 0 if there is no such value
 } Spike;
 
 enum { SPIKES = 3 };
 
 typedef struct {
-  double grain; // the variance of rounding to the smallest step between values
+  double step;  // to which the values were rounded, or 0
+  double grain; // the variance of that rounding
   double bulk;  // the column's variance, or less where wild cells or vast gaps inflate that
   Spike spikes[SPIKES];
 } Ties;

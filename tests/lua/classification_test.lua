@@ -100,17 +100,69 @@ t.test(
   end
 )
 
-t.test(
-  "a class of one row fits where the covariance is shared, and has a reason elsewhere",
-  function()
-    local known = { table.unpack(wine:column "Class") }
-    known[1] = "Odd"
-    local grid = dpwb.mixture.grid(wine:drop "Class", { known = known, models = { "EEE", "VVV" } })
-    t.equal(grid:best().model, "EEE")
-    t.contains(grid.cells[2].reason, "group")
-    t.equal(#grid:best():predict(wine).typicality, 178)
+t.test("a class of one row takes the largest's covariance, and the others keep theirs", function()
+  local x, known = wine:drop "Class", { table.unpack(wine:column "Class") }
+  known[1] = "Odd"
+  local rest = dpwb.range(2, #x)
+  for _, model in ipairs { "VVV", "VVI", "teigen:UUUU", "pgmm:UUU" } do
+    local options = { model = model, factors = model == "pgmm:UUU" and 2 or nil, known = known }
+    local fit = dpwb.mixture.fit(x, options)
+    t.equal(names_of(fit), { "Barbera", "Barolo", "Grignolino", "Odd" })
+    t.near(fit.components[4].covariance, fit.components[3].covariance, 1e-9)
+    t.near(fit.components[4].mean, x:row(1), 1e-6)
+    options.known = wine:take(rest):column "Class"
+    local without = dpwb.mixture.fit(x:take(rest), options)
+    t.near(fit.components[1].covariance[1], without.components[1].covariance[1], 0.05)
+    local added = model == "teigen:UUUU" and 15 or 14 -- a weight, a mean and perhaps df
+    t.equal(fit.parameter_count, without.parameter_count + added)
+    t.equal(#fit:predict(wine).typicality, 178)
   end
-)
+end)
+
+-- Class b never had column 3, where a has values near 100 and c near 110.
+local function with_unmeasured_column()
+  local known = {}
+  local x = t.matrix(300, 3, function(i, j)
+    known[i] = ({ "a", "b", "c" })[i % 3 + 1]
+    if j < 3 then return dpwb.random.normal() + (known[i] == "b" and 3 or 0) end
+    return known[i] == "b" and 0 / 0 or dpwb.random.normal() + (known[i] == "a" and 100 or 110)
+  end)
+  return dpwb.mixture.fit(x, { model = "VVV", known = known })
+end
+
+t.test("a cell does not count for a class that never had its column, saved or not", function()
+  local fit, path = with_unmeasured_column(), t.file "unmeasured.json"
+  fit:save(path)
+  for _, model in ipairs { fit, dpwb.mixture.load(path) } do
+    t.equal(model.components[2].unmeasured, { "V3" })
+    local with = model:predict { { 3, 3, 20 }, { 1.4, 1.6, 110 } }
+    local without = model:predict { { 3, 3, 0 / 0 }, { 1.4, 1.6, 0 / 0 } }
+    t.equal(with.labels[1], "b")
+    t.near(with.typicality[1], without.typicality[1], 1e-12)
+    local b = without.posterior[2][2]
+    assert(b > 0.05 and b < 0.95)
+    t.near(with.posterior[2], { 0, b, 1 - b }, 1e-9, "the cell still tells a from c")
+    t.equal(model:impute({ { 3, 3, 0 / 0 } }):row(1)[3], 0 / 0)
+    local drawn, labels = model:sample(30)
+    for i, cell in ipairs(drawn:column(3)) do
+      t.equal(cell ~= cell, labels[i] == "b")
+    end
+  end
+end)
+
+t.test("rows of known class are not scored as predictions", function()
+  local truth, half = wine:column "Class", {}
+  for i, class in ipairs(truth) do
+    half[i] = i % 2 == 0 and class
+  end
+  local x = wine:select { "Ash", "Magnesium" }
+  local told = dpwb.mixture.grid(x, { models = "EEE", known = truth }):frame { truth = truth }
+  assert(told:column("ari")[1] ~= 1)
+  local grid, odd = dpwb.mixture.grid(x, { models = "EEE", known = half }), dpwb.range(1, #x, 2)
+  local both = wine:with("found", grid:best().labels):take(odd)
+  local wanted = dpwb.metrics.ari(both:column "found", both:column "Class")
+  t.near(grid:frame({ truth = truth }):column("ari")[1], wanted, 1e-12)
+end)
 
 t.test("wrong labels or too few groups are named", function()
   t.fails(function()

@@ -411,11 +411,11 @@ t.test("totals, second units and one of the shares are left out, even if rounded
     end
     return a, 100 - a - b - c, b, c, sum
   end
-  t.equal(left_out("a,rest,b,c,sum", shares), "rest, sum")
+  t.equal(left_out("a,rest,b,c,sum", shares), "c, sum")
   local found = left_out("sum,a,rest,b,c", function(...)
     return select(5, shares(...)), table.unpack({ shares(...) }, 1, 4)
   end)
-  t.equal(found, "sum, rest")
+  t.equal(found, "sum, c")
   found = left_out("a,b,total,c,kJ", function(a, b, c, i)
     return a, i % 9 > 0 and b, a + b, c, 4.184 * c
   end)
@@ -435,7 +435,7 @@ t.test("totals, second units and one of the shares are left out, even if rounded
 end)
 
 t.test("detection limits are read on request, and an unmeasured mean is not shown", function()
-  write("limits.csv", "x,y,z,water", "{x},{y},{y}{i},{y} mg", function(lines)
+  write("limits.csv", "x,y,z,water", "{x},{y},{i}.5,{y} mg", function(lines)
     for i = 2, #lines, 2 do
       lines[i] = lines[i]:gsub(",[^,]*", ",<0.5", 1)
     end

@@ -95,12 +95,11 @@ t.test("so is a row that is wild in many columns, which makes matrices nearly si
   end
 end)
 
-t.test("tiny values are clustered, with a note that their covariances underflow", function()
-  local source = [[local x = {}
-    for i = 1, 40 do x[i] = (i % 2 * 100 + math.sin(i)) * 1e-156 end
-    print(require("dpwb").dp.mixture(x, { method = "variational" }).sizes)]]
-  local output = t.shell("$DPWB run " .. t.file("tiny.lua", source) .. " 2>&1")
-  t.contains(output, "{20, 20}", "too small to square")
+t.test("a total is left out, and changes no cluster", function()
+  local x = iris:with("total", function(row)
+    return row[1] + row[2]
+  end)
+  t.equal(mixture(x, QUICK).labels, mixture(iris, QUICK).labels)
 end)
 
 t.test("rows that were written three times count once", function()
@@ -251,20 +250,17 @@ t.test("Ctrl-C stops each kind of long work", function()
 end)
 
 t.test("bad input is refused by its cause", function()
-  local summed = iris:with("sum", function(row)
-    return row[1] + row[2]
-  end)
   local wild = faithful:append(dpwb.data.frame({ { 1e30, 1e30 } }, faithful:names()))
   for _, case in ipairs {
     { dpwb.data.example("penguins"):numeric(), {}, "cannot take missing cells", "row 4" },
     { dpwb.data.example "iris", {}, 'column "Class" holds text' },
     { iris:with("same", 1), {}, 'column "same" is constant' },
-    { summed, {}, 'column "sum" is a linear function of others' },
     { wild, {}, 'column "eruptions" holds 1e+30' },
     { { 1 }, {}, "needs two rows" },
     { iris, { sweeps = 10, burn_in = 10 }, '"burn_in" must be below' },
     { iris, { method = "variational", chains = 2 }, 'needs method = "gibbs"' },
     { iris, { alpha = 0 }, '"alpha" must be above 0' },
+    { { 1e-170, 3e-170, 4e-170 }, {}, "too small to square" },
     { iris, { prior = { kapa = 1 } }, '"kappa"' },
     { iris, { prior = { df = 3 } }, "df must be above 3" },
     { iris, { prior = { mean = { 1, 2 } } }, "has 2 numbers, but the data has 4 columns" },

@@ -168,42 +168,96 @@ t.test("copies of a few rows end in reasons, not in NaN", function()
   end, "no spread")
 end)
 
-t.test("a constant or a copied column is named", function()
+t.test("a constant column is named, and so is one too small to square", function()
   t.fails(function()
     mixture.fit(iris:with("flat", 0.1))
-  end, '"flat"')
-  t.fails(function()
-    mixture.fit(iris:with("again", iris:column(2)))
-  end, '"again"', iris:names()[2])
-end)
-
-t.test("a total of other columns is named, and leaves no lesser model to win", function()
-  local x = iris:with("total", function(row)
-    return row[1] + row[2] + row[3]
-  end)
-  local grid = mixture.grid(x, { groups = 3 })
-  t.fails(function()
-    grid:best "bic"
-  end, '"total"', "leave it out")
-  t.contains(grid, '"total"')
-  t.equal(grid:best("bic", { model = "VVI" }).model, "VVI")
-end)
-
-t.test("so is a total that hardly varies, and one beside a missing cell", function()
-  local sum
-  local shares = generate(200, 4, function(_, j)
-    local share = j == 3 and 100 - sum + 0.01 * normal() or 30 + 5 * normal()
-    sum = (j == 1 and 0 or sum) + (j < 4 and share or 0)
-    return j < 4 and share or sum
-  end)
-  local holed = generate(200, 4, function(i, j)
-    return i == j and 0 / 0 or shares:row(i)[j]
-  end)
-  for _, x in ipairs { shares, holed } do
+  end, '"flat"', "constant")
+  for _, offset in ipairs { 0, 5.8 } do
     t.fails(function()
-      mixture.fit(x, { groups = 2 })
-    end, '"V4" follows exactly')
+      mixture.fit(iris:with("tiny", function(row)
+        return (row[1] - offset) * 1e-170
+      end))
+    end, '"tiny"', "too small to square")
   end
+end)
+
+-- mclust 6.0.0 gives this BIC. The setosa flowers have 29 of their 50 petal widths at 0.2.
+t.test("a frequent value that rounding explains is no reason to refuse a fit", function()
+  t.near(mixture.fit(iris, { model = "VVI", groups = 2 }).bic, -857.55, 0.05)
+end)
+
+t.test("unrounded values are never taken for tied ones", function()
+  local x = dpwb.data.simulate { rows = 20000, columns = 5, groups = 2, seed = 1 }
+  for seed = 1, 6 do
+    t.equal(mixture.fit(x, { model = "VVV", groups = 3, seed = seed }).groups, 3)
+  end
+  local level, slope
+  local spectra = generate(60, 12, function(i, j)
+    if j == 1 then
+      level, slope = normal() + i % 2 * 8, normal()
+    end
+    return level + slope * j / 12 + 1e-5 * normal()
+  end)
+  for _, model in ipairs { "EEE", "VVV", "pgmm:UUU" } do
+    local options = { model = model, groups = 2, factors = model == "pgmm:UUU" and 2 or nil }
+    t.equal(#mixture.fit(spectra, options).columns, 12)
+  end
+end)
+
+t.test("each way to sit on tied values has its own reason", function()
+  local function reason(x, initial)
+    return mixture.grid(x, { models = "V", initial = initial }).cells[1].reason
+  end
+  local ratings, heaped = {}, {}
+  for i = 1, 200 do
+    ratings[i] = i <= 100 and 10 + math.floor(3 * normal()) or i <= 193 and 30 or 31
+    heaped[i] = i <= 100 and 10 + 3 * normal() or i <= 190 and 30 or 30 + 0.1 * normal()
+  end
+  t.contains(reason(ratings, halves(100, 100)), "narrower than the rounding")
+  t.contains(reason(heaped, halves(100, 100)), "one frequent value")
+end)
+
+t.test("groups that start out equal are refused, and a warm start keeps its order", function()
+  local faithful = dpwb.data.example "faithful"
+  for _, first in ipairs { 0.5, 0.3 } do
+    t.fails(function()
+      local even = t.matrix(#faithful, 2, function(_, g)
+        return g == 1 and first or 1 - first
+      end)
+      mixture.fit(faithful, { model = "VVV", initial = even })
+    end, "equal at the start")
+  end
+  local fit, weights = mixture.fit(faithful, { model = "VVV", groups = 2 }), {}
+  for i, label in ipairs(fit.labels) do
+    weights[i] = label == 2 and 3 or 1
+  end
+  for _, initial in ipairs { fit, fit.posterior } do
+    local again = mixture.fit(faithful, { model = "VVV", initial = initial, row_weights = weights })
+    assert(again.components[1].weight < again.components[2].weight)
+    t.near(again.components[1].mean, fit.components[1].mean, 0.3)
+  end
+end)
+
+t.test("only different starts count, and one that every method makes counts once", function()
+  local x = generate(100, 2, function(i)
+    return normal() + i % 2 * 100
+  end)
+  local fit = mixture.fit(x, { model = "VVV", groups = 2 })
+  assert(fit.hits >= 1 and fit.starts <= 6, fit.starts)
+  fit = mixture.fit(x, { model = "VVV", groups = 1 })
+  t.equal({ fit.hits, fit.starts }, { 1, 1 })
+end)
+
+t.test("each cell of a small grid is as good as a lone fit", function()
+  local x, behind = dpwb.data.example("faithful"):take(dpwb.range(1, 80)):select { 1 }, 0
+  for seed = 1, 5 do
+    for _, cell in ipairs(mixture.grid(x, { groups = dpwb.range(1, 6), seed = seed }).cells) do
+      local options = { model = cell.model, groups = cell.groups, seed = seed }
+      local is_fit, lone = pcall(mixture.fit, x, options)
+      if is_fit and lone.loglik > (cell.loglik or -math.huge) + 0.1 then behind = behind + 1 end
+    end
+  end
+  assert(behind <= 1, behind)
 end)
 
 t.test("neither a wild row nor a rounded ratio passes for such a column", function()
@@ -231,6 +285,13 @@ t.test("wide noise has no full covariance, and one group", function()
     end
   end
   t.equal(grid:best("bic").groups, 1)
+end)
+
+t.test("heavy tails on wide noise never win by a collapse", function()
+  for _ = 1, 4 do
+    local fit = mixture.fit(generate(20, 50, normal), { family = "mmtfa", groups = 2 })
+    assert(fit.components[1].noise[1] > 1e-3, fit.components[1].noise[1])
+  end
 end)
 
 t.test("on little data every cell has a status", function()

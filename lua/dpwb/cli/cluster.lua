@@ -1,6 +1,8 @@
 -- dpwb cluster
 local Frame = require "dpwb.data.frame"
 local Prediction = require "dpwb.mixture.prediction"
+local calibration = require "dpwb.mixture.calibration"
+local cells = require "dpwb.mixture.cells"
 local choice = require "dpwb.cli.cluster_columns"
 local column = require "dpwb.native.column"
 local criteria = require "dpwb.mixture.criteria"
@@ -125,37 +127,18 @@ local function tell_gaps(x, say)
   say(line:format(text.count(count, "cell is", "cells are")))
 end
 
----For a column with missing cells, the set of the labels of the rows that have it.
----@param values dpwb.Sequence
----@param labels dpwb.Sequence
----@return table<any, boolean>?
-local function measured_groups(values, labels)
-  if column.missing(values) == 0 then return nil end
-  local groups = {}
-  for i, value in ipairs(values) do
-    if value == value then groups[labels[i]] = true end
-  end
-  return groups
-end
-
 ---@param fit dpwb.Fit
----@param x dpwb.Frame
 ---@return string
-local function profiles(fit, x)
-  local means = { { name = "", values = fit.columns } }
-  local measured = {}
-  local ending = ""
-  for j, values in ipairs(x._columns) do
-    measured[j] = measured_groups(values, fit.labels)
-  end
+local function profiles(fit)
+  local means, ending = { { name = "", values = fit.columns } }, ""
   for g, component in ipairs(fit.components) do
-    local values = {}
+    local values, is_guess = {}, {}
+    for _, name in ipairs(component.unmeasured or {}) do
+      is_guess[name] = true
+      ending = "\nNA: no row of the group has this cell, so it does not count for the group."
+    end
     for j, mean in ipairs(component.mean) do
-      local is_guess = measured[j] and not measured[j][component.name or g]
-      values[j] = not is_guess and text.number(mean, MEAN_DIGITS)
-      if is_guess then
-        ending = "\nNA: no row of the group has this cell, so the fit only guesses."
-      end
+      values[j] = not is_guess[fit.columns[j]] and text.number(mean, 4)
     end
     means[g + 1] = { name = tostring(component.name or g), values = values, align = "right" }
   end
@@ -209,6 +192,18 @@ local function introduce(x, known, options, say)
   end
 end
 
+---A model that cannot reject a row would pass every batch.
+---@param fit dpwb.Fit
+---@param path string
+local function save(fit, path)
+  if not calibration.of(fit._state) then
+    local message = "%s has no rows to spare for telling a row of no group, so it is not saved; "
+      .. "give fewer `factors` or simpler `models`"
+    fail(message, cells.title(fit))
+  end
+  fit:save(path)
+end
+
 ---@param options table
 ---@param path string
 local function run(options, path)
@@ -239,7 +234,7 @@ local function run(options, path)
   if options.output then
     sheet.write(source, options.output, Frame.new(Prediction.label_columns(fit)))
   end
-  if options.save then fit:save(options.save) end
+  if options.save then save(fit, options.save) end
 
   local ranking = tostring(grid)
   local winner = tostring(fit):gsub("\n[^\n]+", function(line)
@@ -247,7 +242,7 @@ local function run(options, path)
   end)
   say("\n" .. ranking)
   say(("\nThe winner by %s\n%s"):format(options.criterion:upper(), winner))
-  if #used <= MOST_PROFILED_COLUMNS then say("\n" .. profiles(fit, x)) end
+  if #used <= MOST_PROFILED_COLUMNS then say("\n" .. profiles(fit)) end
   if truth then say("\n" .. comparison(fit, truth, known)) end
   say ""
   for _, key in ipairs(OUTPUTS) do

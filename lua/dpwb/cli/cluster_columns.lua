@@ -5,7 +5,6 @@ local columns = require "dpwb.data.columns"
 local flags = require "dpwb.cli.flags"
 local schema = require "dpwb.schema"
 local text = require "dpwb.text"
-local totals = require "dpwb.cli.totals"
 
 local choice = {}
 
@@ -202,22 +201,6 @@ local function reason_against(name, frame, is_explicit)
   return proof_against(name, frame)
 end
 
----@param chosen dpwb.ColumnChoice
----@param frame dpwb.Frame
----@return table<string, string?> reasons
-local function judge(chosen, frame)
-  local reasons, measured = {}, {}
-  for _, name in ipairs(frame:names()) do
-    reasons[name] = chosen.reasons[name] or reason_against(name, frame, chosen.is_explicit)
-    if not reasons[name] then table.insert(measured, name) end
-  end
-  if chosen.is_explicit or not measured[1] then return reasons end
-  for _, name in ipairs(totals.find(frame:select(measured))) do
-    reasons[name] = "given by the other columns"
-  end
-  return reasons
-end
-
 ---The columns to use, and a line for each reason to leave some out.
 ---@param chosen dpwb.ColumnChoice
 ---@param source dpwb.Sheet
@@ -228,9 +211,8 @@ function choice.settle(chosen, source)
   if source.layout.row_names == "dropped" then
     lines[1] = "Left out (row numbers): the unnamed first column"
   end
-  local against = judge(chosen, source.frame)
   for _, name in ipairs(source.frame:names()) do
-    local reason = against[name]
+    local reason = chosen.reasons[name] or reason_against(name, source.frame, chosen.is_explicit)
     if reason and not left_out[reason] then
       table.insert(reasons, reason)
       left_out[reason] = {}

@@ -14,6 +14,7 @@ local input = {}
 ---@field columns dpwb.Sequence[] native numbers
 ---@field rows integer
 ---@field reading? dpwb.Reading
+---@field given? string[] the names before any column was left out
 ---@field center? number[]
 ---@field scale? number[]
 
@@ -21,6 +22,9 @@ local input = {}
 ---@field count number the weight of the cells that are present
 ---@field mean number NaN if none is
 ---@field variance number with divisor count - 1; exactly 0 if all are equal
+
+-- Below this, the products that a covariance is made of lose their digits.
+local LEAST_VARIANCE = 1e-280
 
 local DATA = schema.either(Frame.kind, schema.sequence)
 DATA.expects = "a frame, a matrix or a sequence of numbers"
@@ -65,8 +69,13 @@ end
 ---sequence is one row unless one column is wanted.
 ---@param x any
 ---@param names string[]
+---@param given? string[] what the positions stand for, if a matrix may have further columns
 ---@return dpwb.Data
-function input.matching(x, names)
+function input.matching(x, names, given)
+  if given and schema.is_sequence(x) and #(schema.is_sequence(x[1]) and x[1] or x) == #given then
+    local all = input.frame(type(x[1]) == "number" and { x } or x)
+    return numbers_of(Frame.new(given, all._columns):select(names))
+  end
   local is_one_row = #names > 1
     and schema.is_sequence(x)
     and #x == #names
@@ -154,8 +163,10 @@ function input.standardize(data, weights)
     if own.count == 0 then fail("column %q has no values; %s", name, spelling.leave_out(name)) end
     if own.variance == 0 then fail("column %q is constant; %s", name, spelling.leave_out(name)) end
     if own.count <= 1 then fail("the weights of column %q must sum to more than 1", name) end
-    center[j] = own.mean
-    scale[j] = math.sqrt(own.variance)
+    if own.variance < LEAST_VARIANCE then
+      fail("column %q is too small to square; rescale it", name)
+    end
+    center[j], scale[j] = own.mean, math.sqrt(own.variance)
     if scale[j] ~= scale[j] or scale[j] == math.huge then
       fail("column %q is too large to square; rescale it", name)
     end

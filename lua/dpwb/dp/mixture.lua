@@ -2,6 +2,7 @@
 local Diagonal = require "dpwb.diagonal"
 local Frame = require "dpwb.data.frame"
 local Posterior = require "dpwb.dp.posterior"
+local dependent = require "dpwb.data.dependent"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
 local native = require "dpwb.native.dp_mixture"
@@ -27,7 +28,6 @@ local ROW_OVERHEAD = 20 -- the work of drawing a row's label, in multiplications
 local CHAINS, PROPOSALS = 4, 10
 local TOLERANCE_ROWS = 1e6 -- the bound grows with the rows, so its tolerance is 1 for so many
 local VARIATIONAL_PASSES = 500
-local SQUARABLE = 1e150 -- a double holds the square of a number from 1 / this up to this
 
 ---@type dpwb.Option[]
 local MODEL_OPTIONS = {
@@ -116,10 +116,12 @@ end
 ---A given scale makes the units immaterial, so then a column may be constant, or a row alone.
 ---@param data dpwb.Data
 ---@param scale dpwb.Sequence?
-local function choose_units(data, scale)
+local function choose_units(data, request)
+  local scale = request.scale
   if not scale then
     if data.rows < 2 then fail "dp.mixture needs two rows, or a prior with a scale" end
-    input.standardize(data)
+    local standardize = request.mean and input.standardize or dependent.standardize
+    standardize(data)
     return
   end
   local moments = input.moments(data)
@@ -135,10 +137,9 @@ end
 ---@param options table
 ---@return table
 local function native_options(data, options)
-  local columns = #data.names
-  local request = prior.check(options.prior, columns) --[[@as table]]
-  choose_units(data, request.scale)
-  local is_wide = data.rows < 2 * columns and not request.scale
+  local request = prior.check(options.prior, #data.names) --[[@as table]]
+  choose_units(data, request)
+  local is_wide = data.rows < 2 * #data.names and not request.scale
   options.covariance = options.covariance or is_wide and "diagonal" or "full"
   for key, value in pairs(options) do
     request[key] = value
@@ -152,10 +153,8 @@ end
 ---@param found table
 ---@return table found
 local function require_fit(data, found)
-  local dependent, wild = data.names[found.dependent_column], data.names[found.wild_column]
-  if dependent then
-    fail("column %q is a linear function of others; %s", dependent, spelling.leave_out(dependent))
-  elseif wild then
+  local wild = data.names[found.wild_column]
+  if wild then
     fail(
       "column %q holds %.15g, so far from most of its cells that rounding would swamp "
         .. "them; leave such rows out, or take logarithms",
@@ -289,17 +288,6 @@ local function jittered_columns(data, widths)
   return names
 end
 
----The fit is on z-scores, but a covariance is reported in the data's units, squared.
----@param data dpwb.Data
-local function note_extreme_units(data)
-  for j, scale in ipairs(data.scale) do
-    if scale < 1 / SQUARABLE or scale > SQUARABLE then
-      local message = "dp.mixture: column %q is too %s to square; rescale it to read covariances"
-      return note(message, data.names[j], scale < 1 and "small" or "large")
-    end
-  end
-end
-
 ---@param data dpwb.Data
 ---@param options table
 ---@return dpwb.Posterior
@@ -310,7 +298,6 @@ local function fit(data, options)
     or request.is_dense and data.rows * (#data.names) ^ 2 > MOST_SAMPLED_PRODUCTS
   local method = choose_method(options, is_large)
   local found, result = METHODS[method](data, request)
-  note_extreme_units(data)
   result.method = method
   result.rounded = jittered_columns(data, found.widths)
   add_common_fields(result, found, data, request)

@@ -6,13 +6,14 @@ local units = {}
 
 ---@class dpwb.dp.Units
 ---@field names string[]
+---@field given? string[]
 ---@field center? number[]
 ---@field scale? number[]
 
 ---@param data dpwb.Data
 ---@return dpwb.dp.Units
 function units.of(data)
-  return { names = data.names, center = data.center, scale = data.scale }
+  return { names = data.names, given = data.given, center = data.center, scale = data.scale }
 end
 
 ---New rows, read as the fitted ones were.
@@ -20,7 +21,7 @@ end
 ---@param x any
 ---@return dpwb.Data
 function units.apply(own, x)
-  local data = input.matching(x, own.names)
+  local data = input.matching(x, own.names, own.given)
   input.require_complete(data, "predict")
   data.center, data.scale = own.center, own.scale
   return data

@@ -1,7 +1,7 @@
 -- Fits a list of cells with one call of the engine, and scores them in the data's units.
 local checkpoint = require "dpwb.checkpoint"
 local criteria = require "dpwb.mixture.criteria"
-local fail = require "dpwb.fail"
+local engine = require "dpwb.native.search"
 local models = require "dpwb.mixture.models"
 local native = require "dpwb.native.mixture"
 local parameters = require "dpwb.mixture.parameters"
@@ -13,7 +13,7 @@ local training = require "dpwb.mixture.training"
 local cells = {}
 
 ---Log-likelihoods that differ by less are one optimum.
-cells.SAME_OPTIMUM = 0.01
+cells.SAME_OPTIMUM = engine.SAME_OPTIMUM
 
 ---@class dpwb.Cell
 ---@field family string
@@ -64,12 +64,6 @@ end
 ---@return dpwb.Model
 function cells.model(cell)
   return assert(models.get(cell.family, cell.model))
-end
-
----@param cell dpwb.Cell
----@return boolean
-function cells.has_dependent_column(cell)
-  return cell.status == "not_estimable" and cell.column ~= nil
 end
 
 ---What the cells of one model and number of groups have in common, whatever their factors.
@@ -136,6 +130,7 @@ local function take_result(cell, result, data, count)
   cell.column = cell.reason and data.names[result.column]
   cell.starts, cell.hits, cell.is_df_held = result.starts, result.hits, result.is_restrained
   if not result.loglik then return nil end
+  cell.parameter_count = result.parameter_count
   cell.loglik = result.loglik - data.log_scale
   criteria.score(cell, count, result.log_certainty)
   local trace = {}
@@ -166,21 +161,15 @@ function cells.fit(data, jobs, options, estimates, on_iteration)
       table.insert(sent, job)
     end
   end
-  local results, report = checkpoint.call(
+  local results, count = checkpoint.call(
     options.checkpoint,
     training.search,
     data,
     requests,
     native_options(options, data, on_iteration)
   )
-  if report.copy then
-    local copy, original = data.names[report.copy], data.names[report.original]
-    fail("column %q copies column %q, up to units; leave one of them out", copy, original)
-  end
   for i, job in ipairs(sent) do
-    if not job.is_hint then
-      estimates[job.cell] = take_result(job.cell, results[i], data, report.count)
-    end
+    if not job.is_hint then estimates[job.cell] = take_result(job.cell, results[i], data, count) end
   end
 end
 

@@ -19,7 +19,8 @@ local given = {}
 local NUMBER, POSITIVE = schema.number(), schema.number { above = 0 }
 local DF = schema.number { least = 0.5, most = 100000 }
 local NAME = schema.either(schema.string, NUMBER)
-local KEYS = { "weight", "mean", "covariance", "loadings", "noise", "df", "name" }
+local NAMES = schema.list(schema.string)
+local KEYS = { "weight", "mean", "covariance", "loadings", "noise", "df", "name", "unmeasured" }
 
 ---A checked copy of a list of numbers. One number stands for a list of equal ones.
 ---@param what string
@@ -224,6 +225,27 @@ local function names_of(components)
   return names[1] and names
 end
 
+---@param components table[] as they were given
+---@param names string[] of the columns
+---@return integer[][]|false
+local function unmeasured_of(components, names)
+  local positions, found, is_any = {}, {}, false
+  for j, name in ipairs(names) do
+    positions[name] = j
+  end
+  for g, component in ipairs(components) do
+    local what = ('"unmeasured" of component %d'):format(g)
+    local listed = component.unmeasured and schema.check(what, NAMES, component.unmeasured)
+    found[g] = {}
+    for k, name in ipairs(listed or {}) do
+      found[g][k] = positions[name]
+        or fail("%s names %s, which is no column", what, schema.show(name))
+      is_any = true
+    end
+  end
+  return is_any and found
+end
+
 ---Has the engine factor each covariance, which fails unless it is positive definite.
 ---@param mixture dpwb.NativeMixture
 ---@param mean number[]
@@ -298,6 +320,7 @@ function given.state(options)
     scale = given.numbers("scale", 1, p),
     standardized = false,
     names = names_of(components),
+    unmeasured = unmeasured_of(options.components, names),
     calibration = calibration.exact(components),
   }
 end

@@ -150,10 +150,6 @@ end
 function Grid:best(criterion, where)
   criterion = schema.check("the criterion", criteria.kind, criterion == nil and "bic" or criterion)
   local rivals = matching(self, where)
-  for _, cell in ipairs(rivals) do
-    -- With the full covariances shut out, a poor diagonal model would win in silence.
-    if cells.has_dependent_column(cell) then fail("%s", cell.reason) end
-  end
   local winner = criteria.rank(rivals, criterion)[1]
   if not winner then
     local lead = #rivals > 1 and ("none of the %d cells has a fit; "):format(#rivals) or ""
@@ -168,8 +164,7 @@ topics.describe_method(Grid, {
   summary = 'The fit that a criterion picks: "bic" (the default), "icl", "icl_andrews", "aic", '
     .. '"sabic" or "loglik".',
   details = "`where` narrows the choice, as a table of these options or as a function of a cell. "
-    .. "Ties go to the simpler model. It is an error if no such cell has a fit, or if a "
-    .. "column that follows exactly from others has shut some of them out.",
+    .. "Ties go to the simpler model. It is an error if no such cell has a fit.",
   options = WHERE,
   returns = "a fit",
   example = [[
@@ -236,18 +231,20 @@ local function pluck(list, key)
   return values
 end
 
----The adjusted Rand index of each scored cell, over the rows whose truth is not missing.
+---The adjusted Rand index of each scored cell, over the rows that have a truth and whose class
+---the fits were not told.
 ---@param grid dpwb.Grid
 ---@param truth dpwb.Sequence
 ---@return number[]
 local function agreements(grid, truth)
   local codes = training.labels(truth, "truth", grid._data.rows)
   local judged, scores = Frame.new({ "truth" }, { codes }), {}
-  local present = {}
+  local present, known = {}, grid._data.known
   for i, code in ipairs(codes) do
-    if code then table.insert(present, i) end
+    if code and not (known and known[i]) then table.insert(present, i) end
   end
-  if #present == 0 then fail "`truth` has no label that is not missing" end
+  if #present == 0 and not known then fail "`truth` has no label that is not missing" end
+  if #present < 2 and known then return {} end
   for i, cell in ipairs(grid.cells) do
     if cell.loglik then
       local both = judged:with("found", grid:fit(cell).labels)
@@ -259,7 +256,11 @@ local function agreements(grid, truth)
 end
 
 local FRAME_OPTIONS = schema.new {
-  { "truth", schema.sequence, "Each row's true class, which adds the column ari." },
+  {
+    "truth",
+    schema.sequence,
+    "Each row's true class, which adds the column ari. Rows whose class was known do not count.",
+  },
 }
 
 local FRAME_COLUMNS = "family model groups factors parameter_count status loglik "

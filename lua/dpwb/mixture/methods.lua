@@ -11,6 +11,7 @@ local native = require "dpwb.native.prediction"
 local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
 local topics = require "dpwb.topics"
+local unmeasured = require "dpwb.mixture.unmeasured"
 
 ---@class dpwb.Fit
 local Fit = require "dpwb.mixture.object"
@@ -24,7 +25,7 @@ local function rows_for(state, x)
     and not x._positions.V1
     and #x._names == #state.columns
     and columns.are_default_names(state.columns)
-  local data = is_by_position and input.numeric(x) or input.matching(x, state.columns)
+  local data = is_by_position and input.numeric(x) or input.matching(x, state.columns, state.given)
   data.center, data.scale = state.center, state.scale
   return data
 end
@@ -35,6 +36,7 @@ function Fit:predict(x)
   local state = self._state
   local wanted = { labels = true, posterior = true, log_density = true, names = state.names }
   wanted.distances, wanted.dimensions = true, true
+  wanted.unmeasured = unmeasured.of(state)
   return Prediction.new(state, native.assign(rows_for(state, x), state.mixture, wanted))
 end
 
@@ -55,7 +57,8 @@ print(fit:predict(wine:take { 1, 100, 178 }))]],
 ---@return dpwb.Frame
 function Fit:impute(x)
   local data = rows_for(self._state, x)
-  local imputed = native.assign(data, self._state.mixture, { imputed = true }).imputed
+  local wanted = { imputed = true, labels = true, unmeasured = unmeasured.of(self._state) }
+  local imputed = native.assign(data, self._state.mixture, wanted).imputed
   if not Frame.is(x) then return Frame.new(data.names, imputed) end
   local values = lists.copy(x._columns)
   for j, name in ipairs(data.names) do
@@ -68,7 +71,8 @@ topics.describe_method(Fit, {
   name = "fit:impute",
   call = "(x)",
   summary = "Fills each missing cell of the fit's columns with its expectation given the row.",
-  details = "Other cells and columns stay as they are. Filled cells vary less than real ones, so "
+  details = "Other cells and columns stay as they are, and so does a cell in a column that the "
+    .. "row's group never had. Filled cells vary less than real ones, so "
     .. "fit to the data with its gaps, not to this.",
   returns = "a frame",
   example = [[
@@ -118,6 +122,7 @@ function Fit:sample(n, options)
     center = sequence.numbers(state.center),
     scale = sequence.numbers(state.scale),
     names = state.names,
+    unmeasured = unmeasured.of(state),
   })
   return Frame.new(state.columns, values), labels
 end

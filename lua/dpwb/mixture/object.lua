@@ -11,12 +11,15 @@ local text = require "dpwb.text"
 local topics = require "dpwb.topics"
 local training = require "dpwb.mixture.training"
 local types = require "dpwb.serialize.types"
+local unmeasured = require "dpwb.mixture.unmeasured"
 
 ---Tables, strings, numbers, booleans and native sequences, with no metatables and no functions.
 ---@class dpwb.FitState
 ---@field cell dpwb.Cell
 ---@field mixture dpwb.NativeMixture of (value - center) / scale
 ---@field columns string[]
+---@field given? string[] the columns of the data, if some were left out
+---@field unmeasured? integer[][]|false found when first needed
 ---@field center number[]
 ---@field scale number[]
 ---@field standardized boolean
@@ -62,8 +65,8 @@ topics.describe(Fit, {
     {
       "components",
       "For each group: weight, mean and covariance, and where they apply name, df, loadings and "
-        .. "noise. A t component's covariance is its scale matrix. Known classes come first, "
-        .. "sorted, and other groups by falling weight.",
+        .. "noise, and the unmeasured columns, in which its parameters are guesses. A t component's covariance is its scale matrix. Known classes come first, "
+        .. "sorted, and other groups by falling weight, or as in the fit or posterior given as `initial`.",
     },
     { "labels", "Each row's most probable component: its name if it has one, or its number." },
     { "posterior", "A matrix with the probability of each component for each row." },
@@ -80,14 +83,17 @@ topics.describe(Fit, {
     { "converged", "Whether the run met its tolerance." },
     { "iterations", "The number of iterations of the winning run." },
     { "trace", "The log-likelihood after each of them." },
-    { "starts", "How many starts were run." },
+    {
+      "starts",
+      "How many independent starts were run. A restart from another optimum counts only if it won.",
+    },
     { "hits", "How many of them reached this optimum." },
     {
       "is_df_held",
       "Whether the degrees of freedom were held up, to keep the likelihood bounded.",
     },
     { "on_edge", 'The ranges, of "groups" and "factors", on whose edge this fit won.' },
-    { "columns", "The names of the columns." },
+    { "columns", "The names of the columns, less any that follow from the others." },
     { "reading", "How the cells were read from their file, as options of data.read_csv." },
     { "standardized", "Whether the model's constraints apply to z-scores." },
     { "center", "What was subtracted from each column: its mean, or 0 if not standardized." },
@@ -111,17 +117,17 @@ end
 ---@return string
 local function show_component(component)
   local lines = {}
-  for _, key in ipairs { "name", "weight", "df", "mean", "noise" } do
+  for _, key in ipairs { "name", "weight", "df", "mean", "noise", "unmeasured" } do
     local value = component[key]
     local shown = type(value) == "table" and text.list(value, text.width - 8) or text.value(value)
-    if value then table.insert(lines, text.pad(key, 8) .. shown) end
+    if value then table.insert(lines, text.pad(key, math.max(8, #key + 1)) .. shown) end
   end
   return table.concat(lines, "\n")
 end
 
 ---The metatable of a component.
 Fit.COMPONENT = types.register({ __tostring = show_component }, "component")
-Fit.COMPONENT.__optional = { "name", "df", "covariance", "loadings", "noise" }
+Fit.COMPONENT.__optional = { "name", "df", "covariance", "loadings", "noise", "unmeasured" }
 
 function Fit.COMPONENT.__index(component, key)
   if key ~= "covariance" then return fields.index(component, key) end
@@ -152,6 +158,7 @@ Fit.__cached = LAZY
 
 function LAZY.components(state)
   local components = parameters.rescale(parameters.unpack(state.mixture), state.center, state.scale)
+  unmeasured.name(components, state)
   for g, component in ipairs(components) do
     component.name = state.names and state.names[g]
     present(component, state.cell.factors ~= nil)
@@ -229,6 +236,7 @@ function Fit.new(cell, estimate, data, on_edge)
     cell = cell,
     mixture = estimate.mixture,
     columns = data.names,
+    given = data.given,
     center = data.center,
     scale = data.scale,
     standardized = data.standardized,

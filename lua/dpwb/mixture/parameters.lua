@@ -12,6 +12,7 @@ local parameters = {}
 ---@field df? number
 ---@field loadings? number[][] a row for each column
 ---@field noise? number[]
+---@field unmeasured? string[] the columns that it never had
 
 ---@generic T
 ---@param count integer
@@ -29,11 +30,7 @@ end
 ---@param only? string the one parameter that is wanted
 ---@return dpwb.Component[]
 function parameters.unpack(mixture, only)
-  local components = native.components(mixture, only)
-  for _, component in ipairs(components) do
-    if component.df == 0 then component.df = nil end
-  end
-  return components
+  return native.components(mixture, only)
 end
 
 ---Each component's value of one parameter; nil if the mixture has none.
@@ -63,10 +60,7 @@ end
 ---@param components dpwb.Component[] with the parameters that the model has
 ---@return dpwb.NativeMixture
 function parameters.pack(model, components)
-  local padded = list_of(#components, function(g)
-    return setmetatable({ df = components[g].df or 0 }, { __index = components[g] })
-  end)
-  return parameters.mixture(model, native.values(model, padded))
+  return parameters.mixture(model, native.values(model, components))
 end
 
 ---Changes components in place to describe shift + factor * x.

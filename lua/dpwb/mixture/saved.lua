@@ -12,6 +12,7 @@ local sequence = require "dpwb.native.sequence"
 local session = require "dpwb.native.session"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
+local unmeasured = require "dpwb.mixture.unmeasured"
 
 ---@class dpwb.Fit
 local Fit = require "dpwb.mixture.object"
@@ -63,6 +64,7 @@ local function fitted_part(fit)
   local state = fit._state
   if not state.count then return nil end
   local part = { count = state.count, entropy = state.entropy, sizes = fit.sizes }
+  part.parameter_count = state.cell.parameter_count
   part.converged, part.is_df_held = state.cell.status == "ok", state.cell.is_df_held
   for _, key in ipairs(SCORES) do
     part[key] = state.cell[key]
@@ -77,6 +79,7 @@ end
 function saved.document(fit, typicality)
   local state = fit._state
   local components = parameters.unpack(state.mixture)
+  unmeasured.name(components, state)
   for g, component in ipairs(components) do
     component.name = state.names and state.names[g]
     if component.noise and not component.loadings then
@@ -89,6 +92,7 @@ function saved.document(fit, typicality)
     family = state.cell.family,
     model = state.cell.model,
     columns = state.columns,
+    given_columns = state.given,
     center = state.center,
     scale = state.scale,
     standardized = state.standardized,
@@ -153,6 +157,9 @@ local function read_fitted_part(part, state)
   end
   cell.status = field(part, "converged", schema.boolean) and "ok" or "not_converged"
   cell.is_df_held = field(part, "is_df_held", schema.boolean)
+  if part.parameter_count ~= nil then
+    cell.parameter_count = field(part, "parameter_count", schema.integer { least = 0 })
+  end
   state.count = field(part, "count", schema.number { above = 0, most = 1e15 })
   state.entropy = field(part, "entropy", schema.number())
   state.sizes = list_field(part, "sizes", cell.groups, { least = 0 })
@@ -199,6 +206,9 @@ function saved.read_state(document)
   state.center = list_field(document, "center", #state.columns)
   state.scale = list_field(document, "scale", #state.columns, { least = 1e-300 })
   state.standardized = field(document, "standardized", schema.boolean)
+  if document.given_columns ~= nil then
+    state.given = field(document, "given_columns", schema.list(schema.string))
+  end
   if document.reading ~= nil then
     state.reading = csv.READING:check(field(document, "reading", schema.table))
   end

@@ -21,20 +21,24 @@ local MEANINGS = {
     "degenerate",
     "a group has fewer than the {needed} that its own covariance needs",
   },
-  on_ties = {
+  thin = {
     "degenerate",
-    "a group sits on tied values",
-    "a group sits on tied values of column {column}: it is narrower than the column's rounding",
+    "a group is over ten times thinner than the others, on fewer than the {needed} that rule out chance",
   },
+  on_rounding = {
+    "degenerate",
+    "a group sits on tied values: it is narrower than the rounding of column {column}",
+  },
+  on_heap = {
+    "degenerate",
+    "a group sits on tied values: it is thin around one frequent value of column {column}",
+  },
+  on_copies = { "degenerate", "a group holds little but copies of one row" },
+  coinciding = { "degenerate", "two groups were equal at the start, and so could not part" },
   no_start = { "degenerate", "no start led to a proper fit" },
   too_many_groups = { "not_estimable", "there are more groups than distinct rows" },
   too_many_factors = { "not_estimable", "the data's {columns} can support at most {factors}" },
   too_little_data = { "not_estimable", "the model needs at least {needed} that differ" },
-  dependent_column = {
-    "not_estimable",
-    "column {column} follows exactly from other columns, as a total or the last of several shares "
-      .. "does, so no full covariance exists; leave it out",
-  },
   too_many_columns = {
     "not_estimable",
     ("full covariances take at most %s; use a factor model"):format(

@@ -53,6 +53,7 @@ local restore_rows = once_each(function(rows)
     known[i] = position and rows.classes[position]
   end
   local options = { standardize = rows.standardized, row_weights = rows.weights, known = known }
+  options.keeps_columns = true
   return training.new(Frame.new(rows.names, rows.columns), options)
 end)
 
@@ -79,6 +80,7 @@ function Fit.__restore(stored)
   if state.data then
     -- The parameters are in the units of the version that fitted them.
     state.data.center, state.data.scale = state.center, state.scale
+    state.data.given = state.given
     state.data.reading = state.reading
     state.calibration = state.calibration or nil
   end

@@ -1,6 +1,7 @@
 -- The rows to fit, checked, with their weights, known classes and units.
 local Frame = require "dpwb.data.object"
 local columns = require "dpwb.data.columns"
+local dependent = require "dpwb.data.dependent"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
 local lists = require "dpwb.lists"
@@ -21,7 +22,6 @@ local training = {}
 ---@field blocks dpwb.Blocks
 ---@field standardized boolean
 ---@field log_scale number what the engine's log-likelihood exceeds that in the data's units by
----@field means dpwb.Sequence
 ---@field variances dpwb.Sequence
 ---@field weights? dpwb.Sequence
 ---@field known? dpwb.Sequence codes
@@ -114,27 +114,28 @@ local function pool_scales(scale)
 end
 
 ---@param x any
----@param options {standardize: boolean, known?: dpwb.Sequence, row_weights?: dpwb.Sequence}
+---@param options {standardize: boolean, known?: dpwb.Sequence, row_weights?: dpwb.Sequence, keeps_columns?: boolean}
 ---@return dpwb.Training
 local function prepare(x, options)
   local data = input.numeric(x) --[[@as dpwb.Training]]
   if data.rows < 2 then fail "the data has 1 row, and a fit needs at least 2" end
-  data.blocks = { numbers = #data.names }
   data.weights = options.row_weights and checked_weights(options.row_weights, data.rows)
   if options.known then add_known(data, options.known) end
-  local moments, variances = input.standardize(data, data.weights), {}
+  local standardize = options.keeps_columns and input.standardize or dependent.standardize
+  local moments, variances = standardize(data, data.weights), {}
+  data.blocks = { numbers = #data.names }
   if not options.standardize then pool_scales(data.scale) end
   data.standardized, data.log_scale = options.standardize, 0
   for j, own in ipairs(moments) do
     variances[j] = own.variance
     data.log_scale = data.log_scale + own.count * math.log(data.scale[j])
   end
-  data.means, data.variances = sequence.numbers(data.center), sequence.numbers(variances)
+  data.variances = sequence.numbers(variances)
   return data
 end
 
 -- The options that shape a training.
-local SHAPING = { "standardize", "known", "row_weights" }
+local SHAPING = { "standardize", "known", "row_weights", "keeps_columns" }
 
 -- The last frame that was prepared, and the last training that was summarized, for as long as they
 -- live. Ranks forget at different times, so they keep nothing that they must make together.
@@ -173,13 +174,13 @@ end
 ---@param requests dpwb.NativeRequest[]
 ---@param options table
 ---@return dpwb.NativeAnswer[]
----@return table report
+---@return number count of the rows, for the criteria
 function training.search(data, requests, options)
-  local summary, answers, report = search.run(data, requests, options, last_summarized[data])
+  local summary, answers, count = search.run(data, requests, options, last_summarized[data])
   if not shards.is_distributed(data.columns) then
     last_summarized = setmetatable({ [data] = summary }, WEAK_KEYS)
   end
-  return answers, report
+  return answers, count
 end
 
 ---The components' names: the known classes, and then names that no class has.

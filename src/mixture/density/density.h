@@ -100,8 +100,8 @@ typedef struct Density {
 
   // ---- What makes it degenerate. All may be NULL, and none may depend on units.
 
-  // Before any fitting.
-  FitStatus (*check_model)(const Problem *problem, const Model *model);
+  // Before any fitting. It may adapt the model to the data.
+  FitStatus (*check_model)(const Problem *problem, Model *model);
   // Before each pass: have the parameters reached the limit of the arithmetic?
   FitStatus (*check_parameters)(const Estimator *estimator, const TermPoint *point);
   // After each iteration: is the run on its way to a collapse?

@@ -5,9 +5,8 @@
 #include "mixture/density/elliptical/estimate.h"
 #include <math.h>
 
-// Its "df" stays 0, which gives it the layout of a t density.
 static const Parameter *list_parameters(const Term *term) {
-  return ellipsoids_parameters(term, true);
+  return ellipsoids_parameters(term, false);
 }
 
 static double log_normalizer(const TermPoint *point, int group, int dimension) {
@@ -34,9 +33,9 @@ static void add_statistics(const TermPoint *point, Batch *batch, void *scratch, 
 }
 
 static void finish_statistics(const Estimator *estimator, Cycle next, TermPoint *point) {
-  (void)estimator;
   for (int g = 0; g < point->term.components; g++)
     elliptical_center(point, g, point->tallies[g].count, next);
+  elliptical_pool_scatters(estimator, point);
 }
 
 static void draw(const Term *term, const double *parameters, int component, Stream *stream,

@@ -69,9 +69,9 @@ static void add_statistics(const TermPoint *point, Batch *batch, void *scratch, 
 }
 
 static void finish_statistics(const Estimator *estimator, Cycle next, TermPoint *point) {
-  (void)estimator;
   for (int g = 0; g < point->term.components; g++)
     elliptical_center(point, g, tail_sums(&point->term, point->statistics, g)->weight, next);
+  elliptical_pool_scatters(estimator, point);
 }
 
 static void open_estimator(Arena *arena, const Term *term, Estimator *estimator) {
@@ -90,7 +90,7 @@ static void start(const Estimator *estimator, const Mixture *warm_start, Stream 
   const double *df = warm_start ? mixture_parameter(warm_start, "df", 0) : NULL;
   double *log_df = to->coordinates, pooled = 0;
   for (int g = 0; g < to->term.components; g++) {
-    log_df[g] = log(df && df[g] ? df[g] : FIRST_DF);
+    log_df[g] = log(df ? df[g] : FIRST_DF);
     pooled += to->coordinate_weights[g] * log_df[g];
   }
   if (estimator->model->tails == LEVEL_SHARED)
@@ -126,10 +126,12 @@ static void find_units(const Estimator *estimator, const Term *term, double *uni
 }
 
 static FitStatus check_maximum(const Estimator *estimator, const TermPoint *point) {
+  for (int g = 0; g < point->term.components; g++)
+    if (tails_have_collapsed(estimator, point, g)) return fit_flaw(FIT_COLLAPSED);
   FitStatus status = elliptical_check_maximum(estimator, point);
   if (point->term.components == 1 || !fit_is_sound(status)) return status;
   for (int g = 0; g < point->term.components; g++)
-    if (tails_are_on_copies(point, g)) return fit_flaw(FIT_ON_TIES);
+    if (tails_are_on_copies(point, g)) return fit_flaw(FIT_ON_COPIES);
   return FIT_SOUND;
 }
 

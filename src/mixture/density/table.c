@@ -52,7 +52,7 @@ double model_parameter_count(const Model *model) {
   return count;
 }
 
-FitStatus model_check(const Model *model, const Problem *problem) {
+FitStatus model_check(Model *model, const Problem *problem) {
   Form form = model_form(model);
   FitStatus status = FIT_SOUND;
   for (int t = 0; t < form.term_count && fit_is_sound(status); t++)

@@ -11,5 +11,5 @@ Form model_form(const Model *model);
 // The number of free parameters.
 double model_parameter_count(const Model *model);
 
-// Whether the data can support the model at all.
-FitStatus model_check(const Model *model, const Problem *problem);
+// Whether the data can support the model at all. It also sets the model's borrowers.
+FitStatus model_check(Model *model, const Problem *problem);

@@ -54,7 +54,7 @@ static void find_units(const Estimator *estimator, const Term *term, double *uni
   for (int g = 0; g < term->components; g++) units[g] = WEIGHT_UNIT;
 }
 
-static FitStatus check_model(const Problem *problem, const Model *model) {
+static FitStatus check_model(const Problem *problem, Model *model) {
   return model->groups > problem->distinct ? fit_flaw(FIT_TOO_MANY_GROUPS) : FIT_SOUND;
 }
 

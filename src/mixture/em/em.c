@@ -125,6 +125,15 @@ static bool is_last(Em *em, const EmOptions *options, int done, FitStatus *statu
   return !fit_is_sound(*status);
 }
 
+// Equal groups get equal updates, so a run from them ends on a saddle.
+static FitStatus check_maximum(const Em *em, const EmOptions *options) {
+  const Iterate *top = em->current;
+  int classes = em->stepper.estimators[0].problem->rows.known_classes;
+  if (options->is_given && mixture_has_twins(&top->point.mixture, classes))
+    return fit_flaw(FIT_COINCIDING);
+  return step_check_maximum(&em->stepper, top);
+}
+
 static Outcome climb(Em *em, const Start *start, const EmOptions *options) {
   double opening_gain = options->is_raced ? RACED_OPENING_GAIN : LONE_OPENING_GAIN;
   FitStatus status = open_run(em, start, options->accelerate ? STEP_SAFE : STEP_TEXTBOOK,
@@ -142,7 +151,7 @@ static Outcome climb(Em *em, const Start *start, const EmOptions *options) {
     done++;
     if (is_last(em, options, done, &status)) break;
   }
-  FitStatus flaw = fit_has_score(status) ? step_check_maximum(&em->stepper, em->current) : status;
+  FitStatus flaw = fit_has_score(status) ? check_maximum(em, options) : status;
   return (Outcome){.status = fit_is_sound(flaw) ? status : flaw,
                    .objective = em->trace[done],
                    .loglik = point_loglik(&em->current->point),

@@ -17,6 +17,7 @@ typedef struct {
   bool accelerate; // false is textbook EM or AECM
   double bar;      // a run that shows no sign of reaching this objective is given up
   bool is_raced;   // one of many starts, so that little is spent before the climb
+  bool is_given;   // by the user, so that its groups may start out equal, and never part
   // May be NULL. Returning true ends the run.
   bool (*on_iteration)(void *observer, int iteration, double objective);
   void *observer;

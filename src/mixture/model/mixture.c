@@ -1,6 +1,10 @@
 #include "mixture/model/mixture.h"
 
+#include <math.h>
 #include <string.h>
+
+// What the rounding of a few iterations can leave between equal parameters, relatively.
+static const double SAME_PARAMETER = 1e-11;
 
 Mixture mixture_new(Arena *arena, const Form *form) {
   return (Mixture){.form = *form, .values = arena_doubles(arena, form->size)};
@@ -71,4 +75,30 @@ void mixture_order_by_weight(const Mixture *mixture, int first, int *order) {
       order[place] = order[place - 1];
     order[place] = g;
   }
+}
+
+static bool are_twins_in(const Term *term, const double *values, int a, int b) {
+  for (const Parameter *parameter = term->parameters; parameter->name; parameter++) {
+    Place place = term_place(term, parameter);
+    const double *x = values + place.offset + a * place.stride;
+    const double *y = values + place.offset + b * place.stride;
+    for (size_t i = 0; i < place.size; i++)
+      if (fabs(x[i] - y[i]) > SAME_PARAMETER * (1 + fabs(x[i]))) return false;
+  }
+  return true;
+}
+
+static bool are_twins(const Mixture *mixture, int a, int b) {
+  for (int t = 1; t < mixture->form.term_count; t++) {
+    const Term *term = &mixture->form.terms[t];
+    if (!are_twins_in(term, mixture->values + term->offset, a, b)) return false;
+  }
+  return true;
+}
+
+bool mixture_has_twins(const Mixture *mixture, int first) {
+  for (int b = first; b < mixture->form.groups; b++)
+    for (int a = 0; a < b; a++)
+      if (are_twins(mixture, a, b)) return true;
+  return false;
 }

@@ -31,3 +31,6 @@ void mixture_permute_columns(Mixture *to, const Mixture *from, const int *order)
 
 // Lists the groups: those before `first` as they are, and then the others by falling weight.
 void mixture_order_by_weight(const Mixture *mixture, int first, int *order);
+
+// Whether a group from `first` on differs from an earlier one in nothing but its weight.
+bool mixture_has_twins(const Mixture *mixture, int first);

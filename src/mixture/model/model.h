@@ -35,7 +35,9 @@ typedef struct {
   Level shape;       // a diagonal of determinant 1; none is the identity
   Level orientation; // none is the axes; of a factor structure, the loadings
   Level tails;       // the degrees of freedom of a t density; none is Gaussian
-  int factors;       // 0 for an eigen structure
+  // Known classes that have too few rows for a covariance of their own, and take the largest's.
+  int borrowers;
+  int factors; // 0 for an eigen structure
 } Model;
 
 // How many values of a parameter there are among so many groups.

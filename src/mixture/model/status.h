@@ -10,12 +10,15 @@ typedef enum {
   FIT_EMPTIED,
   FIT_COLLAPSED,
   FIT_TOO_FEW_ROWS,
-  FIT_ON_TIES,
+  FIT_THIN,        // far thinner than the others, on few rows
+  FIT_ON_ROUNDING, // narrower than a column's rounding
+  FIT_ON_HEAP,     // thin, about one frequent value
+  FIT_ON_COPIES,   // of one row
+  FIT_COINCIDING,  // with another group
   // Not estimable.
   FIT_TOO_MANY_GROUPS,
   FIT_TOO_MANY_FACTORS,
   FIT_TOO_LITTLE_DATA,
-  FIT_DEPENDENT_COLUMN,
   // A run that a search gave up, or has yet to make.
   FIT_OUTRUN,
 } FitKind;

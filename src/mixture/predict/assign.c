@@ -2,6 +2,7 @@
 
 #include "mixture/density/point.h"
 #include "parallel/blocks.h"
+#include <math.h>
 #include <string.h>
 
 enum { LOGLIK, LOG_CERTAINTY, ENTROPY, SIZES };
@@ -23,6 +24,11 @@ static void write_row(const Assignment *wanted, const Batch *batch, int groups, 
     wanted->posterior[row * groups + g] = batch->posterior[tile_offset(g) + i];
 }
 
+static void count_cells(const Batch *batch, int i, double weight, double *counts) {
+  for (int j = 0; j < batch->tile.columns; j++)
+    if (!isnan(tile_column(batch->tile, j)[i])) counts[j] += weight;
+}
+
 static void assign_batch(const AssignJob *job, Batch *batch, double *sums) {
   const Kernels *kernel = kernels();
   const Form *form = &job->point->mixture.form;
@@ -36,8 +42,12 @@ static void assign_batch(const AssignJob *job, Batch *batch, double *sums) {
   sums[LOG_CERTAINTY] += kernel->dot(rows, batch->row_weights, log_certainty);
   sums[ENTROPY] += kernel->dot(rows, batch->row_weights, entropy);
   for (int i = 0; i < batch->count; i++) {
-    sums[SIZES + (int)labels[i]] += weights ? weights[batch->index[i]] : 1;
-    write_row(job->wanted, batch, form->groups, i, (int)labels[i]);
+    int label = (int)labels[i];
+    double weight = weights ? weights[batch->index[i]] : 1;
+    sums[SIZES + label] += weight;
+    if (job->wanted->cell_counts)
+      count_cells(batch, i, weight, sums + SIZES + form->groups + (size_t)label * form->columns);
+    write_row(job->wanted, batch, form->groups, i, label);
   }
   for (int t = 0; t < form->term_count; t++)
     if (form->terms[t].density->answer)
@@ -55,11 +65,12 @@ static void assign_block(void *context, size_t first, size_t count, int worker, 
 Status mixture_assign(Run *run, const Rows *rows, const Mixture *mixture, Assignment *assignment) {
   SCOPED Arena arena = {0};
   size_t groups = mixture->form.groups;
+  size_t cells = assignment->cell_counts ? groups * rows->data.columns : 0;
   Point point = point_at(&arena, mixture, rows);
-  BlockSum plan = block_sum_plan(run, &arena, &rows->data, SIZES + groups);
+  BlockSum plan = block_sum_plan(run, &arena, &rows->data, SIZES + groups + cells);
   AssignJob job = {.point = &point, .wanted = assignment};
   job.batches = batches_new(&arena, plan.workers, rows, &mixture->form);
-  double *sums = arena_doubles(&arena, SIZES + groups);
+  double *sums = arena_doubles(&arena, SIZES + groups + cells);
   if (arena.failed) return run_out_of_memory(run);
   if (!point_prepare(&point))
     return run_fail(run, STATUS_INVALID, "a component's covariance is not positive definite");
@@ -68,5 +79,6 @@ Status mixture_assign(Run *run, const Rows *rows, const Mixture *mixture, Assign
   assignment->log_certainty = sums[LOG_CERTAINTY];
   assignment->entropy = sums[ENTROPY];
   if (assignment->sizes) memcpy(assignment->sizes, sums + SIZES, groups * sizeof *sums);
+  if (cells) memcpy(assignment->cell_counts, sums + SIZES + groups, cells * sizeof *sums);
   return status;
 }

@@ -9,6 +9,7 @@ typedef struct {
   double *posterior;   // rows x groups
   double *log_density; // in standardized units
   double *sizes;       // the weight of the rows with each label
+  double *cell_counts; // groups x columns: the same, of the rows that have the cell
   Answers answers;
 
   double loglik;

@@ -10,7 +10,7 @@ static const double SAME_OPTIMUM = 0.02;
 // What a model's search has come to.
 typedef struct {
   Outcome outcome;
-  int starts, hits; // how many starts were run, and how many reached this optimum
+  int starts, hits; // how many independent starts were run, and how many reached this optimum
   double log_certainty, entropy;
 } SearchResult;
 

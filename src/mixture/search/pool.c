@@ -67,6 +67,11 @@ static void make_partition(const Job *job, KMeans *k, int index, Stream *stream,
   }
 }
 
+// A pool's count and then its labels are one run of bytes, as a task's result must be.
+static int32_t *stored_count(const Pool *pool) {
+  return pool->labels - 1;
+}
+
 static Status fill_pool(Run *run, void *context, size_t index, int worker) {
   (void)worker;
   const Job *job = context;
@@ -80,26 +85,26 @@ static Status fill_pool(Run *run, void *context, size_t index, int worker) {
   if (arena.failed) return run_out_of_memory(run);
 
   Stream stream = stream_split(job->stream, pool->groups);
-  for (int start = 0, count = 0; start < job->starts && !run_poll(run); start++) {
+  int count = 0;
+  for (int start = 0; start < job->starts && !run_poll(run); start++) {
     int32_t *labels = pool->labels + count * rows;
     if (pool->groups > 1) make_partition(job, &k[start % VIEW_COUNT], start, &stream, labels);
     hashes[count] = partition_hash(labels, rows, pool->groups, work);
     int first = 0;
     while (hashes[first] != hashes[count]) first++;
-    pool->copies[first]++;
     count += first == count;
   }
+  *stored_count(pool) = count;
   return run_poll(run);
 }
 
-// A pool's copies and then its labels are one run of bytes.
 static size_t pool_size(const Job *job) {
-  return job->starts * (1 + job->rows->data.rows) * sizeof(int32_t);
+  return (1 + job->starts * job->rows->data.rows) * sizeof(int32_t);
 }
 
 static TaskResult pool_result(void *context, size_t index) {
   const Job *job = context;
-  return (TaskResult){job->pools[index].copies, pool_size(job)};
+  return (TaskResult){stored_count(&job->pools[index]), pool_size(job)};
 }
 
 static Status grow_tree(Run *run, void *context, size_t view, int worker) {
@@ -118,16 +123,15 @@ Status pools_fill(Run *run, Arena *arena, const Problem *sample, const View view
              starts,        stream, pools};
   bool needs_trees = false;
   for (Pool *pool = pools; pool < pools + count; pool++) {
-    pool->copies = arena_alloc(arena, 1, pool_size(&job));
+    int32_t *bytes = arena_alloc(arena, 1, pool_size(&job));
     if (arena->failed) return run_out_of_memory(run);
-    pool->labels = pool->copies + starts;
+    pool->labels = bytes + 1;
     needs_trees |= pool->groups > 1 && starts > VIEW_COUNT && !sample->rows.known;
   }
   Tasks trees = {"growing trees", VIEW_COUNT, grow_tree, tree_result, .context = &job};
   Tasks partitions = {"making starts", count, fill_pool, pool_result, .context = &job};
   Status status = needs_trees ? tasks_run(run, &trees) : STATUS_OK;
   if (!status) status = tasks_run(run, &partitions);
-  for (Pool *pool = pools; pool < pools + count; pool++)
-    while (pool->count < starts && pool->copies[pool->count]) pool->count++;
+  for (Pool *pool = pools; pool < pools + count; pool++) pool->count = *stored_count(pool);
   return status;
 }

@@ -7,7 +7,6 @@ typedef struct {
   int groups, count;
   int users;       // the cells that start from it
   int32_t *labels; // `count` different partitions of the sample, one after another
-  int32_t *copies; // how many of the starts asked for gave each
 } Pool;
 
 // Fills each pool, whose `groups` is set, from `starts` varied methods: k-means and Ward's

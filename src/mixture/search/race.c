@@ -10,7 +10,7 @@ void race_open(Race *race, Arena *arena) {
   race->em = em_new(race->run, arena, round->problem, model, round->options.max_iterations);
 }
 
-void race_enter(Race *race, Start start, int copies) {
+void race_enter(Race *race, Start start, bool is_independent) {
   const Round *round = race->round;
   Optimum *best = race->best;
   int turn = race->turn++;
@@ -18,9 +18,10 @@ void race_enter(Race *race, Start start, int copies) {
   if (race->candidate->is_searched) start.stream = stream_split(&race->stream, turn);
   EmOptions options = round->options;
   options.bar = optimum_objective(best) + SAME_OPTIMUM;
+  options.is_given = !race->candidate->is_searched && !options.is_raced;
   Outcome outcome;
   race->status = em_fit(race->run, race->em, &start, &options, &outcome);
-  if (race->status || !optimum_compare(best, &outcome, copies, copies)) return;
+  if (race->status || !optimum_compare(best, &outcome, is_independent, is_independent)) return;
   mixture_copy(&best->mixture, em_mixture(race->em));
   memcpy(best->trace, em_trace(race->em), outcome.iterations * sizeof(double));
   if (best->origin_labels && round->views)

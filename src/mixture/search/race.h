@@ -14,7 +14,7 @@ typedef struct {
   bool is_hint;
   bool is_searched; // rather than run once from `initial`
   bool is_improved; // the last round found it a new optimum
-  double bic;
+  double parameter_count, bic;
   bool is_contender; // its BIC is among the best, so it gets more starts
   const Pool *pool;
   Optimum best;
@@ -58,9 +58,9 @@ typedef struct {
 // Test arena->failed afterwards.
 void race_open(Race *race, Arena *arena);
 
-// Runs a start that stands for `copies` starts, if it is this task's turn: each of a candidate's
-// tasks enters the same starts in the same order.
-void race_enter(Race *race, Start start, int copies);
+// Runs a start if it is this task's turn: each of a candidate's tasks enters the same starts in the
+// same order. Only one that owes nothing to an earlier optimum is counted.
+void race_enter(Race *race, Start start, bool is_independent);
 
 // Completes race->best. `work` holds a number for each group.
 Status race_close(Race *race, int32_t *work);

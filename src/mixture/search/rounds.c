@@ -1,6 +1,5 @@
 #include "mixture/search/rounds.h"
 
-#include "mixture/density/table.h"
 #include "mixture/search/starts.h"
 #include "parallel/blocks.h"
 #include "parallel/tasks.h"
@@ -12,6 +11,10 @@ enum { LEAST_TASKS = 4 };
 
 // The contenders are the best two models, and the best of every so many.
 enum { LEAST_CONTENDERS = 2, MODELS_PER_CONTENDER = 25 };
+
+// So are further ones, until the contenders' rows times parameters reach this: a few milliseconds,
+// which a small grid can spend on searching every model as if it were alone.
+static const double CHEAP_WORK = 5e4;
 
 // A model that gains this much has something new to offer its neighbours.
 static const double NEW_GAIN = 0.1;
@@ -73,13 +76,21 @@ static void mark_contenders(Rounds *rounds) {
   const Round *round = &rounds->round;
   Candidate *all = rounds->candidates, *end = all + round->count;
   for (Candidate *own = all; own < end; own++)
-    own->bic = 2 * optimum_objective(&own->best) -
-               model_parameter_count(&own->model) * log(round->problem->count);
+    own->bic =
+        2 * optimum_objective(&own->best) - own->parameter_count * log(round->problem->count);
+  size_t places = LEAST_CONTENDERS + round->count / MODELS_PER_CONTENDER;
+  double cheap_parameters = CHEAP_WORK / (double)rounds->sample_rows;
   for (Candidate *own = all; own < end; own++) {
-    size_t places = LEAST_CONTENDERS + round->count / MODELS_PER_CONTENDER;
-    for (const Candidate *other = all; other < end && places; other++)
-      places -= other->bic > own->bic;
-    own->is_contender = places > 0 && optimum_has_score(&own->best);
+    size_t ahead = 0;
+    double parameters = own->parameter_count;
+    for (const Candidate *other = all; other < end; other++) {
+      if (!(other->bic > own->bic)) continue;
+      ahead++;
+      parameters += other->parameter_count;
+      if (ahead >= places && parameters > cheap_parameters) break;
+    }
+    own->is_contender =
+        optimum_has_score(&own->best) && (ahead < places || parameters <= cheap_parameters);
   }
 }
 

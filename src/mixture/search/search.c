@@ -40,7 +40,6 @@ SampleDesign search_sample_design(const FitRequest *requests, size_t count, size
     int span = model_is_dense(model) ? model->blocks->numbers : FACTOR_DIMENSIONS * model->factors;
     double size = model->groups * fmax(COMPONENT_ROWS, ROWS_PER_DIMENSION * span);
     if (size > (double)design.size) design.size = (size_t)size;
-    design.for_dense |= model_is_dense(model);
   }
   // A sample of most of the rows would save less than the second climb costs.
   if (rows < design.size * 3 / 2)
@@ -159,14 +158,17 @@ static const Candidate *enter_request(Search *search, FitRequest *request) {
   *candidate =
       (Candidate){.model = model,
                   .initial = initial,
+                  .parameter_count = model_parameter_count(&model),
                   .is_hint = request->is_hint,
                   .is_searched = !initial.warm_start && !memberships_are_held(initial.memberships),
                   .best = rounds_new_optimum(rounds, search->arena, &form)};
   return candidate;
 }
 
-// Puts the columns and the groups of an optimum in the order in which they are reported.
-static Status report_mixture(const Search *search, const Mixture *found, Mixture *reported) {
+// Puts the columns and the groups of an optimum in the order in which they are reported. The first
+// `kept` groups stay.
+static Status report_mixture(const Search *search, const Mixture *found, int kept,
+                             Mixture *reported) {
   SCOPED Arena scratch = {0};
   const Form *form = &found->form;
   Mixture unsorted = mixture_new(&scratch, form);
@@ -175,7 +177,7 @@ static Status report_mixture(const Search *search, const Mixture *found, Mixture
   if (scratch.failed) return run_out_of_memory(search->run);
   for (int j = 0; j < form->columns; j++) columns[search->summary->column_order[j]] = j;
   mixture_permute_columns(&unsorted, found, columns);
-  mixture_order_by_weight(found, search->summary->whole.rows.known_classes, groups);
+  mixture_order_by_weight(found, kept, groups);
   mixture_pick(&unsorted, groups, form->groups, reported->values);
   return loadings_turn_to_axes(search->run, reported);
 }
@@ -193,7 +195,15 @@ static Status answer_request(const Search *search, const Candidate *candidate, A
   if (arena->failed) return run_out_of_memory(search->run);
   memcpy(trace, best->trace, outcome->iterations * sizeof *trace);
   request->trace = trace;
-  return report_mixture(search, &best->mixture, &request->mixture);
+  // The restart that found the optimum is a start of its own.
+  if (request->result.hits == 0) {
+    request->result.hits = 1;
+    request->result.starts++;
+  }
+  request->parameter_count = candidate->parameter_count;
+  bool has_order = request->initial.warm_start || request->initial.memberships.posterior;
+  int kept = has_order ? request->model.groups : search->summary->whole.rows.known_classes;
+  return report_mixture(search, &best->mixture, kept, &request->mixture);
 }
 
 Status search_run(Run *run, Arena *arena, const DataSummary *summary, const SearchOptions *options,

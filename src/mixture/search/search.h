@@ -16,8 +16,10 @@ typedef struct {
   // The warm start is an optimum from an earlier search, which is here for its neighbours' sake.
   bool is_hint;
 
-  // The answer. Components come in the order of the known classes, and then by falling weight.
+  // The answer. Components keep the order of a given warm start or posterior. Otherwise the known
+  // classes come first, and then the rest by falling weight.
   SearchResult result;
+  double parameter_count;
   Mixture mixture;
   const double *trace;
 } FitRequest;

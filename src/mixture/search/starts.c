@@ -30,7 +30,8 @@ typedef struct {
   int siblings, splits, removals, exchanges, perturbations, redrawn_loadings;
 } Restarts;
 
-static const Restarts ORDINARY = {.siblings = 2, .splits = 2, .removals = 2, .exchanges = 4};
+static const Restarts ORDINARY = {
+    .siblings = 2, .splits = 2, .removals = 2, .exchanges = 4, .perturbations = 2};
 static const Restarts CONTENDER = {.siblings = 4,
                                    .splits = 3,
                                    .removals = 4,
@@ -59,7 +60,7 @@ static int at_effort(const Starter *s, double starts) {
 }
 
 static void enter_warm(Starter *s, const Mixture *warm_start, const int32_t *labels) {
-  race_enter(&s->race, (Start){.warm_start = warm_start, .memberships.labels = labels}, 1);
+  race_enter(&s->race, (Start){.warm_start = warm_start, .memberships.labels = labels}, false);
 }
 
 // The pool's first partition, and then some of the others.
@@ -70,7 +71,7 @@ static void enter_pool(Starter *s) {
   for (int k = 0; k < pool->count && k < wanted; k++) {
     size_t index = k ? 1 + (k + offset) % (pool->count - 1) : 0;
     Start start = {.memberships.labels = pool->labels + index * s->rows->data.rows};
-    race_enter(&s->race, start, pool->copies[index]);
+    race_enter(&s->race, start, true);
   }
 }
 
@@ -251,15 +252,14 @@ static void enter_stand_ins(Starter *s) {
     }
 }
 
-// A run that goes on from an optimum is no new start.
 static void enter_on_all_rows(Starter *s) {
   const Candidate *own = s->own;
   bool has_score = optimum_has_score(&own->best);
   if (!own->is_searched) {
-    race_enter(&s->race, own->initial, has_score ? 0 : 1);
+    race_enter(&s->race, own->initial, !has_score);
     return;
   }
-  if (has_score) race_enter(&s->race, (Start){.warm_start = &own->best.mixture}, 0);
+  if (has_score) race_enter(&s->race, (Start){.warm_start = &own->best.mixture}, false);
   if (!s->race.has_improved) enter_stand_ins(s);
 }
 
@@ -295,7 +295,7 @@ Status starts_race(Run *run, const Round *round, const Candidate *candidate, int
   if (arena.failed) return run_out_of_memory(run);
 
   if (round->kind == ROUND_POOL && candidate->is_hint)
-    race_enter(&s.race, candidate->initial, 1);
+    race_enter(&s.race, candidate->initial, true);
   else if (round->kind == ROUND_POOL)
     enter_pool(&s);
   else if (round->kind == ROUND_ALL_ROWS)

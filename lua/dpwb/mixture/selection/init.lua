@@ -3,7 +3,6 @@ local Grid = require "dpwb.mixture.grid"
 local Regressions = require "dpwb.mixture.selection.regression"
 local Selection = require "dpwb.mixture.selection.result"
 local Subset = require "dpwb.mixture.selection.subset"
-local cells = require "dpwb.mixture.cells"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
 local models = require "dpwb.mixture.models"
@@ -141,18 +140,6 @@ local function last_clustered(path, frame, regressions, options)
   end
 end
 
----A column that follows from others is no error here, since leaving columns out is the job.
----@param found dpwb.Search
----@return dpwb.Grid
-local function grid_of(found)
-  local possible = {}
-  for _, cell in ipairs(found.cells) do
-    if not cells.has_dependent_column(cell) then table.insert(possible, cell) end
-  end
-  found.cells = possible
-  return Grid.new(found)
-end
-
 ---The answer if there are no clusters. The diagonal model is there because it fits any data.
 ---@param data dpwb.Training
 ---@param options table
@@ -160,7 +147,7 @@ end
 local function fit_one_group(data, options)
   local names = { "mclust:EEI", table.unpack(options.models) }
   local chosen = models.resolve(names, options.family, #data.names, "models")
-  return grid_of(search.run(nil, data, chosen, shared.with(options, { groups = { 1 } })))
+  return Grid.new(search.run(nil, data, chosen, shared.with(options, { groups = { 1 } })))
 end
 
 ---@param chosen integer[]
@@ -185,6 +172,7 @@ function selection.run(x, options)
   input.require_complete(input.numeric(frame), "select_variables")
   local data = training.new(frame, checked)
   check_request(checked, #data.names)
+  frame, checked = frame:select(data.names), shared.with(checked, { keeps_columns = true })
 
   local one_group = fit_one_group(data, checked)
   local regressions = Regressions.new(data, one_group:best().count)
@@ -197,7 +185,7 @@ function selection.run(x, options)
   local final = last_clustered(path, frame, regressions, checked)
   local found = { chosen = {}, steps = steps, grid = one_group, rest_bic = 0 }
   if final then
-    found.chosen, found.grid = final.columns, grid_of(final)
+    found.chosen, found.grid = final.columns, Grid.new(final)
     found.rest_bic = regressions:joint_bic(complement(final.columns, #data.names), final.columns)
     found.is_undone = final.columns ~= path[#path].columns
   end

@@ -9,6 +9,26 @@ static const double VARIANCE_FLOOR = 1e-13;
 // Noise below this fraction of its column's conditional variance drowns the distances in rounding.
 static const double NOISE_FLOOR = 1e-9;
 
+// Rows are counted by their posteriors, which are never quite whole.
+static const double HALF_A_ROW = 0.5;
+
+// From this thinness on, a component that misreads a frequent value is suspect.
+static const double RATHER_THIN = THIN / 10;
+
+// In a component's variances: how near a frequent value must be to its mean, if it is thin and if
+// it is only rather thin.
+static const double THIN_REACH = 4, RATHER_THIN_REACH = 0.25;
+
+// A frequent value is no mere rounding if it has this many times the rows that a component expects.
+static const double HEAP_EXCESS = 3;
+
+// A column that was computed from others and then rounded keeps about its grain, given them. So a
+// conditional variance must be this many times below that.
+static const double BELOW_GRAIN = 4;
+
+// A thin component needs twice the rows that it can fit exactly, and this many more.
+enum { AMPLE_MARGIN = 4 };
+
 // How many rows a component can pass through exactly, if need be by bending shared parameters.
 static double rows_fitted_exactly(const Model *model, int columns) {
   if (model->structure == STRUCTURE_FACTOR) return model->factors + 1;
@@ -23,7 +43,8 @@ static bool has_own_variances(const Model *model) {
 // The distinct rows that each component needs: more than its own parameters can fit exactly.
 static double rows_needed(const Model *model, int columns) {
   bool is_turned = model->orientation == LEVEL_FREE;
-  if (!is_turned && !has_own_variances(model)) return 0;
+  // Tails of its own would turn into a peak on a lone row.
+  if (!is_turned && !has_own_variances(model)) return model->tails == LEVEL_FREE ? 2 : 0;
   bool is_exact = model->structure == STRUCTURE_FACTOR || (is_turned && model->shape == LEVEL_FREE);
   return is_exact
              ? rows_fitted_exactly(model, columns) + (model->structure == STRUCTURE_FACTOR ? 2 : 1)
@@ -32,18 +53,40 @@ static double rows_needed(const Model *model, int columns) {
 
 static double rows_needed_in_all(const Model *model, int columns) {
   double groups = model->groups, span = model_is_dense(model) ? columns : model->factors + 1;
-  return fmax(groups * rows_needed(model, columns), groups + fmax(span, groups - 1));
+  double each = (groups - model->borrowers) * rows_needed(model, columns) + model->borrowers;
+  return fmax(each, groups + fmax(span, groups - 1));
 }
 
-FitStatus elliptical_check_model(const Problem *problem, const Model *model) {
+// A class may expect its part of the unlabelled rows. If every class is small, none can lend.
+static int count_borrowers(const Problem *problem, double needed) {
+  int classes = problem->rows.known_classes, count = 0;
+  double known = 0;
+  for (int g = 0; g < classes; g++) known += problem->class_rows[g];
+  for (int g = 0; g < classes; g++)
+    count += problem->class_rows[g] * fmax(problem->distinct / known, 1) < needed - HALF_A_ROW;
+  return count < classes ? count : 0;
+}
+
+void elliptical_find_lenders(const Problem *problem, const Model *model, int *lenders) {
+  const double *rows = problem->class_rows;
+  int classes = problem->rows.known_classes, largest = 0;
+  for (int g = 0; g < model->groups; g++) lenders[g] = g;
+  for (int g = 0; g < classes; g++)
+    if (rows[g] > rows[largest]) largest = g;
+  for (int g = 0; g < classes; g++) {
+    int smaller = 0;
+    for (int h = 0; h < classes; h++) smaller += rows[h] < rows[g] || (rows[h] == rows[g] && h > g);
+    if (smaller < model->borrowers) lenders[g] = largest;
+  }
+}
+
+FitStatus elliptical_check_model(const Problem *problem, Model *model) {
   int p = model->blocks->numbers;
+  model->borrowers = count_borrowers(problem, rows_needed(model, p));
   double spare = p - model->factors, needed = rows_needed_in_all(model, p);
   if (model->factors && (spare < 0 || spare * spare <= p + model->factors))
     return fit_flaw(FIT_TOO_MANY_FACTORS);
-  if (problem->distinct < needed) return fit_lacks_rows(FIT_TOO_LITTLE_DATA, needed);
-  if (model_is_dense(model) && problem->dependent_column >= 0)
-    return fit_flaw_in_column(FIT_DEPENDENT_COLUMN, problem->dependent_column);
-  return FIT_SOUND;
+  return problem->distinct < needed ? fit_lacks_rows(FIT_TOO_LITTLE_DATA, needed) : FIT_SOUND;
 }
 
 static const Precision *precisions_of(const TermPoint *point) {
@@ -78,54 +121,68 @@ static void pool_conditional_variances(const TermPoint *point, double *pooled, d
     for (int j = 0; j < p; j++) pooled[j] += all.weights[g] / precisions_of(point)[g].diagonal[j];
 }
 
-// The less thin a component is, the closer its mean must be to the spike.
-static bool sits_on_spike(const Ellipsoids *all, int group, int column, const Ties *ties,
-                          double thinness) {
-  if (thinness < THIN / 10) return false;
-  double reach = (thinness > THIN ? 4 : 0.25) * ellipsoid_entry(all, group, column, column);
+// Whether most of a thin group may be rows of one frequent value. The less thin it is, the closer
+// its mean must be, and the less may rounding explain those rows.
+static bool sits_on_heap(const Ellipsoids *all, int group, int column, const Ties *ties,
+                         double thinness) {
+  if (thinness < RATHER_THIN) return false;
+  double variance = ellipsoid_entry(all, group, column, column), weight = all->weights[group];
+  double reach = (thinness > THIN ? THIN_REACH : RATHER_THIN_REACH) * variance;
+  double on_one_step = thinness > THIN ? 0 : ties->step / sqrt(2 * M_PI * variance);
+  double least = weight * fmax(0.5, HEAP_EXCESS * on_one_step);
   for (const Spike *spike = ties->spikes; spike < ties->spikes + SPIKES; spike++)
-    if (spike->share > all->weights[group] / 2 &&
+    if (spike->fraction > least &&
         pow(spike->value - ellipsoid_mean(all, group)[column], 2) < reach)
       return true;
   return false;
 }
 
-// A search will find some few rows that lie nearly in a plane by chance, or on a spike. So a
+// A search will find some few rows that lie nearly in a plane by chance, or on tied values. So a
 // component may be far thinner than the others only on ample evidence.
 static FitStatus check_thinness(const Estimator *estimator, const TermPoint *point, int group,
                                 double evidence, const double *pooled) {
   Ellipsoids all = ellipsoids_in(&point->term, point->parameters, point->weights);
   const double *precision = precisions_of(point)[group].diagonal;
-  double ample = 2 * rows_fitted_exactly(estimator->model, all.columns) + 4;
+  double ample = 2 * rows_fitted_exactly(estimator->model, all.columns) + AMPLE_MARGIN;
   for (int j = 0; j < all.columns; j++) {
     const Ties *ties = &estimator->problem->ties[j];
     double thinness = precision[j] * pooled[j];
-    // A column that was computed from others and then rounded keeps about its grain, given them.
-    bool is_narrow =
-        ellipsoid_entry(&all, group, j, j) < ties->grain || precision[j] * ties->grain > 4;
-    if (is_narrow || sits_on_spike(&all, group, j, ties, thinness))
-      return fit_flaw_in_column(FIT_ON_TIES, j);
-    if (thinness > THIN && evidence < ample - 0.5) return fit_lacks_rows(FIT_TOO_FEW_ROWS, ample);
+    if (ellipsoid_entry(&all, group, j, j) < ties->grain ||
+        precision[j] * ties->grain > BELOW_GRAIN)
+      return fit_flaw_in_column(FIT_ON_ROUNDING, j);
+    if (sits_on_heap(&all, group, j, ties, thinness)) return fit_flaw_in_column(FIT_ON_HEAP, j);
+    if (thinness > THIN && evidence < ample - HALF_A_ROW) return fit_lacks_rows(FIT_THIN, ample);
   }
   return FIT_SOUND;
 }
 
+// No search has picked the rows of a class that are mostly known.
+static bool is_given(const Estimator *estimator, const TermPoint *point, int group) {
+  const Problem *problem = estimator->problem;
+  return group < problem->rows.known_classes &&
+         2 * problem->class_rows[group] > point->tallies[group].rows;
+}
+
 FitStatus elliptical_check_maximum(const Estimator *estimator, const TermPoint *point) {
   const Model *model = estimator->model;
+  const EllipticalState *state = estimator->state;
   const Tally *tallies = point->tallies;
   int p = point->term.columns;
   if (model->groups == 1) return FIT_SOUND;
   double needed = rows_needed(model, p), most_rows = 0;
   for (int g = 0; g < model->groups; g++) {
-    if (tallies[g].rows < needed - 0.5) return fit_lacks_rows(FIT_TOO_FEW_ROWS, needed);
+    if (tallies[state->lenders[g]].rows < needed - HALF_A_ROW)
+      return fit_lacks_rows(FIT_TOO_FEW_ROWS, needed);
     most_rows = fmax(most_rows, tallies[g].rows);
   }
-  double *pooled = ((const EllipticalState *)estimator->state)->space.work;
+  double *pooled = state->space.work;
   pool_conditional_variances(point, pooled, pooled + p);
   FitStatus status = FIT_SOUND;
-  // Variances that all groups share rest on the rows of the largest.
-  for (int g = 0; g < model->groups && fit_is_sound(status); g++)
-    status = check_thinness(estimator, point, g,
-                            has_own_variances(model) ? tallies[g].rows : most_rows, pooled);
+  for (int g = 0; g < model->groups && fit_is_sound(status); g++) {
+    if (state->lenders[g] != g || is_given(estimator, point, g)) continue;
+    // Variances that all groups share rest on the rows of the largest.
+    double evidence = has_own_variances(model) ? tallies[g].rows : most_rows;
+    status = check_thinness(estimator, point, g, evidence, pooled);
+  }
   return status;
 }

@@ -1,5 +1,5 @@
-// When Gaussian or t components cannot be estimated, or have found a spurious maximum. These serve
-// as a Density's hooks.
+// When Gaussian or t components cannot be estimated, or have found a spurious maximum. The checks
+// serve as a Density's hooks.
 #pragma once
 
 #include "mixture/density/density.h"
@@ -7,6 +7,10 @@
 // A component is thin where its conditional variance is this many times below the pooled one.
 static const double THIN = 100;
 
-FitStatus elliptical_check_model(const Problem *problem, const Model *model);
+FitStatus elliptical_check_model(const Problem *problem, Model *model);
 FitStatus elliptical_check_parameters(const Estimator *estimator, const TermPoint *point);
 FitStatus elliptical_check_maximum(const Estimator *estimator, const TermPoint *point);
+
+// Writes for each group the one whose covariance it has: that of the largest known class for the
+// model's borrowers, which are the smallest, and otherwise its own.
+void elliptical_find_lenders(const Problem *problem, const Model *model, int *lenders);

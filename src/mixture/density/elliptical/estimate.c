@@ -1,15 +1,16 @@
 #include "mixture/density/elliptical/estimate.h"
 
+#include "mixture/density/elliptical/degeneracy.h"
 #include "mixture/density/elliptical/distances.h"
 #include <math.h>
 #include <string.h>
 
 double elliptical_count_parameters(const Term *term, const Model *model) {
   double p = term->columns, q = model->factors;
-  int groups = model->groups;
+  int groups = model->groups - model->borrowers;
   double orientation =
       model->structure == STRUCTURE_FACTOR ? p * q - q * (q - 1) / 2 : p * (p - 1) / 2;
-  return groups * p + level_copies(model->volume, groups) +
+  return model->groups * p + level_copies(model->volume, groups) +
          level_copies(model->shape, groups) * (p - 1) +
          level_copies(model->orientation, groups) * orientation;
 }
@@ -23,6 +24,8 @@ void elliptical_open(Arena *arena, const Term *term, Estimator *estimator) {
   state->structure = structure;
   state->space = (Workspace){.problem = estimator->problem, .model = model};
   state->space.work = arena_doubles(arena, structure->work_size(model, term->columns));
+  state->lenders = arena_alloc(arena, model->groups, sizeof(int));
+  if (state->lenders) elliptical_find_lenders(estimator->problem, model, state->lenders);
   estimator->state = state;
   estimator->memory_size = structure->memory_size(model, term->columns);
   estimator->opening_steps = structure->opening_steps;
@@ -53,6 +56,13 @@ static Ellipsoids like_the_data(const Problem *problem, TermPoint *point) {
   return all;
 }
 
+static void copy_to_borrowers(const EllipticalState *state, const Ellipsoids *all) {
+  for (int g = 0; g < all->groups; g++)
+    if (state->lenders[g] != g)
+      memcpy(ellipsoid_covariance(all, g), ellipsoid_covariance(all, state->lenders[g]),
+             ellipsoid_size(all) * sizeof(double));
+}
+
 void elliptical_start(const Estimator *estimator, const Mixture *warm_start, Stream *stream,
                       TermPoint *to) {
   const EllipticalState *state = estimator->state;
@@ -60,6 +70,7 @@ void elliptical_start(const Estimator *estimator, const Mixture *warm_start, Str
   Ellipsoids coordinates = covariance_point(to).coordinates;
   memcpy(coordinates.means, from.means, (size_t)from.groups * from.columns * sizeof(double));
   state->structure->start(&state->space, &from, stream, &coordinates);
+  copy_to_borrowers(state, &coordinates);
 }
 
 void elliptical_update(const Estimator *estimator, const TermPoint *from, Step step,
@@ -128,4 +139,21 @@ void elliptical_center(TermPoint *point, int group, double mass, Cycle next) {
     center_dense(term->columns, per_row, pull, step, moments);
   else
     center_low_rank(term, factored->precisions[group].projector, per_row, pull, step, moments);
+}
+
+void elliptical_pool_scatters(const Estimator *estimator, TermPoint *point) {
+  const EllipticalState *state = estimator->state;
+  if (estimator->model->borrowers == 0) return;
+  Ellipsoids scatters = ellipsoids_in(&point->term, point->statistics, NULL);
+  double borrowed = 0;
+  for (int g = 0; g < scatters.groups; g++) {
+    int lender = state->lenders[g];
+    if (lender == g) continue;
+    borrowed += point->tallies[g].count;
+    double fraction = point->tallies[g].count / (point->tallies[lender].count + borrowed);
+    double *pooled = ellipsoid_covariance(&scatters, lender);
+    for (size_t i = 0; i < ellipsoid_size(&scatters); i++)
+      pooled[i] += fraction * (ellipsoid_covariance(&scatters, g)[i] - pooled[i]);
+  }
+  copy_to_borrowers(state, &scatters);
 }

@@ -1,5 +1,5 @@
 // The M-step that Gaussian and t densities share: the means, and the covariances through a
-// structure. But for `elliptical_center`, these serve as a Density's hooks.
+// structure. But for the last two, these serve as a Density's hooks.
 #pragma once
 
 #include "mixture/covariance/structure.h"
@@ -9,6 +9,7 @@
 typedef struct {
   const Structure *structure;
   Workspace space;
+  int *lenders;     // for each group, the one whose covariance it has: mostly itself
   double *least_df; // for each group of a t density
 } EllipticalState;
 
@@ -23,3 +24,6 @@ void elliptical_find_units(const Estimator *estimator, const Term *term, double 
 
 // Turns a group's sums, whose weights add up to `mass`, into a CovariancePoint's scatters.
 void elliptical_center(TermPoint *point, int group, double mass, Cycle next);
+
+// Then gives the groups that have one covariance their pooled scatter.
+void elliptical_pool_scatters(const Estimator *estimator, TermPoint *point);

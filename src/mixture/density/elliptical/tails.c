@@ -22,6 +22,9 @@ static const double HOLDING_MARGIN = 1.5;
 // A tail is overfull if its typical row's log distance is this much above what the density expects.
 static const double OVERFULL_LOG = 2;
 
+// A collapse does not stall above this fraction of a column's bulk variance.
+static const double STALLED_VARIANCE = 1e-8;
+
 // Fewer rows than five may lie close together by chance.
 static const double MANY_COPIES = 4.5;
 
@@ -134,8 +137,17 @@ FitStatus tails_check_path(const Estimator *estimator, const TermPoint *point) {
   return FIT_SOUND;
 }
 
+bool tails_have_collapsed(const Estimator *estimator, const TermPoint *point, int group) {
+  const Precision *own = &((const Factored *)point->cache)->precisions[group];
+  if (!is_overfull(point, group)) return false;
+  for (int j = 0; j < point->term.columns; j++)
+    if (own->diagonal[j] * estimator->problem->ties[j].bulk > 1 / STALLED_VARIANCE) return true;
+  return false;
+}
+
 bool tails_restrain(const Estimator *estimator, const TermPoint *point, FitStatus flaw) {
-  if (flaw.kind != FIT_COLLAPSED && flaw.kind != FIT_ON_TIES) return false;
+  bool is_on_ties = flaw.kind >= FIT_ON_ROUNDING && flaw.kind <= FIT_ON_COPIES;
+  if (flaw.kind != FIT_COLLAPSED && !is_on_ties) return false;
   int groups = point->term.components;
   double *least = ((const EllipticalState *)estimator->state)->least_df, highest = 0;
   bool was_unbounded = false;

@@ -25,5 +25,8 @@ void tails_update(const Model *model, const TermPoint *from, StepKind kind, doub
 FitStatus tails_check_path(const Estimator *estimator, const TermPoint *point);
 bool tails_restrain(const Estimator *estimator, const TermPoint *point, FitStatus flaw);
 
+// Whether a run has ended in such a collapse, which rounding stopped short of the variance floor.
+bool tails_have_collapsed(const Estimator *estimator, const TermPoint *point, int group);
+
 // Copies of one row pull a shared covariance toward 0, and heavy tails let the other rows bear it.
 bool tails_are_on_copies(const TermPoint *point, int group);

@@ -1,0 +1,47 @@
+-- The columns that a component never had: no row with its label has a cell there.
+local column = require "dpwb.native.column"
+local native = require "dpwb.native.prediction"
+
+local unmeasured = {}
+
+---@param state dpwb.FitState
+---@return integer[][]|false
+local function find(state)
+  local data, has_gaps = state.data, false
+  for _, values in ipairs(data and data.columns or {}) do
+    has_gaps = has_gaps or column.missing(values) > 0
+  end
+  if not data or not has_gaps then return false end
+  local found = native.assign(data, state.mixture, { cell_counts = true, sizes = true })
+  local lists, is_any = {}, false
+  for g, counts in ipairs(found.cell_counts) do
+    lists[g] = {}
+    for j, count in ipairs(counts) do
+      if count == 0 and found.sizes[g] > 0 then table.insert(lists[g], j) end
+    end
+    is_any = is_any or #lists[g] > 0
+  end
+  return is_any and lists
+end
+
+---For each component, the positions of those columns; nil if there are none. It is found once.
+---@param state dpwb.FitState
+---@return integer[][]?
+function unmeasured.of(state)
+  if state.unmeasured == nil then state.unmeasured = find(state) end
+  return state.unmeasured or nil
+end
+
+---Gives each component that has such columns their names.
+---@param components dpwb.Component[]
+---@param state dpwb.FitState
+function unmeasured.name(components, state)
+  for g, positions in ipairs(unmeasured.of(state) or {}) do
+    for k, j in ipairs(positions) do
+      components[g].unmeasured = components[g].unmeasured or {}
+      components[g].unmeasured[k] = state.columns[j]
+    end
+  end
+end
+
+return unmeasured
