@@ -19,6 +19,20 @@ static Block check_block(lua_State *L, int index) {
   return block;
 }
 
+// That of the blocks at `index`.
+static Background check_background(lua_State *L, int index) {
+  Background background = {0};
+  if (lua_getfield(L, index, "background")) {
+    int table = lua_gettop(L);
+    background = (Background){.density = check_block(L, table).density,
+                              .low = field_numbers(L, table, "low", NULL),
+                              .width = field_numbers(L, table, "width", NULL),
+                              .is_learned = field_boolean(L, table, "is_learned")};
+  }
+  lua_pop(L, 1);
+  return background;
+}
+
 // Those of the model at `index`.
 static const Blocks *check_blocks(lua_State *L, int index, Arena *arena) {
   Blocks *blocks = arena_alloc(arena, 1, sizeof *blocks);
@@ -26,6 +40,7 @@ static const Blocks *check_blocks(lua_State *L, int index, Arena *arena) {
   lua_getfield(L, index, "blocks");
   int table = lua_gettop(L);
   blocks->numbers = (int)field_integer(L, table, "numbers", 0);
+  blocks->background = check_background(L, table);
   blocks->count = (int)luaL_len(L, table);
   luaL_argcheck(L, blocks->count <= MOST_BLOCKS, index, "there are too many blocks");
   for (int b = 0; b < blocks->count; b++) {
@@ -160,7 +175,8 @@ static void pop_value(lua_State *L, const Term *term, Extent extent, double *val
   lua_pop(L, 1);
 }
 
-// Moves each of a term's parameters to or from the list of components on top of the stack.
+// Moves each of a term's parameters to or from the list of groups on top of the stack. The
+// background's are in its field `background`.
 static void exchange_term(lua_State *L, const Term *term, double *values, const char *only,
                           bool is_push) {
   for (const Parameter *parameter = term->parameters; parameter->name; parameter++) {
@@ -168,7 +184,10 @@ static void exchange_term(lua_State *L, const Term *term, double *values, const 
     Place place = term_place(term, parameter);
     for (int g = 0; g < term->components; g++) {
       double *value = values + term->offset + place.offset + g * place.stride;
-      lua_geti(L, -1, g + 1);
+      if (term->is_background)
+        luaL_getsubtable(L, -1, "background");
+      else
+        lua_geti(L, -1, g + 1);
       if (is_push) {
         push_value(L, term, parameter->extent, value);
         lua_setfield(L, -2, parameter->name);

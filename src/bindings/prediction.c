@@ -55,12 +55,12 @@ static void to_data_units(const Dataset *data, const bool *is_unmeasured, int gr
   }
 }
 
-// The field `unmeasured` of the table at `index` as groups x columns, or NULL.
+// The field `unmeasured` of the table at `index` as components x columns, or NULL.
 static const bool *check_unmeasured(lua_State *L, int index, const Form *form, Arena *arena) {
   int top = lua_gettop(L);
   bool *is_unmeasured = NULL;
   if (lua_getfield(L, index, "unmeasured"))
-    is_unmeasured = arena_alloc(arena, form->groups, form->columns);
+    is_unmeasured = arena_alloc(arena, form->components, form->columns);
   binding_check_arena(L, arena);
   for (int g = 0; is_unmeasured && g < form->groups; g++) {
     lua_geti(L, top + 1, g + 1);
@@ -84,7 +84,7 @@ static int assign(lua_State *L) {
   size_t n = rows.data.rows;
   lua_newtable(L);
   Assignment assignment = {
-      .posterior = make_output(L, "posterior", n, mixture.form.groups),
+      .posterior = make_output(L, "posterior", n, mixture.form.components),
       .log_density = make_output(L, "log_density", n, 0),
       .answers.distances = make_output(L, "distances", n, 0),
       .answers.dimensions = make_output(L, "dimensions", n, 0),
@@ -95,9 +95,14 @@ static int assign(lua_State *L) {
     assignment.labels = push_labels(L, n, 3);
     lua_setfield(L, -2, "labels");
   }
+  if (field_boolean(L, 3, "nearest")) {
+    assignment.nearest = sequence_push_codes(L, n);
+    lua_setfield(L, -2, "nearest");
+  }
   shards_mark(L, -1, rows.data.shard);
-  assignment.sizes = make_output(L, "sizes", mixture.form.groups, 0);
-  assignment.cell_counts = make_output(L, "cell_counts", mixture.form.groups, rows.data.columns);
+  assignment.sizes = make_output(L, "sizes", mixture.form.components, 0);
+  assignment.cell_counts =
+      make_output(L, "cell_counts", mixture.form.components, rows.data.columns);
   const bool *is_unmeasured = check_unmeasured(L, 3, &mixture.form, arena);
   Run *run = session_run(L);
   binding_check(L, is_unmeasured
@@ -175,7 +180,7 @@ static int typicality(lua_State *L) {
   law.tails = (double *)field_numbers(L, 2, "tails", &knots);
   law.levels = (double *)field_numbers(L, 2, "levels", NULL);
   law.knots = (int)knots;
-  lua_getfield(L, 3, "labels");
+  if (!lua_getfield(L, 3, "nearest")) lua_getfield(L, 3, "labels");
   const Sequence *labels = shards_test(L, -1);
   Distances rows = {labels->length, labels->values, shards_field(L, 3, "distances", labels->shard),
                     shards_field(L, 3, "dimensions", labels->shard)};

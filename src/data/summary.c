@@ -85,6 +85,8 @@ Status summary_take(Run *run, Arena *arena, const Rows *rows, const double *vari
                            .sample.rows = sample.rows,
                            .column_order = sample.column_order,
                            .is_sample_all = sample.is_all};
+  summary->whole.column_order = sample.column_order;
+  summary->sample.column_order = sample.column_order;
   summary->whole.rows.data = in_order(arena, &rows->data, sample.column_order);
   status = describe_columns(run, arena, variances, summary);
   if (!status) status = count_rows(run, arena, &summary->sample);

@@ -23,8 +23,8 @@ void batch_init(Batch *batch, Arena *arena, const Rows *rows, const Form *form) 
   batch->row_weights = arena_doubles(arena, TILE_STRIDE);
   batch->dimensions = arena_doubles(arena, TILE_STRIDE);
   batch->log_density = arena_doubles(arena, TILE_STRIDE);
-  batch->logs = arena_doubles(arena, tile_offset(form->groups));
-  batch->posterior = arena_doubles(arena, tile_offset(form->groups));
+  batch->logs = arena_doubles(arena, tile_offset(form->components));
+  batch->posterior = arena_doubles(arena, tile_offset(form->components));
   if (rows_have_missing(rows)) init_gaps(batch, arena, form);
 }
 

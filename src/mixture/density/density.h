@@ -15,7 +15,8 @@
 typedef struct {
   Term term;
   double *parameters;
-  const double *weights; // the mixture's
+  const double *weights; // of the groups
+  int groups;            // which is also the background's number among the components
   void *cache;           // what `prepare` works out from the parameters
 
   // After a pass over the rows.
@@ -42,7 +43,7 @@ typedef struct {
 
 // What a term says of each row, beyond its density. Any of these may be NULL.
 typedef struct {
-  // Each term adds how far the row lies from its labelled component, on the scale of a chi-square,
+  // Each term adds how far the row lies from its most probable group, on the scale of a chi-square,
   // and that chi-square's degrees of freedom.
   double *distances, *dimensions;
   double *scores;   // rows x rank: the expected factors, averaged over the posterior
@@ -115,7 +116,7 @@ typedef struct Density {
 
   // ---- What a fit answers. All may be NULL.
 
-  // For a batch after the E-step, with each row's most probable component.
+  // For a batch after the E-step, with each row's most probable group.
   void (*answer)(const TermPoint *point, const Batch *batch, void *scratch, const double *labels,
                  const Answers *answers);
   // Turns a copy of the parameters into what `draw` reads. False if they describe no density.

@@ -5,12 +5,13 @@
 
 Point point_at(Arena *arena, const Mixture *mixture, const Rows *rows) {
   const Form *form = &mixture->form;
-  Point point = {.mixture = *mixture, .log_constants = arena_doubles(arena, form->groups)};
+  Point point = {.mixture = *mixture, .log_constants = arena_doubles(arena, form->components)};
   for (int t = 0; t < form->term_count && !arena->failed; t++) {
     const Term *term = &form->terms[t];
     point.terms[t] = (TermPoint){.term = *term,
                                  .parameters = mixture->values + term->offset,
-                                 .weights = mixture_weights(mixture)};
+                                 .weights = mixture_weights(mixture),
+                                 .groups = form->groups};
     if (term->density->new_cache)
       point.terms[t].cache = term->density->new_cache(arena, term, rows);
   }
@@ -19,7 +20,7 @@ Point point_at(Arena *arena, const Mixture *mixture, const Rows *rows) {
 
 void point_add_statistics(Point *point, Arena *arena, const Rows *rows) {
   const Form *form = &point->mixture.form;
-  size_t offsets[MOST_TERMS], size = 1 + form->groups * sizeof(Tally) / sizeof(double);
+  size_t offsets[MOST_TERMS], size = 1 + form->components * sizeof(Tally) / sizeof(double);
   for (int t = 0; t < form->term_count; t++) {
     const Term *term = &form->terms[t];
     offsets[t] = size;
@@ -50,7 +51,7 @@ Batch *batches_new(Arena *arena, int workers, const Rows *rows, const Form *form
 
 bool point_prepare(Point *point) {
   const Form *form = &point->mixture.form;
-  memset(point->log_constants, 0, form->groups * sizeof(double));
+  memset(point->log_constants, 0, form->components * sizeof(double));
   for (int t = 0; t < form->term_count; t++)
     if (!form->terms[t].density->prepare(&point->terms[t], point->log_constants)) return false;
   return true;
@@ -69,12 +70,12 @@ static void keep_to_labels(Batch *batch, int components, const int32_t *labels) 
 void point_expect(const Point *point, Batch *batch, const int32_t *labels, double cutoff) {
   const Kernels *kernel = kernels();
   const Form *form = &point->mixture.form;
-  for (int g = 0; g < form->groups; g++)
+  for (int g = 0; g < form->components; g++)
     kernel->fill(batch->tile.rows, point->log_constants[g], batch->logs + tile_offset(g));
   for (int t = 0; t < form->term_count; t++)
     if (form->terms[t].density->add_logs)
       form->terms[t].density->add_logs(&point->terms[t], batch, batch->scratch[t]);
-  if (labels) keep_to_labels(batch, form->groups, labels);
-  kernel->normalize(batch->tile.rows, form->groups, cutoff, batch->logs, batch->posterior,
+  if (labels) keep_to_labels(batch, form->components, labels);
+  kernel->normalize(batch->tile.rows, form->components, cutoff, batch->logs, batch->posterior,
                     batch->log_density);
 }

@@ -129,7 +129,7 @@ static FitStatus check_maximum(const Estimator *estimator, const TermPoint *poin
   for (int g = 0; g < point->term.components; g++)
     if (tails_have_collapsed(estimator, point, g)) return fit_flaw(FIT_COLLAPSED);
   FitStatus status = elliptical_check_maximum(estimator, point);
-  if (point->term.components == 1 || !fit_is_sound(status)) return status;
+  if (model_components(estimator->model) == 1 || !fit_is_sound(status)) return status;
   for (int g = 0; g < point->term.components; g++)
     if (tails_are_on_copies(point, g)) return fit_flaw(FIT_ON_COPIES);
   return FIT_SOUND;

@@ -5,6 +5,7 @@
 // A row for each density, which its own file defines.
 #define DENSITIES(ROW)                                                                             \
   ROW(weights_density)                                                                             \
+  ROW(uniform_density)                                                                             \
   ROW(gaussian_density)                                                                            \
   ROW(student_density)
 
@@ -41,6 +42,11 @@ Form model_form(const Model *model) {
                            .levels = blocks->levels ? blocks->levels + form.columns : NULL});
     form.columns += block->columns;
   }
+  if (blocks->background.density)
+    add_term(&form, (Term){.density = blocks->background.density,
+                           .columns = form.columns,
+                           .is_background = true,
+                           .whole_columns = form.columns - blocks->numbers});
   return form;
 }
 

@@ -39,9 +39,9 @@ static void add_batch(const PassJob *job, Batch *batch, double *sums) {
   Memberships held = job->held;
   point_expect(point, batch, held.labels ? held.labels : batch->rows->known, NEGLIGIBLE_LOG);
   if (held.labels) leave_out_unlabelled(batch, held.labels);
-  if (held.posterior) replace_posterior(batch, form->groups, held.posterior);
+  if (held.posterior) replace_posterior(batch, form->components, held.posterior);
   sums[0] += kernel->dot(batch->tile.rows, batch->row_weights, batch->log_density);
-  for (int g = 0; g < form->groups; g++)
+  for (int g = 0; g < form->components; g++)
     kernel->weigh_posterior(batch->tile.rows, batch->row_weights, batch->posterior + tile_offset(g),
                             &tallies_in(sums)[g]);
   for (int t = 0; t < form->term_count; t++)

@@ -44,7 +44,8 @@ Place term_place(const Term *term, const Parameter *parameter) {
 }
 
 void form_add(Form *form, Term term) {
-  term.components = form->groups;
+  term.components = term.is_background ? 1 : form->groups;
+  form->components = form->groups + term.is_background;
   term.offset = form->size;
   term.size = size_before(&term, NULL);
   form->size += term.size;

@@ -3,6 +3,10 @@
 //   log p(row, component) = the sum of the terms
 //
 // The first term is the log weight. Each of the others is the log density of a block of columns.
+//
+// Those terms describe the groups. A last term may describe one more component, the background,
+// over all the columns. Its first parameter is its weight, and the groups' weights, which still sum
+// to 1, divide the rest.
 #pragma once
 
 #include "mixture/model/model.h"
@@ -32,14 +36,17 @@ typedef struct {
   const int32_t *levels; // of its own columns, or NULL
   bool is_dense;         // a covariance is a full matrix, or else noise + loadings x loadings'
   int rank;              // the number of loadings; 0 leaves a diagonal
+  bool is_background;
+  int whole_columns; // of a background: so many of its last columns hold codes or counts
   int components;
   size_t offset, size; // of its numbers among the mixture's
 } Term;
 
-enum { MOST_TERMS = 2 + MOST_BLOCKS };
+enum { MOST_TERMS = 3 + MOST_BLOCKS };
 
 typedef struct {
   int groups, columns;
+  int components; // the groups, and then the background if there is one
   int term_count;
   Term terms[MOST_TERMS];
   size_t size; // of all the terms' numbers
@@ -52,6 +59,11 @@ typedef struct {
 
 // Appends a term. It sets the term's components, offset and size.
 void form_add(Form *form, Term term);
+
+// The background's term, or NULL.
+static inline const Term *form_background(const Form *form) {
+  return form->components > form->groups ? &form->terms[form->term_count - 1] : NULL;
+}
 
 Form form_with_groups(const Form *form, int groups);
 

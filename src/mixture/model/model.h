@@ -19,12 +19,21 @@ typedef struct {
   int columns;
 } Block;
 
+// A component beside the groups, for the rows that belong to none.
+typedef struct {
+  const struct Density *density; // NULL if there is no such component
+  // For a fit: the box that it covers, by the data's columns and as the analysis sees them.
+  const double *low, *width;
+  bool is_learned; // the box's volume is taken from the data
+} Background;
+
 // The data's columns. The plain numbers come first, and a model's switches describe those.
 typedef struct {
   int numbers;
   int count;
   Block others[MOST_BLOCKS];
   const int32_t *levels; // for every column, how many categories it has or 0; NULL if none has any
+  Background background;
 } Blocks;
 
 typedef struct {
@@ -43,6 +52,10 @@ typedef struct {
 // How many values of a parameter there are among so many groups.
 static inline int level_copies(Level level, int groups) {
   return level == LEVEL_FREE ? groups : level == LEVEL_SHARED;
+}
+
+static inline int model_components(const Model *model) {
+  return model->groups + (model->blocks->background.density ? 1 : 0);
 }
 
 // Whether each component has a full matrix, rather than a diagonal and loadings.

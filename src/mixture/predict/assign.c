@@ -13,20 +13,28 @@ typedef struct {
   const Assignment *wanted;
 } AssignJob;
 
-static void write_row(const Assignment *wanted, const Batch *batch, int groups, int i, int label) {
+static void write_row(const Assignment *wanted, const Batch *batch, int components, int i,
+                      int label) {
   size_t row = batch->index[i];
   if (wanted->labels) wanted->labels[row] = label;
   if (wanted->log_density) wanted->log_density[row] = batch->log_density[i];
   if (wanted->answers.distances) wanted->answers.distances[row] = 0;
   if (wanted->answers.dimensions) wanted->answers.dimensions[row] = 0;
   if (!wanted->posterior) return;
-  for (int g = 0; g < groups; g++)
-    wanted->posterior[row * groups + g] = batch->posterior[tile_offset(g) + i];
+  for (int g = 0; g < components; g++)
+    wanted->posterior[row * components + g] = batch->posterior[tile_offset(g) + i];
 }
 
 static void count_cells(const Batch *batch, int i, double weight, double *counts) {
   for (int j = 0; j < batch->tile.columns; j++)
     if (!isnan(tile_column(batch->tile, j)[i])) counts[j] += weight;
+}
+
+static int most_probable_group(const Batch *batch, int groups, int i) {
+  int best = 0;
+  for (int g = 1; g < groups; g++)
+    if (batch->logs[tile_offset(g) + i] > batch->logs[tile_offset(best) + i]) best = g;
+  return best;
 }
 
 static void assign_batch(const AssignJob *job, Batch *batch, double *sums) {
@@ -36,8 +44,8 @@ static void assign_batch(const AssignJob *job, Batch *batch, double *sums) {
   int rows = batch->tile.rows;
   _Alignas(64) double labels[TILE_ROWS], log_certainty[TILE_ROWS], entropy[TILE_ROWS];
   point_expect(job->point, batch, batch->rows->known, LOWEST_LOG);
-  kernel->summarize(rows, form->groups, batch->logs, batch->posterior, batch->log_density, labels,
-                    log_certainty, entropy);
+  kernel->summarize(rows, form->components, batch->logs, batch->posterior, batch->log_density,
+                    labels, log_certainty, entropy);
   sums[LOGLIK] += kernel->dot(rows, batch->row_weights, batch->log_density);
   sums[LOG_CERTAINTY] += kernel->dot(rows, batch->row_weights, log_certainty);
   sums[ENTROPY] += kernel->dot(rows, batch->row_weights, entropy);
@@ -46,8 +54,11 @@ static void assign_batch(const AssignJob *job, Batch *batch, double *sums) {
     double weight = weights ? weights[batch->index[i]] : 1;
     sums[SIZES + label] += weight;
     if (job->wanted->cell_counts)
-      count_cells(batch, i, weight, sums + SIZES + form->groups + (size_t)label * form->columns);
-    write_row(job->wanted, batch, form->groups, i, label);
+      count_cells(batch, i, weight,
+                  sums + SIZES + form->components + (size_t)label * form->columns);
+    write_row(job->wanted, batch, form->components, i, label);
+    if (label == form->groups) labels[i] = most_probable_group(batch, form->groups, i);
+    if (job->wanted->nearest) job->wanted->nearest[batch->index[i]] = (int32_t)labels[i];
   }
   for (int t = 0; t < form->term_count; t++)
     if (form->terms[t].density->answer)
@@ -64,13 +75,13 @@ static void assign_block(void *context, size_t first, size_t count, int worker, 
 
 Status mixture_assign(Run *run, const Rows *rows, const Mixture *mixture, Assignment *assignment) {
   SCOPED Arena arena = {0};
-  size_t groups = mixture->form.groups;
-  size_t cells = assignment->cell_counts ? groups * rows->data.columns : 0;
+  size_t components = mixture->form.components;
+  size_t cells = assignment->cell_counts ? components * rows->data.columns : 0;
   Point point = point_at(&arena, mixture, rows);
-  BlockSum plan = block_sum_plan(run, &arena, &rows->data, SIZES + groups + cells);
+  BlockSum plan = block_sum_plan(run, &arena, &rows->data, SIZES + components + cells);
   AssignJob job = {.point = &point, .wanted = assignment};
   job.batches = batches_new(&arena, plan.workers, rows, &mixture->form);
-  double *sums = arena_doubles(&arena, SIZES + groups + cells);
+  double *sums = arena_doubles(&arena, SIZES + components + cells);
   if (arena.failed) return run_out_of_memory(run);
   if (!point_prepare(&point))
     return run_fail(run, STATUS_INVALID, "a component's covariance is not positive definite");
@@ -78,7 +89,7 @@ Status mixture_assign(Run *run, const Rows *rows, const Mixture *mixture, Assign
   assignment->loglik = sums[LOGLIK];
   assignment->log_certainty = sums[LOG_CERTAINTY];
   assignment->entropy = sums[ENTROPY];
-  if (assignment->sizes) memcpy(assignment->sizes, sums + SIZES, groups * sizeof *sums);
-  if (cells) memcpy(assignment->cell_counts, sums + SIZES + groups, cells * sizeof *sums);
+  if (assignment->sizes) memcpy(assignment->sizes, sums + SIZES, components * sizeof *sums);
+  if (cells) memcpy(assignment->cell_counts, sums + SIZES + components, cells * sizeof *sums);
   return status;
 }

@@ -6,10 +6,11 @@
 // The caller gives room for what it wants, and NULL for the rest.
 typedef struct {
   int32_t *labels;     // the most probable component; ties go to the first
-  double *posterior;   // rows x groups
+  int32_t *nearest;    // the most probable group, also for a row of the background
+  double *posterior;   // rows x components
   double *log_density; // in standardized units
   double *sizes;       // the weight of the rows with each label
-  double *cell_counts; // groups x columns: the same, of the rows that have the cell
+  double *cell_counts; // components x columns: the same, of the rows that have the cell
   Answers answers;
 
   double loglik;

@@ -10,12 +10,20 @@ typedef struct {
   const Draws *draws;
 } DrawJob;
 
+static int draw_component(const Mixture *mixture, Stream *stream) {
+  const Form *form = &mixture->form;
+  const Term *background = form_background(form);
+  if (background && stream_uniform(stream) < mixture->values[background->offset])
+    return form->groups;
+  return (int)stream_choose(stream, mixture_weights(mixture), form->groups, 1);
+}
+
 // The terms draw last to first, so that a step can undo what it does to a later term's cells.
 static int draw_row(const Mixture *prepared, Stream *stream, double *row) {
   const Form *form = &prepared->form;
-  int component = (int)stream_choose(stream, mixture_weights(prepared), form->groups, 1);
+  int component = draw_component(prepared, stream);
   for (const Term *term = form->terms + form->term_count; term-- > form->terms;)
-    if (term->density->draw)
+    if (term->density->draw && term->is_background == (component == form->groups))
       term->density->draw(term, prepared->values + term->offset, component, stream,
                           row + term->first_column);
   return component;

@@ -7,7 +7,7 @@ typedef struct {
   Run *run;
   const Rows *rows;
   const bool *is_unmeasured;
-  size_t n, groups, p;
+  size_t n, groups, components, p;
   Mixture contest; // in which the components that have their posterior have no weight
   double *posterior;
   double *step, *left; // a step's posterior, and what each row has yet to give
@@ -58,34 +58,39 @@ static void settle_most_ignorant(Masking *m, int most) {
   for (size_t g = 0; g < m->groups; g++) {
     if (ignorance(m, g) != most) continue;
     for (size_t i = 0; i < m->n; i++)
-      m->posterior[i * m->groups + g] = m->left[i] * m->step[i * m->groups + g];
+      m->posterior[i * m->components + g] = m->left[i] * m->step[i * m->components + g];
     weights[g] = 0;
   }
   for (size_t i = 0; i < m->n; i++) {
     double staying = 0;
-    for (size_t g = 0; g < m->groups; g++)
-      if (weights[g] > 0) staying += m->step[i * m->groups + g];
+    for (size_t g = 0; g < m->components; g++)
+      if (g == m->groups || weights[g] > 0) staying += m->step[i * m->components + g];
     m->left[i] *= staying;
   }
 }
 
-static Status find_posterior(Masking *m, double *log_density) {
+// The background stays in the contest throughout, and has what is left.
+static Status find_posterior(Masking *m, double *log_density, int32_t *nearest) {
   for (int most = hide_columns(m); most >= 0; most = hide_columns(m)) {
-    Assignment step = {.posterior = m->step, .log_density = log_density};
+    Assignment step = {.posterior = m->step, .log_density = log_density, .nearest = nearest};
     Status status = assign_without(m, m->is_hidden, NULL, &m->contest, &step);
     if (status) return status;
     settle_most_ignorant(m, most);
     log_density = NULL;
+    nearest = NULL;
   }
+  if (m->components == m->groups) return STATUS_OK;
+  for (size_t i = 0; i < m->n; i++) m->posterior[i * m->components + m->groups] = m->left[i];
   return STATUS_OK;
 }
 
-static void find_labels(const Masking *m, int32_t *labels) {
+static void find_labels(const Masking *m, int32_t *labels, int32_t *nearest) {
   for (size_t i = 0; i < m->n; i++) {
-    const double *posterior = m->posterior + i * m->groups;
+    const double *posterior = m->posterior + i * m->components;
     labels[i] = 0;
-    for (int32_t g = 1; g < (int32_t)m->groups; g++)
+    for (int32_t g = 1; g < (int32_t)m->components; g++)
       if (posterior[g] > posterior[labels[i]]) labels[i] = g;
+    if (labels[i] < (int32_t)m->groups) nearest[i] = labels[i];
   }
 }
 
@@ -94,17 +99,18 @@ static bool have_same_mask(const Masking *m, size_t a, size_t b) {
 }
 
 // Each row's distance from its component, over the columns that this one had.
-static Status find_distances(const Masking *m, const Mixture *mixture, const Assignment *wanted) {
+static Status find_distances(const Masking *m, const Mixture *mixture, const int32_t *nearest,
+                             const Assignment *wanted) {
   Answers found = {.distances = m->step, .dimensions = m->left};
   for (size_t g = 0; g < m->groups; g++) {
     size_t first = 0;
     while (!have_same_mask(m, first, g)) first++;
     if (first < g) continue;
     Status status =
-        assign_without(m, mask_of(m, g), wanted->labels, mixture, &(Assignment){.answers = found});
+        assign_without(m, mask_of(m, g), nearest, mixture, &(Assignment){.answers = found});
     if (status) return status;
     for (size_t i = 0; i < m->n; i++) {
-      if (!have_same_mask(m, wanted->labels[i], g)) continue;
+      if (!have_same_mask(m, nearest[i], g)) continue;
       wanted->answers.distances[i] = found.distances[i];
       wanted->answers.dimensions[i] = found.dimensions[i];
     }
@@ -130,13 +136,16 @@ Status unmeasured_assign(Run *run, const Rows *rows, const Mixture *mixture,
                .is_unmeasured = is_unmeasured,
                .n = rows->data.rows,
                .groups = mixture->form.groups,
+               .components = mixture->form.components,
                .p = rows->data.columns,
                .contest = mixture_new(&arena, &mixture->form)};
   m.posterior =
-      assignment->posterior ? assignment->posterior : arena_doubles(&arena, m.n * m.groups);
-  m.step = arena_doubles(&arena, m.n * m.groups);
+      assignment->posterior ? assignment->posterior : arena_doubles(&arena, m.n * m.components);
+  m.step = arena_doubles(&arena, m.n * m.components);
   m.left = arena_doubles(&arena, m.n);
   m.blank = arena_doubles(&arena, m.n);
+  int32_t *nearest =
+      assignment->nearest ? assignment->nearest : arena_alloc(&arena, m.n, sizeof *nearest);
   m.is_hidden = arena_alloc(&arena, m.p, sizeof(bool));
   if (arena.failed) return run_out_of_memory(run);
   mixture_copy(&m.contest, mixture);
@@ -144,9 +153,10 @@ Status unmeasured_assign(Run *run, const Rows *rows, const Mixture *mixture,
     m.left[i] = 1;
     m.blank[i] = NAN;
   }
-  Status status = find_posterior(&m, assignment->log_density);
-  find_labels(&m, assignment->labels);
-  if (!status && assignment->answers.distances) status = find_distances(&m, mixture, assignment);
+  Status status = find_posterior(&m, assignment->log_density, nearest);
+  find_labels(&m, assignment->labels, nearest);
+  if (!status && assignment->answers.distances)
+    status = find_distances(&m, mixture, nearest, assignment);
   if (!status && assignment->answers.imputed) status = impute(&m, mixture, assignment);
   return status;
 }

@@ -38,7 +38,7 @@ Status race_close(Race *race, int32_t *work) {
   head->result.log_certainty = assignment.log_certainty;
   head->result.entropy = assignment.entropy;
   if (assignment.labels)
-    head->partition =
-        partition_hash(assignment.labels, rows->data.rows, race->candidate->model.groups, work);
+    head->partition = partition_hash(assignment.labels, rows->data.rows,
+                                     race->best->mixture.form.components, work);
   return status;
 }

@@ -62,5 +62,5 @@ void race_open(Race *race, Arena *arena);
 // same order. Only one that owes nothing to an earlier optimum is counted.
 void race_enter(Race *race, Start start, bool is_independent);
 
-// Completes race->best. `work` holds a number for each group.
+// Completes race->best. `work` holds a number for each component.
 Status race_close(Race *race, int32_t *work);

@@ -291,7 +291,7 @@ Status starts_race(Run *run, const Round *round, const Candidate *candidate, int
     s.work = arena_doubles(&arena, 3 * (size_t)round->views[VIEW_SCALED].columns);
     s.labels = arena_alloc(&arena, s.rows->data.rows, sizeof(int32_t));
   }
-  s.picks = arena_alloc(&arena, form->groups, sizeof *s.picks);
+  s.picks = arena_alloc(&arena, form->components, sizeof *s.picks);
   if (arena.failed) return run_out_of_memory(run);
 
   if (round->kind == ROUND_POOL && candidate->is_hint)

@@ -168,7 +168,7 @@ FitStatus elliptical_check_maximum(const Estimator *estimator, const TermPoint *
   const EllipticalState *state = estimator->state;
   const Tally *tallies = point->tallies;
   int p = point->term.columns;
-  if (model->groups == 1) return FIT_SOUND;
+  if (model_components(model) == 1) return FIT_SOUND;
   double needed = rows_needed(model, p), most_rows = 0;
   for (int g = 0; g < model->groups; g++) {
     if (tallies[state->lenders[g]].rows < needed - HALF_A_ROW)
