@@ -112,6 +112,7 @@
 ---@field standardize? boolean # Whether the model's constraints apply to z-scores, so that units do not matter. Results are in the data's own units either way.
 ---@field known? dpwb.Sequence # The class of each row, or a missing value where it is unknown. The components then carry the classes' names; further groups look for classes that no row is known to have.
 ---@field row_weights? dpwb.Sequence # A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit.
+---@field prior? boolean|table # Maximum a posteriori under a weak conjugate prior, so that small groups and rating scales get a fit. A table may set its rows, variance, step and shrinkage.
 ---@field initial? dpwb.Sequence|dpwb.Fit|function # Runs once, with no search, from these labels, this posterior or this fit; or from what this function of the data and the number of groups returns.
 ---@field starts? integer # The effort of the search: more starts take longer and miss fewer optima.
 ---@field seed? integer # The seed of this call, in place of the run's.
@@ -128,6 +129,7 @@
 ---@field standardize? boolean # Whether the model's constraints apply to z-scores, so that units do not matter. Results are in the data's own units either way.
 ---@field known? dpwb.Sequence # The class of each row, or a missing value where it is unknown. The components then carry the classes' names; further groups look for classes that no row is known to have.
 ---@field row_weights? dpwb.Sequence # A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit.
+---@field prior? boolean|table # Maximum a posteriori under a weak conjugate prior, so that small groups and rating scales get a fit. A table may set its rows, variance, step and shrinkage.
 ---@field initial? dpwb.Sequence|dpwb.Fit|function # Runs once, with no search, from these labels, this posterior or this fit; or from what this function of the data and the number of groups returns.
 ---@field starts? integer # The effort of the search: more starts take longer and miss fewer optima.
 ---@field seed? integer # The seed of this call, in place of the run's.

@@ -12,6 +12,7 @@ search.SAME_OPTIMUM = nil
 ---@field labels? dpwb.Sequence codes; a missing one leaves its row out of the first step
 ---@field posterior? dpwb.Sequence numbers, row by row
 ---@field warm_start? dpwb.NativeMixture
+---@field prior? dpwb.NativePrior
 ---@field is_hint? boolean the warm start is an earlier optimum, there for its neighbours' sake
 
 ---The fields from `parameter_count` on are there if the fit has a score.

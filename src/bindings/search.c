@@ -3,6 +3,7 @@
 #include "bindings/binding.h"
 #include "bindings/mixture.h"
 #include "bindings/modules.h"
+#include "bindings/prior.h"
 #include "bindings/sequence.h"
 #include "bindings/session.h"
 #include "bindings/shards.h"
@@ -66,6 +67,7 @@ static FitRequest check_request(lua_State *L, Shard shard, Arena *arena) {
   int index = lua_gettop(L);
   FitRequest request = {.model = model_check_table(L, index, arena),
                         .is_hint = field_boolean(L, index, "is_hint")};
+  request.model.prior = prior_check_table(L, index, arena);
   request.initial.memberships.labels = shards_field(L, index, "labels", shard);
   request.initial.memberships.posterior = shards_field(L, index, "posterior", shard);
   if (lua_getfield(L, index, "warm_start")) {

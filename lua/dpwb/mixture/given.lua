@@ -11,8 +11,8 @@ local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
 local shared = require "dpwb.mixture.options"
 local status = require "dpwb.mixture.status"
-local text = require "dpwb.text"
 local topics = require "dpwb.topics"
+local values = require "dpwb.mixture.values"
 
 local given = {}
 
@@ -22,44 +22,7 @@ local NAME = schema.either(schema.string, NUMBER)
 local NAMES = schema.list(schema.string)
 local KEYS = { "weight", "mean", "covariance", "loadings", "noise", "df", "name", "unmeasured" }
 
----A checked copy of a list of numbers. One number stands for a list of equal ones.
----@param what string
----@param value any
----@param count integer?
----@param kind? dpwb.Kind
----@return number[]
-function given.numbers(what, value, count, kind)
-  kind = kind or NUMBER
-  local is_list, list = type(value) ~= "number", {}
-  if is_list then schema.check(what, schema.sequence, value) end
-  count = count or is_list and #value or 1
-  if is_list and #value ~= count then
-    fail("%s must have %s, not %d", what, text.count(count, "number"), #value)
-  end
-  for j = 1, count do
-    local item = not is_list and value or value[j]
-    list[j] = (kind.accept(item) or schema.check(("item %d of %s"):format(j, what), kind, item))
-      + 0.0
-  end
-  return list
-end
-
----@param what string
----@param value any
----@param rows integer
----@param width integer? that of the first row, unless given
----@return number[][]
-local function matrix(what, value, rows, width)
-  if #schema.check(what, schema.sequence, value) ~= rows then
-    fail("%s must have %s, not %d", what, text.count(rows, "row"), #value)
-  end
-  local copy = {}
-  for i = 1, rows do
-    copy[i] = given.numbers(("row %d of %s"):format(i, what), value[i], width)
-    width = #copy[i]
-  end
-  return copy
-end
+given.numbers = values.numbers
 
 ---@param a number
 ---@param b number
@@ -101,27 +64,13 @@ local function read_covariance(component, what, value, model)
     fail("%s may have up to %d columns", what, status.MOST_DENSE_COLUMNS)
   end
   if schema.is_sequence(value) and schema.is_sequence(value[1]) then
-    component.covariance = matrix(what, value, p, p)
+    component.covariance = values.matrix(what, value, p, p)
     component.noise = check_covariance(what, component.covariance, model)
   else
     component.noise = given.numbers(what, value, p, POSITIVE)
     component.covariance = is_dense and parameters.covariance(component.noise) or nil
   end
   component[is_dense and "noise" or "covariance"] = nil
-end
-
----@param value table
----@param owner string
-local function check_keys(value, owner)
-  for key in pairs(value) do
-    local is_known = false
-    for _, known in ipairs(KEYS) do
-      is_known = is_known or key == known
-    end
-    if not is_known then
-      fail("%s has the unknown field %s%s", owner, schema.show(key), schema.suggestion(key, KEYS))
-    end
-  end
 end
 
 ---@param value table
@@ -133,7 +82,7 @@ local function read_component(value, g, model, first)
   local function field(key)
     return ('"%s" of component %d'):format(key, g)
   end
-  check_keys(value, "component " .. g)
+  values.check_keys(value, KEYS, "component " .. g)
   local component = {
     weight = schema.check(field "weight", POSITIVE, value.weight),
     mean = given.numbers(field "mean", value.mean, first and #first.mean),
@@ -145,7 +94,7 @@ local function read_component(value, g, model, first)
   if value.df and not component.df then fail("%s needs a t family: teigen or mmtfa", field "df") end
   if model.structure == "factor" then
     local factors = first and #first.loadings[1]
-    component.loadings = matrix(field "loadings", value.loadings, p, factors)
+    component.loadings = values.matrix(field "loadings", value.loadings, p, factors)
     component.noise = given.numbers(field "noise", value.noise, p, POSITIVE)
     schema.check("the number of factors", shared.FACTORS, #component.loadings[1])
   elseif value.loadings or value.noise then

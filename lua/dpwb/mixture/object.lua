@@ -6,6 +6,7 @@ local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
 local native = require "dpwb.native.prediction"
 local parameters = require "dpwb.mixture.parameters"
+local prior = require "dpwb.mixture.prior"
 local spelling = require "dpwb.spelling"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
@@ -29,6 +30,7 @@ local unmeasured = require "dpwb.mixture.unmeasured"
 ---@field entropy? number
 ---@field trace? dpwb.Sequence
 ---@field on_edge? string[]
+---@field prior? dpwb.MixturePrior
 ---@field data? dpwb.Training
 ---@field sizes? number[] of a loaded fit
 ---@field calibration? dpwb.Calibration|false made when first needed; false if it cannot be
@@ -50,6 +52,7 @@ local unmeasured = require "dpwb.mixture.unmeasured"
 ---@field iterations? integer
 ---@field trace? dpwb.Sequence
 ---@field converged? boolean
+---@field prior? dpwb.MixturePrior
 local Fit = { __name = "dpwb.Fit", __optional = { "status", "reason", "column" } }
 
 topics.describe(Fit, {
@@ -82,7 +85,8 @@ topics.describe(Fit, {
     { "entropy", "Minus the sum of posterior times log posterior; 0 if no row is in doubt." },
     { "converged", "Whether the run met its tolerance." },
     { "iterations", "The number of iterations of the winning run." },
-    { "trace", "The log-likelihood after each of them." },
+    { "trace", "The log-likelihood after each of them; under a prior, the objective." },
+    { "prior", "The prior, if there is one, as a value for that option with no part left out." },
     {
       "starts",
       "How many independent starts were run. A restart from another optimum counts only if it won.",
@@ -214,6 +218,7 @@ function Fit.from_state(state)
     count = state.count and (math.tointeger(state.count) or state.count),
     entropy = state.entropy,
     trace = state.trace,
+    prior = state.prior and prior.copy(state.prior),
     iterations = state.trace and #state.trace,
     converged = state.cell.status and state.cell.status == "ok",
   }
@@ -246,6 +251,7 @@ function Fit.new(cell, estimate, data, on_edge)
     entropy = estimate.entropy,
     trace = estimate.trace,
     on_edge = on_edge,
+    prior = data.prior,
     data = data,
   }
 end
@@ -321,6 +327,7 @@ function Fit:__tostring()
     ),
     models.in_words(cells.model(self)),
   }
+  if self.prior then table.insert(lines, prior.in_words(self._state.prior)) end
   if self.loglik then table.insert(lines, score_line(self)) end
   if self.starts and self.starts > 1 then
     table.insert(lines, ("%d of %d starts reached this optimum"):format(self.hits, self.starts))

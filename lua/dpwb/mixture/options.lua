@@ -102,6 +102,12 @@ options.fitting = {
   },
   options.row_weights,
   {
+    "prior",
+    schema.either(schema.boolean, schema.table),
+    "Maximum a posteriori under a weak conjugate prior, so that small groups and rating scales get "
+      .. "a fit. A table may set its rows, variance, step and shrinkage.",
+  },
+  {
     "initial",
     START,
     "Runs once, with no search, from these labels, this posterior or this fit; or from what this "

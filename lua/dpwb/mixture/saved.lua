@@ -7,6 +7,7 @@ local files = require "dpwb.files"
 local given = require "dpwb.mixture.given"
 local json = require "dpwb.native.json"
 local parameters = require "dpwb.mixture.parameters"
+local prior = require "dpwb.mixture.prior"
 local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
 local session = require "dpwb.native.session"
@@ -65,6 +66,7 @@ local function fitted_part(fit)
   if not state.count then return nil end
   local part = { count = state.count, entropy = state.entropy, sizes = fit.sizes }
   part.parameter_count = state.cell.parameter_count
+  part.prior = state.prior
   part.converged, part.is_df_held = state.cell.status == "ok", state.cell.is_df_held
   for _, key in ipairs(SCORES) do
     part[key] = state.cell[key]
@@ -160,6 +162,7 @@ local function read_fitted_part(part, state)
   if part.parameter_count ~= nil then
     cell.parameter_count = field(part, "parameter_count", schema.integer { least = 0 })
   end
+  state.prior = part.prior and prior.check(field(part, "prior", schema.table), #state.columns)
   state.count = field(part, "count", schema.number { above = 0, most = 1e15 })
   state.entropy = field(part, "entropy", schema.number())
   state.sizes = list_field(part, "sizes", cell.groups, { least = 0 })

@@ -18,6 +18,7 @@ local Prediction = require "dpwb.mixture.prediction"
 ---@field weights? dpwb.Sequence
 ---@field known? dpwb.Sequence each row's position in `classes`, or false
 ---@field classes? dpwb.Label[]
+---@field prior? dpwb.MixturePrior
 
 ---@class dpwb.StoredFit
 ---@field model table the document of a saved model
@@ -44,6 +45,7 @@ local store_rows = once_each(function(data)
     weights = data.weights,
     known = data.known,
     classes = data.classes,
+    prior = data.prior,
   }
 end)
 
@@ -54,6 +56,7 @@ local restore_rows = once_each(function(rows)
   end
   local options = { standardize = rows.standardized, row_weights = rows.weights, known = known }
   options.keeps_columns = true
+  options.prior = rows.prior
   return training.new(Frame.new(rows.names, rows.columns), options)
 end)
 

@@ -1,5 +1,6 @@
 -- The rows to fit, checked, with their weights, known classes and units.
 local Frame = require "dpwb.data.object"
+local assumptions = require "dpwb.mixture.assumptions"
 local columns = require "dpwb.data.columns"
 local dependent = require "dpwb.data.dependent"
 local fail = require "dpwb.fail"
@@ -159,7 +160,7 @@ end
 ---@param x any
 ---@param options table
 ---@return dpwb.Training
-function training.new(x, options)
+local function shared_training(x, options)
   local earlier = last_prepared[x]
   if earlier and has_same_shaping(options, earlier.options) then return earlier.data end
   local data = prepare(x, options)
@@ -169,6 +170,13 @@ function training.new(x, options)
   return data
 end
 
+---@param x any
+---@param options table
+---@return dpwb.Training
+function training.new(x, options)
+  return assumptions.attach(shared_training(x, options), options)
+end
+
 ---Has the engine answer requests. Searches of one training in a row share its data summary.
 ---@param data dpwb.Training
 ---@param requests dpwb.NativeRequest[]
@@ -176,6 +184,7 @@ end
 ---@return dpwb.NativeAnswer[]
 ---@return number count of the rows, for the criteria
 function training.search(data, requests, options)
+  assumptions.impose(data, requests)
   local summary, answers, count = search.run(data, requests, options, last_summarized[data])
   if not shards.is_distributed(data.columns) then
     last_summarized = setmetatable({ [data] = summary }, WEAK_KEYS)

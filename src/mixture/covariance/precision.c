@@ -69,6 +69,8 @@ static double factor_low_rank(Precision *own, int p, int q, const double *noise)
 double precision_factor(Precision *precision, const Ellipsoids *all, int group) {
   const double *covariance = ellipsoid_covariance(all, group);
   precision->mean = ellipsoid_mean(all, group);
-  return all->is_dense ? factor_dense(precision, all->columns, covariance)
-                       : factor_low_rank(precision, all->columns, all->rank, covariance);
+  precision->log_det = all->is_dense
+                           ? factor_dense(precision, all->columns, covariance)
+                           : factor_low_rank(precision, all->columns, all->rank, covariance);
+  return precision->log_det;
 }

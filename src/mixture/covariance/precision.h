@@ -5,6 +5,7 @@
 
 typedef struct {
   const double *mean;
+  double log_det;   // of the covariance
   double *diagonal; // 1 / each column's variance given the others
 
   // Dense: precision = whitener' whitener.

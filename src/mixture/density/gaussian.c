@@ -3,6 +3,7 @@
 #include "mixture/density/elliptical/degeneracy.h"
 #include "mixture/density/elliptical/distances.h"
 #include "mixture/density/elliptical/estimate.h"
+#include "mixture/density/elliptical/prior.h"
 #include <math.h>
 
 static const Parameter *list_parameters(const Term *term) {
@@ -34,7 +35,7 @@ static void add_statistics(const TermPoint *point, Batch *batch, void *scratch, 
 
 static void finish_statistics(const Estimator *estimator, Cycle next, TermPoint *point) {
   for (int g = 0; g < point->term.components; g++)
-    elliptical_center(point, g, point->tallies[g].count, next);
+    elliptical_center(estimator, point, g, point->tallies[g].count, next);
   elliptical_pool_scatters(estimator, point);
 }
 
@@ -60,6 +61,7 @@ const Density gaussian_density = {
     .update = elliptical_update,
     .realize = elliptical_realize,
     .find_units = elliptical_find_units,
+    .log_prior = elliptical_log_prior,
     .check_model = elliptical_check_model,
     .check_parameters = elliptical_check_parameters,
     .check_maximum = elliptical_check_maximum,

@@ -4,6 +4,7 @@
 #include "mixture/density/elliptical/degeneracy.h"
 #include "mixture/density/elliptical/distances.h"
 #include "mixture/density/elliptical/estimate.h"
+#include "mixture/density/elliptical/prior.h"
 #include "mixture/density/elliptical/tails.h"
 #include <gsl/gsl_randist.h>
 #include <math.h>
@@ -70,7 +71,8 @@ static void add_statistics(const TermPoint *point, Batch *batch, void *scratch, 
 
 static void finish_statistics(const Estimator *estimator, Cycle next, TermPoint *point) {
   for (int g = 0; g < point->term.components; g++)
-    elliptical_center(point, g, tail_sums(&point->term, point->statistics, g)->weight, next);
+    elliptical_center(estimator, point, g, tail_sums(&point->term, point->statistics, g)->weight,
+                      next);
   elliptical_pool_scatters(estimator, point);
 }
 
@@ -160,6 +162,7 @@ const Density student_density = {
     .update = update,
     .realize = realize,
     .find_units = find_units,
+    .log_prior = elliptical_log_prior,
     .check_model = elliptical_check_model,
     .check_parameters = elliptical_check_parameters,
     .check_path = tails_check_path,

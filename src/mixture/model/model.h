@@ -1,6 +1,7 @@
 // A model: how many groups, which density each block of columns has, and what the groups share.
 #pragma once
 
+#include "mixture/model/prior.h"
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -46,7 +47,8 @@ typedef struct {
   Level tails;       // the degrees of freedom of a t density; none is Gaussian
   // Known classes that have too few rows for a covariance of their own, and take the largest's.
   int borrowers;
-  int factors; // 0 for an eigen structure
+  int factors;                 // 0 for an eigen structure
+  const ConjugatePrior *prior; // NULL for maximum likelihood
 } Model;
 
 // How many values of a parameter there are among so many groups.

@@ -35,6 +35,8 @@ Status race_close(Race *race, int32_t *work) {
   OptimumHead *head = race->best->head;
   Assignment assignment = {.labels = race->round->views ? race->best->labels : NULL};
   Status status = mixture_assign(race->run, rows, &race->best->mixture, &assignment);
+  // A prior may tilt the densities that EM sums.
+  if (race->candidate->model.prior) head->result.outcome.loglik = assignment.loglik;
   head->result.log_certainty = assignment.log_certainty;
   head->result.entropy = assignment.entropy;
   if (assignment.labels)

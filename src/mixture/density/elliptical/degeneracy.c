@@ -43,6 +43,7 @@ static bool has_own_variances(const Model *model) {
 // The distinct rows that each component needs: more than its own parameters can fit exactly.
 static double rows_needed(const Model *model, int columns) {
   bool is_turned = model->orientation == LEVEL_FREE;
+  if (model->prior) return 0;
   // Tails of its own would turn into a peak on a lone row.
   if (!is_turned && !has_own_variances(model)) return model->tails == LEVEL_FREE ? 2 : 0;
   bool is_exact = model->structure == STRUCTURE_FACTOR || (is_turned && model->shape == LEVEL_FREE);
@@ -52,6 +53,7 @@ static double rows_needed(const Model *model, int columns) {
 }
 
 static double rows_needed_in_all(const Model *model, int columns) {
+  if (model->prior) return model->groups;
   double groups = model->groups, span = model_is_dense(model) ? columns : model->factors + 1;
   double each = (groups - model->borrowers) * rows_needed(model, columns) + model->borrowers;
   return fmax(each, groups + fmax(span, groups - 1));
@@ -137,11 +139,17 @@ static bool sits_on_heap(const Ellipsoids *all, int group, int column, const Tie
   return false;
 }
 
+// Whether the prior's own rows keep a group that has few others from being thin.
+static bool is_propped(const ConjugatePrior *prior, int column, double pooled) {
+  return prior && prior->rows * prior->variance[column] * THIN > pooled;
+}
+
 // A search will find some few rows that lie nearly in a plane by chance, or on tied values. So a
 // component may be far thinner than the others only on ample evidence.
 static FitStatus check_thinness(const Estimator *estimator, const TermPoint *point, int group,
                                 double evidence, const double *pooled) {
   Ellipsoids all = ellipsoids_in(&point->term, point->parameters, point->weights);
+  const ConjugatePrior *prior = ((const EllipticalState *)estimator->state)->prior;
   const double *precision = precisions_of(point)[group].diagonal;
   double ample = 2 * rows_fitted_exactly(estimator->model, all.columns) + AMPLE_MARGIN;
   for (int j = 0; j < all.columns; j++) {
@@ -150,7 +158,10 @@ static FitStatus check_thinness(const Estimator *estimator, const TermPoint *poi
     if (ellipsoid_entry(&all, group, j, j) < ties->grain ||
         precision[j] * ties->grain > BELOW_GRAIN)
       return fit_flaw_in_column(FIT_ON_ROUNDING, j);
+    // A blurred value gives a group no more than its probability.
+    if (prior && prior->blur[j] > 0) continue;
     if (sits_on_heap(&all, group, j, ties, thinness)) return fit_flaw_in_column(FIT_ON_HEAP, j);
+    if (is_propped(prior, j, pooled[j])) continue;
     if (thinness > THIN && evidence < ample - HALF_A_ROW) return fit_lacks_rows(FIT_THIN, ample);
   }
   return FIT_SOUND;

@@ -63,6 +63,9 @@ bool elliptical_prepare(TermPoint *point, LogNormalizer log_normalizer, double *
     if (!isfinite(log_det)) return false;
     double whole = log_normalizer(point, g, all.columns);
     log_constants[g] = log_constants[g] - log_det / 2 + whole;
+    if (factored->blur)
+      log_constants[g] -=
+          kernels()->dot(all.columns, factored->precisions[g].diagonal, factored->blur) / 2;
     if (!factored->normalizers) continue;
     double *normalizers = factored_normalizers(factored, &point->term, g);
     for (int present = 0; present <= all.columns; present++)

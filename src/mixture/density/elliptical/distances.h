@@ -11,6 +11,8 @@ typedef struct {
   // If cells are missing: for each group, by the number of cells present, what the log normalizer
   // of those exceeds a whole row's by.
   double *normalizers;
+  // On EM's path under a prior: its blur. A row's log density is then averaged over that.
+  const double *blur;
 } Factored;
 
 // A term's scratch: how a batch's rows lie about each component.

@@ -2,6 +2,7 @@
 
 #include "mixture/density/elliptical/degeneracy.h"
 #include "mixture/density/elliptical/distances.h"
+#include "mixture/density/elliptical/prior.h"
 #include <math.h>
 #include <string.h>
 
@@ -26,19 +27,35 @@ void elliptical_open(Arena *arena, const Term *term, Estimator *estimator) {
   state->space.work = arena_doubles(arena, structure->work_size(model, term->columns));
   state->lenders = arena_alloc(arena, model->groups, sizeof(int));
   if (state->lenders) elliptical_find_lenders(estimator->problem, model, state->lenders);
+  state->prior = elliptical_new_prior(arena, term, estimator);
+  if (model->prior) {
+    state->evidence = arena_alloc(arena, model->groups, sizeof(Tally));
+    state->shares = arena_doubles(arena, model->groups);
+  }
   estimator->state = state;
   estimator->memory_size = structure->memory_size(model, term->columns);
   estimator->opening_steps = structure->opening_steps;
   estimator->has_second_cycle = structure->has_second_cycle;
 }
 
-static CovariancePoint covariance_point(const TermPoint *point) {
+static void count_evidence(const EllipticalState *state, const TermPoint *from) {
+  double total = 0;
+  for (int g = 0; g < from->term.components; g++) {
+    state->evidence[g].count = from->tallies[g].count + (state->prior ? state->prior->rows : 0);
+    total += state->evidence[g].count;
+  }
+  for (int g = 0; g < from->term.components; g++)
+    state->shares[g] = state->evidence[g].count / total;
+}
+
+static CovariancePoint covariance_point(const EllipticalState *state, const TermPoint *point) {
   const Term *term = &point->term;
-  return (CovariancePoint){.parameters = ellipsoids_in(term, point->parameters, point->weights),
-                           .coordinates =
-                               ellipsoids_in(term, point->coordinates, point->coordinate_weights),
+  const double *weights = state->shares ? state->shares : point->weights;
+  const double *next_weights = state->shares ? state->shares : point->coordinate_weights;
+  return (CovariancePoint){.parameters = ellipsoids_in(term, point->parameters, weights),
+                           .coordinates = ellipsoids_in(term, point->coordinates, next_weights),
                            .scatters = ellipsoids_in(term, point->statistics, NULL),
-                           .tallies = point->tallies,
+                           .tallies = state->evidence ? state->evidence : point->tallies,
                            .precisions = ((const Factored *)point->cache)->precisions,
                            .memory = point->memory};
 }
@@ -67,7 +84,8 @@ void elliptical_start(const Estimator *estimator, const Mixture *warm_start, Str
                       TermPoint *to) {
   const EllipticalState *state = estimator->state;
   Ellipsoids from = warm_start ? ellipsoids_of(warm_start) : like_the_data(estimator->problem, to);
-  Ellipsoids coordinates = covariance_point(to).coordinates;
+  if (state->shares) memcpy(state->shares, to->coordinate_weights, from.groups * sizeof(double));
+  Ellipsoids coordinates = covariance_point(state, to).coordinates;
   memcpy(coordinates.means, from.means, (size_t)from.groups * from.columns * sizeof(double));
   state->structure->start(&state->space, &from, stream, &coordinates);
   copy_to_borrowers(state, &coordinates);
@@ -76,8 +94,9 @@ void elliptical_start(const Estimator *estimator, const Mixture *warm_start, Str
 void elliptical_update(const Estimator *estimator, const TermPoint *from, Step step,
                        TermPoint *to) {
   const EllipticalState *state = estimator->state;
-  CovariancePoint old = covariance_point(from);
-  Ellipsoids coordinates = covariance_point(to).coordinates;
+  if (state->shares) count_evidence(state, from);
+  CovariancePoint old = covariance_point(state, from);
+  Ellipsoids coordinates = covariance_point(state, to).coordinates;
   if (step.cycle != CYCLE_SECOND)
     for (size_t i = 0; i < (size_t)coordinates.groups * coordinates.columns; i++)
       coordinates.means[i] += old.scatters.means[i];
@@ -88,11 +107,12 @@ void elliptical_update(const Estimator *estimator, const TermPoint *from, Step s
 FitStatus elliptical_realize(const Estimator *estimator, const TermPoint *previous, StepKind kind,
                              TermPoint *point) {
   const EllipticalState *state = estimator->state;
-  CovariancePoint own = covariance_point(point);
-  CovariancePoint old = covariance_point(previous ? previous : point);
+  CovariancePoint own = covariance_point(state, point);
+  CovariancePoint old = covariance_point(state, previous ? previous : point);
   memcpy(own.parameters.means, own.coordinates.means,
          (size_t)own.parameters.groups * own.parameters.columns * sizeof(double));
   state->structure->realize(&state->space, previous ? &old : NULL, kind, &own);
+  if (state->prior) ((Factored *)point->cache)->blur = state->prior->blur;
   return FIT_SOUND;
 }
 
@@ -127,12 +147,20 @@ static void center_low_rank(const Term *term, const double *projector, double pe
   }
 }
 
-void elliptical_center(TermPoint *point, int group, double mass, Cycle next) {
+void elliptical_center(const Estimator *estimator, TermPoint *point, int group, double mass,
+                       Cycle next) {
+  const ConjugatePrior *prior = ((const EllipticalState *)estimator->state)->prior;
   const Term *term = &point->term;
   const Factored *factored = point->cache;
   Ellipsoids sums = ellipsoids_in(term, point->statistics, NULL);
   double *step = ellipsoid_mean(&sums, group), *moments = ellipsoid_covariance(&sums, group);
-  double per_row = 1 / point->tallies[group].count;
+  double count = point->tallies[group].count;
+  if (prior) {
+    elliptical_add_prior(prior, point, group);
+    count += prior->rows;
+    mass += prior->shrinkage;
+  }
+  double per_row = 1 / count;
   double pull = next == CYCLE_SECOND ? 0 : mass * per_row;
   for (int j = 0; j < term->columns; j++) step[j] /= mass;
   if (term->is_dense)

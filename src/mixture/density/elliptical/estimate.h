@@ -11,6 +11,11 @@ typedef struct {
   Workspace space;
   int *lenders;     // for each group, the one whose covariance it has: mostly itself
   double *least_df; // for each group of a t density
+  const ConjugatePrior *prior;
+  // What the groups count for in a shared covariance, where that is not their weight: as rows, and
+  // as fractions. Otherwise both are NULL.
+  Tally *evidence;
+  double *shares;
 } EllipticalState;
 
 double elliptical_count_parameters(const Term *term, const Model *model);
@@ -23,7 +28,8 @@ FitStatus elliptical_realize(const Estimator *estimator, const TermPoint *previo
 void elliptical_find_units(const Estimator *estimator, const Term *term, double *units);
 
 // Turns a group's sums, whose weights add up to `mass`, into a CovariancePoint's scatters.
-void elliptical_center(TermPoint *point, int group, double mass, Cycle next);
+void elliptical_center(const Estimator *estimator, TermPoint *point, int group, double mass,
+                       Cycle next);
 
 // Then gives the groups that have one covariance their pooled scatter.
 void elliptical_pool_scatters(const Estimator *estimator, TermPoint *point);
