@@ -140,7 +140,7 @@ topics.describe(Urn, {
 
 local URN_OPTIONS = schema.new(SHARED_OPTIONS, { { "base", BASE, BASE_HELP, default = "normal" } })
 
----docs/methods.md: Restaurant and urn.
+---docs/dirichlet-methods.md: Restaurant and urn.
 ---@param n integer
 ---@param options? dpwb.ProcessPolyaUrnOptions
 ---@return dpwb.Urn

@@ -145,6 +145,7 @@ static Status place_landmarks(Run *run, Arena *arena, Census *census, Stream str
   return STATUS_OK;
 }
 
+// docs/methods.md: The search.
 Status coreset_draw(Run *run, Arena *arena, const Rows *rows, size_t size, Stream stream,
                     Drawn *drawn) {
   const Dataset *data = &rows->data;

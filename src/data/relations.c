@@ -153,6 +153,7 @@ static Residual residual_of(const Relations *r, const Relation *relation, const 
 }
 
 // The coefficients have errors of their own, which grow with the size of a row's terms.
+// docs/methods.md: Dependent columns.
 static bool holds_in(const Relations *r, const Relation *relation, const Dataset *data) {
   double slack = FAR * (EXACT + relation->deviation / sqrt((double)r->sample.rows));
   bool fails = false;
@@ -207,6 +208,7 @@ static void regress_on_earlier(const Relations *r, size_t j, const double *facto
 }
 
 // Marks in `is_flat` the columns that the sample gives no room, whether or not all the rows agree.
+// docs/methods.md: Dependent columns.
 static void find_exact(const Relations *r, double *factor, Relation relation, bool *is_flat,
                        bool *is_dependent) {
   for (size_t j = 0; j < r->p; j++) {
@@ -251,6 +253,7 @@ static void remove_from_inverse(size_t p, size_t column, double *inverse, double
 }
 
 // Whether column j, given all the others, has nothing left but rounding.
+// docs/methods.md: Dependent columns.
 static bool is_rounded_relation(const Relations *r, const double *inverse, size_t j,
                                 Relation *relation) {
   const double *row = inverse + j * r->p;
@@ -309,6 +312,7 @@ static Status find_in_sample(Relations *r, Arena *arena, bool *is_dependent) {
   return find_rounded(r, arena, factor, relation, is_flat, is_dependent);
 }
 
+// docs/methods.md: Dependent columns.
 Status relations_find(Run *run, const Dataset *data, const double *weights, const Moments *moments,
                       bool *is_dependent) {
   SCOPED Arena arena = {0};

@@ -35,7 +35,7 @@ static Status compare_row(Run *run, void *context, size_t i, int worker) {
   return STATUS_OK;
 }
 
-// docs/methods.md: Point estimate and prediction.
+// docs/dirichlet-methods.md: Point estimate and prediction.
 Status coclustering_of_draws(Run *run, const Partitions *draws, const size_t *chosen, size_t count,
                              double *probabilities) {
   SCOPED Arena arena = {0};
@@ -49,7 +49,7 @@ Status coclustering_of_draws(Run *run, const Partitions *draws, const size_t *ch
   return parallel_for(run, "co-clustering", count, compare_row, &job);
 }
 
-// docs/methods.md: Point estimate and prediction.
+// docs/dirichlet-methods.md: Point estimate and prediction.
 void coclustering_of_memberships(const double *posterior, int groups, const size_t *chosen,
                                  size_t count, double *probabilities) {
   for (size_t i = 0; i < count; i++)

@@ -1,13 +1,16 @@
--- docs/methods.md and the code lead to each other. The page links a function as [`name`](../file),
--- and the comment above that function says "docs/methods.md: Section."
+-- The pages on methods and the code lead to each other. A page links a function as [`name`](../file),
+-- and the comment above that function names the page and section, as in "docs/methods.md: Section."
 local t = require "testing"
 
-local PAGE = t.read "docs/methods.md"
+local PAGES = { "docs/methods.md", "docs/dirichlet-methods.md" }
 
+-- Each section's text, under the words by which a comment names it.
 local function sections()
   local found = {}
-  for title, body in (PAGE:gsub("\n## ", "\0\1") .. "\0"):gmatch "\1([^\n]+)([^\0]*)" do
-    found[title] = body
+  for _, page in ipairs(PAGES) do
+    for title, body in (t.read(page):gsub("\n## ", "\0\1") .. "\0"):gmatch "\1([^\n]+)([^\0]*)" do
+      found[("%s: %s."):format(page, title)] = body
+    end
   end
   return found
 end
@@ -21,12 +24,11 @@ local function comment_above(path, name)
   end
 end
 
-t.test("every function that the page names exists, and names its section", function()
+t.test("every function that a page names exists, and names its section", function()
   local count = 0
-  for title, body in pairs(sections()) do
+  for mark, body in pairs(sections()) do
     for name, path in body:gmatch "%[`([^`]+)`%]%(%.%./([^)]+)%)" do
       local comment = comment_above(path, name) or error(("%s has no %s"):format(path, name))
-      local mark = ("docs/methods.md: %s."):format(title)
       assert(comment:find(mark, 1, true), ("the comment on %s lacks %q"):format(name, mark))
       count = count + 1
     end
@@ -34,16 +36,18 @@ t.test("every function that the page names exists, and names its section", funct
   assert(count > 0, "the page links no function")
 end)
 
-t.test("every file that the page links exists", function()
-  for path in PAGE:gmatch "`?%]%(([%w_./-]+)[#)]" do
-    t.read("docs/" .. path)
+t.test("every file that a page links exists", function()
+  for _, page in ipairs(PAGES) do
+    for path in t.read(page):gmatch "`?%]%(([%w_./-]+)[#)]" do
+      t.read("docs/" .. path)
+    end
   end
 end)
 
 t.test("every section that a comment names exists, and links that file", function()
-  local bodies, marks = sections(), t.shell "grep -r 'docs/methods.md: ' src lua"
+  local bodies, marks = sections(), t.shell "grep -r 'methods.md: ' src lua"
   assert(marks ~= "", "no comment names a section")
-  for path, title in marks:gmatch "([^\n:]+):[^\n]*methods%.md: ([^\n]+)%.\n" do
-    t.contains(bodies[title] or error(("%s names no section: %s"):format(path, title)), path)
+  for path, mark in marks:gmatch "([^\n:]+):[^\n]*(docs/[%a-]*methods%.md: [^\n]+%.)\n" do
+    t.contains(bodies[mark] or error(("%s names no section: %s"):format(path, mark)), path)
   end
 end)

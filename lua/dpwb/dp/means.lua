@@ -194,7 +194,7 @@ local function look_past_strays(data, options, fit)
 end
 
 ---The fit nearest to the hint: at the first guess, or else by bisection on the logarithm of lambda.
----docs/methods.md: DP-means.
+---docs/dirichlet-methods.md: DP-means.
 ---@param data dpwb.Data
 ---@param options table
 ---@return dpwb.DpMeans

@@ -130,6 +130,7 @@ local function without_smallest_group(rows, labels, sizes)
 end
 
 ---A group that cannot spare its rows keeps them, and the rest of the fold is tried again.
+---docs/methods.md: Typicality.
 ---@param state dpwb.FitState
 ---@param picks integer[]
 ---@param fitted table

@@ -9,6 +9,7 @@ criteria.NAMES = { "bic", "icl", "icl_andrews", "aic", "sabic" }
 criteria.kind = schema.choice(lists.extend(lists.copy(criteria.NAMES), { "loglik" }))
 
 ---Sets each criterion of a cell from its log-likelihood.
+---docs/methods.md: Criteria.
 ---@param cell dpwb.Cell
 ---@param count number of rows
 ---@param log_certainty number the sum of the logs of each row's largest posterior

@@ -68,7 +68,7 @@ static Status run_pilots(Run *run, Chain *chain, int pilots, int sweeps) {
   return chain_restore(run, chain, &best, labels);
 }
 
-// docs/methods.md: Collapsed Gibbs sampling.
+// docs/dirichlet-methods.md: Collapsed Gibbs sampling.
 Status chain_burn_in(Run *run, Chain *chain, int sweeps) {
   int budget = sweeps - (sweeps + 3) / 4; // the best pilot has the last quarter to itself
   int pilots = (int)fmin(MOST_PILOTS, fmax(FEWEST_PILOTS, (double)budget / PILOT_SWEEPS));

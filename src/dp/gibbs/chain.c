@@ -82,7 +82,7 @@ static Status move_row(Run *run, Chain *chain, size_t row, int to) {
 
 // Draws a cluster for each of `count` rows as if the others stayed. `stays` is the choice that
 // changes nothing, which for a row that is alone is to open a cluster.
-// docs/methods.md: Collapsed Gibbs sampling.
+// docs/dirichlet-methods.md: Collapsed Gibbs sampling.
 static void draw_choices(Chain *chain, size_t first, int count, int32_t *stays, int32_t *choices) {
   const Clusters *clusters = &chain->clusters;
   const Prior *prior = &clusters->prior;
@@ -109,7 +109,7 @@ static void draw_choices(Chain *chain, size_t first, int count, int32_t *stays, 
 
 // Most rows stay, so several are drawn at once. The draws hold up to the first row that moves, and
 // those after it are thrown away unseen: the chain is exactly that of one row at a time.
-// docs/methods.md: Collapsed Gibbs sampling.
+// docs/dirichlet-methods.md: Collapsed Gibbs sampling.
 static Status gibbs_pass(Run *run, Chain *chain) {
   size_t rows = chain->data->rows;
   int span = TILE_PADDING;
@@ -132,7 +132,7 @@ static Status gibbs_pass(Run *run, Chain *chain) {
   return STATUS_OK;
 }
 
-// docs/methods.md: Collapsed Gibbs sampling.
+// docs/dirichlet-methods.md: Collapsed Gibbs sampling.
 Status chain_sweep(Run *run, Chain *chain) {
   SweepMeter *meter = chain->meter;
   if (meter) run_report(meter->run, "chains", (double)meter->done++ / (double)meter->total);

@@ -19,7 +19,7 @@ static void add_power(double *series, size_t size, double *power) {
   for (size_t i = 0; i < size; i++) power[i <= size / 2 ? i : size - i] += series[i] * series[i];
 }
 
-// docs/methods.md: Chain diagnostics.
+// docs/dirichlet-methods.md: Chain diagnostics.
 static double autocorrelation_time(const double *covariances, size_t length, double within,
                                    double total) {
   double time = -1, bound = INFINITY;
@@ -32,7 +32,7 @@ static double autocorrelation_time(const double *covariances, size_t length, dou
   return fmax(time, 1);
 }
 
-// docs/methods.md: Chain diagnostics.
+// docs/dirichlet-methods.md: Chain diagnostics.
 Status diagnose_mixing(Run *run, const double *values, int chains, size_t length, Mixing *mixing) {
   size_t half = length / 2, halves = 2 * (size_t)chains, size = 2;
   *mixing = (Mixing){.ess = (double)(chains * length), .rhat = 1};

@@ -63,7 +63,7 @@ static void tabulate(Loss *loss) {
   for (size_t i = 0; i < loss->rows; i++) shift_row(loss, i, 1);
 }
 
-// docs/methods.md: Point estimate and prediction.
+// docs/dirichlet-methods.md: Point estimate and prediction.
 static double loss_value(const Loss *loss) {
   double own = 0, joint = 0;
   for (int g = 0; g < loss->groups; g++) own += loss->f[loss->sizes[g]];
@@ -178,7 +178,7 @@ static Status search(Run *run, Loss *loss, const Partitions *draws, int32_t *lab
   return STATUS_OK;
 }
 
-// docs/methods.md: Point estimate and prediction.
+// docs/dirichlet-methods.md: Point estimate and prediction.
 Status partitions_estimate(Run *run, const Partitions *draws, int32_t *labels, int *groups) {
   SCOPED Arena arena = {0};
   *groups = 0;

@@ -173,7 +173,7 @@ static size_t affordable_snapshots(const Job *job, size_t *components) {
 }
 
 // Makes the predictive density, and leaves the clusters' prior at the snapshots' mean.
-// docs/methods.md: Point estimate and prediction.
+// docs/dirichlet-methods.md: Point estimate and prediction.
 static Status average_snapshots(Run *run, const Job *job, Estimate *estimate) {
   Clusters *clusters = &estimate->clusters;
   Prior *prior = &clusters->prior;

@@ -67,7 +67,7 @@ static Tile next_batch(Proposal *proposal, int count) {
 }
 
 // A split draws each member's side. A merge asks how likely the sides are that they have.
-// docs/methods.md: Split and merge.
+// docs/dirichlet-methods.md: Split and merge.
 static void choose_sides(Proposal *proposal, Tile tile, int count, bool *sides) {
   Chain *chain = proposal->chain;
   _Alignas(64) double logs[2 * TILE_STRIDE], chances[2 * TILE_STRIDE], log_totals[TILE_ROWS];
@@ -113,7 +113,7 @@ static void join_sides(const Proposal *proposal, Tile tile, int count, const boo
 
 // The log of the posterior's ratio of two clusters to their union, times the ratio of the chances
 // that a merge and a split pick them and the same anchors.
-// docs/methods.md: Split and merge.
+// docs/dirichlet-methods.md: Split and merge.
 static double log_split_ratio(const Proposal *proposal, const Cluster *a, const Cluster *b,
                               const Cluster *whole) {
   const Prior *prior = proposal->prior;
@@ -128,7 +128,7 @@ static double log_ratio_to_union(const Proposal *proposal, const Cluster *a, con
   return log_split_ratio(proposal, a, b, &proposal->chain->whole);
 }
 
-// docs/methods.md: Split and merge.
+// docs/dirichlet-methods.md: Split and merge.
 static bool passes_gate(Proposal *proposal) {
   Chain *chain = proposal->chain;
   if (log_ratio_to_union(proposal, &chain->halves[0], &chain->halves[1]) > proposal->log_chance)
@@ -190,7 +190,7 @@ static void try_merge(Proposal *proposal, double log_uniform) {
   chain_remove(chain, gone);
 }
 
-// docs/methods.md: Split and merge.
+// docs/dirichlet-methods.md: Split and merge.
 Status chain_split_or_merge(Run *run, Chain *chain) {
   if (run_poll(run)) return STATUS_CANCELLED;
   int count = chain->clusters.count;

@@ -143,7 +143,7 @@ Assigner means_assigner(Arena *arena, const Means *means, bool needs_cost) {
                         arena_alloc(arena, data->rows + TILE_ROWS, data->columns * sizeof(float))};
 }
 
-// docs/methods.md: DP-means.
+// docs/dirichlet-methods.md: DP-means.
 Status means_assign(Run *run, Means *means, double lambda, Assigner *assigner) {
   SCOPED Arena arena = {0};
   size_t width = PASS_TOTALS + means->count * means_total_width(means);

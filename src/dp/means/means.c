@@ -76,7 +76,7 @@ static void place_means(Means *means, double largest) {
   }
 }
 
-// docs/methods.md: DP-means.
+// docs/dirichlet-methods.md: DP-means.
 Status means_recenter(Run *run, Means *means, const int32_t *merged_into) {
   Status status = drop_empty(run, means, merged_into);
   if (status) return status;
@@ -147,7 +147,7 @@ static void offer_centers(Means *means, Tile tile, size_t first, int from, int c
 
 // The one step that must see the rows in order: each has its nearest old centre already, and here
 // meets the centres that the rows before it have opened.
-// docs/methods.md: DP-means.
+// docs/dirichlet-methods.md: DP-means.
 static Status open_in_order(Run *run, Means *means, MeansRules rules, int old_count) {
   SCOPED Arena arena = {0};
   const Dataset *data = means->data;
@@ -229,7 +229,7 @@ static Status sweep(Run *run, Means *means, MeansRules rules, Assigner *assigner
   return status ? status : means_recenter(run, means, NULL);
 }
 
-// docs/methods.md: DP-means.
+// docs/dirichlet-methods.md: DP-means.
 Status means_converge(Run *run, Means *means, MeansRules rules) {
   SCOPED Arena arena = {0};
   Assigner assigner = means_assigner(&arena, means, rules.tolerance > 0);
@@ -259,7 +259,7 @@ static void offer_last_center(void *context, Tile tile, size_t first, int count,
   offer_centers(means, tile, first, 0, count, means->count - 1);
 }
 
-// docs/methods.md: DP-means.
+// docs/dirichlet-methods.md: DP-means.
 Status means_farthest_first(Run *run, Means *means, int rounds, double *distance) {
   // The sweep's own kernel measures, so that a lambda of this distance is not exceeded by rounding.
   Status status = means_predict(run, means->data, means->metric, means->centers, means->count,

@@ -90,7 +90,7 @@ static const double LONGEST_STEP = 1.6;
 // Weiszfeld's step as Vardi and Zhang (2000) modified it for a centre that lies on a row. Any
 // multiple of it below 2 lowers the cost, and p / (p - 1) is Newton's step for a round cluster.
 // False if nothing is left to gain.
-// docs/methods.md: DP-means.
+// docs/dirichlet-methods.md: DP-means.
 static bool step_toward_median(int p, const double *pull, double *center) {
   double squares = 0;
   for (int j = 0; j < p; j++) squares += pull[PULL_DIRECTION + j] * pull[PULL_DIRECTION + j];

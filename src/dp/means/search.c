@@ -89,7 +89,7 @@ static Status add_centers(LocalSearch *search, int count) {
 }
 
 // Ward's cost of merging two clusters. It is exact for squared distances and a guide for the rest.
-// docs/methods.md: DP-means.
+// docs/dirichlet-methods.md: DP-means.
 static double merge_cost(const Means *means, int a, int b) {
   const double *x = means_center(means, a), *y = means_center(means, b);
   double squares = 0;
@@ -171,7 +171,7 @@ static Status sweep_trial(LocalSearch *search) {
 }
 
 // A tiny lambda makes sweeps dear, and leaves almost no cost to gain: so hopeless trials end early.
-// docs/methods.md: DP-means.
+// docs/dirichlet-methods.md: DP-means.
 static Status make_trial(LocalSearch *search, Move move, int size) {
   Means *trial = &search->trial;
   Status status = copy_state(search->run, search->best, trial);

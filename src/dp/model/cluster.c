@@ -78,7 +78,7 @@ void cluster_add_tile(const Prior *prior, Cluster *cluster, Tile tile, const dou
   cluster_add_sums(prior, cluster, size, cluster->mean, sums, products);
 }
 
-// docs/methods.md: The collapsed model.
+// docs/dirichlet-methods.md: The collapsed model.
 void cluster_scale(const Prior *prior, const Cluster *cluster, double *scale) {
   for (size_t i = 0; i < prior->size; i++) scale[i] = prior->scale[i] + cluster->scatter[i];
   double weight = prior->kappa * cluster->size / (prior->kappa + cluster->size);
@@ -88,7 +88,7 @@ void cluster_scale(const Prior *prior, const Cluster *cluster, double *scale) {
 
 // A row's weight is the ratio of the cluster's scores with it and without it. For one of the
 // cluster's own rows that needs no removal, since a determinant's change follows from the inverse.
-// docs/methods.md: Collapsed Gibbs sampling.
+// docs/dirichlet-methods.md: Collapsed Gibbs sampling.
 static void set_student(const Prior *prior, Cluster *cluster) {
   double size = cluster->size, kappa = prior->kappa + size, df = prior->df + size;
   double shrinkage = prior->kappa / kappa, term = prior_size_term(prior, size);
@@ -122,7 +122,7 @@ void cluster_unite(const Prior *prior, const Cluster *a, const Cluster *b, Clust
   cluster_refresh(prior, whole);
 }
 
-// docs/methods.md: Collapsed Gibbs sampling.
+// docs/dirichlet-methods.md: Collapsed Gibbs sampling.
 void cluster_move_row(const Prior *prior, Cluster *cluster, const double *row, double sign) {
   Student *student = &cluster->student;
   double change = prior->kernel->update_inverse(
@@ -136,7 +136,7 @@ void cluster_move_row(const Prior *prior, Cluster *cluster, const double *row, d
     cluster_refresh(prior, cluster);
 }
 
-// docs/methods.md: The collapsed model.
+// docs/dirichlet-methods.md: The collapsed model.
 double cluster_score(const Prior *prior, const Cluster *cluster) {
   return prior_size_term(prior, cluster->size) + prior->df * prior->log_det / 2 -
          (prior->df + cluster->size) * cluster->log_det / 2;

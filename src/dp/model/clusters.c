@@ -78,7 +78,7 @@ bool clusters_from_labels(Clusters *clusters, const Dataset *data, const int32_t
 }
 
 // Given the clusters' precisions, which are drawn and then forgotten, the scale is Wishart.
-// docs/methods.md: The collapsed model.
+// docs/dirichlet-methods.md: The collapsed model.
 static void learn_scale(Clusters *clusters, Stream *stream) {
   Prior *prior = &clusters->prior;
   double *precisions = prior_work_matrix(prior, WORK_PRECISIONS);
@@ -104,7 +104,7 @@ void clusters_learn(Clusters *clusters, double rows, Stream *stream) {
   clusters_refresh(clusters);
 }
 
-// docs/methods.md: The collapsed model.
+// docs/dirichlet-methods.md: The collapsed model.
 double clusters_log_density(const Clusters *clusters, double rows) {
   const Prior *prior = &clusters->prior;
   double sum = prior_log_density(prior) + process_log_tables(prior->process, rows, clusters->count);
@@ -112,7 +112,7 @@ double clusters_log_density(const Clusters *clusters, double rows) {
   return sum;
 }
 
-// docs/methods.md: Variational inference.
+// docs/dirichlet-methods.md: Variational inference.
 double clusters_log_scale_volume(const Clusters *clusters) {
   const Prior *prior = &clusters->prior;
   if (!prior->learns_scale) return 0;

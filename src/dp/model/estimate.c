@@ -64,7 +64,7 @@ Status estimate_finish(Run *run, const Setting *setting, Estimate *estimate) {
   return status ? status : order_groups(run, data, estimate);
 }
 
-// docs/methods.md: Point estimate and prediction.
+// docs/dirichlet-methods.md: Point estimate and prediction.
 void estimate_component(const Estimate *estimate, const Dataset *data, int cluster, double *mean,
                         double *covariance) {
   const Prior *prior = &estimate->clusters.prior;

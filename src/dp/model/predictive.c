@@ -18,7 +18,7 @@ Predictive predictive_new(Arena *arena, const Prior *prior, size_t capacity) {
   return predictive;
 }
 
-// docs/methods.md: Point estimate and prediction.
+// docs/dirichlet-methods.md: Point estimate and prediction.
 void predictive_add(Predictive *predictive, const Clusters *clusters, double rows, double weight,
                     bool with_new_cluster) {
   Process process = clusters->prior.process;

@@ -117,7 +117,7 @@ static const double *scale_floor(Arena *arena, const Dataset *data, const Sketch
   return floors;
 }
 
-// docs/methods.md: The collapsed model.
+// docs/dirichlet-methods.md: The collapsed model.
 Status prior_new(Run *run, Arena *arena, const Dataset *data, const PriorChoice *choice,
                  const Sketch *sketches, Prior *prior) {
   int p = data->columns, order = choice->is_dense ? p : 1;
@@ -152,7 +152,7 @@ Status prior_new(Run *run, Arena *arena, const Dataset *data, const PriorChoice 
   return run_fail(run, STATUS_INVALID, "the prior's scale is not positive definite");
 }
 
-// docs/methods.md: The collapsed model.
+// docs/dirichlet-methods.md: The collapsed model.
 double prior_size_term(const Prior *prior, double size) {
   if (prior->size_terms) return prior->size_terms[(size_t)size];
   if (size == 0) return 0;

@@ -10,7 +10,7 @@ enum { POLL_INTERVAL = 1 << 16 }; // draws: about a millisecond
 
 // A table's weight, size - discount, is 1 for each customer who joined it and 1 - discount for the
 // one who opened it. So the next customer follows a uniform joiner, or picks a uniform table.
-// docs/methods.md: Restaurant and urn.
+// docs/dirichlet-methods.md: Restaurant and urn.
 Status process_seat(Run *run, Process process, Stream *stream, size_t customers, int32_t *labels,
                     int32_t *tables) {
   SCOPED Arena arena = {0};
@@ -33,7 +33,7 @@ Status process_seat(Run *run, Process process, Stream *stream, size_t customers,
   return STATUS_OK;
 }
 
-// docs/methods.md: Stick breaking.
+// docs/dirichlet-methods.md: Stick breaking.
 Status process_break_stick(Run *run, Process process, Stream *stream, size_t count, double *weights,
                            double *remainder) {
   double rest = 1;
@@ -52,19 +52,19 @@ Status process_break_stick(Run *run, Process process, Stream *stream, size_t cou
   return STATUS_OK;
 }
 
-// docs/methods.md: Restaurant and urn.
+// docs/dirichlet-methods.md: Restaurant and urn.
 double process_log_tables(Process process, double customers, int tables) {
   double sum = -gsl_sf_lnpoch(process.alpha + 1, customers - 1);
   for (int k = 1; k < tables; k++) sum += log(process.alpha + k * process.discount);
   return sum;
 }
 
-// docs/methods.md: Restaurant and urn.
+// docs/dirichlet-methods.md: Restaurant and urn.
 double process_log_table(double discount, double size) {
   return gsl_sf_lngamma(size - discount) - gsl_sf_lngamma(1 - discount);
 }
 
-// docs/methods.md: The concentration.
+// docs/dirichlet-methods.md: The concentration.
 double process_update_alpha(Process process, double customers, int tables, Stream *stream) {
   double alpha = process.alpha, shape = ALPHA_SHAPE;
   for (int k = 1; k < tables; k++) {

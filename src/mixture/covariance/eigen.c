@@ -60,6 +60,7 @@ static void update(const Workspace *space, const CovariancePoint *from, StepKind
            ellipsoid_size(to) * sizeof(double));
 }
 
+// docs/methods.md: Eigen-decomposed covariances.
 static void fit_diagonals(const Fitting *f) {
   size_t size = f->groups * f->p;
   double *targets = f->work;
@@ -73,6 +74,7 @@ static void scale_matrix(size_t p, double factor, const double *from, double *to
   for (size_t i = 0; i < p * p; i++) to[i] = factor * from[i];
 }
 
+// docs/methods.md: Eigen-decomposed covariances.
 static void fit_own_matrices(const Fitting *f) {
   size_t square = f->p * f->p;
   if (f->model->volume == LEVEL_FREE) {
@@ -112,6 +114,7 @@ static double refit_volumes(const Fitting *f, const double *pooled, double *volu
   return change;
 }
 
+// docs/methods.md: Eigen-decomposed covariances.
 static void fit_one_matrix(const Fitting *f) {
   double *volumes = f->variances, *pooled = f->covariances;
   if (f->is_cold)
@@ -148,6 +151,7 @@ static void turn_axes(const Fitting *f, const double *costs, double *along) {
   for (size_t i = 0; i < f->groups * p; i++) along[i] = along[i] > 0 ? along[i] : 0;
 }
 
+// docs/methods.md: Eigen-decomposed covariances.
 static void fit_eigenvectors(const Fitting *f, double *along) {
   find_axes(f);
   turn_axes(f, NULL, along);
@@ -156,6 +160,7 @@ static void fit_eigenvectors(const Fitting *f, double *along) {
 }
 
 // Alternates Jacobi sweeps, as in Flury and Gautschi (1986), with the variances along the axes.
+// docs/methods.md: Eigen-decomposed covariances.
 static void sweep_axes(const Fitting *f, double *along) {
   size_t p = f->p, size = f->groups * p;
   double *costs = along + size;

@@ -81,6 +81,7 @@ static void start(const Workspace *space, const Ellipsoids *from, Stream *stream
 
 // With Y the projected scatter and R the inverse root: E f r' = R'Y, E f f' = R'(I + projector
 // Y')R.
+// docs/methods.md: Factor-analytic covariances.
 static void expect_factors(const Expectations *e, const CovariancePoint *from, int group) {
   const Kernels *kernel = kernels();
   const Precision *c = &from->precisions[group];
@@ -105,6 +106,7 @@ static void regress(int p, int q, double *second, const double *cross, double *l
 
 // Shared loadings weigh each group by its precision. Columns first .. first + count - 1 have
 // proportional noise, and so one system of equations.
+// docs/methods.md: Factor-analytic covariances.
 static void regress_pooled(const Expectations *e, const CovariancePoint *from, size_t first,
                            size_t count, double *loadings) {
   size_t p = e->p, q = e->q;
@@ -126,6 +128,7 @@ static void regress_pooled(const Expectations *e, const CovariancePoint *from, s
   for (size_t k = 0; k < q; k++) loadings[k * p + first] = cross[k];
 }
 
+// docs/methods.md: Factor-analytic covariances.
 static void fit_loadings(const Model *model, const Expectations *e, const CovariancePoint *from,
                          Ellipsoids *to) {
   size_t p = e->p, q = e->q;
@@ -143,6 +146,7 @@ static void fit_loadings(const Model *model, const Expectations *e, const Covari
   }
 }
 
+// docs/methods.md: Factor-analytic covariances.
 static void find_residuals(const Expectations *e, const CovariancePoint *from, const Ellipsoids *to,
                            int group) {
   size_t p = e->p, q = e->q;
@@ -169,6 +173,7 @@ static void even_out(const Expectations *e, const double *variance) {
 
 // Parameter expansion (Liu, Rubin and Wu 1998): estimates the factors' covariance too, and folds it
 // into the loadings. Without it, a column with little noise freezes its loadings.
+// docs/methods.md: Factor-analytic covariances.
 static void expand_loadings(const Model *model, const Expectations *e, Ellipsoids *to) {
   int p = (int)e->p, q = (int)e->q;
   double *root = e->work, *plain = root + e->q * e->q;

@@ -44,6 +44,7 @@ static void find_steps(const CovariancePoint *from, const Ellipsoids *to, NoiseS
 }
 
 // Takes back one of the two factors, and both to leave a Heywood case that has ceased to pay.
+// docs/methods.md: Factor-analytic covariances.
 static double stretched(double step, double fraction) {
   if (step > 0 && fraction < HEYWOOD_FRACTION)
     return log(fmin(1 + step / (2 * fraction * fraction), MOST_LIFT * HEYWOOD_FRACTION / fraction));

@@ -43,6 +43,7 @@ static double factor_dense(Precision *own, int p, const double *covariance) {
 }
 
 // By the Woodbury identity.
+// docs/methods.md: Factor-analytic covariances.
 static double factor_low_rank(Precision *own, int p, int q, const double *noise) {
   const double *loadings = noise + p;
   double *scaled = own->work;

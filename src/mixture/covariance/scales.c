@@ -72,6 +72,7 @@ static void fit_one_shape(const Model *model, size_t p, const double *weights,
     for (size_t j = 0; j < p; j++) fitted[g * p + j] = volumes[g] * shape[j];
 }
 
+// docs/methods.md: Eigen-decomposed covariances.
 void scales_fit(const Model *model, int p, const double *weights, const double *targets, int rounds,
                 double *fitted, double *work) {
   if (model->shape == LEVEL_NONE)

@@ -57,6 +57,7 @@ bool point_prepare(Point *point) {
   return true;
 }
 
+// docs/methods.md: Known labels and row weights.
 static void keep_to_labels(Batch *batch, int components, const int32_t *labels) {
   for (int i = 0; i < batch->count; i++) {
     int32_t label = labels[batch->index[i]];
@@ -67,6 +68,7 @@ static void keep_to_labels(Batch *batch, int components, const int32_t *labels) 
   }
 }
 
+// docs/methods.md: The mixture and its E-step.
 void point_expect(const Point *point, Batch *batch, const int32_t *labels, double cutoff) {
   const Kernels *kernel = kernels();
   const Form *form = &point->mixture.form;

@@ -50,6 +50,7 @@ Form model_form(const Model *model) {
   return form;
 }
 
+// docs/methods.md: Criteria.
 double model_parameter_count(const Model *model) {
   Form form = model_form(model);
   double count = 0;

@@ -58,6 +58,7 @@ static bool solve(const Anderson *a, double *mix) {
   return true;
 }
 
+// docs/methods.md: Acceleration and stopping.
 void anderson_extrapolate(Anderson *a, const double *point, double *image) {
   int size = a->size;
   for (int i = 0; i < size; i++) a->residual[i] = (image[i] - point[i]) * a->inverse_units[i];

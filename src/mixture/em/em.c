@@ -73,6 +73,7 @@ static FitStatus take_step(Em *em, StepKind kind, Cycle cycle, Cycle next) {
   return accept(em, evaluate_trial(em, em->current, kind, FREE, next));
 }
 
+// docs/methods.md: Factor-analytic covariances.
 static FitStatus iterate_textbook(Em *em) {
   if (!em->stepper.has_second_cycle) return take_step(em, STEP_TEXTBOOK, CYCLE_WHOLE, CYCLE_WHOLE);
   FitStatus status = take_step(em, STEP_TEXTBOOK, CYCLE_FIRST, CYCLE_SECOND);
@@ -81,6 +82,7 @@ static FitStatus iterate_textbook(Em *em) {
 }
 
 // An extrapolated bold step if that is a gain, and otherwise a safe one.
+// docs/methods.md: Acceleration and stopping.
 static FitStatus iterate_accelerated(Em *em) {
   step_from(&em->stepper, em->current, (Step){.kind = STEP_BOLD, .cycle = CYCLE_WHOLE}, em->trial);
   anderson_extrapolate(&em->anderson, em->current->coordinates, em->trial->coordinates);
@@ -94,6 +96,7 @@ static FitStatus iterate_accelerated(Em *em) {
 
 // Reaches the first iterate at which the memberships are free. Until then, parameters that take
 // more than one step to learn get steps for as long as these gain `least_gain`.
+// docs/methods.md: Factor-analytic covariances.
 static FitStatus open_run(Em *em, const Start *start, StepKind kind, double least_gain) {
   Stream stream = start->stream;
   Memberships held = start->memberships;
@@ -158,6 +161,7 @@ static Outcome climb(Em *em, const Start *start, const EmOptions *options) {
                    .iterations = done};
 }
 
+// docs/methods.md: The mixture and its E-step.
 Status em_fit(Run *run, Em *em, const Start *start, const EmOptions *options, Outcome *outcome) {
   em->run = run;
   em->status = STATUS_OK;

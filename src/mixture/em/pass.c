@@ -62,6 +62,7 @@ static void add_block(void *context, size_t first, size_t count, int worker, dou
       form->terms[t].density->flush(&point->terms[t], batch->scratch[t], sums_of(point, t, sums));
 }
 
+// docs/methods.md: The mixture and its E-step.
 Status pass_run(Run *run, const Pass *pass, Memberships held, Point *point) {
   PassJob job = {.pass = pass, .point = point, .held = held};
   return block_sum_run(run, &pass->plan, add_block, &job, point->statistics);

@@ -16,6 +16,7 @@ double stopping_rounding(double objective) {
   return 4e-15 * fabs(objective);
 }
 
+// docs/methods.md: Acceleration and stopping.
 bool stopping_has_converged(const double *trace, int last, double tolerance) {
   if (tolerance == 0 || last < 2) return false;
   double negligible = fmax(1e-4 * tolerance, stopping_rounding(trace[last]));
@@ -28,6 +29,7 @@ bool stopping_has_converged(const double *trace, int last, double tolerance) {
   return recent < earlier && recent / (1 - recent / earlier) < tolerance;
 }
 
+// docs/methods.md: The search.
 bool stopping_is_outrun(const double *trace, int last, double bar) {
   return last > RACE_WINDOW &&
          trace[last] + PATIENCE * (trace[last] - trace[last - RACE_WINDOW]) < bar;

@@ -21,12 +21,14 @@ static const double KNOT_LEVELS[MOST_KNOTS] = {0.002, 0.005, 0.01, 0.02, 0.05, 0
 static const double LEAST_DISTANCE = 1e-6;
 
 // An estimated full covariance inflates a distance over k cells by about n / (n - k).
+// docs/methods.md: Typicality.
 static double scale_over(const Calibration *law, double scale, double cells) {
   return law->dense_columns && scale > 1
              ? 1 / (1 - (1 - 1 / scale) * fmin(cells, law->dense_columns) / law->dense_columns)
              : scale;
 }
 
+// docs/methods.md: Typicality.
 static double law_tail(const Calibration *law, int group, double distance, double cells) {
   double scaled = distance / scale_over(law, law->scales[group], cells);
   double inverse_df = law->inverse_df[group];
@@ -65,6 +67,7 @@ static double log_density(double distance, double cells, double scale, double in
 }
 
 // A step of parameter-expanded EM (Liu, Rubin and Wu 1998) for each group's scale.
+// docs/methods.md: Typicality.
 static void improve_scales(const Calibration *law, const Distances *rows, double inverse_df,
                            Trial *trials) {
   for (size_t i = 0; i < rows->count; i++) {
@@ -95,6 +98,7 @@ static void try_df(const Calibration *law, const Distances *rows, double inverse
 }
 
 // Takes this df for each group that it suits better than any before it.
+// docs/methods.md: Typicality.
 static void take_better(const Trial *trials, double count, double inverse_df, double *best,
                         Calibration *law) {
   double loglik = 0, log_scale = 0;
@@ -113,6 +117,7 @@ static void take_better(const Trial *trials, double count, double inverse_df, do
   }
 }
 
+// docs/methods.md: Typicality.
 static void place_knots(const Distances *rows, double *tails, Calibration *law) {
   for (size_t i = 0; i < rows->count; i++)
     tails[i] = law_tail(law, rows->labels[i], rows->distances[i], rows->dimensions[i]);

@@ -128,6 +128,7 @@ static Status impute(const Masking *m, const Mixture *mixture, const Assignment 
   return status;
 }
 
+// docs/methods.md: Unmeasured columns and borrowed covariances.
 Status unmeasured_assign(Run *run, const Rows *rows, const Mixture *mixture,
                          const bool *is_unmeasured, Assignment *assignment) {
   SCOPED Arena arena = {0};

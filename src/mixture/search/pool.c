@@ -48,6 +48,7 @@ static double from_centers(const Rows *rows, KMeans *k, int trials, int steps, S
 
 // Starts take the views in turn. The first round is the best of several k-means runs, the second
 // Ward's, and later ones alternate between one k-means run and centres that are barely moved.
+// docs/methods.md: The search.
 static void make_partition(const Job *job, KMeans *k, int index, Stream *stream, int32_t *labels) {
   const Rows *rows = job->rows;
   size_t bytes = rows->data.rows * sizeof *labels;

@@ -72,6 +72,7 @@ static void take_if_better(Candidate *candidate, const Optimum *found) {
   candidate->is_improved |= optimum_objective(&candidate->best) > before + NEW_GAIN;
 }
 
+// docs/methods.md: The search.
 static void mark_contenders(Rounds *rounds) {
   const Round *round = &rounds->round;
   Candidate *all = rounds->candidates, *end = all + round->count;

@@ -32,6 +32,7 @@ typedef struct {
   Rounds rounds;
 } Search;
 
+// docs/methods.md: The search.
 SampleDesign search_sample_design(const FitRequest *requests, size_t count, size_t rows,
                                   const SearchOptions *options) {
   SampleDesign design = {.size = LEAST_SAMPLE};
@@ -49,6 +50,7 @@ SampleDesign search_sample_design(const FitRequest *requests, size_t count, size
   return design;
 }
 
+// docs/methods.md: The search.
 static Status repair_nesting(Search *search) {
   Rounds *rounds = &search->rounds;
   for (size_t i = 0; i < rounds->round.count; i++)
@@ -206,6 +208,7 @@ static Status answer_request(const Search *search, const Candidate *candidate, A
   return report_mixture(search, &best->mixture, kept, &request->mixture);
 }
 
+// docs/methods.md: The search.
 Status search_run(Run *run, Arena *arena, const DataSummary *summary, const SearchOptions *options,
                   FitRequest *requests, size_t count) {
   SCOPED Arena scratch = {0};

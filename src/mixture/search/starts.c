@@ -218,6 +218,7 @@ static void enter_redrawn_loadings(Starter *s, int count) {
   }
 }
 
+// docs/methods.md: The search.
 static void enter_neighbours(Starter *s) {
   const Candidate *own = s->own;
   int groups = own->model.groups;
@@ -252,6 +253,7 @@ static void enter_stand_ins(Starter *s) {
     }
 }
 
+// docs/methods.md: The search.
 static void enter_on_all_rows(Starter *s) {
   const Candidate *own = s->own;
   bool has_score = optimum_has_score(&own->best);

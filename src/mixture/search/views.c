@@ -51,6 +51,7 @@ static void project_on_leading(const View *scaled, int k, Stream *stream, double
   }
 }
 
+// docs/methods.md: The search.
 Status views_build(Run *run, Arena *arena, const Problem *sample, Stream stream,
                    View views[VIEW_COUNT]) {
   SCOPED Arena scratch = {0};

@@ -78,6 +78,7 @@ static const Precision *precision_of(const TermPoint *point, int group) {
   return &((const Factored *)point->cache)->precisions[group];
 }
 
+// docs/methods.md: Gaussian and t components.
 const double *elliptical_measure(const TermPoint *point, const Batch *batch, Residuals *scratch,
                                  int group) {
   const Term *term = &point->term;

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 
+// docs/methods.md: Criteria.
 double elliptical_count_parameters(const Term *term, const Model *model) {
   double p = term->columns, q = model->factors;
   int groups = model->groups - model->borrowers;
@@ -147,6 +148,7 @@ static void center_low_rank(const Term *term, const double *projector, double pe
   }
 }
 
+// docs/methods.md: Gaussian and t components.
 void elliptical_center(const Estimator *estimator, TermPoint *point, int group, double mass,
                        Cycle next) {
   const ConjugatePrior *prior = ((const EllipticalState *)estimator->state)->prior;
@@ -169,6 +171,7 @@ void elliptical_center(const Estimator *estimator, TermPoint *point, int group, 
     center_low_rank(term, factored->precisions[group].projector, per_row, pull, step, moments);
 }
 
+// docs/methods.md: Unmeasured columns and borrowed covariances.
 void elliptical_pool_scatters(const Estimator *estimator, TermPoint *point) {
   const EllipticalState *state = estimator->state;
   if (estimator->model->borrowers == 0) return;

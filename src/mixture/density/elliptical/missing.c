@@ -29,6 +29,7 @@ INLINE void sweep(size_t order, double *restrict matrix, double *restrict pivots
 
 // Each of these two fills some rows' gaps, which hold the mean, and returns the log determinant of
 // their conditional covariance.
+// docs/methods.md: Missing cells.
 static double complete_dense(const Precision *c, const Gaps *s, Tile tile, double *covariance,
                              double *work) {
   size_t p = tile.columns, m = s->missing;
@@ -54,6 +55,7 @@ INLINE void find_slopes(const Precision *c, size_t p, size_t q, int column, cons
 }
 
 // With v the projector's column, H = I - sum over the gaps of noise v v' takes their place.
+// docs/methods.md: Missing cells.
 INLINE double complete_low_rank(const Precision *c, const Gaps *s, Tile tile, int rank,
                                 const double *scores, double *restrict inverse,
                                 double *restrict work) {
@@ -149,6 +151,7 @@ void missing_complete(const TermPoint *point, const Batch *batch, Residuals *scr
   if (rank >= COMMON_RANKS) complete(point, batch, scratch, group, rank);
 }
 
+// docs/methods.md: Missing cells.
 void missing_add_covariance(const TermPoint *point, const Batch *batch, Residuals *scratch,
                             int group, double *moments) {
   int rank = point->term.rank;

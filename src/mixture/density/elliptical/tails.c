@@ -59,6 +59,7 @@ static void add_dimension(Derivatives *d, double df, double p, double count) {
   d->expected_curvature += count * (trigammas + p * (df + p + 4) / (df * (df + p) * (df + p + 2)));
 }
 
+// docs/methods.md: Gaussian and t components.
 static void add_group(Derivatives *d, const TermPoint *point, int group, double df) {
   const TailSums *sums = tail_sums(&point->term, point->statistics, group);
   const double *by_dimension = tails_by_dimension(point, point->statistics, group);
@@ -75,6 +76,7 @@ static void add_group(Derivatives *d, const TermPoint *point, int group, double 
 }
 
 // The likelihood is nearly quadratic in 1 / df.
+// docs/methods.md: Gaussian and t components.
 static double newton_step(const Derivatives *d, double df) {
   double curvature = fmin(d->curvature + 2 * d->slope / df, d->expected_curvature);
   double ratio = 1 + d->slope / (curvature * df);
@@ -86,6 +88,7 @@ static double log_less_digamma(double df) {
 }
 
 // log_less_digamma is close to 1 / df, which makes this iteration contract fast.
+// docs/methods.md: Gaussian and t components.
 static double em_step(const Derivatives *d, double df, double precision) {
   double value = log_less_digamma(df), target = value - d->slope / d->count;
   if (!(target > 0.5 / MOST_DF)) return MOST_DF;
@@ -111,6 +114,7 @@ void tails_update(const Model *model, const TermPoint *from, StepKind kind, doub
 
 // The degrees of freedom below which a group's likelihood is unbounded. With a subspace of its own,
 // of `rank` dimensions, it can pass through rank + 1 rows and leave the rest in its tail.
+// docs/methods.md: Gaussian and t components.
 static double df_bound(const Estimator *estimator, const TermPoint *point, int group) {
   const Model *model = estimator->model;
   bool is_own = model->orientation == LEVEL_FREE || model->groups == 1;
@@ -145,6 +149,7 @@ bool tails_have_collapsed(const Estimator *estimator, const TermPoint *point, in
   return false;
 }
 
+// docs/methods.md: Gaussian and t components.
 bool tails_restrain(const Estimator *estimator, const TermPoint *point, FitStatus flaw) {
   bool is_on_ties = flaw.kind >= FIT_ON_ROUNDING && flaw.kind <= FIT_ON_COPIES;
   if (flaw.kind != FIT_COLLAPSED && !is_on_ties) return false;
