@@ -70,4 +70,13 @@ function column.products(data, position, weights) end
 ---@return integer
 function column.last_key(list) end
 
+---The mean and variance are there if the column has wild cells, and are those of the others.
+---@alias dpwb.ColumnRange {low: number, high: number, mean: number?, variance: number?}
+
+---The range of each column, less its wild cells.
+---@param data dpwb.Data
+---@param weights? dpwb.Sequence
+---@return dpwb.ColumnRange[]
+function column.ranges(data, weights) end
+
 return column

@@ -5,6 +5,7 @@ local mixture = {}
 ---The plain numbers are the first columns. The list has the blocks that follow them.
 ---@class dpwb.Blocks
 ---@field numbers integer
+---@field background? {density: string, is_learned: boolean, low: dpwb.Sequence?, width: dpwb.Sequence?}
 ---@field [integer] {density: string, columns: integer}
 
 ---@class dpwb.NativeModel
@@ -23,7 +24,7 @@ local mixture = {}
 ---Each component's parameters by name. One of more than a number has an item for each column.
 ---@param fitted dpwb.NativeMixture
 ---@param only? string
----@return dpwb.Component[]
+---@return dpwb.Components
 function mixture.components(fitted, only) end
 
 ---@param model dpwb.NativeModel

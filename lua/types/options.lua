@@ -112,6 +112,7 @@
 ---@field standardize? boolean # Whether the model's constraints apply to z-scores, so that units do not matter. Results are in the data's own units either way.
 ---@field known? dpwb.Sequence # The class of each row, or a missing value where it is unknown. The components then carry the classes' names; further groups look for classes that no row is known to have.
 ---@field row_weights? dpwb.Sequence # A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit.
+---@field noise? boolean|{volume: number} # Adds a uniform component for the rows that belong to no group, which are labelled "outlier". Its volume is that of the box around the data, and counts as a parameter, unless it is given as { volume = v }.
 ---@field prior? boolean|table # Maximum a posteriori under a weak conjugate prior, so that small groups and rating scales get a fit. A table may set its rows, variance, step and shrinkage.
 ---@field initial? dpwb.Sequence|dpwb.Fit|function # Runs once, with no search, from these labels, this posterior or this fit; or from what this function of the data and the number of groups returns.
 ---@field starts? integer # The effort of the search: more starts take longer and miss fewer optima.
@@ -129,6 +130,7 @@
 ---@field standardize? boolean # Whether the model's constraints apply to z-scores, so that units do not matter. Results are in the data's own units either way.
 ---@field known? dpwb.Sequence # The class of each row, or a missing value where it is unknown. The components then carry the classes' names; further groups look for classes that no row is known to have.
 ---@field row_weights? dpwb.Sequence # A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit.
+---@field noise? boolean|{volume: number} # Adds a uniform component for the rows that belong to no group, which are labelled "outlier". Its volume is that of the box around the data, and counts as a parameter, unless it is given as { volume = v }.
 ---@field prior? boolean|table # Maximum a posteriori under a weak conjugate prior, so that small groups and rating scales get a fit. A table may set its rows, variance, step and shrinkage.
 ---@field initial? dpwb.Sequence|dpwb.Fit|function # Runs once, with no search, from these labels, this posterior or this fit; or from what this function of the data and the number of groups returns.
 ---@field starts? integer # The effort of the search: more starts take longer and miss fewer optima.
@@ -140,6 +142,7 @@
 
 ---@class dpwb.MixtureNewOptions
 ---@field components table|table[] # Each has weight, mean, and either covariance or loadings and noise; also df in a t family, and perhaps a name. A covariance is a matrix, a diagonal or one variance.
+---@field noise? table # A uniform component: its weight, and the low and high ends of its box in each column.
 ---@field family? "mclust"|"teigen"|"pgmm"|"mmtfa" # By default, the one that has the components' fields.
 ---@field model? string # By default, the family's most general.
 ---@field columns? string|string[] # The columns' names. By default V1, V2, and so on.

@@ -4,7 +4,8 @@ local prediction = {}
 
 ---@class dpwb.Distances
 ---@field labels dpwb.Sequence codes
----@field distances dpwb.Sequence squared Mahalanobis, to the labelled component
+---@field nearest? dpwb.Sequence codes of the most probable groups, if there is a background
+---@field distances dpwb.Sequence squared Mahalanobis, to the most probable group
 ---@field dimensions dpwb.Sequence the number of cells present
 
 ---src/mixture/predict/typicality.h explains these. All are native numbers.
@@ -14,7 +15,7 @@ local prediction = {}
 ---@field tails dpwb.Sequence
 ---@field levels dpwb.Sequence
 
----The outputs whose keys are true in `wanted`: labels, posterior, log_density, distances,
+---The outputs whose keys are true in `wanted`: labels, nearest, posterior, log_density, distances,
 ---dimensions, scores, sizes, cell_counts and imputed. `wanted.names` are what the labels read as,
 ---and `wanted.unmeasured`, which needs the labels, lists the columns that each never had. The output
 ---`is_finite` is false if the log-likelihood has overflowed.

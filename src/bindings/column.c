@@ -6,6 +6,7 @@
 #include "bindings/sequence.h"
 #include "bindings/session.h"
 #include "bindings/shards.h"
+#include "data/bounds.h"
 #include "data/relations.h"
 #include <math.h>
 #include <string.h>
@@ -271,6 +272,29 @@ static int moments(lua_State *L) {
   return 1;
 }
 
+// ranges(data, weights) -> list
+static int ranges(lua_State *L) {
+  lua_settop(L, 2);
+  Arena *arena = binding_push_arena(L);
+  Dataset data = shards_dataset(L, 1, arena);
+  const double *weights = shards_values(L, 2, data.shard);
+  Bounds *found = arena_alloc(arena, data.columns, sizeof *found);
+  binding_check_arena(L, arena);
+  binding_check(L, bounds_find(session_run(L), &data, weights, found));
+  lua_createtable(L, data.columns, 0);
+  for (int j = 0; j < data.columns; j++) {
+    lua_newtable(L);
+    set_number(L, "low", found[j].low);
+    set_number(L, "high", found[j].high);
+    if (found[j].has_wild) {
+      set_number(L, "mean", found[j].tame.mean);
+      set_number(L, "variance", found[j].tame.variance);
+    }
+    lua_rawseti(L, -2, j + 1);
+  }
+  return 1;
+}
+
 // dependent(data, weights, moments) -> set
 static int dependent(lua_State *L) {
   Arena *arena = binding_push_arena(L);
@@ -318,19 +342,13 @@ static int last_key(lua_State *L) {
 
 int open_column(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"numbers", numbers},
-      {"texts", texts},
-      {"labels", labels},
-      {"levels", levels},
-      {"of_matrix", of_matrix},
-      {"first_infinite", first_infinite},
-      {"missing", missing},
-      {"standardized", standardized},
-      {"moments", moments},
-      {"dependent", dependent},
-      {"last_key", last_key},
-      {"products", products},
-      {NULL, NULL},
+      {"numbers", numbers},     {"texts", texts},
+      {"labels", labels},       {"levels", levels},
+      {"of_matrix", of_matrix}, {"first_infinite", first_infinite},
+      {"missing", missing},     {"standardized", standardized},
+      {"moments", moments},     {"ranges", ranges},
+      {"dependent", dependent}, {"last_key", last_key},
+      {"products", products},   {NULL, NULL},
   };
   luaL_newlib(L, functions);
   return 1;

@@ -11,6 +11,23 @@ enum { CHAINS = 8, PREFETCH_ROWS = 256 };
 // What the rounding of a mean can leave of equal values, relatively.
 static const double CONSTANT_FRACTION = 1e-10;
 
+Dataset dataset_spaced_rows(Arena *arena, const Dataset *data, const double *weights, size_t most) {
+  size_t total = dataset_total_rows(data), p = data->columns;
+  size_t count = total < most ? total : most;
+  double *cells = arena_doubles(arena, count * p);
+  const double **values = arena_alloc(arena, p, sizeof *values);
+  if (arena->failed) return (Dataset){0};
+  for (size_t i = 0; i < count; i++) {
+    size_t row = i * total / count, own = row - data->shard.first;
+    if (!dataset_holds(data, row)) continue;
+    for (size_t j = 0; j < p; j++)
+      cells[j * count + i] = !weights || weights[own] > 0 ? data->values[j][own] : NAN;
+  }
+  shard_merge(data->shard, cells, count * p * sizeof *cells);
+  for (size_t j = 0; j < p; j++) values[j] = cells + j * count;
+  return (Dataset){.rows = count, .columns = data->columns, .values = values};
+}
+
 enum { SCAN_ROWS = 16 * BLOCK_ROWS };
 
 typedef struct {

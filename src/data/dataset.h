@@ -1,6 +1,7 @@
 // Numbers to analyse: a view of a frame's columns, which are standardized as they are read.
 #pragma once
 
+#include "base/arena.h"
 #include "base/run.h"
 #include "parallel/shard.h"
 
@@ -36,6 +37,10 @@ static inline bool dataset_holds(const Dataset *data, size_t row) {
 static inline double dataset_cell(const Dataset *data, size_t row, int column) {
   return (data->values[column][row] - data->center[column]) * (1 / data->scale[column]);
 }
+
+// A copy of the raw values of at most so many evenly spaced rows, which every rank gets. The cells
+// of a row without weight are missing. Test arena->failed afterwards.
+Dataset dataset_spaced_rows(Arena *arena, const Dataset *data, const double *weights, size_t most);
 
 // A quick look, on all threads. It is also false if the run is cancelled.
 bool values_are_finite(Run *run, const double *values, size_t count);

@@ -55,25 +55,6 @@ static bool has_weight(const Relations *r, size_t row) {
   return !r->weights || r->weights[row] > 0;
 }
 
-// Evenly spaced rows, which every rank gets. One without weight has a missing cell.
-static Dataset draw_rows(const Relations *r, Arena *arena) {
-  const Dataset *data = r->data;
-  size_t total = dataset_total_rows(data);
-  size_t count = (size_t)fmin((double)total, fmax(SAMPLED_ROWS, 2.0 * (double)r->p));
-  double *cells = arena_doubles(arena, count * r->p);
-  const double **values = arena_alloc(arena, r->p, sizeof *values);
-  if (arena->failed) return (Dataset){0};
-  for (size_t i = 0; i < count; i++) {
-    size_t row = i * total / count, own = row - data->shard.first;
-    if (!dataset_holds(data, row)) continue;
-    for (size_t j = 0; j < r->p; j++)
-      cells[j * count + i] = has_weight(r, own) ? data->values[j][own] : NAN;
-  }
-  shard_merge(data->shard, cells, count * r->p * sizeof *cells);
-  for (size_t j = 0; j < r->p; j++) values[j] = cells + j * count;
-  return (Dataset){.rows = count, .columns = data->columns, .values = values};
-}
-
 static void mark_unusable(const double *values, size_t count, double mean, bool *is_unusable) {
   double squares = 0;
   for (size_t i = 0; i < count; i++)
@@ -321,7 +302,8 @@ Status relations_find(Run *run, const Dataset *data, const double *weights, cons
   size_t distinct = dataset_total_rows(data);
   if (r.p < 2) return STATUS_OK;
   if (r.p <= MOST_COLUMNS) {
-    r.sample = draw_rows(&r, &arena);
+    r.sample = dataset_spaced_rows(&arena, r.data, r.weights,
+                                   (size_t)fmax(SAMPLED_ROWS, 2.0 * (double)r.p));
     distinct = keep_usable(&r, &arena, &r.sample);
   }
   if (arena.failed) return run_out_of_memory(run);

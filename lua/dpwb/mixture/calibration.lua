@@ -1,4 +1,5 @@
 -- How far out genuine new rows lie, which is farther than the rows that a mixture was fitted to.
+local background = require "dpwb.mixture.background"
 local cells = require "dpwb.mixture.cells"
 local engine = require "dpwb.native.mixture"
 local input = require "dpwb.data.input"
@@ -36,10 +37,11 @@ end
 
 ---Evenly spaced rows that have a cell, each as often as its weight says.
 ---@param data dpwb.Training
+---@param weights dpwb.Sequence?
 ---@param fitted dpwb.Distances
 ---@return integer[]
-local function pick_rows(data, fitted)
-  local weights, total, positive = data.weights, data.rows, data.rows
+local function pick_rows(data, weights, fitted)
+  local total, positive = data.rows, data.rows
   for _, weight in ipairs(weights or {}) do
     total, positive = total + weight - 1, positive - (weight > 0 and 0 or 1)
   end
@@ -152,9 +154,12 @@ end
 local function estimate(state)
   local data, cell = assert(state.data), state.cell
   local wanted = { labels = true, distances = true, dimensions = true, sizes = true }
+  wanted.nearest = background.is_in(state)
   local fitted = native.assign(data, state.mixture, wanted)
-  local picks, held_out = pick_rows(data, fitted), { labels = {}, distances = {}, dimensions = {} }
-  local fewest_cells = math.min(table.unpack(fitted.sizes)) * #data.names
+  fitted.labels = fitted.nearest or fitted.labels
+  local picks = pick_rows(data, background.member_weights(state), fitted)
+  local held_out = { labels = {}, distances = {}, dimensions = {} }
+  local fewest_cells = math.min(table.unpack(fitted.sizes, 1, cell.groups)) * #data.names
   if
     fewest_cells >= AMPLE_CELLS * cell.parameter_count / cell.groups and state.count > AMPLE_ROWS
   then

@@ -1,5 +1,6 @@
 -- mixture.new: a mixture from parameters that a script or a file gives, all of them checked.
 local Fit = require "dpwb.mixture.object"
+local background = require "dpwb.mixture.background"
 local calibration = require "dpwb.mixture.calibration"
 local cells = require "dpwb.mixture.cells"
 local columns = require "dpwb.data.columns"
@@ -139,12 +140,15 @@ end
 
 ---Weights that were rounded for print, such as three of 0.33, are made to sum to 1.
 ---@param components dpwb.Component[]
-local function check_weights(components)
+---@param total number what the noise leaves
+local function check_weights(components, total)
   local sum = 0.0
   for _, component in ipairs(components) do
     sum = sum + component.weight
   end
-  if math.abs(sum - 1) > 0.011 then fail("the components' weights sum to %g, not to 1", sum) end
+  if math.abs(sum - total) > 0.011 then
+    fail("the components' weights sum to %g, not to %g", sum, total)
+  end
   for _, component in ipairs(math.abs(sum - 1) > 1e-9 and components or {}) do
     component.weight = component.weight / sum
   end
@@ -238,6 +242,11 @@ given.OPTIONS = schema.new {
       .. "and perhaps a name. A covariance is a matrix, a diagonal or one variance.",
     required = true,
   },
+  {
+    "noise",
+    schema.table,
+    "A uniform component: its weight, and the low and high ends of its box in each column.",
+  },
   { "family", shared.FAMILY, "By default, the one that has the components' fields." },
   { "model", schema.string, "By default, the family's most general." },
   { "columns", schema.list(schema.string), "The columns' names. By default V1, V2, and so on." },
@@ -251,10 +260,14 @@ function given.state(options)
   for g, value in ipairs(options.components) do
     components[g] = read_component(value, g, model, components[1])
   end
-  check_weights(components)
   check_shared(components, model)
   local p, loadings = #components[1].mean, components[1].loadings
   local blocks = { numbers = p }
+  check_weights(
+    components,
+    options.noise and background.read(options.noise, blocks, components) or 1
+  )
+  if options.noise then background.check_names(names_of(components)) end
   local cell = cells.new(model, groups, loadings and #loadings[1], blocks)
   local mixture = parameters.pack(cells.native(cell, blocks), components)
   local names = options.columns or columns.default_names(p)

@@ -1,5 +1,6 @@
 -- The `initial` option as a start for the engine.
 local Fit = require "dpwb.mixture.object"
+local background = require "dpwb.mixture.background"
 local fail = require "dpwb.fail"
 local native = require "dpwb.native.mixture"
 local parameters = require "dpwb.mixture.parameters"
@@ -45,18 +46,23 @@ end
 ---@return dpwb.Start
 local function from_labels(labels, data)
   local codes, levels = training.labels(labels, "initial", data.rows)
+  local outlier = data.noise and background.find_label(levels)
   if #levels == 0 then fail "`initial` has no label that is not missing" end
-  if not data.known or #levels > 1000 then return { groups = #levels, labels = codes } end
-  local map, is_taken, groups = {}, {}, data.known_classes
-  for _, pair in ipairs(affinities(codes, levels, data)) do
-    if not map[pair.level] and not is_taken[pair.class] then
+  if #levels == 1 and outlier then fail "`initial` has no label but that of the noise" end
+  if not (data.known or outlier) or #levels > 1000 then
+    return { groups = #levels, labels = codes }
+  end
+  local map, is_taken, groups = {}, {}, data.known_classes or 0
+  for _, pair in ipairs(data.known and affinities(codes, levels, data) or {}) do
+    if not map[pair.level] and not is_taken[pair.class] and pair.level ~= outlier then
       map[pair.level], is_taken[pair.class] = pair.class, true
     end
   end
   for k = 1, #levels do
-    groups = groups + (map[k] and 0 or 1)
+    groups = groups + ((map[k] or k == outlier) and 0 or 1)
     map[k] = map[k] or groups
   end
+  if outlier then map[outlier] = groups + 1 end
   return { groups = groups, labels = native.recode(codes, map, data.known) }
 end
 
@@ -73,12 +79,15 @@ local function probability_sum(row, groups)
   return math.abs(sum - 1) < 0.05 and sum or nil
 end
 
+---With noise the last column is that of the noise, unless each of the wanted groups has one.
 ---@param posterior dpwb.Sequence
 ---@param data dpwb.Training
+---@param wanted? integer groups
 ---@return dpwb.Start
-local function from_posterior(posterior, data)
+local function from_posterior(posterior, data, wanted)
   training.check_length("initial", #posterior, data.rows)
   local groups, flat = #posterior[1], {}
+  local lacks_noise = data.noise and (groups == wanted or groups == 1)
   for i = 1, data.rows do
     local row, class = posterior[i], data.known and data.known[i]
     local sum = probability_sum(row, groups)
@@ -86,9 +95,11 @@ local function from_posterior(posterior, data)
       fail("row %d of `initial` must hold %d probabilities that sum to 1", i, groups)
     end
     for g = 1, groups do
-      flat[(i - 1) * groups + g] = class and (g == class and 1 or 0) or row[g] / sum
+      flat[#flat + 1] = class and (g == class and 1 or 0) or row[g] / sum
     end
+    if lacks_noise then flat[#flat + 1] = 0 end
   end
+  if data.noise and not lacks_noise then groups = groups - 1 end
   return { groups = groups, posterior = sequence.numbers(flat) }
 end
 
@@ -112,7 +123,8 @@ local function from_fit(fit, x, data)
   if state.data == data then return { groups = state.cell.groups, warm_start = state.mixture } end
   local has_columns = #state.columns == #data.names and begins_with(state.columns, data.names)
   if not has_columns or not begins_with(state.names or {}, data.classes or {}) then
-    return from_labels(fit:predict(x).labels, data)
+    local labels = fit:predict(x).labels
+    return from_labels(fit.noise and not data.noise and background.blank(labels) or labels, data)
   end
   local shift, factor = {}, {}
   for j, scale in ipairs(data.scale) do
@@ -125,14 +137,16 @@ end
 ---@param value any
 ---@param x any
 ---@param data dpwb.Training
+---@param wanted? integer groups
 ---@return dpwb.Start
-local function start_from(value, x, data)
+local function start_from(value, x, data, wanted)
   if Fit.is(value) then return from_fit(value, x, data) end
   if not schema.is_sequence(value) then
     local found = schema.show(value)
     fail("the function in `initial` must return labels, a posterior or a fit, not %s", found)
   end
-  return (schema.is_sequence(value[1]) and from_posterior or from_labels)(value, data)
+  if schema.is_sequence(value[1]) then return from_posterior(value, data, wanted) end
+  return from_labels(value, data)
 end
 
 ---The number of groups that the option has, unless it is a function; and a function that gives
@@ -146,7 +160,9 @@ function initial.read(value, x, data)
   local given = type(value) ~= "function" and start_from(value, x, data) or nil
   local starts = {}
   local function start_for(groups)
-    starts[groups] = starts[groups] or given or start_from(value(x, groups), x, data)
+    if given and given.groups == groups then return given end
+    starts[groups] = starts[groups]
+      or start_from(given and value or value(x, groups), x, data, groups)
     if starts[groups].groups ~= groups then
       local found = text.count(starts[groups].groups, "group")
       fail("`initial` has %s, but `groups` asks for %d", found, groups)

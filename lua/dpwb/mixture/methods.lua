@@ -1,6 +1,7 @@
 -- The methods of a fit that apply it to rows, or draw rows from it.
 local Frame = require "dpwb.data.frame"
 local Prediction = require "dpwb.mixture.prediction"
+local background = require "dpwb.mixture.background"
 local cells = require "dpwb.mixture.cells"
 local column = require "dpwb.native.column"
 local columns = require "dpwb.data.columns"
@@ -34,7 +35,8 @@ end
 ---@return dpwb.Prediction
 function Fit:predict(x)
   local state = self._state
-  local wanted = { labels = true, posterior = true, log_density = true, names = state.names }
+  local wanted = { labels = true, posterior = true, log_density = true }
+  wanted.names, wanted.nearest = background.labels(state), background.is_in(state)
   wanted.distances, wanted.dimensions = true, true
   wanted.unmeasured = unmeasured.of(state)
   return Prediction.new(state, native.assign(rows_for(state, x), state.mixture, wanted))
@@ -121,7 +123,7 @@ function Fit:sample(n, options)
     seed = SAMPLE_OPTIONS:check(options).seed,
     center = sequence.numbers(state.center),
     scale = sequence.numbers(state.scale),
-    names = state.names,
+    names = background.labels(state),
     unmeasured = unmeasured.of(state),
   })
   return Frame.new(state.columns, values), labels

@@ -1,5 +1,6 @@
 -- The fit type. All that it knows is one table of plain data, its state.
 local Diagonal = require "dpwb.diagonal"
+local background = require "dpwb.mixture.background"
 local cells = require "dpwb.mixture.cells"
 local fields = require "dpwb.fields"
 local lists = require "dpwb.lists"
@@ -43,6 +44,7 @@ local unmeasured = require "dpwb.mixture.unmeasured"
 ---@field standardized boolean
 ---@field reading dpwb.Reading
 ---@field components dpwb.Component[]
+---@field noise? dpwb.Noise
 ---@field on_edge string[]
 ---@field count? number
 ---@field labels? dpwb.Sequence
@@ -63,13 +65,18 @@ topics.describe(Fit, {
   fields = {
     { "family", "The model's family." },
     { "model", "The model's name." },
-    { "groups", "The number of components." },
+    { "groups", "The number of components, not counting the noise." },
     { "factors", "The number of factors, in a factor model." },
     {
       "components",
       "For each group: weight, mean and covariance, and where they apply name, df, loadings and "
         .. "noise, and the unmeasured columns, in which its parameters are guesses. A t component's covariance is its scale matrix. Known classes come first, "
         .. "sorted, and other groups by falling weight, or as in the fit or posterior given as `initial`.",
+    },
+    {
+      "noise",
+      "The uniform component, if there is one: its weight, volume and log_volume, and the low and "
+        .. 'high ends of its box. It is "outlier" among the labels, and last in posterior and sizes.',
     },
     { "labels", "Each row's most probable component: its name if it has one, or its number." },
     { "posterior", "A matrix with the probability of each component for each row." },
@@ -163,19 +170,24 @@ Fit.__cached = LAZY
 function LAZY.components(state)
   local components = parameters.rescale(parameters.unpack(state.mixture), state.center, state.scale)
   unmeasured.name(components, state)
+  local weights = background.weights(state)
+  components.background = nil
   for g, component in ipairs(components) do
+    component.weight = weights[g]
     component.name = state.names and state.names[g]
     present(component, state.cell.factors ~= nil)
   end
   return components
 end
 
+LAZY.noise = background.describe
+
 function LAZY.reading(state)
   return require("dpwb.data.csv").READING:check(state.reading)
 end
 
 function LAZY.labels(state)
-  local wanted = { labels = true, names = state.names }
+  local wanted = { labels = true, names = background.labels(state) }
   return state.data and native.assign(state.data, state.mixture, wanted).labels
 end
 
@@ -299,8 +311,8 @@ end
 local function group_table(fit)
   local state = fit._state
   local columns = {
-    { name = "group", values = state.names or lists.up_to(state.cell.groups) },
-    { name = "weight", values = parameters.each(state.mixture, "weight"), decimals = 3 },
+    { name = "group", values = background.labels(state) or lists.up_to(state.cell.groups) },
+    { name = "weight", values = background.weights(state), decimals = 3 },
   }
   if fit.sizes then table.insert(columns, 2, { name = "rows", values = fit.sizes }) end
   local df = parameters.each(state.mixture, "df")
@@ -328,6 +340,7 @@ function Fit:__tostring()
     models.in_words(cells.model(self)),
   }
   if self.prior then table.insert(lines, prior.in_words(self._state.prior)) end
+  if self.noise then table.insert(lines, background.in_words(self.noise)) end
   if self.loglik then table.insert(lines, score_line(self)) end
   if self.starts and self.starts > 1 then
     table.insert(lines, ("%d of %d starts reached this optimum"):format(self.hits, self.starts))

@@ -1,4 +1,5 @@
 -- The options that fits, grids and variable selection share.
+local background = require "dpwb.mixture.background"
 local models = require "dpwb.mixture.models"
 local schema = require "dpwb.schema"
 
@@ -101,6 +102,7 @@ options.fitting = {
       .. "the classes' names; further groups look for classes that no row is known to have.",
   },
   options.row_weights,
+  background.option,
   {
     "prior",
     schema.either(schema.boolean, schema.table),

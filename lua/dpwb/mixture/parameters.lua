@@ -14,6 +14,10 @@ local parameters = {}
 ---@field noise? number[]
 ---@field unmeasured? string[] the columns that it never had
 
+---@class dpwb.Components
+---@field [integer] dpwb.Component
+---@field background? dpwb.Background
+
 ---@generic T
 ---@param count integer
 ---@param item fun(i: integer): T
@@ -28,7 +32,7 @@ end
 
 ---@param mixture dpwb.NativeMixture
 ---@param only? string the one parameter that is wanted
----@return dpwb.Component[]
+---@return dpwb.Components
 function parameters.unpack(mixture, only)
   return native.components(mixture, only)
 end

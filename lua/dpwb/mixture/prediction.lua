@@ -1,5 +1,6 @@
 -- What a mixture says of new rows.
 local Frame = require "dpwb.data.frame"
+local background = require "dpwb.mixture.background"
 local calibration = require "dpwb.mixture.calibration"
 local column = require "dpwb.native.column"
 local fail = require "dpwb.fail"
@@ -27,7 +28,7 @@ topics.describe(Prediction, {
     { "labels", "The most probable component: its name if it has one, or its number." },
     { "posterior", "A matrix with the probability of each component for each row." },
     { "log_density", "The log of the mixture's density, over the cells that the row has." },
-    { "typicality", "The chance that a new member of that component lies farther out." },
+    { "typicality", "The chance that a new member of the most probable group lies farther out." },
   },
   example = [[
 local fit = dpwb.mixture.fit(dpwb.data.example "faithful", { model = "VVV", groups = 2 })
@@ -62,8 +63,9 @@ end
 ---@return dpwb.Sequence[] columns
 function Prediction.label_columns(result)
   local names, columns = { "label" }, { result.labels }
+  local labels = background.labels(result._state)
   for g, posterior in ipairs(column.of_matrix(result.posterior)) do
-    names[g + 1] = "posterior_" .. (result._state.names and result._state.names[g] or g)
+    names[g + 1] = "posterior_" .. (labels and labels[g] or g)
     columns[g + 1] = posterior
   end
   return names, columns

@@ -1,4 +1,5 @@
 -- Mixtures as JSON files. docs/saved-models.md describes the format.
+local background = require "dpwb.mixture.background"
 local calibration = require "dpwb.mixture.calibration"
 local criteria = require "dpwb.mixture.criteria"
 local csv = require "dpwb.data.csv"
@@ -81,6 +82,7 @@ end
 function saved.document(fit, typicality)
   local state = fit._state
   local components = parameters.unpack(state.mixture)
+  components.background = nil
   unmeasured.name(components, state)
   for g, component in ipairs(components) do
     component.name = state.names and state.names[g]
@@ -100,6 +102,7 @@ function saved.document(fit, typicality)
     standardized = state.standardized,
     reading = state.reading,
     components = components,
+    noise = background.document(state.mixture),
     fit = fitted_part(fit),
     typicality = typicality or nil,
   }
@@ -165,7 +168,7 @@ local function read_fitted_part(part, state)
   state.prior = part.prior and prior.check(field(part, "prior", schema.table), #state.columns)
   state.count = field(part, "count", schema.number { above = 0, most = 1e15 })
   state.entropy = field(part, "entropy", schema.number())
-  state.sizes = list_field(part, "sizes", cell.groups, { least = 0 })
+  state.sizes = list_field(part, "sizes", #background.weights(state), { least = 0 })
 end
 
 ---@param part table
@@ -203,7 +206,8 @@ function saved.read_state(document)
     fail "its values do not match its checksum"
   end
   for _, option in ipairs(given.OPTIONS.options) do
-    options[option[1]] = field(document, option[1], option[2])
+    local is_absent = option[1] == "noise" and document.noise == nil
+    if not is_absent then options[option[1]] = field(document, option[1], option[2]) end
   end
   local state = given.state(options)
   state.center = list_field(document, "center", #state.columns)

@@ -19,6 +19,7 @@ local Prediction = require "dpwb.mixture.prediction"
 ---@field known? dpwb.Sequence each row's position in `classes`, or false
 ---@field classes? dpwb.Label[]
 ---@field prior? dpwb.MixturePrior
+---@field noise? {volume: number?}
 
 ---@class dpwb.StoredFit
 ---@field model table the document of a saved model
@@ -46,6 +47,7 @@ local store_rows = once_each(function(data)
     known = data.known,
     classes = data.classes,
     prior = data.prior,
+    noise = data.noise,
   }
 end)
 
@@ -57,6 +59,7 @@ local restore_rows = once_each(function(rows)
   local options = { standardize = rows.standardized, row_weights = rows.weights, known = known }
   options.keeps_columns = true
   options.prior = rows.prior
+  options.noise = rows.noise
   return training.new(Frame.new(rows.names, rows.columns), options)
 end)
 

@@ -1,6 +1,7 @@
 -- The rows to fit, checked, with their weights, known classes and units.
 local Frame = require "dpwb.data.object"
 local assumptions = require "dpwb.mixture.assumptions"
+local background = require "dpwb.mixture.background"
 local columns = require "dpwb.data.columns"
 local dependent = require "dpwb.data.dependent"
 local fail = require "dpwb.fail"
@@ -28,6 +29,7 @@ local training = {}
 ---@field known? dpwb.Sequence codes
 ---@field known_classes? integer
 ---@field classes? dpwb.Label[] sorted
+---@field noise? {volume: number?}
 
 ---@param option string
 ---@param length integer
@@ -115,7 +117,7 @@ local function pool_scales(scale)
 end
 
 ---@param x any
----@param options {standardize: boolean, known?: dpwb.Sequence, row_weights?: dpwb.Sequence, keeps_columns?: boolean}
+---@param options {standardize: boolean, known?: dpwb.Sequence, row_weights?: dpwb.Sequence, keeps_columns?: boolean, noise?: any}
 ---@return dpwb.Training
 local function prepare(x, options)
   local data = input.numeric(x) --[[@as dpwb.Training]]
@@ -125,7 +127,9 @@ local function prepare(x, options)
   local standardize = options.keeps_columns and input.standardize or dependent.standardize
   local moments, variances = standardize(data, data.weights), {}
   data.blocks = { numbers = #data.names }
+  local ranges = options.noise and background.tame(data, moments)
   if not options.standardize then pool_scales(data.scale) end
+  if ranges then background.add(data, ranges, options.noise) end
   data.standardized, data.log_scale = options.standardize, 0
   for j, own in ipairs(moments) do
     variances[j] = own.variance
@@ -136,7 +140,7 @@ local function prepare(x, options)
 end
 
 -- The options that shape a training.
-local SHAPING = { "standardize", "known", "row_weights", "keeps_columns" }
+local SHAPING = { "standardize", "known", "row_weights", "keeps_columns", "noise" }
 
 -- The last frame that was prepared, and the last training that was summarized, for as long as they
 -- live. Ranks forget at different times, so they keep nothing that they must make together.

@@ -14,9 +14,9 @@ local function find(state)
   if not data or not has_gaps then return false end
   local found = native.assign(data, state.mixture, { cell_counts = true, sizes = true })
   local lists, is_any = {}, false
-  for g, counts in ipairs(found.cell_counts) do
+  for g = 1, state.cell.groups do
     lists[g] = {}
-    for j, count in ipairs(counts) do
+    for j, count in ipairs(found.cell_counts[g]) do
       if count == 0 and found.sizes[g] > 0 then table.insert(lists[g], j) end
     end
     is_any = is_any or #lists[g] > 0

@@ -1,5 +1,6 @@
 #include "mixture/search/pool.h"
 
+#include "mixture/search/background.h"
 #include "mixture/search/kmeans.h"
 #include "mixture/search/ward.h"
 #include "parallel/tasks.h"
@@ -15,6 +16,7 @@ typedef struct {
   int starts;
   const Stream *stream;
   Pool *pools;
+  double *ranks; // of the rows by isolation, if there is a background
 } Job;
 
 uint64_t partition_hash(const int32_t *labels, size_t rows, int groups, int32_t *work) {
@@ -55,7 +57,7 @@ static void make_partition(const Job *job, KMeans *k, int index, Stream *stream,
   int round = index / VIEW_COUNT, tries = round == 0 ? 4 : 1;
   if (index == 1 && rows->known_classes == k->groups) {
     memcpy(labels, rows->known, bytes);
-  } else if (round == 1 && !rows->known && k->groups <= WARD_ROWS) {
+  } else if (round == 1 && !rows->known && k->groups > 1 && k->groups <= WARD_ROWS) {
     from_tree(&job->trees[index % VIEW_COUNT], k);
     memcpy(labels, k->labels, bytes);
   } else {
@@ -66,6 +68,22 @@ static void make_partition(const Job *job, KMeans *k, int index, Stream *stream,
       least = fmin(least, cost);
     }
   }
+}
+
+// The rows of the background have no say in where the centres lie. `weights` is room for theirs.
+static void make_trimmed_partition(const Job *job, KMeans *k, int index, Stream *stream,
+                                   double *weights, int32_t *labels) {
+  const View *whole = k->view;
+  View trimmed = *whole;
+  double fraction = background_fraction(index);
+  for (int i = 0; i < whole->rows; i++)
+    weights[i] = job->ranks[i] < fraction ? 0 : whole->weights[i];
+  trimmed.weights = weights;
+  k->view = &trimmed;
+  make_partition(job, k, index, stream, labels);
+  k->view = whole;
+  for (int i = 0; i < whole->rows; i++)
+    if (job->ranks[i] < fraction) labels[i] = k->groups;
 }
 
 // A pool's count and then its labels are one run of bytes, as a task's result must be.
@@ -82,15 +100,20 @@ static Status fill_pool(Run *run, void *context, size_t index, int worker) {
   KMeans k[VIEW_COUNT];
   for (int v = 0; v < VIEW_COUNT; v++) k[v] = kmeans_new(&arena, &job->views[v], pool->groups);
   uint64_t *hashes = arena_alloc(&arena, job->starts, sizeof *hashes);
-  int32_t *work = arena_alloc(&arena, pool->groups, sizeof *work);
+  int32_t *work = arena_alloc(&arena, pool->groups + 1, sizeof *work);
+  double *weights = job->ranks ? arena_doubles(&arena, tile_padded((int)rows)) : NULL;
   if (arena.failed) return run_out_of_memory(run);
 
   Stream stream = stream_split(job->stream, pool->groups);
   int count = 0;
   for (int start = 0; start < job->starts && !run_poll(run); start++) {
     int32_t *labels = pool->labels + count * rows;
-    if (pool->groups > 1) make_partition(job, &k[start % VIEW_COUNT], start, &stream, labels);
-    hashes[count] = partition_hash(labels, rows, pool->groups, work);
+    KMeans *own = &k[start % VIEW_COUNT];
+    if (job->ranks)
+      make_trimmed_partition(job, own, start, &stream, weights, labels);
+    else if (pool->groups > 1)
+      make_partition(job, own, start, &stream, labels);
+    hashes[count] = partition_hash(labels, rows, pool->groups + 1, work);
     int first = 0;
     while (hashes[first] != hashes[count]) first++;
     count += first == count;
@@ -118,10 +141,22 @@ static TaskResult tree_result(void *context, size_t view) {
   return (TaskResult){&((const Job *)context)->trees[view], sizeof(Tree)};
 }
 
+static Status rank_rows(Run *run, Arena *arena, Job *job) {
+  job->ranks = arena_doubles(arena, job->rows->data.rows);
+  if (!job->ranks) return run_out_of_memory(run);
+  Stream stream = stream_split(job->stream, 0); // no pool has 0 groups
+  return background_rank_rows(run, job->rows, &job->views[VIEW_SCALED], stream, job->ranks);
+}
+
 Status pools_fill(Run *run, Arena *arena, const Problem *sample, const View views[VIEW_COUNT],
-                  int starts, const Stream *stream, Pool *pools, size_t count) {
-  Job job = {&sample->rows, views,  arena_alloc(arena, VIEW_COUNT, sizeof(Tree)),
-             starts,        stream, pools};
+                  bool has_background, int starts, const Stream *stream, Pool *pools,
+                  size_t count) {
+  Job job = {.rows = &sample->rows,
+             .views = views,
+             .trees = arena_alloc(arena, VIEW_COUNT, sizeof(Tree)),
+             .starts = starts,
+             .stream = stream,
+             .pools = pools};
   bool needs_trees = false;
   for (Pool *pool = pools; pool < pools + count; pool++) {
     int32_t *bytes = arena_alloc(arena, 1, pool_size(&job));
@@ -132,6 +167,7 @@ Status pools_fill(Run *run, Arena *arena, const Problem *sample, const View view
   Tasks trees = {"growing trees", VIEW_COUNT, grow_tree, tree_result, .context = &job};
   Tasks partitions = {"making starts", count, fill_pool, pool_result, .context = &job};
   Status status = needs_trees ? tasks_run(run, &trees) : STATUS_OK;
+  if (!status && has_background) status = rank_rows(run, arena, &job);
   if (!status) status = tasks_run(run, &partitions);
   for (Pool *pool = pools; pool < pools + count; pool++) pool->count = *stored_count(pool);
   return status;

@@ -11,8 +11,9 @@ typedef struct {
 
 // Fills each pool, whose `groups` is set, from `starts` varied methods: k-means and Ward's
 // agglomeration in each view, and random centres. Known rows keep their labels.
+// For a background, isolated rows get the label after the groups'.
 Status pools_fill(Run *run, Arena *arena, const Problem *sample, const View views[VIEW_COUNT],
-                  int starts, const Stream *stream, Pool *pools, size_t count);
+                  bool has_background, int starts, const Stream *stream, Pool *pools, size_t count);
 
 // The same for any two labellings of the same partition. `work` holds `groups` numbers.
 uint64_t partition_hash(const int32_t *labels, size_t rows, int groups, int32_t *work);

@@ -2,6 +2,7 @@
 
 #include "mixture/covariance/loadings.h"
 #include "mixture/density/table.h"
+#include "mixture/search/background.h"
 #include "mixture/search/rounds.h"
 #include <math.h>
 #include <string.h>
@@ -58,6 +59,19 @@ static Status repair_nesting(Search *search) {
   return rounds_run(rounds, ROUND_NESTED, NULL, MOST_NESTED_ROUNDS);
 }
 
+// The models of one search all have a background, or none has.
+static bool has_background(const Search *search) {
+  return form_background(&search->rounds.candidates->best.mixture.form);
+}
+
+static Status build_views(Search *search, View *views) {
+  Problem shown = search->summary->sample;
+  if (has_background(search)) shown = background_tame(search->arena, &shown);
+  if (search->arena->failed) return run_out_of_memory(search->run);
+  return views_build(search->run, search->arena, &shown,
+                     stream_split(&search->options->stream, STREAM_VIEWS), views);
+}
+
 static Status fill_pools(Search *search, const View *views) {
   size_t count = search->rounds.round.count, pool_count = 0;
   Pool *pools = arena_alloc(search->arena, count, sizeof *pools);
@@ -73,7 +87,7 @@ static Status fill_pools(Search *search, const View *views) {
   }
   Stream stream = stream_split(&search->options->stream, STREAM_POOLS);
   return pools_fill(search->run, search->arena, &search->summary->sample, views,
-                    search->options->starts, &stream, pools, pool_count);
+                    has_background(search), search->options->starts, &stream, pools, pool_count);
 }
 
 static int count_neighbour_rounds(int effort) {
@@ -95,8 +109,7 @@ static Status search_sample(Search *search) {
     round->options.tolerance = SAMPLE_TOLERANCE;
     round->options.max_iterations = (int)fmin(wanted.max_iterations, SAMPLE_ITERATIONS);
   }
-  Status status = views_build(search->run, search->arena, round->problem,
-                              stream_split(&search->options->stream, STREAM_VIEWS), views);
+  Status status = build_views(search, views);
   if (!status) status = fill_pools(search, views);
   if (!status) status = rounds_run(rounds, ROUND_POOL, "racing starts", 1);
   if (!status) status = rounds_run(rounds, ROUND_NEIGHBOURS, "restarting from neighbours", most);

@@ -2,6 +2,7 @@
 
 #include "mixture/covariance/loadings.h"
 #include "mixture/predict/assign.h"
+#include "mixture/search/background.h"
 #include "mixture/search/moves.h"
 #include <limits.h>
 #include <math.h>
@@ -45,7 +46,7 @@ typedef struct {
   const Round *round;
   const Candidate *own;
   const Rows *rows;
-  double *values[2], *work;
+  double *values[2], *work, *row_work;
   int32_t *labels;
   int *picks;
 } Starter;
@@ -150,12 +151,27 @@ static void enter_split(Starter *s, const Mixture *from, int attempt) {
   size_t view = is_plain ? VIEW_SCALED : stream_below(stream, VIEW_COUNT);
   int turns = is_plain ? TURNS_TO_LONGEST_AXIS : (int)stream_below(stream, 2);
   Mixture doubled = move_double(from, group, s->picks, s->values[0]);
+  for (size_t i = 0; i < s->rows->data.rows; i++)
+    if (s->labels[i] == groups) s->labels[i]++; // the background stays last
   move_split_labels(&s->round->views[view], group, groups, turns, stream, s->labels, s->work);
   restore_known_labels(s);
   enter_warm(s, &doubled, s->labels);
 }
 
+// Makes a new group of some rows in the background of `from`, whose labels are in s->labels.
+static void enter_recruits(Starter *s, const Mixture *from) {
+  const View *view = &s->round->views[VIEW_SCALED];
+  if (!background_recruit(view, from->form.groups, &s->race.stream, s->labels, s->row_work)) return;
+  Mixture doubled = move_double(from, 0, s->picks, s->values[0]);
+  enter_warm(s, &doubled, s->labels);
+}
+
 static void enter_splits(Starter *s, const Candidate *fewer, int count) {
+  int recruits = form_background(&fewer->best.mixture.form) ? count : 0;
+  for (int attempt = 0; attempt < recruits; attempt++) {
+    memcpy(s->labels, fewer->best.labels, s->rows->data.rows * sizeof(int32_t));
+    enter_recruits(s, &fewer->best.mixture);
+  }
   for (int attempt = 0; attempt < count; attempt++) {
     memcpy(s->labels, fewer->best.labels, s->rows->data.rows * sizeof(int32_t));
     enter_split(s, &fewer->best.mixture, fewer->is_improved ? attempt : RANDOM_ATTEMPT);
@@ -172,7 +188,7 @@ static void enter_removals(Starter *s, const Candidate *more, int count) {
   }
 }
 
-// Removes one of the model's own components, and splits another.
+// Removes one of the model's own groups, and splits another or recruits from the background.
 static void enter_exchanges(Starter *s, int count) {
   const Mixture *from = &s->own->best.mixture;
   int first = s->rows->known_classes, choices = from->form.groups - first;
@@ -183,7 +199,10 @@ static void enter_exchanges(Starter *s, int count) {
     Mixture rest = move_remove(from, group_by_rank(from, first, rank), s->picks, s->values[1]);
     s->race.status =
         mixture_assign(s->race.run, s->rows, &rest, &(Assignment){.labels = s->labels});
-    enter_split(s, &rest, is_plain ? 0 : RANDOM_ATTEMPT);
+    if (form_background(&rest.form) && k % 2 == 1)
+      enter_recruits(s, &rest);
+    else
+      enter_split(s, &rest, is_plain ? 0 : RANDOM_ATTEMPT);
   }
 }
 
@@ -198,6 +217,7 @@ static void enter_perturbations(Starter *s, int count) {
     double fraction = LEAST_PERTURBED + PERTURBED_RANGE * stream_uniform(stream);
     for (size_t i = 0; i < s->rows->data.rows; i++) {
       bool is_moved = stream_uniform(stream) < fraction && !(known && known[i] >= 0);
+      if (best->labels[i] == groups) is_moved = false; // a wild row would wreck any group
       s->labels[i] = is_moved ? (int32_t)stream_below(stream, groups) : best->labels[i];
     }
     enter_warm(s, &best->mixture, s->labels);
@@ -291,6 +311,7 @@ Status starts_race(Run *run, const Round *round, const Candidate *candidate, int
   if (round->kind == ROUND_NEIGHBOURS || round->kind == ROUND_CONTEST) {
     for (int i = 0; i < 2; i++) s.values[i] = arena_doubles(&arena, form->size);
     s.work = arena_doubles(&arena, 3 * (size_t)round->views[VIEW_SCALED].columns);
+    if (form_background(form)) s.row_work = arena_doubles(&arena, 2 * s.rows->data.rows);
     s.labels = arena_alloc(&arena, s.rows->data.rows, sizeof(int32_t));
   }
   s.picks = arena_alloc(&arena, form->components, sizeof *s.picks);
