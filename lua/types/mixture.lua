@@ -6,6 +6,7 @@ local mixture = {}
 ---@class dpwb.Blocks
 ---@field numbers integer
 ---@field background? {density: string, is_learned: boolean, low: dpwb.Sequence?, width: dpwb.Sequence?}
+---@field transform? "power" of those
 ---@field [integer] {density: string, columns: integer}
 
 ---@class dpwb.NativeModel
@@ -42,5 +43,12 @@ function mixture.parameter_count(model) end
 ---@param overrides? dpwb.Sequence codes
 ---@return dpwb.Sequence
 function mixture.recode(codes, map, overrides) end
+
+---A value transformed, or taken back.
+---@param curve dpwb.Curve
+---@param value number
+---@param is_inverse? boolean
+---@return number
+function mixture.bend(curve, value, is_inverse) end
 
 return mixture

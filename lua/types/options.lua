@@ -113,6 +113,7 @@
 ---@field known? dpwb.Sequence # The class of each row, or a missing value where it is unknown. The components then carry the classes' names; further groups look for classes that no row is known to have.
 ---@field row_weights? dpwb.Sequence # A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit.
 ---@field noise? boolean|{volume: number} # Adds a uniform component for the rows that belong to no group, which are labelled "outlier". Its volume is that of the box around the data, and counts as a parameter, unless it is given as { volume = v }.
+---@field transform? "none"|"power" # "power" learns a power of each number column with the mixture, for skewed groups. BIC compares the result with plain fits.
 ---@field prior? boolean|table # Maximum a posteriori under a weak conjugate prior, so that small groups and rating scales get a fit. A table may set its rows, variance, step and shrinkage.
 ---@field initial? dpwb.Sequence|dpwb.Fit|function # Runs once, with no search, from these labels, this posterior or this fit; or from what this function of the data and the number of groups returns.
 ---@field starts? integer # The effort of the search: more starts take longer and miss fewer optima.
@@ -131,6 +132,7 @@
 ---@field known? dpwb.Sequence # The class of each row, or a missing value where it is unknown. The components then carry the classes' names; further groups look for classes that no row is known to have.
 ---@field row_weights? dpwb.Sequence # A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit.
 ---@field noise? boolean|{volume: number} # Adds a uniform component for the rows that belong to no group, which are labelled "outlier". Its volume is that of the box around the data, and counts as a parameter, unless it is given as { volume = v }.
+---@field transform? "none"|"power" # "power" learns a power of each number column with the mixture, for skewed groups. BIC compares the result with plain fits.
 ---@field prior? boolean|table # Maximum a posteriori under a weak conjugate prior, so that small groups and rating scales get a fit. A table may set its rows, variance, step and shrinkage.
 ---@field initial? dpwb.Sequence|dpwb.Fit|function # Runs once, with no search, from these labels, this posterior or this fit; or from what this function of the data and the number of groups returns.
 ---@field starts? integer # The effort of the search: more starts take longer and miss fewer optima.
@@ -146,6 +148,7 @@
 ---@field family? "mclust"|"teigen"|"pgmm"|"mmtfa" # By default, the one that has the components' fields.
 ---@field model? string # By default, the family's most general.
 ---@field columns? string|string[] # The columns' names. By default V1, V2, and so on.
+---@field transform? table|table[] # A power transformation of each column, as in a fit. Only its power is needed: the origin is then 0, and the pivot 1.
 
 ---@class dpwb.MixtureSelectVariablesOptions
 ---@field direction? "forward"|"backward" # Whether the search starts from no columns, or from all of at most 100. Either way it both adds and removes.

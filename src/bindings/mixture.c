@@ -7,6 +7,8 @@
 #include "bindings/session.h"
 #include "bindings/shards.h"
 #include "mixture/density/table.h"
+#include "numeric/box_cox.h"
+#include <math.h>
 
 static const char *const STRUCTURES[] = {"eigen", "factor", NULL};
 
@@ -41,6 +43,9 @@ static const Blocks *check_blocks(lua_State *L, int index, Arena *arena) {
   int table = lua_gettop(L);
   blocks->numbers = (int)field_integer(L, table, "numbers", 0);
   blocks->background = check_background(L, table);
+  if (lua_getfield(L, table, "transform"))
+    blocks->transform = density_named(luaL_checkstring(L, -1));
+  lua_pop(L, 1);
   blocks->count = (int)luaL_len(L, table);
   luaL_argcheck(L, blocks->count <= MOST_BLOCKS, index, "there are too many blocks");
   for (int b = 0; b < blocks->count; b++) {
@@ -83,6 +88,7 @@ Rows rows_check(lua_State *L, int index, int model, Arena *arena) {
   rows.weights = shards_field(L, index, "weights", rows.data.shard);
   rows.known = shards_field(L, index, "known", rows.data.shard);
   rows.known_classes = (int)field_integer(L, index, "known_classes", 0);
+  rows.needs_anchors = blocks->transform;
   for (int b = 0; b < blocks->count; b++) rows.other_columns += blocks->others[b].columns;
   luaL_argcheck(L, rows_numbers(&rows) == blocks->numbers, index,
                 "the columns do not fit the model");
@@ -245,12 +251,22 @@ static int recode(lua_State *L) {
   return 1;
 }
 
+// bend(curve, value, is_inverse) -> number
+static int bend(lua_State *L) {
+  Curve curve = {.power = field_number(L, 1, "power", NAN),
+                 .origin = field_number(L, 1, "origin", NAN),
+                 .pivot = field_number(L, 1, "pivot", NAN),
+                 .lower = field_number(L, 1, "lower", NAN),
+                 .upper = field_number(L, 1, "upper", NAN)};
+  double value = luaL_checknumber(L, 2);
+  lua_pushnumber(L, lua_toboolean(L, 3) ? curve_invert(&curve, value) : curve_apply(&curve, value));
+  return 1;
+}
+
 int open_mixture(lua_State *L) {
-  static const luaL_Reg functions[] = {{"components", components},
-                                       {"values", values},
-                                       {"parameter_count", parameter_count},
-                                       {"recode", recode},
-                                       {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"components", components}, {"values", values}, {"parameter_count", parameter_count},
+      {"recode", recode},         {"bend", bend},     {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }

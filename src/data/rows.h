@@ -19,6 +19,7 @@ enum { NEW_PATTERN = 1 << 15 };
 typedef struct {
   Dataset data;
   int other_columns;     // so many of the last columns are not plain numbers
+  bool needs_anchors;    // for a transformation of the plain numbers
   const double *weights; // frequencies, or NULL
   const int32_t *known;  // each row's component or -1, or NULL
   int known_classes;     // `known` is below this

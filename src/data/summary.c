@@ -1,5 +1,6 @@
 #include "data/summary.h"
 
+#include "data/anchors.h"
 #include "parallel/blocks.h"
 #include <math.h>
 
@@ -76,6 +77,15 @@ static Status describe_columns(Run *run, Arena *arena, const double *variances,
   return STATUS_OK;
 }
 
+static Status anchor_columns(Run *run, Arena *arena, DataSummary *summary) {
+  const Problem *whole = &summary->whole;
+  Anchor *anchors = arena_alloc(arena, rows_numbers(&whole->rows), sizeof *anchors);
+  if (arena->failed) return run_out_of_memory(run);
+  summary->whole.anchors = anchors;
+  summary->sample.anchors = anchors;
+  return anchors_find(run, &whole->rows, whole->variance, anchors);
+}
+
 Status summary_take(Run *run, Arena *arena, const Rows *rows, const double *variances,
                     SampleDesign design, DataSummary *summary) {
   Sample sample;
@@ -89,6 +99,7 @@ Status summary_take(Run *run, Arena *arena, const Rows *rows, const double *vari
   summary->sample.column_order = sample.column_order;
   summary->whole.rows.data = in_order(arena, &rows->data, sample.column_order);
   status = describe_columns(run, arena, variances, summary);
+  if (!status && rows->needs_anchors) status = anchor_columns(run, arena, summary);
   if (!status) status = count_rows(run, arena, &summary->sample);
   if (!status) status = count_rows(run, arena, &summary->whole);
   if (sample.is_all) summary->whole.distinct = summary->sample.distinct;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "data/dataset.h"
+#include "numeric/box_cox.h"
 #include <stdint.h>
 
 enum {
@@ -100,6 +101,23 @@ typedef struct {
   float factor, slack, limit;
 } Screen;
 
+// Columns of a tile.
+typedef struct {
+  double *values;
+  double *rates;      // their derivatives in the power
+  double *log_slopes; // which are added to
+} BentCells;
+
+// How a component pulls on moving cells. With r a row less the mean, its force is matrix r if
+// `inverse_noise` is NULL, and otherwise inverse_noise r - matrix' scores.
+typedef struct {
+  const double *mean, *matrix, *inverse_noise;
+  int rank;
+  const double *scores, *rates; // tiles
+  const double *weights;        // of the rows
+  const double *shifts, *stretches;
+} Pull;
+
 typedef struct {
   const char *name;
 
@@ -131,6 +149,15 @@ typedef struct {
   // sums += weight r; squares += weight r^2; projection += weight scores r', as `rank` rows.
   void (*low_rank_scatter)(Tile tile, const double *mean, const double *weights, int rank,
                            const double *scores, double *sums, double *squares, double *projection);
+
+  // logs = log u, at the nearest place in the curve's range, or 0 for a missing cell. Returns
+  // whether any cell is outside the range.
+  bool (*log_ratios)(int rows, const Curve *curve, const double *cells, double *logs);
+  // Transforms the cells that have those logs. A missing cell stays so.
+  void (*bend_cells)(int rows, const Curve *curve, const double *cells, const double *logs,
+                     BentCells bent);
+  // For each column: sums -= weight force (rate - shift - stretch r).
+  void (*add_pull)(Tile tile, const Pull *pull, double *sums);
 
   // Sets a column of a tile.
   void (*fill)(int rows, double value, double *column);

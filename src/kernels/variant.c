@@ -5,6 +5,7 @@
 #include "kernels/matrices.h"
 #include "kernels/nearest.h"
 #include "kernels/pair_distances.h"
+#include "kernels/power.h"
 #include "kernels/rotation.h"
 #include "kernels/student.h"
 #include "kernels/tile.h"
@@ -20,6 +21,9 @@ const Kernels VARIANT = {
     .dense_scatter = dense_scatter,
     .low_rank_distances = low_rank_distances,
     .low_rank_scatter = low_rank_scatter,
+    .log_ratios = log_ratios,
+    .bend_cells = bend_cells,
+    .add_pull = add_pull,
     .fill = fill,
     .add_gaussian_logs = add_gaussian_logs,
     .add_t_logs = add_t_logs,

@@ -8,6 +8,7 @@ local fail = require "dpwb.fail"
 local models = require "dpwb.mixture.models"
 local native = require "dpwb.native.prediction"
 local parameters = require "dpwb.mixture.parameters"
+local powers = require "dpwb.mixture.powers"
 local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
 local shared = require "dpwb.mixture.options"
@@ -250,11 +251,18 @@ given.OPTIONS = schema.new {
   { "family", shared.FAMILY, "By default, the one that has the components' fields." },
   { "model", schema.string, "By default, the family's most general." },
   { "columns", schema.list(schema.string), "The columns' names. By default V1, V2, and so on." },
+  {
+    "transform",
+    schema.list(schema.table),
+    "A power transformation of each column, as in a fit. Only its power is needed: the origin is "
+      .. "then 0, and the pivot 1.",
+  },
 }
 
 ---@param options table checked against given.OPTIONS
+---@param has_medians? boolean whether the means have yet to be transformed
 ---@return dpwb.FitState
-function given.state(options)
+function given.state(options, has_medians)
   local groups = schema.check("the number of components", shared.GROUPS, #options.components)
   local model, components = choose_model(options), {}
   for g, value in ipairs(options.components) do
@@ -268,6 +276,12 @@ function given.state(options)
     options.noise and background.read(options.noise, blocks, components) or 1
   )
   if options.noise then background.check_names(names_of(components)) end
+  if options.transform then
+    local curves = powers.read(options.transform, p)
+    if has_medians then powers.bend_means(components, curves, false) end
+    powers.insert(components, curves)
+    blocks.transform = "power"
+  end
   local cell = cells.new(model, groups, loadings and #loadings[1], blocks)
   local mixture = parameters.pack(cells.native(cell, blocks), components)
   local names = options.columns or columns.default_names(p)
@@ -290,7 +304,7 @@ end
 ---@param options dpwb.MixtureNewOptions
 ---@return dpwb.Fit
 function given.new(options)
-  return Fit.from_state(given.state(given.OPTIONS:check(options)))
+  return Fit.from_state(given.state(given.OPTIONS:check(options), true))
 end
 
 topics.describe(given.new, {

@@ -122,10 +122,13 @@ local function from_fit(fit, x, data)
   local state = fit._state
   if state.data == data then return { groups = state.cell.groups, warm_start = state.mixture } end
   local has_columns = #state.columns == #data.names and begins_with(state.columns, data.names)
-  if not has_columns or not begins_with(state.names or {}, data.classes or {}) then
+  local has_classes = begins_with(state.names or {}, data.classes or {})
+  if not has_columns or not has_classes or (fit.powers and fit.noise and not data.noise) then
     local labels = fit:predict(x).labels
     return from_labels(fit.noise and not data.noise and background.blank(labels) or labels, data)
   end
+  -- Its parameters hold only under its own curves.
+  if fit.powers then return from_posterior(fit:predict(x).posterior, data, fit.groups) end
   local shift, factor = {}, {}
   for j, scale in ipairs(data.scale) do
     shift[j], factor[j] = (state.center[j] - data.center[j]) / scale, state.scale[j] / scale

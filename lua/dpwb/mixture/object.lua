@@ -7,6 +7,7 @@ local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
 local native = require "dpwb.native.prediction"
 local parameters = require "dpwb.mixture.parameters"
+local powers = require "dpwb.mixture.powers"
 local prior = require "dpwb.mixture.prior"
 local spelling = require "dpwb.spelling"
 local text = require "dpwb.text"
@@ -46,6 +47,8 @@ local unmeasured = require "dpwb.mixture.unmeasured"
 ---@field components dpwb.Component[]
 ---@field noise? dpwb.Noise
 ---@field on_edge string[]
+---@field powers? number[]
+---@field transform? dpwb.Curve[]
 ---@field count? number
 ---@field labels? dpwb.Sequence
 ---@field posterior? dpwb.Sequence
@@ -78,6 +81,12 @@ topics.describe(Fit, {
       "The uniform component, if there is one: its weight, volume and log_volume, and the low and "
         .. 'high ends of its box. It is "outlier" among the labels, and last in posterior and sizes.',
     },
+    {
+      "powers",
+      "Each number column's power, if they are transformed. A component's mean is then its median "
+        .. "in each column, and its covariance is that of the transformed values.",
+    },
+    { "transform", "The whole of each transformation: power, origin, pivot, lower and upper." },
     { "labels", "Each row's most probable component: its name if it has one, or its number." },
     { "posterior", "A matrix with the probability of each component for each row." },
     { "sizes", "The number of rows with each label, counted by their weights." },
@@ -168,7 +177,8 @@ local LAZY = {}
 Fit.__cached = LAZY
 
 function LAZY.components(state)
-  local components = parameters.rescale(parameters.unpack(state.mixture), state.center, state.scale)
+  local components = powers.untransformed_components(state.mixture)
+  parameters.rescale(components, state.center, state.scale)
   unmeasured.name(components, state)
   local weights = background.weights(state)
   components.background = nil
@@ -181,6 +191,12 @@ function LAZY.components(state)
 end
 
 LAZY.noise = background.describe
+LAZY.transform = powers.curves
+
+function LAZY.powers(state)
+  local curves = powers.curves(state)
+  return curves and powers.list(curves)
+end
 
 function LAZY.reading(state)
   return require("dpwb.data.csv").READING:check(state.reading)
@@ -345,6 +361,7 @@ function Fit:__tostring()
   if self.starts and self.starts > 1 then
     table.insert(lines, ("%d of %d starts reached this optimum"):format(self.hits, self.starts))
   end
+  if self.powers then table.insert(lines, powers.line(self)) end
   table.insert(lines, group_table(self))
   return table.concat(lists.extend(lines, Fit.cautions(self)), "\n")
 end

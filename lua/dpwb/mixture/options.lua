@@ -104,6 +104,13 @@ options.fitting = {
   options.row_weights,
   background.option,
   {
+    "transform",
+    schema.choice { "none", "power" },
+    '"power" learns a power of each number column with the mixture, for skewed groups. BIC '
+      .. "compares the result with plain fits.",
+    default = "none",
+  },
+  {
     "prior",
     schema.either(schema.boolean, schema.table),
     "Maximum a posteriori under a weak conjugate prior, so that small groups and rating scales get "

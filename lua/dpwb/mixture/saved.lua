@@ -8,6 +8,7 @@ local files = require "dpwb.files"
 local given = require "dpwb.mixture.given"
 local json = require "dpwb.native.json"
 local parameters = require "dpwb.mixture.parameters"
+local powers = require "dpwb.mixture.powers"
 local prior = require "dpwb.mixture.prior"
 local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
@@ -83,6 +84,7 @@ function saved.document(fit, typicality)
   local state = fit._state
   local components = parameters.unpack(state.mixture)
   components.background = nil
+  local curves = powers.extract(components)
   unmeasured.name(components, state)
   for g, component in ipairs(components) do
     component.name = state.names and state.names[g]
@@ -101,6 +103,7 @@ function saved.document(fit, typicality)
     scale = state.scale,
     standardized = state.standardized,
     reading = state.reading,
+    transform = curves,
     components = components,
     noise = background.document(state.mixture),
     fit = fitted_part(fit),

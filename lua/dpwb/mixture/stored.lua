@@ -15,6 +15,7 @@ local Prediction = require "dpwb.mixture.prediction"
 ---@field names string[]
 ---@field columns dpwb.Sequence[]
 ---@field standardized boolean
+---@field transform? string
 ---@field weights? dpwb.Sequence
 ---@field known? dpwb.Sequence each row's position in `classes`, or false
 ---@field classes? dpwb.Label[]
@@ -43,6 +44,7 @@ local store_rows = once_each(function(data)
     names = data.names,
     columns = data.columns,
     standardized = data.standardized,
+    transform = data.blocks.transform,
     weights = data.weights,
     known = data.known,
     classes = data.classes,
@@ -58,6 +60,7 @@ local restore_rows = once_each(function(rows)
   end
   local options = { standardize = rows.standardized, row_weights = rows.weights, known = known }
   options.keeps_columns = true
+  options.transform = rows.transform
   options.prior = rows.prior
   options.noise = rows.noise
   return training.new(Frame.new(rows.names, rows.columns), options)

@@ -117,7 +117,7 @@ local function pool_scales(scale)
 end
 
 ---@param x any
----@param options {standardize: boolean, known?: dpwb.Sequence, row_weights?: dpwb.Sequence, keeps_columns?: boolean, noise?: any}
+---@param options {standardize: boolean, known?: dpwb.Sequence, row_weights?: dpwb.Sequence, keeps_columns?: boolean, noise?: any, transform?: string}
 ---@return dpwb.Training
 local function prepare(x, options)
   local data = input.numeric(x) --[[@as dpwb.Training]]
@@ -127,6 +127,7 @@ local function prepare(x, options)
   local standardize = options.keeps_columns and input.standardize or dependent.standardize
   local moments, variances = standardize(data, data.weights), {}
   data.blocks = { numbers = #data.names }
+  if options.transform == "power" and #data.names > 0 then data.blocks.transform = "power" end
   local ranges = options.noise and background.tame(data, moments)
   if not options.standardize then pool_scales(data.scale) end
   if ranges then background.add(data, ranges, options.noise) end
@@ -140,7 +141,7 @@ local function prepare(x, options)
 end
 
 -- The options that shape a training.
-local SHAPING = { "standardize", "known", "row_weights", "keeps_columns", "noise" }
+local SHAPING = { "standardize", "known", "row_weights", "keeps_columns", "noise", "transform" }
 
 -- The last frame that was prepared, and the last training that was summarized, for as long as they
 -- live. Ranks forget at different times, so they keep nothing that they must make together.

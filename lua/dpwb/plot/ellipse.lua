@@ -1,4 +1,5 @@
 -- The region that holds a given fraction of a component, in two of its columns.
+local native = require "dpwb.native.mixture"
 local results = require "dpwb.plot.results"
 
 local CORNERS = 72 -- one every 5 degrees looks smooth
@@ -11,14 +12,25 @@ local function radius(level, df)
   return math.sqrt(df and df * ((1 - level) ^ (-2 / df) - 1) or -2 * math.log(1 - level))
 end
 
+---The value that lies so far from a component's centre, on the scale on which it is an ellipse.
+---@param center number
+---@param offset number
+---@param curve dpwb.Curve?
+---@return number
+local function moved(center, offset, curve)
+  if not curve then return center + offset end
+  return native.bend(curve, native.bend(curve, center) + offset, true)
+end
+
 ---The outline, or nothing if the component has no covariance.
 ---@param component dpwb.Component
 ---@param i integer
 ---@param j integer
 ---@param level number
+---@param curves? dpwb.Curve[] which bend it
 ---@return number[]? x
 ---@return number[]? y
-local function ellipse(component, i, j, level)
+local function ellipse(component, i, j, level, curves)
   local x_variance = results.covariance(component, i, i)
   if not x_variance then return end
   local x_sd = math.sqrt(x_variance)
@@ -30,7 +42,8 @@ local function ellipse(component, i, j, level)
   for k = 0, CORNERS do
     local angle = 2 * math.pi * k / CORNERS
     local u, v = size * math.cos(angle), size * math.sin(angle)
-    x[k + 1], y[k + 1] = component.mean[i] + x_sd * u, component.mean[j] + along * u + across * v
+    x[k + 1] = moved(component.mean[i], x_sd * u, curves and curves[i])
+    y[k + 1] = moved(component.mean[j], along * u + across * v, curves and curves[j])
   end
   return x, y
 end

@@ -7,6 +7,7 @@ local results = {}
 ---@class dpwb.plot.Clustering
 ---@field columns string[]
 ---@field components dpwb.Component[] those of DP-means have no covariance
+---@field transform? dpwb.Curve[]
 ---@field center? number[] if the columns were standardized
 ---@field scale? number[]
 
@@ -45,6 +46,7 @@ function results.clustering(result)
   return {
     columns = result._units and units.names or result.columns,
     components = components_of(result),
+    transform = schema.type_name(result) == "dpwb.Fit" and result.transform or nil,
     center = result.standardized and units.center or nil,
     scale = result.standardized and units.scale or nil,
   }

@@ -25,6 +25,7 @@ local MOST_OVERHANG = 0.2 -- how far past the rows an axis follows an ellipse
 ---@field frame dpwb.Frame
 ---@field groups dpwb.plot.Groups
 ---@field components dpwb.Component[]
+---@field transform? dpwb.Curve[]
 ---@field positions table<string, integer> of the fit's columns
 ---@field is_colored_by_fit boolean
 ---@field options table
@@ -54,6 +55,7 @@ local function new_scene(data, options)
   local clustering = fit and results.clustering(fit)
   if clustering then
     scene.components = clustering.components
+    scene.transform = clustering.transform
     for j, name in ipairs(clustering.columns) do
       scene.positions[name] = j
     end
@@ -124,7 +126,7 @@ local function component_layers(scene, x_name, y_name)
   if not (i and j) then return layers end
   for g = 1, math.min(#scene.components, MOST_ELLIPSES) do
     local component = scene.components[g]
-    local x, y = ellipse(component, i, j, scene.options.level)
+    local x, y = ellipse(component, i, j, scene.options.level, scene.transform)
     if x then
       local own = scene.groups.style_of[component.name or g] or palette.REST
       local color = scene.is_colored_by_fit and own.color or palette.INK.color

@@ -10,9 +10,9 @@ static double *take(double **memory, size_t count) {
   return *memory - count;
 }
 
-Precision *precisions_new(Arena *arena, const Term *term, bool for_missing_cells) {
+Precision *precisions_new(Arena *arena, const Term *term, bool keeps_whole) {
   size_t p = term->columns, q = term->rank, square = term->is_dense ? p * p : 0;
-  size_t each = 2 * p + square + 2 * q * q + q * p + (for_missing_cells ? square : 0);
+  size_t each = 2 * p + square + 2 * q * q + q * p + (keeps_whole ? square : 0);
   Precision *all = arena_alloc(arena, term->components, sizeof *all);
   double *work = arena_doubles(arena, q * p + term->components * each);
   if (arena->failed) return all;
@@ -22,7 +22,7 @@ Precision *precisions_new(Arena *arena, const Term *term, bool for_missing_cells
     if (term->is_dense) {
       own->whitener = take(&memory, square);
       own->shift = take(&memory, p);
-      if (for_missing_cells) own->whole = take(&memory, square);
+      if (keeps_whole) own->whole = take(&memory, square);
     } else {
       own->inverse_noise = take(&memory, p);
       own->root = take(&memory, q * q);

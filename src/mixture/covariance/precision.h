@@ -11,7 +11,7 @@ typedef struct {
   // Dense: precision = whitener' whitener.
   double *whitener;
   double *shift; // whitener x mean
-  double *whole; // the precision itself, if cells are missing
+  double *whole; // the precision itself, if cells are missing or transformed
 
   // Low rank: precision = 1 / noise - projector' projector.
   const double *noise;
@@ -22,7 +22,7 @@ typedef struct {
 } Precision;
 
 // One for each of the term's components. Test arena->failed afterwards.
-Precision *precisions_new(Arena *arena, const Term *term, bool for_missing_cells);
+Precision *precisions_new(Arena *arena, const Term *term, bool keeps_whole);
 
 // Factors a group's covariance, which must outlive the precision's use. Returns its log
 // determinant, which is finite only if it is positive definite. O(p^3) or O(p rank^2).

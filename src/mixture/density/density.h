@@ -89,6 +89,9 @@ typedef struct Density {
                 TermPoint *to);
   // Moves the coordinates of `to`, which arrive as those of `from`.
   void (*update)(const Estimator *estimator, const TermPoint *from, Step step, TermPoint *to);
+  // After every term's update in a bold step: moves parameters that have no safe step, and with
+  // them other terms' coordinates. Textbook EM tries such a step after its own. May be NULL.
+  void (*venture)(const Estimator *estimator, const TermPoint *from, TermPoint *to);
   // Sets the parameters from the coordinates; `previous` is NULL at the start of a run. If this is
   // NULL the two are the same.
   FitStatus (*realize)(const Estimator *estimator, const TermPoint *previous, StepKind kind,
@@ -109,6 +112,9 @@ typedef struct Density {
   FitStatus (*check_path)(const Estimator *estimator, const TermPoint *point);
   // At the end of a run: is this maximum spurious?
   FitStatus (*check_maximum)(const Estimator *estimator, const TermPoint *point);
+  // Of a transformation: turns a column's ties into those of its transformed values near one of
+  // them, and returns the slope there.
+  double (*see_ties)(const TermPoint *point, int column, double near, Ties *ties);
   // After a degenerate run: narrows its parameters' range and returns true, if that is a cure.
   bool (*restrain)(const Estimator *estimator, const TermPoint *point, FitStatus flaw);
   // Lifts that before another start.

@@ -6,6 +6,7 @@
 #define DENSITIES(ROW)                                                                             \
   ROW(weights_density)                                                                             \
   ROW(uniform_density)                                                                             \
+  ROW(power_density)                                                                               \
   ROW(gaussian_density)                                                                            \
   ROW(student_density)
 
@@ -30,9 +31,12 @@ Form model_form(const Model *model) {
   const Blocks *blocks = model->blocks;
   Form form = {.groups = model->groups, .columns = blocks->numbers};
   add_term(&form, (Term){.density = &weights_density});
+  if (blocks->transform)
+    add_term(&form, (Term){.density = blocks->transform, .columns = blocks->numbers});
   if (blocks->numbers > 0)
     add_term(&form, (Term){.density = model->tails ? &student_density : &gaussian_density,
                            .columns = blocks->numbers,
+                           .is_transformed = blocks->transform,
                            .is_dense = model_is_dense(model),
                            .rank = model->factors});
   for (const Block *block = blocks->others; block < blocks->others + blocks->count; block++) {

@@ -74,11 +74,28 @@ static FitStatus take_step(Em *em, StepKind kind, Cycle cycle, Cycle next) {
 }
 
 // docs/methods.md: Factor-analytic covariances.
-static FitStatus iterate_textbook(Em *em) {
+static FitStatus take_textbook_steps(Em *em) {
   if (!em->stepper.has_second_cycle) return take_step(em, STEP_TEXTBOOK, CYCLE_WHOLE, CYCLE_WHOLE);
   FitStatus status = take_step(em, STEP_TEXTBOOK, CYCLE_FIRST, CYCLE_SECOND);
   if (!fit_is_sound(status)) return status;
   return take_step(em, STEP_TEXTBOOK, CYCLE_SECOND, CYCLE_FIRST);
+}
+
+// Evaluates the trial of a bold step, and moves on to it if it is a gain.
+static bool try_trial(Em *em) {
+  FitStatus status = evaluate_trial(em, em->current, STEP_BOLD, FREE, CYCLE_WHOLE);
+  double least = em->current->objective - stopping_rounding(em->current->objective);
+  bool is_gain = fit_is_sound(status) && em->trial->objective >= least;
+  if (is_gain) accept(em, status);
+  return is_gain;
+}
+
+static FitStatus iterate_textbook(Em *em) {
+  FitStatus status = take_textbook_steps(em);
+  if (!fit_is_sound(status) || !em->stepper.has_ventures) return status;
+  step_from(&em->stepper, em->current, (Step){.kind = STEP_BOLD, .cycle = CYCLE_WHOLE}, em->trial);
+  try_trial(em);
+  return em->status ? fit_flaw(FIT_OUTRUN) : FIT_SOUND;
 }
 
 // An extrapolated bold step if that is a gain, and otherwise a safe one.
@@ -86,10 +103,8 @@ static FitStatus iterate_textbook(Em *em) {
 static FitStatus iterate_accelerated(Em *em) {
   step_from(&em->stepper, em->current, (Step){.kind = STEP_BOLD, .cycle = CYCLE_WHOLE}, em->trial);
   anderson_extrapolate(&em->anderson, em->current->coordinates, em->trial->coordinates);
-  FitStatus status = evaluate_trial(em, em->current, STEP_BOLD, FREE, CYCLE_WHOLE);
-  double least = em->current->objective - stopping_rounding(em->current->objective);
-  bool is_gain = fit_is_sound(status) && em->trial->objective >= least;
-  if (is_gain || em->status) return accept(em, status);
+  if (try_trial(em)) return FIT_SOUND;
+  if (em->status) return fit_flaw(FIT_OUTRUN);
   anderson_reject(&em->anderson);
   return take_step(em, STEP_SAFE, CYCLE_WHOLE, CYCLE_WHOLE);
 }

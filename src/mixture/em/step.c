@@ -16,6 +16,7 @@ static void open_estimators(Stepper *stepper, Arena *arena, const Problem *probl
     if (estimator->opening_steps > stepper->opening_steps)
       stepper->opening_steps = estimator->opening_steps;
     stepper->has_second_cycle |= estimator->has_second_cycle;
+    if (density_of(stepper, t)->venture) stepper->has_ventures = true;
   }
 }
 
@@ -62,6 +63,10 @@ void step_from(const Stepper *stepper, const Iterate *from, Step step, Iterate *
     if (step.cycle == CYCLE_SECOND && !estimator->has_second_cycle) continue;
     density_of(stepper, t)->update(estimator, &from->point.terms[t], step, &to->point.terms[t]);
   }
+  for (int t = 0; t < stepper->form.term_count && step.kind == STEP_BOLD; t++)
+    if (density_of(stepper, t)->venture)
+      density_of(stepper, t)
+          ->venture(&stepper->estimators[t], &from->point.terms[t], &to->point.terms[t]);
 }
 
 typedef FitStatus (*Check)(const Estimator *estimator, const TermPoint *point);

@@ -37,12 +37,13 @@ typedef struct {
   bool is_dense;         // a covariance is a full matrix, or else noise + loadings x loadings'
   int rank;              // the number of loadings; 0 leaves a diagonal
   bool is_background;
-  int whole_columns; // of a background: so many of its last columns hold codes or counts
+  int whole_columns;   // of a background: so many of its last columns hold codes or counts
+  bool is_transformed; // the term before it hands it its cells
   int components;
   size_t offset, size; // of its numbers among the mixture's
 } Term;
 
-enum { MOST_TERMS = 3 + MOST_BLOCKS };
+enum { MOST_TERMS = 4 + MOST_BLOCKS };
 
 typedef struct {
   int groups, columns;

@@ -31,6 +31,7 @@ typedef struct {
 // The data's columns. The plain numbers come first, and a model's switches describe those.
 typedef struct {
   int numbers;
+  const struct Density *transform; // of the plain numbers, or NULL
   int count;
   Block others[MOST_BLOCKS];
   const int32_t *levels; // for every column, how many categories it has or 0; NULL if none has any

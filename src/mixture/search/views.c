@@ -1,5 +1,6 @@
 #include "mixture/search/views.h"
 
+#include "data/anchors.h"
 #include "kernels/kernels.h"
 #include "numeric/linalg.h"
 #include <cblas.h>
@@ -51,6 +52,14 @@ static void project_on_leading(const View *scaled, int k, Stream *stream, double
   }
 }
 
+// Rows that will be transformed are viewed by a first guess at that.
+static double scaled_cell(const Problem *sample, int column, double cell) {
+  bool has_anchor = sample->anchors && column < rows_numbers(&sample->rows);
+  if (has_anchor && sample->anchors[column].curve.power == 0)
+    return anchor_score(&sample->anchors[column], cell);
+  return cell / sqrt(sample->variance[column]);
+}
+
 // docs/methods.md: The search.
 Status views_build(Run *run, Arena *arena, const Problem *sample, Stream stream,
                    View views[VIEW_COUNT]) {
@@ -67,8 +76,7 @@ Status views_build(Run *run, Arena *arena, const Problem *sample, Stream stream,
   for (int j = 0; j < p; j++) {
     const double *cells = sample->rows.data.values[j];
     for (size_t i = 0; i < (size_t)m; i++)
-      views[VIEW_SCALED].points[i * p + j] =
-          isnan(cells[i]) ? 0 : cells[i] / sqrt(sample->variance[j]);
+      views[VIEW_SCALED].points[i * p + j] = isnan(cells[i]) ? 0 : scaled_cell(sample, j, cells[i]);
   }
   double *between = views[VIEW_BETWEEN].points, *whitened = views[VIEW_WHITENED].points;
   project_on_leading(&views[VIEW_SCALED], k, &stream, basis, between);

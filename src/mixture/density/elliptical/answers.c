@@ -36,7 +36,8 @@ static void write_imputed(const Batch *batch, const Residuals *scratch, int grou
 void elliptical_answer(const TermPoint *point, const Batch *batch, void *scratch,
                        const double *labels, const Answers *answers) {
   const Residuals *residuals = scratch;
-  if (answers->imputed) write_imputed(batch, residuals, point->term.components, answers->imputed);
+  if (answers->imputed && !point->term.is_transformed)
+    write_imputed(batch, residuals, point->term.components, answers->imputed);
   if (!answers->distances && !answers->dimensions && !answers->scores) return;
   for (int i = 0; i < batch->count; i++) {
     size_t row = batch->index[i];

@@ -144,6 +144,16 @@ static bool is_propped(const ConjugatePrior *prior, int column, double pooled) {
   return prior && prior->rows * prior->variance[column] * THIN > pooled;
 }
 
+// Gives the ties of a column as a group sees them, and returns the factor by which a transformation
+// has widened the group.
+static double ties_near(const Estimator *estimator, const TermPoint *point, int column, double mean,
+                        Ties *ties) {
+  *ties = estimator->problem->ties[column];
+  if (!point->term.is_transformed) return 1;
+  const TermPoint *transform = point - 1;
+  return fmax(transform->term.density->see_ties(transform, column, mean, ties), 1);
+}
+
 // A search will find some few rows that lie nearly in a plane by chance, or on tied values. So a
 // component may be far thinner than the others only on ample evidence.
 static FitStatus check_thinness(const Estimator *estimator, const TermPoint *point, int group,
@@ -153,14 +163,15 @@ static FitStatus check_thinness(const Estimator *estimator, const TermPoint *poi
   const double *precision = precisions_of(point)[group].diagonal;
   double ample = 2 * rows_fitted_exactly(estimator->model, all.columns) + AMPLE_MARGIN;
   for (int j = 0; j < all.columns; j++) {
-    const Ties *ties = &estimator->problem->ties[j];
+    Ties ties;
+    double widening = ties_near(estimator, point, j, ellipsoid_mean(&all, group)[j], &ties);
     double thinness = precision[j] * pooled[j];
-    if (ellipsoid_entry(&all, group, j, j) < ties->grain ||
-        precision[j] * ties->grain > BELOW_GRAIN)
+    if (ellipsoid_entry(&all, group, j, j) < ties.grain || precision[j] * ties.grain > BELOW_GRAIN)
       return fit_flaw_in_column(FIT_ON_ROUNDING, j);
     // A blurred value gives a group no more than its probability.
     if (prior && prior->blur[j] > 0) continue;
-    if (sits_on_heap(&all, group, j, ties, thinness)) return fit_flaw_in_column(FIT_ON_HEAP, j);
+    if (sits_on_heap(&all, group, j, &ties, thinness * widening * widening))
+      return fit_flaw_in_column(FIT_ON_HEAP, j);
     if (is_propped(prior, j, pooled[j])) continue;
     if (thinness > THIN && evidence < ample - HALF_A_ROW) return fit_lacks_rows(FIT_THIN, ample);
   }

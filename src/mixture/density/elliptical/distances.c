@@ -18,7 +18,8 @@ typedef struct SparseRows {
 void *elliptical_new_cache(Arena *arena, const Term *term, const Rows *rows) {
   Factored *factored = arena_alloc(arena, 1, sizeof *factored);
   if (!factored) return NULL;
-  factored->precisions = precisions_new(arena, term, rows_have_missing(rows));
+  factored->precisions =
+      precisions_new(arena, term, rows_have_missing(rows) || term->is_transformed);
   if (rows_have_missing(rows))
     factored->normalizers = arena_doubles(arena, (size_t)term->components * (term->columns + 1));
   return factored;

@@ -1,0 +1,94 @@
+// Kernels for a power transformation, and for the slope of the likelihood in its power.
+#pragma once
+
+#include "kernels/kernels.h"
+#include "kernels/vector.h"
+#include <math.h>
+
+static bool log_ratios(int rows, const Curve *curve, const double *cells, double *logs) {
+  double inverse_reach = 1 / curve_reach(curve);
+  Mask is_outside = {0};
+  for (int i = 0; i < rows; i += LANES) {
+    Vector cell = load(cells + i);
+    Vector within = minimum(maximum(cell, splat(curve->lower)), splat(curve->upper));
+    is_outside |= (cell < within) | (cell > within);
+    store(logs + i, blend(cell >= -INFINITY, (within - curve->origin) * inverse_reach, splat(1)));
+  }
+  for (int i = 0; i < rows; i += LANES) store(logs + i, vector_log(load(logs + i)));
+  return lane_sum((Vector)(is_outside & (Mask)splat(1))) > 0;
+}
+
+// (exp(t) - 1 - t) / t^2, to the last digits for |t| up to log(2) / 2.
+INLINE Vector exp_remainder(Vector t) {
+  static const double INVERSE_FACTORIALS[] = {
+      1.0 / 2,     1.0 / 6,      1.0 / 24,      1.0 / 120,      1.0 / 720,      1.0 / 5040,
+      1.0 / 40320, 1.0 / 362880, 1.0 / 3628800, 1.0 / 39916800, 1.0 / 479001600};
+  enum { TERMS = sizeof INVERSE_FACTORIALS / sizeof(double) };
+  Vector sum = splat(INVERSE_FACTORIALS[TERMS - 1]);
+  for_unrolled (int k = TERMS - 2; k >= 0; k--) sum = sum * t + INVERSE_FACTORIALS[k];
+  return sum;
+}
+
+// Adding this rounds a number to a whole one, which then fills the lowest bits of the sum.
+static const double ROUNDER = 0x1.8p52;
+enum { MANTISSA_BITS = 52 };
+typedef uint64_t Bits __attribute__((vector_size(sizeof(Vector))));
+
+// With t = power log u = k log(2) + r, the series in r gives exp(t). Where k is 0 it also gives
+// the quotients by the power, which would lose their digits there.
+static void bend_cells(int rows, const Curve *curve, const double *cells, const double *logs,
+                       BentCells bent) {
+  double power = curve->power, inverse_power = 1 / power;
+  double pivot = curve->pivot, reach = curve_reach(curve);
+  for (int i = 0; i < rows; i += LANES) {
+    Vector log_u = load(logs + i), t = power * log_u, cell = load(cells + i);
+    Vector rounded = t * M_LOG2E + ROUNDER, k = rounded - ROUNDER, r = t - k * M_LN2;
+    Vector remainder = exp_remainder(r), quotient = 1 + r * remainder;
+    Vector whole = (Vector)((Mask)(1 + r * quotient) + (Mask)((Bits)rounded << MANTISSA_BITS));
+    Vector rise = blend(k == 0, log_u * quotient, (whole - 1) * inverse_power);
+    Vector rate = blend(k == 0, log_u * log_u * (quotient - remainder),
+                        (log_u * whole - rise) * inverse_power);
+    store(bent.values + i, blend(cell >= -INFINITY, pivot + reach * rise, cell));
+    store(bent.rates + i, reach * rate);
+    store(bent.log_slopes + i, load(bent.log_slopes + i) + (t - log_u));
+  }
+}
+
+// For columns first .. first + width - 1.
+INLINE void add_pull_block(Tile tile, const Pull *pull, bool is_dense, int first, int width,
+                           double *sums) {
+  const double *mean = pull->mean, *inner = is_dense ? tile.values : pull->scores;
+  int depth = is_dense ? tile.columns : pull->rank;
+  Vector total[SUM_SPAN] = {0};
+  for (int i = 0; i < tile.rows; i += LANES) {
+    Vector force[SUM_SPAN] = {0}, weight = load(pull->weights + i);
+    for (int k = 0; k < depth; k++) {
+      Vector along = load(inner + tile_offset(k) + i) - (is_dense ? mean[k] : 0);
+      for_unrolled (int a = 0; a < width; a++)
+        force[a] += pull->matrix[(size_t)k * tile.columns + first + a] * along;
+    }
+    for_unrolled (int a = 0; a < width; a++) {
+      int j = first + a;
+      Vector residual = load(tile_column(tile, j) + i) - mean[j];
+      Vector rate = load(pull->rates + tile_offset(j) + i) - pull->shifts[j];
+      if (!is_dense) force[a] = residual * pull->inverse_noise[j] - force[a];
+      total[a] -= weight * force[a] * (rate - pull->stretches[j] * residual);
+    }
+  }
+  add_lane_sums(total, width, sums + first);
+}
+
+INLINE void add_pull_blocks(Tile tile, const Pull *pull, bool is_dense, double *sums) {
+  int j = 0;
+  for (; j + SUM_SPAN <= tile.columns; j += SUM_SPAN)
+    add_pull_block(tile, pull, is_dense, j, SUM_SPAN, sums);
+  for_unrolled (int width = 1; width < SUM_SPAN; width++)
+    if (tile.columns - j == width) add_pull_block(tile, pull, is_dense, j, width, sums);
+}
+
+static void add_pull(Tile tile, const Pull *pull, double *sums) {
+  if (pull->inverse_noise)
+    add_pull_blocks(tile, pull, false, sums);
+  else
+    add_pull_blocks(tile, pull, true, sums);
+}
