@@ -23,6 +23,7 @@ local Fit = require "dpwb.mixture.object"
 local saved = {}
 
 local FORMAT, VERSION = "dpwb mixture", 2
+local OPTIONAL = { noise = true, transform = true } -- among the options of mixture.new
 local MOST_BYTES = 2 << 30
 local SCORES = { "loglik", table.unpack(criteria.NAMES) }
 
@@ -209,8 +210,10 @@ function saved.read_state(document)
     fail "its values do not match its checksum"
   end
   for _, option in ipairs(given.OPTIONS.options) do
-    local is_absent = option[1] == "noise" and document.noise == nil
-    if not is_absent then options[option[1]] = field(document, option[1], option[2]) end
+    local key = option[1]
+    if document[key] ~= nil or not OPTIONAL[key] then
+      options[key] = field(document, key, option[2])
+    end
   end
   local state = given.state(options)
   state.center = list_field(document, "center", #state.columns)
