@@ -6,6 +6,8 @@
 #include <math.h>
 
 enum { WEIGHT, SUM, SQUARES, SUMS_PER_COLUMN };
+
+// Enough independent sums to hide an addition's latency, and rows to hide that of memory.
 enum { CHAINS = 8, PREFETCH_ROWS = 256 };
 
 // What the rounding of a mean can leave of equal values, relatively.
@@ -28,6 +30,7 @@ Dataset dataset_spaced_rows(Arena *arena, const Dataset *data, const double *wei
   return (Dataset){.rows = count, .columns = data->columns, .values = values};
 }
 
+// A scan does so little to a row that a task needs many blocks.
 enum { SCAN_ROWS = 16 * BLOCK_ROWS };
 
 typedef struct {
@@ -39,8 +42,8 @@ typedef struct {
 static Status scan_stretch(Run *run, void *context, size_t stretch, int worker) {
   (void)run, (void)worker;
   Scan *scan = context;
-  size_t first = stretch * SCAN_ROWS,
-         end = scan->count - first < SCAN_ROWS ? scan->count : first + SCAN_ROWS;
+  size_t first = stretch * SCAN_ROWS;
+  size_t end = scan->count - first < SCAN_ROWS ? scan->count : first + SCAN_ROWS;
   double zero = 0; // or NaN
 #pragma omp simd reduction(+ : zero) simdlen(CHAINS)
   for (size_t i = first; i < end; i++) zero += scan->values[i] * 0;
@@ -49,7 +52,7 @@ static Status scan_stretch(Run *run, void *context, size_t stretch, int worker) 
 }
 
 bool values_are_finite(Run *run, const double *values, size_t count) {
-  Scan scan = {values, count, false};
+  Scan scan = {.values = values, .count = count};
   size_t stretches = divide_up(count, SCAN_ROWS);
   return !parallel_for(run, NULL, stretches, scan_stretch, &scan) && !scan.has_other;
 }
@@ -71,7 +74,10 @@ static bool add_complete(const double *values, size_t count, double origin, doub
       squares[c] += deviation * deviation;
     }
   }
-  for (int c = 1; c < CHAINS; c++) sum[0] += sum[c], squares[0] += squares[c];
+  for (int c = 1; c < CHAINS; c++) {
+    sum[0] += sum[c];
+    squares[0] += squares[c];
+  }
   sums[WEIGHT] = (double)count;
   sums[SUM] = sum[0];
   sums[SQUARES] = squares[0];
@@ -86,7 +92,8 @@ typedef struct {
 } ExactSum;
 
 static void add_exactly(ExactSum *sum, double term) {
-  double high = sum->high + term, taken = high - sum->high;
+  double high = sum->high + term;
+  double taken = high - sum->high;
   sum->low += (sum->high - (high - taken)) + (term - taken);
   sum->high = high;
 }
@@ -95,25 +102,33 @@ static double exact_value(ExactSum sum) {
   return isfinite(sum.high) ? sum.high + sum.low : sum.high;
 }
 
+static void add_present(const double *values, const double *weights, size_t count, double origin,
+                        double *sums) {
+  ExactSum total = {0}, sum = {0}, squares = {0};
+  for (size_t i = 0; i < count; i++) {
+    if (isnan(values[i])) continue;
+    double weight = weights ? weights[i] : 1;
+    double deviation = values[i] - origin;
+    add_exactly(&total, weight);
+    add_exactly(&sum, weight * deviation);
+    add_exactly(&squares, weight * deviation * deviation);
+  }
+  sums[WEIGHT] = exact_value(total);
+  sums[SUM] = exact_value(sum);
+  sums[SQUARES] = exact_value(squares);
+}
+
 static void add_deviations(void *context, size_t first, size_t count, int worker, double *sums) {
   (void)worker;
   const Deviations *job = context;
-  for (int j = 0; j < job->data->columns; j++, sums += SUMS_PER_COLUMN) {
-    const double *values = job->data->values[j];
+  const double *weights = job->weights ? job->weights + first : NULL;
+  bool is_plain_block = !weights && count == BLOCK_ROWS;
+  for (int j = 0; j < job->data->columns; j++) {
+    const double *values = job->data->values[j] + first;
+    double *own = sums + (size_t)j * SUMS_PER_COLUMN;
     double origin = job->about[j].mean;
-    ExactSum total = {0}, sum = {0}, squares = {0};
-    if (!job->weights && count == BLOCK_ROWS && add_complete(values + first, count, origin, sums))
-      continue;
-    for (size_t i = first; i < first + count; i++) {
-      if (isnan(values[i])) continue;
-      double weight = job->weights ? job->weights[i] : 1, deviation = values[i] - origin;
-      add_exactly(&total, weight);
-      add_exactly(&sum, weight * deviation);
-      add_exactly(&squares, weight * deviation * deviation);
-    }
-    sums[WEIGHT] = exact_value(total);
-    sums[SUM] = exact_value(sum);
-    sums[SQUARES] = exact_value(squares);
+    if (is_plain_block && add_complete(values, count, origin, own)) continue;
+    add_present(values, weights, count, origin, own);
   }
 }
 
@@ -130,6 +145,15 @@ static bool has_tiny_differences(const Dataset *data, const double *weights, int
   return shard_any(data->shard, differs);
 }
 
+static Moments moments_about(double origin, const double *sums) {
+  double shift = sums[SUM] / sums[WEIGHT];
+  double squares = sums[SQUARES] - shift * sums[SUM];
+  bool is_constant = isfinite(sums[SQUARES]) && squares <= CONSTANT_FRACTION * sums[SQUARES];
+  return (Moments){.count = sums[WEIGHT],
+                   .mean = origin + shift,
+                   .variance = is_constant ? 0 : squares / (sums[WEIGHT] - 1)};
+}
+
 // The corrected two-pass algorithm (Chan, Golub and LeVeque 1983).
 Status dataset_moments(Run *run, const Dataset *data, const double *weights, Moments *moments) {
   SCOPED Arena arena = {0};
@@ -138,17 +162,12 @@ Status dataset_moments(Run *run, const Dataset *data, const double *weights, Mom
   double *sums = arena_doubles(&arena, width);
   if (arena.failed) return run_out_of_memory(run);
   for (int j = 0; j < data->columns; j++) moments[j].mean = 0;
-  Deviations job = {data, weights, moments};
+  Deviations job = {.data = data, .weights = weights, .about = moments};
   for (int pass = 0; pass < 2; pass++) {
     Status status = block_sum_run(run, &plan, add_deviations, &job, sums);
     if (status) return status;
-    for (int j = 0; j < data->columns; j++) {
-      const double *own = sums + (size_t)j * SUMS_PER_COLUMN;
-      double shift = own[SUM] / own[WEIGHT], squares = own[SQUARES] - shift * own[SUM];
-      bool is_constant = isfinite(own[SQUARES]) && squares <= CONSTANT_FRACTION * own[SQUARES];
-      moments[j] = (Moments){own[WEIGHT], moments[j].mean + shift,
-                             is_constant ? 0 : squares / (own[WEIGHT] - 1)};
-    }
+    for (int j = 0; j < data->columns; j++)
+      moments[j] = moments_about(moments[j].mean, sums + (size_t)j * SUMS_PER_COLUMN);
   }
   for (int j = 0; j < data->columns; j++)
     if (moments[j].variance == 0 && has_tiny_differences(data, weights, j, moments[j].mean))
@@ -184,5 +203,6 @@ Status dataset_products(Run *run, const Dataset *data, const double *weights, in
   SCOPED Arena arena = {0};
   BlockSum plan = block_sum_plan(run, &arena, data, data->columns);
   if (arena.failed) return run_out_of_memory(run);
-  return block_sum_run(run, &plan, add_products, &(Products){data, weights, column}, products);
+  Products job = {.data = data, .weights = weights, .column = column};
+  return block_sum_run(run, &plan, add_products, &job, products);
 }

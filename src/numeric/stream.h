@@ -5,6 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// 2^64 over the golden ratio, which scatters the bits of a hash.
+static const uint64_t GOLDEN_MULTIPLIER = 0x9e3779b97f4a7c15;
+
 typedef struct {
   uint64_t state[4];
 } Stream;

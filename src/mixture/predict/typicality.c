@@ -7,7 +7,10 @@
 #include <math.h>
 
 // The degrees of freedom that are tried are 2^(i / 2), and last of all infinity.
-enum { DF_CHOICES = 30, SCALE_ROUNDS = 8 };
+enum { DF_CHOICES = 30 };
+
+// The expanded step converges fast, and a scale needs only a few digits.
+enum { SCALE_ROUNDS = 8 };
 
 // A group borrows this many rows' worth of evidence from all the groups, on its scale and its df.
 static const double BORROWED_FOR_SCALE = 3, BORROWED_FOR_DF = 100;
@@ -20,12 +23,14 @@ static const double KNOT_LEVELS[MOST_KNOTS] = {0.002, 0.005, 0.01, 0.02, 0.05, 0
 // Keeps a scale positive where every held-out row sits on its mean.
 static const double LEAST_DISTANCE = 1e-6;
 
+// Beyond this a distance's square would overflow, and its tail counts as 0.
+static const double MOST_DISTANCE = 1e150;
+
 // An estimated full covariance inflates a distance over k cells by about n / (n - k).
 // docs/methods.md: Typicality.
 static double scale_over(const Calibration *law, double scale, double cells) {
-  return law->dense_columns && scale > 1
-             ? 1 / (1 - (1 - 1 / scale) * fmin(cells, law->dense_columns) / law->dense_columns)
-             : scale;
+  if (!law->dense_columns || !(scale > 1)) return scale;
+  return 1 / (1 - (1 - 1 / scale) * fmin(cells, law->dense_columns) / law->dense_columns);
 }
 
 // docs/methods.md: Typicality.
@@ -33,7 +38,7 @@ static double law_tail(const Calibration *law, int group, double distance, doubl
   double scaled = distance / scale_over(law, law->scales[group], cells);
   double inverse_df = law->inverse_df[group];
   if (cells == 0) return 1;
-  if (scaled > 1e150) return 0;
+  if (scaled > MOST_DISTANCE) return 0;
   return inverse_df > 0 ? gsl_cdf_fdist_Q(scaled / cells, cells, 1 / inverse_df)
                         : gsl_cdf_chisq_Q(scaled, cells);
 }
@@ -41,7 +46,8 @@ static double law_tail(const Calibration *law, int group, double distance, doubl
 static double corrected(const Calibration *law, double tail) {
   int above = 0;
   while (above < law->knots && law->tails[above] < tail) above++;
-  double from = above ? law->tails[above - 1] : 0, to = above < law->knots ? law->tails[above] : 1;
+  double from = above ? law->tails[above - 1] : 0;
+  double to = above < law->knots ? law->tails[above] : 1;
   double low = above ? law->levels[above - 1] : 0;
   double high = above < law->knots ? law->levels[above] : 1;
   return low + (high - low) * (tail - from) / (to - from);
@@ -51,7 +57,7 @@ static double corrected(const Calibration *law, double tail) {
 typedef struct {
   double count, scale, loglik;
   double weighted_distances, weighted_cells;
-} Trial;
+} LawTrial;
 
 static double inverse_df_of(int choice) {
   return choice == DF_CHOICES - 1 ? 0 : pow(2, -choice / 2.0);
@@ -69,28 +75,29 @@ static double log_density(double distance, double cells, double scale, double in
 // A step of parameter-expanded EM (Liu, Rubin and Wu 1998) for each group's scale.
 // docs/methods.md: Typicality.
 static void improve_scales(const Calibration *law, const Distances *rows, double inverse_df,
-                           Trial *trials) {
+                           LawTrial *trials) {
   for (size_t i = 0; i < rows->count; i++) {
-    Trial *trial = &trials[rows->labels[i]];
+    LawTrial *trial = &trials[rows->labels[i]];
     double cells = rows->dimensions[i];
     double scaled = fmax(rows->distances[i], LEAST_DISTANCE) / scale_over(law, trial->scale, cells);
     double weight = (1 + inverse_df * cells) / (1 + inverse_df * scaled);
     trial->weighted_distances += weight * scaled;
     trial->weighted_cells += weight * cells;
   }
-  for (Trial *trial = trials; trial < trials + law->groups; trial++) {
+  for (LawTrial *trial = trials; trial < trials + law->groups; trial++) {
     if (trial->weighted_cells > 0)
       trial->scale *= trial->weighted_distances / trial->weighted_cells;
-    trial->weighted_distances = trial->weighted_cells = 0;
+    trial->weighted_distances = 0;
+    trial->weighted_cells = 0;
   }
 }
 
 static void try_df(const Calibration *law, const Distances *rows, double inverse_df,
-                   Trial *trials) {
-  for (int g = 0; g < law->groups; g++) trials[g] = (Trial){.scale = 1};
+                   LawTrial *trials) {
+  for (int g = 0; g < law->groups; g++) trials[g] = (LawTrial){.scale = 1};
   for (int round = 0; round < SCALE_ROUNDS; round++) improve_scales(law, rows, inverse_df, trials);
   for (size_t i = 0; i < rows->count; i++) {
-    Trial *trial = &trials[rows->labels[i]];
+    LawTrial *trial = &trials[rows->labels[i]];
     double cells = rows->dimensions[i], scale = scale_over(law, trial->scale, cells);
     trial->count++;
     trial->loglik += log_density(rows->distances[i], cells, scale, inverse_df);
@@ -99,7 +106,7 @@ static void try_df(const Calibration *law, const Distances *rows, double inverse
 
 // Takes this df for each group that it suits better than any before it.
 // docs/methods.md: Typicality.
-static void take_better(const Trial *trials, double count, double inverse_df, double *best,
+static void take_better(const LawTrial *trials, double count, double inverse_df, double *best,
                         Calibration *law) {
   double loglik = 0, log_scale = 0;
   for (int g = 0; g < law->groups; g++) {
@@ -107,7 +114,7 @@ static void take_better(const Trial *trials, double count, double inverse_df, do
     log_scale += trials[g].count * log(trials[g].scale) / count;
   }
   for (int g = 0; g < law->groups; g++) {
-    const Trial *own = &trials[g];
+    const LawTrial *own = &trials[g];
     double merit = own->loglik + BORROWED_FOR_DF * loglik;
     if (merit <= best[g]) continue;
     best[g] = merit;
@@ -129,16 +136,18 @@ static void place_knots(const Distances *rows, double *tails, Calibration *law) 
     if (rank < KNOT_ROWS || places - rank < KNOT_ROWS) continue;
     double tail = tails[(size_t)rank - 1];
     if (tail <= last || tail >= 1) continue;
-    law->tails[law->knots] = last = tail;
-    law->levels[law->knots++] = rank / places;
+    law->tails[law->knots] = tail;
+    law->levels[law->knots] = rank / places;
+    law->knots++;
+    last = tail;
   }
 }
 
 Status calibration_fit(Run *run, const Distances *held_out, Calibration *calibration) {
   SCOPED Arena arena = {0};
-  Trial *trials = arena_alloc(&arena, calibration->groups, sizeof *trials);
-  double *best = arena_doubles(&arena, calibration->groups),
-         *tails = arena_doubles(&arena, held_out->count);
+  LawTrial *trials = arena_alloc(&arena, calibration->groups, sizeof *trials);
+  double *best = arena_doubles(&arena, calibration->groups);
+  double *tails = arena_doubles(&arena, held_out->count);
   if (arena.failed) return run_out_of_memory(run);
   for (int g = 0; g < calibration->groups; g++) best[g] = -INFINITY;
   for (int choice = 0; choice < DF_CHOICES; choice++) {
@@ -153,20 +162,24 @@ typedef struct {
   const Calibration *law;
   const Distances *rows;
   double *typicality;
-} Job;
+} TypicalityJob;
 
 static Status apply_block(Run *run, void *context, size_t block, int worker) {
   (void)run, (void)worker;
-  const Job *job = context;
+  const TypicalityJob *job = context;
   const Distances *rows = job->rows;
-  for (size_t i = block * BLOCK_ROWS; i < (block + 1) * BLOCK_ROWS && i < rows->count; i++)
-    job->typicality[i] = corrected(
-        job->law, law_tail(job->law, rows->labels[i], rows->distances[i], rows->dimensions[i]));
+  size_t first = block * BLOCK_ROWS;
+  size_t end = first + block_length(rows->count - first);
+  for (size_t i = first; i < end; i++) {
+    double tail = law_tail(job->law, rows->labels[i], rows->distances[i], rows->dimensions[i]);
+    job->typicality[i] = corrected(job->law, tail);
+  }
   return STATUS_OK;
 }
 
 Status calibration_apply(Run *run, const Calibration *calibration, const Distances *rows,
                          double *typicality) {
   size_t blocks = divide_up(rows->count, BLOCK_ROWS);
-  return parallel_for(run, NULL, blocks, apply_block, &(Job){calibration, rows, typicality});
+  TypicalityJob job = {.law = calibration, .rows = rows, .typicality = typicality};
+  return parallel_for(run, NULL, blocks, apply_block, &job);
 }

@@ -24,8 +24,9 @@ static void price_pairs(const View *view, Clusters *c) {
       double sum = 0;
 #pragma omp simd reduction(+ : sum)
       for (int j = 0; j < view->columns; j++) sum += (x[j] - y[j]) * (x[j] - y[j]);
-      c->costs[a * c->leaves + b] = c->costs[b * c->leaves + a] =
-          sum * c->masses[a] * c->masses[b] / (c->masses[a] + c->masses[b]);
+      double cost = sum * c->masses[a] * c->masses[b] / (c->masses[a] + c->masses[b]);
+      c->costs[a * c->leaves + b] = cost;
+      c->costs[b * c->leaves + a] = cost;
     }
   }
 }
@@ -41,36 +42,54 @@ static Merge merge(Clusters *c, int from, int into) {
     c->costs[k * c->leaves + from] = INFINITY;
   }
   c->masses[into] += a;
-  return (Merge){from, into, cost};
+  return (Merge){.from = from, .into = into, .cost = cost};
 }
 
 static int compare_merges(const void *left, const void *right) {
   const Merge *a = left, *b = right;
-  return a->cost != b->cost ? (a->cost > b->cost) - (a->cost < b->cost) : a->from - b->from;
+  if (a->cost == b->cost) return a->from - b->from;
+  return (a->cost > b->cost) - (a->cost < b->cost);
+}
+
+// A tie goes to `favoured`, so that a chain cannot run in a circle.
+static int find_nearest(const Clusters *c, int cluster, int favoured) {
+  const double *costs = c->costs + cluster * c->leaves;
+  int nearest = favoured;
+  double least = costs[favoured];
+  for (int k = 0; k < (int)c->leaves; k++) {
+    if (!(costs[k] < least)) continue;
+    least = costs[k];
+    nearest = k;
+  }
+  return nearest;
+}
+
+// A merged cluster takes the lower number, so cluster 0 can always begin a chain.
+static void merge_all(Clusters *c, Merge *merges) {
+  int chain[WARD_ROWS + 1] = {0}, length = 0;
+  size_t done = 0;
+  while (done + 1 < c->leaves) {
+    if (length == 0) chain[length++] = 0;
+    int tip = chain[length - 1];
+    int before = length > 1 ? chain[length - 2] : tip;
+    int nearest = find_nearest(c, tip, before);
+    if (nearest != before && length < WARD_ROWS) {
+      chain[length++] = nearest;
+    } else {
+      merges[done++] = tip > before ? merge(c, tip, before) : merge(c, before, tip);
+      length = length > 2 ? length - 2 : 0;
+    }
+  }
 }
 
 Status ward_grow(Run *run, const View *view, Tree *tree) {
   SCOPED Arena arena = {0};
-  int leaves = tree->leaves = view->rows < WARD_ROWS ? view->rows : WARD_ROWS;
-  Clusters c = {leaves, arena_doubles(&arena, (size_t)leaves * leaves), {0}};
+  int leaves = view->rows < WARD_ROWS ? view->rows : WARD_ROWS;
+  Clusters c = {.leaves = leaves, .costs = arena_doubles(&arena, (size_t)leaves * leaves)};
   if (arena.failed) return run_out_of_memory(run);
   price_pairs(view, &c);
-  // A merged cluster takes the lower number, so cluster 0 can always begin a chain.
-  int chain[WARD_ROWS + 1] = {0}, length = 0;
-  for (int done = 0; done < leaves - 1;) {
-    if (length == 0) chain[length++] = 0;
-    int tip = chain[length - 1], before = length > 1 ? chain[length - 2] : tip, nearest = before;
-    const double *costs = c.costs + (size_t)tip * leaves;
-    double least = costs[nearest];
-    for (int k = 0; k < leaves; k++)
-      if (costs[k] < least) least = costs[nearest = k];
-    if (nearest != before && length < WARD_ROWS) {
-      chain[length++] = nearest;
-    } else {
-      tree->merges[done++] = tip > before ? merge(&c, tip, before) : merge(&c, before, tip);
-      length = length > 2 ? length - 2 : 0;
-    }
-  }
+  tree->leaves = leaves;
+  merge_all(&c, tree->merges);
   qsort(tree->merges, leaves - 1, sizeof(Merge), compare_merges);
   return STATUS_OK;
 }
@@ -81,7 +100,11 @@ void ward_cut(const Tree *tree, const View *view, int groups, int32_t *labels) {
   for (int leaf = 0; leaf < tree->leaves; leaf++) parent[leaf] = leaf;
   for (int k = 0; k < tree->leaves - groups; k++)
     parent[tree->merges[k].from] = tree->merges[k].into;
-  for (int leaf = 0; leaf < tree->leaves; leaf++)
-    labels[row_of(view, tree->leaves, leaf)] =
-        parent[leaf] == leaf ? count++ : labels[row_of(view, tree->leaves, parent[leaf])];
+  for (int leaf = 0; leaf < tree->leaves; leaf++) {
+    int row = row_of(view, tree->leaves, leaf);
+    if (parent[leaf] == leaf)
+      labels[row] = count++;
+    else
+      labels[row] = labels[row_of(view, tree->leaves, parent[leaf])];
+  }
 }
