@@ -21,7 +21,7 @@ function shards.is_distributed(columns) end
 ---This rank's rows of some columns, at least one of them distributed.
 ---@param columns dpwb.Sequence[]
 ---@return dpwb.Sequence[]
----@return boolean is_spread whether other ranks hold the rest
+---@return boolean is_distributed whether other ranks hold the rest
 function shards.own(columns) end
 
 return shards

@@ -8,7 +8,7 @@ local report = require "report"
 local schema = require "dpwb.schema"
 
 local GROUPS, COLUMNS, FACTORS = 3, 8, 2
-local OUTLIER_SPREAD = 4 -- in the group's own standard deviations
+local OUTLIER_DEVIATION = 4 -- in the group's own standard deviations
 local METHODS = { { "Gaussian", "pgmm:UUU" }, { "t", "mmtfa:UUUU" } }
 
 local COUNT = schema.integer { least = 1 }
@@ -27,13 +27,13 @@ local figure, options = require "figures" {
 
 ---@param g integer
 ---@param weight number
----@param spread number
+---@param deviation number
 ---@return table
-local function component(g, weight, spread)
+local function component(g, weight, deviation)
   local mean, loadings, noise = {}, {}, {}
   for j = 1, COLUMNS do
-    mean[j], noise[j] = j % GROUPS + 1 == g and 2.5 or 0, 0.5 * spread ^ 2
-    loadings[j] = { spread * math.cos(j + g), spread * math.sin(2 * j * g) }
+    mean[j], noise[j] = j % GROUPS + 1 == g and 2.5 or 0, 0.5 * deviation ^ 2
+    loadings[j] = { deviation * math.cos(j + g), deviation * math.sin(2 * j * g) }
   end
   return { weight = weight / GROUPS, mean = mean, loadings = loadings, noise = noise }
 end
@@ -47,7 +47,7 @@ local function population(share)
     components[g] = component(g, 1 - share, 1)
   end
   for g = 1, share > 0 and GROUPS or 0 do
-    components[GROUPS + g] = component(g, share, OUTLIER_SPREAD)
+    components[GROUPS + g] = component(g, share, OUTLIER_DEVIATION)
   end
   return dpwb.mixture.new { components = components }
 end
@@ -128,7 +128,7 @@ print(
 )
 print(
   ("An outlier lies %d times as far out. The ARI is over the other rows, and figures are means.\n"):format(
-    OUTLIER_SPREAD
+    OUTLIER_DEVIATION
   )
 )
 local summary = results:summarize {

@@ -197,18 +197,18 @@ static int of_matrix(lua_State *L) {
 // The rows that pass some test.
 typedef struct {
   size_t count, first;
-} Found;
+} MatchingRows;
 
 static void join_found(void *earlier, const void *later, size_t size) {
   (void)size;
-  Found *found = earlier;
-  const Found *more = later;
+  MatchingRows *found = earlier;
+  const MatchingRows *more = later;
   if (!found->count) found->first = more->first;
   found->count += more->count;
 }
 
 // Pushes their count on all ranks, and the first of them or nil.
-static int push_found(lua_State *L, Shard shard, Found found) {
+static int push_found(lua_State *L, Shard shard, MatchingRows found) {
   found.first += shard.first;
   shard_reduce(shard, &found, sizeof found, join_found);
   lua_pushinteger(L, (lua_Integer)found.count);
@@ -225,7 +225,7 @@ static int first_infinite(lua_State *L) {
   const double *values = sequence_numbers(L, 1, &length);
   if (values_are_finite(session_run(L), values, length)) i = length;
   while (i < length && !isinf(values[i])) i++;
-  push_found(L, shard, (Found){.count = i < length, .first = i});
+  push_found(L, shard, (MatchingRows){.count = i < length, .first = i});
   return 1;
 }
 
@@ -233,11 +233,11 @@ static int missing(lua_State *L) {
   Shard shard = take_own_rows(L);
   const Sequence *column = sequence_test(L, 1);
   luaL_argexpected(L, column && column->kind != SEQUENCE_MATRIX, 1, "column");
-  Found found = {0};
+  MatchingRows found = {0};
   for (size_t i = column->length; i-- > 0;)
     if (column->kind == SEQUENCE_CODES ? ((const int32_t *)column->values)[i] < 0
                                        : isnan(((const double *)column->values)[i]))
-      found = (Found){.count = found.count + 1, .first = i};
+      found = (MatchingRows){.count = found.count + 1, .first = i};
   return push_found(L, shard, found);
 }
 

@@ -12,14 +12,15 @@
 typedef struct {
   uint32_t kind, is_whole;
   uint64_t width, length;
-} Shape;
+} SequenceHeader;
 
-// shape(sequence) -> bytes: what tells sequences of the same values apart, on any rank
+// header(sequence) -> bytes: what tells sequences of the same values apart, on any rank
 static int push_shape(lua_State *L) {
   const Sequence *sequence = sequence_find(L, 1);
   luaL_argexpected(L, sequence, 1, "sequence");
-  Shape shape = {.kind = sequence->kind, .is_whole = sequence->is_whole, .width = sequence->width};
-  lua_pushlstring(L, (const char *)&shape, sizeof shape);
+  SequenceHeader header = {
+      .kind = sequence->kind, .is_whole = sequence->is_whole, .width = sequence->width};
+  lua_pushlstring(L, (const char *)&header, sizeof header);
   return 1;
 }
 
@@ -27,14 +28,14 @@ static int push_shape(lua_State *L) {
 static int pack(lua_State *L) {
   const Sequence *sequence = sequence_test(L, 1);
   luaL_argexpected(L, sequence, 1, "sequence");
-  Shape shape = {.kind = sequence->kind,
-                 .is_whole = sequence->is_whole,
-                 .width = sequence->width,
-                 .length = sequence->length};
+  SequenceHeader header = {.kind = sequence->kind,
+                           .is_whole = sequence->is_whole,
+                           .width = sequence->width,
+                           .length = sequence->length};
   size_t size = sequence->length * sequence_row_size(sequence);
   luaL_Buffer bytes;
-  luaL_buffinitsize(L, &bytes, sizeof shape + size);
-  luaL_addlstring(&bytes, (const char *)&shape, sizeof shape);
+  luaL_buffinitsize(L, &bytes, sizeof header + size);
+  luaL_addlstring(&bytes, (const char *)&header, sizeof header);
   luaL_addlstring(&bytes, sequence->values, size);
   luaL_pushresult(&bytes);
   return 1;
@@ -44,18 +45,18 @@ static int pack(lua_State *L) {
 static int unpack(lua_State *L) {
   size_t size = 0;
   const char *bytes = luaL_checklstring(L, 1, &size);
-  Shape shape;
-  luaL_argcheck(L, size >= sizeof shape, 1, "too short");
-  memcpy(&shape, bytes, sizeof shape);
+  SequenceHeader header;
+  luaL_argcheck(L, size >= sizeof header, 1, "too short");
+  memcpy(&header, bytes, sizeof header);
   lua_settop(L, 2);
-  void *values = shape.kind == SEQUENCE_CODES    ? (void *)sequence_push_codes(L, shape.length)
-                 : shape.kind == SEQUENCE_MATRIX ? matrix_push(L, shape.length, shape.width)
-                                                 : sequence_push_numbers(L, shape.length);
+  void *values = header.kind == SEQUENCE_CODES    ? (void *)sequence_push_codes(L, header.length)
+                 : header.kind == SEQUENCE_MATRIX ? matrix_push(L, header.length, header.width)
+                                                  : sequence_push_numbers(L, header.length);
   Sequence *sequence = sequence_test(L, -1);
-  size -= sizeof shape;
-  luaL_argcheck(L, size == shape.length * sequence_row_size(sequence), 1, "wrong size");
-  memcpy(values, bytes + sizeof shape, size);
-  sequence->is_whole = shape.is_whole;
+  size -= sizeof header;
+  luaL_argcheck(L, size == header.length * sequence_row_size(sequence), 1, "wrong size");
+  memcpy(values, bytes + sizeof header, size);
+  sequence->is_whole = header.is_whole;
   lua_pushvalue(L, 2);
   sequence_set_levels(L, -2);
   return 1;
@@ -90,7 +91,7 @@ static int checksum(lua_State *L) {
 }
 
 int open_serialize(lua_State *L) {
-  static const luaL_Reg functions[] = {{"shape", push_shape},
+  static const luaL_Reg functions[] = {{"header", push_shape},
                                        {"pack", pack},
                                        {"unpack", unpack},
                                        {"checksum", checksum},

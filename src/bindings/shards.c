@@ -122,11 +122,11 @@ void shards_mark(lua_State *L, int index, Shard shard) {
 typedef struct {
   size_t first;
   char rows[];
-} Block;
+} OwnRows;
 
-static Block *last_block(lua_State *L, int index, size_t row_size) {
+static OwnRows *last_block(lua_State *L, int index, size_t row_size) {
   lua_getiuservalue(L, index, SEQUENCE_LAST_BLOCK);
-  Block *block = lua_touserdata(L, -1);
+  OwnRows *block = lua_touserdata(L, -1);
   lua_pop(L, 1);
   if (block) return block;
   block = lua_newuserdatauv(L, sizeof *block + BLOCK_ROWS * row_size, 0);
@@ -140,7 +140,7 @@ const void *shards_fetch(lua_State *L, int index, size_t row) {
   Shard shard = sequence->shard;
   size_t size = sequence_row_size(sequence), first = row - row % BLOCK_ROWS;
   if (!shard.ranks) return (char *)sequence->values + row * size;
-  Block *block = last_block(L, index, size);
+  OwnRows *block = last_block(L, index, size);
   if (block->first != first) {
     size_t bytes = size * block_length(shard.total - first);
     bool is_own = first - shard.first < sequence->length;
@@ -173,7 +173,7 @@ static int is_distributed(lua_State *L) {
   return 1;
 }
 
-// own(columns) -> columns, is_spread
+// own(columns) -> columns, is_distributed
 static int own(lua_State *L) {
   Shard shard = common_shard(L, 1);
   push_own_columns(L, 1, shard);

@@ -8,8 +8,8 @@
 
 enum { LANDMARKS = 24 };
 
-// Remote rows, and known rows, each add up to this share to the even draw.
-static const double EXTRA_SHARE = 0.25;
+// Remote rows, and known rows, each add up to this fraction to the even draw.
+static const double EXTRA_FRACTION = 0.25;
 
 typedef struct {
   const Rows *rows;
@@ -159,7 +159,7 @@ Status coreset_draw(Run *run, Arena *arena, const Rows *rows, size_t size, Strea
   census.remoteness = arena_doubles(&scratch, data->rows);
   census.zeros = arena_doubles(&scratch, data->columns);
   if (scratch.failed) return run_out_of_memory(run);
-  double remoteness = 0, extra = EXTRA_SHARE * (double)size;
+  double remoteness = 0, extra = EXTRA_FRACTION * (double)size;
   Status status = block_sum_run(run, &weighing, add_weights, (void *)rows, census.totals);
   if (!status) status = place_landmarks(run, &scratch, &census, stream_split(&stream, 0));
   if (!status) status = tile_sum(run, data, 0, add_remoteness, &census, 1, &remoteness);

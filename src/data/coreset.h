@@ -1,6 +1,6 @@
 // A weighted draw from many rows that stands for them all.
 //
-// An even draw of a few thousand misses a rare group. So beside an even share, a row has a chance
+// An even draw of a few thousand misses a rare group. So each row also has a chance
 // that grows with its distance from a few rows picked at random.
 // Weights undo the unequal chances.
 #pragma once

@@ -1,5 +1,6 @@
 #include "data/ties.h"
 
+#include "numeric/stream.h"
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <stdlib.h>
@@ -130,7 +131,7 @@ static uint64_t hash_row(const Dataset *data, size_t row) {
   for (int j = 0; j < data->columns; j++) {
     double value = data->values[j][row] + 0.0; // as -0 equals 0
     memcpy(&bits, &value, sizeof bits);
-    hash = (hash ^ hash >> 29 ^ bits ^ bits >> 32) * 0x9e3779b97f4a7c15;
+    hash = (hash ^ hash >> 29 ^ bits ^ bits >> 32) * GOLDEN_MULTIPLIER;
   }
   return hash;
 }

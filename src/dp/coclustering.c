@@ -9,7 +9,7 @@ typedef struct {
   size_t draws, count;
   const uint16_t *histories; // for each chosen row, its label in each draw
   double *probabilities;
-} Pairs;
+} PairsJob;
 
 static size_t count_equal(const uint16_t *a, const uint16_t *b, size_t length) {
   size_t total = 0;
@@ -24,7 +24,7 @@ static size_t count_equal(const uint16_t *a, const uint16_t *b, size_t length) {
 
 static Status compare_row(Run *run, void *context, size_t i, int worker) {
   (void)run, (void)worker;
-  const Pairs *job = context;
+  const PairsJob *job = context;
   for (size_t j = 0; j <= i; j++) {
     size_t together =
         count_equal(job->histories + i * job->draws, job->histories + j * job->draws, job->draws);
@@ -44,7 +44,7 @@ Status coclustering_of_draws(Run *run, const Partitions *draws, const size_t *ch
   for (size_t i = 0; i < count; i++)
     for (size_t s = 0; s < draws->count; s++)
       histories[i * draws->count + s] = draws->labels[s * draws->rows + chosen[i]];
-  Pairs job = {.draws = draws->count, .count = count, .histories = histories};
+  PairsJob job = {.draws = draws->count, .count = count, .histories = histories};
   job.probabilities = probabilities;
   return parallel_for(run, "co-clustering", count, compare_row, &job);
 }

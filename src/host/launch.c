@@ -49,10 +49,10 @@ typedef struct {
   char host[HOST_NAME_MAX + 1];
   char arithmetic[64];
   cpu_set_t cores;
-} Place;
+} Placement;
 
 // Ranks repeat one another's small computations, and must get the same bits from them.
-static void check_arithmetic(const Place *first, const Place *other) {
+static void check_arithmetic(const Placement *first, const Placement *other) {
   if (strcmp(first->arithmetic, other->arithmetic) == 0) return;
   char message[RUN_MESSAGE_SIZE];
   snprintf(message, sizeof message,
@@ -64,7 +64,7 @@ static void check_arithmetic(const Place *first, const Place *other) {
 
 // Ranks that may run on the same cores divide them.
 static void compare_places(Run *run) {
-  Place own = {0};
+  Placement own = {0};
   snprintf(own.arithmetic, sizeof own.arithmetic, "%s kernels with %s BLAS", kernels()->name,
            openblas_get_corename());
   gethostname(own.host, sizeof own.host - 1);
@@ -73,7 +73,7 @@ static void compare_places(Run *run) {
   ranks_append(ranks, &places, &own, sizeof own);
   ranks_join(run, ranks_meeting("the start", 0), &places);
   int neighbors = 0;
-  for (Place *other = places.data; other < (Place *)places.data + ranks->count; other++) {
+  for (Placement *other = places.data; other < (Placement *)places.data + ranks->count; other++) {
     check_arithmetic(places.data, other);
     CPU_AND(&other->cores, &other->cores, &own.cores);
     neighbors += strcmp(other->host, own.host) == 0 && CPU_COUNT(&other->cores) > 0;

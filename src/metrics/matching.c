@@ -16,19 +16,19 @@ typedef struct {
 typedef struct {
   int64_t key;
   size_t column;
-} Candidate;
+} KeyedColumn;
 
 typedef struct {
   const CrossTable *table;
   Column *columns;
   size_t *column_of; // each row
   size_t *finished;
-  Candidate *heap;
+  KeyedColumn *heap;
   size_t heap_size;
   int32_t search;
 } Matcher;
 
-static void heap_push(Matcher *matcher, Candidate candidate) {
+static void heap_push(Matcher *matcher, KeyedColumn candidate) {
   size_t i = matcher->heap_size++;
   for (; i > 0 && matcher->heap[(i - 1) / 2].key > candidate.key; i = (i - 1) / 2)
     matcher->heap[i] = matcher->heap[(i - 1) / 2];
@@ -37,7 +37,7 @@ static void heap_push(Matcher *matcher, Candidate candidate) {
 
 static size_t heap_pop(Matcher *matcher) {
   matcher->heap_size--;
-  Candidate *heap = matcher->heap, last = heap[matcher->heap_size];
+  KeyedColumn *heap = matcher->heap, last = heap[matcher->heap_size];
   size_t nearest = heap[0].column, i = 0;
   for (size_t child = 1; child < matcher->heap_size; child = 2 * i + 1) {
     if (child + 1 < matcher->heap_size && heap[child + 1].key < heap[child].key) child++;
@@ -58,7 +58,7 @@ static void reach(Matcher *matcher, int32_t row, size_t index, int64_t cost, int
   column->from_row = row;
   column->from_cost = cost;
   // Of equally near columns a free one comes first, as it ends the search.
-  heap_push(matcher, (Candidate){.key = 2 * distance + (column->owner != 0), .column = index});
+  heap_push(matcher, (KeyedColumn){.key = 2 * distance + (column->owner != 0), .column = index});
 }
 
 static void reach_from(Matcher *matcher, int32_t row, int64_t offset) {
@@ -110,7 +110,7 @@ Status matching_largest_sum(Run *run, const CrossTable *table, size_t *sum) {
       .columns = arena_alloc(&arena, table->columns + rows, sizeof(Column)),
       .column_of = arena_alloc(&arena, rows, sizeof(size_t)),
       .finished = arena_alloc(&arena, rows, sizeof(size_t)),
-      .heap = arena_alloc(&arena, cells + rows, sizeof(Candidate)),
+      .heap = arena_alloc(&arena, cells + rows, sizeof(KeyedColumn)),
   };
   if (arena.failed) return run_out_of_memory(run);
   for (int32_t row = 0; row < table->rows; row++) {

@@ -17,9 +17,9 @@ typedef struct {
   double *points; // the standardized rows, group by group
   double *tiles;  // one for each worker
   double *widths;
-} Job;
+} SilhouetteJob;
 
-static void gather_points(const Job *job) {
+static void gather_points(const SilhouetteJob *job) {
   const Dataset *data = job->data;
   const int32_t *labels = job->partition.labels;
   for (size_t i = 0; i < data->rows; i++) job->ends[labels[i] + 1]++;
@@ -35,7 +35,7 @@ static void gather_points(const Job *job) {
   }
 }
 
-static Status sum_distances(Run *run, const Job *job, Tile tile, size_t first, size_t end,
+static Status sum_distances(Run *run, const SilhouetteJob *job, Tile tile, size_t first, size_t end,
                             double *sums) {
   for (; first < end; first += POINTS_PER_POLL) {
     if (run_poll(run)) return STATUS_CANCELLED;
@@ -46,7 +46,7 @@ static Status sum_distances(Run *run, const Job *job, Tile tile, size_t first, s
 }
 
 static Status measure_tile(Run *run, void *context, size_t index, int worker) {
-  const Job *job = context;
+  const SilhouetteJob *job = context;
   size_t first = index * TILE_ROWS, left = job->data->rows - first;
   int rows = tile_count(left), columns = job->data->columns;
   Tile tile = {.values = job->tiles + worker * tile_offset(columns),
@@ -98,7 +98,7 @@ static Dataset in_safe_units(Arena *arena, const Dataset *data) {
 Status silhouette_widths(Run *run, const Dataset *data, Partition partition, double *widths) {
   SCOPED Arena arena = {0};
   Dataset rescaled = in_safe_units(&arena, data);
-  Job job = {
+  SilhouetteJob job = {
       .data = &rescaled,
       .partition = partition,
       .ends = arena_alloc(&arena, (size_t)partition.groups + 1, sizeof(size_t)),

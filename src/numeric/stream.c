@@ -5,7 +5,7 @@
 #include <math.h>
 
 static uint64_t split_mix(uint64_t *counter) {
-  *counter += 0x9e3779b97f4a7c15;
+  *counter += GOLDEN_MULTIPLIER;
   uint64_t bits = *counter;
   bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
   bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;

@@ -19,7 +19,7 @@ typedef struct {
   const BlockSum *plan;
   BlockStep step;
   void *context;
-} Job;
+} BlockSumJob;
 
 static size_t slot_size(const BlockSum *plan) {
   return divide_up(plan->width, LINE_DOUBLES) * LINE_DOUBLES;
@@ -68,7 +68,7 @@ static void add(double *restrict sums, const double *restrict more, size_t width
 }
 
 // `first` is a row of this rank.
-static Status sum_subtree(Run *run, const Job *job, int worker, size_t first, size_t span,
+static Status sum_subtree(Run *run, const BlockSumJob *job, int worker, size_t first, size_t span,
                           double *sums, double *stack) {
   const BlockSum *plan = job->plan;
   if (span == 1) {
@@ -85,7 +85,7 @@ static Status sum_subtree(Run *run, const Job *job, int worker, size_t first, si
 }
 
 static Status sum_chunk(Run *run, void *context, size_t index, int worker) {
-  const Job *job = context;
+  const BlockSumJob *job = context;
   const BlockSum *plan = job->plan;
   Node *chunk = node_at(plan, plan->chunks, index);
   return sum_subtree(run, job, worker, chunk->block * BLOCK_ROWS - plan->shard.first, chunk->span,
@@ -134,7 +134,7 @@ static Status sum_over_ranks(Run *run, const BlockSum *plan, const Buffer *own, 
 }
 
 Status block_sum_run(Run *run, const BlockSum *plan, BlockStep step, void *context, double *total) {
-  Job job = {.plan = plan, .step = step, .context = context};
+  BlockSumJob job = {.plan = plan, .step = step, .context = context};
   if (!plan->chunks)
     return sum_subtree(run, &job, 0, 0, (size_t)1 << plan->depth, total, plan->stacks);
   mark_chunks(plan);

@@ -18,12 +18,12 @@ typedef struct {
   ResultHeader result;
 } Request;
 
-static bool is_spread(const Scheduler *scheduler) {
+static bool has_other_ranks(const Scheduler *scheduler) {
   return scheduler->ranks && !scheduler->is_collective;
 }
 
 static bool is_coordinator(const Scheduler *scheduler) {
-  return !is_spread(scheduler) || scheduler->ranks->own == 0;
+  return !has_other_ranks(scheduler) || scheduler->ranks->own == 0;
 }
 
 static void store(Scheduler *scheduler, ResultHeader result, const void *bytes) {
@@ -131,7 +131,7 @@ static bool take_from_allotment(Run *run, Scheduler *scheduler, size_t *index) {
 
 bool scheduler_next(Run *run, Scheduler *scheduler, size_t *index) {
   if (run_poll(run)) return false;
-  if (is_spread(scheduler)) scheduler->ranks->read_mail();
+  if (has_other_ranks(scheduler)) scheduler->ranks->read_mail();
   if (is_coordinator(scheduler)) return take_tasks(scheduler, 1, index);
   pthread_mutex_lock(&scheduler->lock);
   bool has_task = take_from_allotment(run, scheduler, index);
@@ -186,7 +186,7 @@ Status scheduler_open(Run *run, Scheduler *scheduler, Meeting meeting) {
   if (!status && scheduler->is_collective) status = ranks_broadcast(run, &scheduler->results);
   mark_restored(scheduler);
   scheduler->start_time = omp_get_wtime();
-  if (!status && is_spread(scheduler) && is_coordinator(scheduler))
+  if (!status && has_other_ranks(scheduler) && is_coordinator(scheduler))
     scheduler->ranks->serve(serve, scheduler);
   return status;
 }
@@ -198,11 +198,12 @@ Status scheduler_collect(Run *run, Scheduler *scheduler) {
   if (!status && !is_coordinator(scheduler))
     tell_coordinator(scheduler, (Request){.kind = HAS_FINISHED}, NULL);
   // A rank's last word comes after its results, and serve passes it on to this thread.
-  int others = is_spread(scheduler) && is_coordinator(scheduler) ? scheduler->ranks->count - 1 : 0;
+  int others =
+      has_other_ranks(scheduler) && is_coordinator(scheduler) ? scheduler->ranks->count - 1 : 0;
   for (int i = 0; i < others; i++)
     if (!status) status = scheduler->ranks->receive(run, 0, TOPIC_REPLY, &scheduler->copy);
   if (!status && scheduler->is_out_of_memory) return run_out_of_memory(run);
-  if (status || !is_spread(scheduler)) return status;
+  if (status || !has_other_ranks(scheduler)) return status;
   scheduler->ranks->serve(NULL, NULL);
   return ranks_broadcast(run, &scheduler->results);
 }
@@ -232,7 +233,7 @@ const void *scheduler_peek(Scheduler *scheduler, size_t *cursor, ResultHeader *r
 
 void scheduler_close(Scheduler *scheduler) {
   if (!scheduler->is_open) return;
-  if (is_spread(scheduler)) scheduler->ranks->serve(NULL, NULL);
+  if (has_other_ranks(scheduler)) scheduler->ranks->serve(NULL, NULL);
   pthread_mutex_destroy(&scheduler->lock);
   free(scheduler->is_restored);
   buffer_release(&scheduler->results);

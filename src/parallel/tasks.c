@@ -7,7 +7,7 @@ typedef struct {
   const Run *run;
   const Tasks *tasks;
   Scheduler scheduler;
-} Job;
+} TasksJob;
 
 // A failed task's result.
 typedef struct {
@@ -25,7 +25,7 @@ static size_t used_size(TaskResult result) {
   return size;
 }
 
-static void run_task(Run *run, Job *job, size_t index, int worker) {
+static void run_task(Run *run, TasksJob *job, size_t index, int worker) {
   const Tasks *tasks = job->tasks;
   Status status = tasks->step(run, tasks->context, index, worker);
   if (status) {
@@ -45,7 +45,7 @@ static void run_task(Run *run, Job *job, size_t index, int worker) {
 
 static Status work(Run *run, void *context, size_t turn, int worker) {
   (void)turn;
-  Job *job = context;
+  TasksJob *job = context;
   const Tasks *tasks = job->tasks;
   for (size_t index = 0; scheduler_next(run, &job->scheduler, &index);) {
     if (tasks->label && worker == 0)
@@ -55,14 +55,14 @@ static Status work(Run *run, void *context, size_t turn, int worker) {
   return STATUS_OK;
 }
 
-static void work_in_turn(const Run *run, Job *job) {
+static void work_in_turn(const Run *run, TasksJob *job) {
   Run own = *run;
   own.journal = NULL;
   if (!job->tasks->is_collective) own.ranks = NULL;
   work(&own, job, 0, 0);
 }
 
-static Status place_results(Run *run, const Job *job) {
+static Status place_results(Run *run, const TasksJob *job) {
   const Tasks *tasks = job->tasks;
   Status status = STATUS_OK;
   size_t cursor = 0, first_failed = SIZE_MAX;
@@ -88,10 +88,11 @@ static Status place_results(Run *run, const Job *job) {
 Status tasks_run(Run *run, const Tasks *tasks) {
   bool takes_turns = tasks->is_each_parallel || tasks->is_collective;
   int workers = takes_turns || tasks->count < 2 ? 1 : run->threads;
-  Job job = {.run = run,
-             .tasks = tasks,
-             .scheduler = {
-                 .count = tasks->count, .workers = workers, .is_collective = tasks->is_collective}};
+  TasksJob job = {.run = run,
+                  .tasks = tasks,
+                  .scheduler = {.count = tasks->count,
+                                .workers = workers,
+                                .is_collective = tasks->is_collective}};
   Status status = scheduler_open(
       run, &job.scheduler, ranks_meeting(tasks->label ? tasks->label : "a search", tasks->count));
   if (!status && takes_turns) work_in_turn(run, &job);

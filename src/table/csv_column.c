@@ -83,51 +83,51 @@ Status csv_column_store(Run *run, CsvColumn *column, CsvNumbers *numbers, size_t
 typedef struct {
   size_t cells[CELL_KINDS];
   size_t identifiers, fractions, percentages;
-} Census;
+} CellCounts;
 
-static Census take_census(const Dictionary *texts, const CellRules *rules) {
-  Census census = {0};
+static CellCounts count_cells(const Dictionary *texts, const CellRules *rules) {
+  CellCounts counts = {0};
   CellRules any_mark = *rules;
   any_mark.decimal = 0;
   for (int32_t code = 0; code < texts->count; code++) {
     Cell cell = cell_read(dictionary_text(texts, code), &any_mark);
-    census.cells[cell.kind] += dictionary_entry(texts, code)->uses;
+    counts.cells[cell.kind] += dictionary_entry(texts, code)->uses;
     if (cell.kind == CELL_NEAR_NUMBER && cell_percentage(dictionary_text(texts, code)).size)
-      census.percentages += dictionary_entry(texts, code)->uses;
-    census.identifiers += cell.is_identifier;
+      counts.percentages += dictionary_entry(texts, code)->uses;
+    counts.identifiers += cell.is_identifier;
     if (cell.kind == CELL_NUMBER && !cell.is_integer)
-      census.fractions += dictionary_entry(texts, code)->uses;
+      counts.fractions += dictionary_entry(texts, code)->uses;
   }
-  return census;
+  return counts;
 }
 
 enum { WORDS_PER_FRACTION = 10 }; // so many still mark measurements, such as those below a limit
 
 // Some numbers may stand among words, as sample codes do, but measurements hardly do.
-static bool is_meant_as_numbers(const Census *census) {
-  size_t numbers = census->cells[CELL_NUMBER];
-  size_t near = census->cells[CELL_NEAR_NUMBER];
-  size_t words = census->cells[CELL_WORD];
-  if (numbers == 0 && census->percentages > words) return true;
-  if (numbers == 0) return census->cells[CELL_PLACEHOLDER] + near + words == 0;
-  if (census->identifiers && !census->fractions) return false;
-  return numbers + near >= words || WORDS_PER_FRACTION * census->fractions >= words;
+static bool is_meant_as_numbers(const CellCounts *counts) {
+  size_t numbers = counts->cells[CELL_NUMBER];
+  size_t near = counts->cells[CELL_NEAR_NUMBER];
+  size_t words = counts->cells[CELL_WORD];
+  if (numbers == 0 && counts->percentages > words) return true;
+  if (numbers == 0) return counts->cells[CELL_PLACEHOLDER] + near + words == 0;
+  if (counts->identifiers && !counts->fractions) return false;
+  return numbers + near >= words || WORDS_PER_FRACTION * counts->fractions >= words;
 }
 
 Status csv_column_settle(Run *run, CsvColumn *column, CsvNumbers *numbers, size_t rows,
                          bool at_end) {
   if (column->is_numbers || column->must_be_text) return STATUS_OK;
   Dictionary *texts = &column->texts;
-  Census census = take_census(texts, &numbers->options->rules);
-  bool is_in_doubt = census.cells[CELL_NUMBER] + census.percentages == 0 || census.cells[CELL_WORD];
-  bool stays_text = !is_meant_as_numbers(&census) || (is_in_doubt && !at_end);
+  CellCounts counts = count_cells(texts, &numbers->options->rules);
+  bool is_in_doubt = counts.cells[CELL_NUMBER] + counts.percentages == 0 || counts.cells[CELL_WORD];
+  bool stays_text = !is_meant_as_numbers(&counts) || (is_in_doubt && !at_end);
   if (stays_text && !numbers->options->needs_numbers) return STATUS_OK;
   SCOPED Arena arena = {0};
   double *meanings = arena_doubles(&arena, texts->count);
   double *values = column->values.data;
   if (arena.failed) return run_out_of_memory(run);
   column->is_whole = true;
-  column->is_percent = census.percentages > census.cells[CELL_NUMBER];
+  column->is_percent = counts.percentages > counts.cells[CELL_NUMBER];
   for (int32_t code = 0; code < texts->count; code++) {
     Status status = read_number(run, column, numbers, dictionary_entry(texts, code)->line,
                                 dictionary_text(texts, code), meanings + code);

@@ -10,7 +10,7 @@ enum {
   FEWEST_TO_COMPARE = 8,  // rows, whose range says what a further row may hold
 };
 
-static const Shape *end_of(const Sample *sample) {
+static const Shape *end_of(const CsvSample *sample) {
   return sample->rows + sample->count;
 }
 
@@ -21,32 +21,32 @@ static size_t size_of(ColumnSet set) {
 // Kinds of row
 
 // One field fewer will do for a header above row names.
-static bool fits(const Sample *sample, const Shape *row) {
+static bool fits(const CsvSample *sample, const Shape *row) {
   const Shape *typical = &sample->typical;
   return row->fields + !row->numbers.count >= typical->width && row->width <= typical->fields;
 }
 
 // The sign may also start a name or a code, as in #12.
-static bool is_comment(const Sample *sample, const Shape *row) {
+static bool is_comment(const CsvSample *sample, const Shape *row) {
   if (row->text.size < 2 || *row->text.start != '#') return false;
   return strchr(" #", row->text.start[1]) || !fits(sample, row);
 }
 
-static bool is_decoration(const Sample *sample, const Shape *row) {
+static bool is_decoration(const CsvSample *sample, const Shape *row) {
   return text_is_rule(row->text) || is_comment(sample, row);
 }
 
-static bool is_mostly_filled(const Sample *sample, const Shape *row) {
+static bool is_mostly_filled(const CsvSample *sample, const Shape *row) {
   return 2 * row->filled > sample->typical.filled;
 }
 
-static bool is_data(const Sample *sample, const Shape *row) {
+static bool is_data(const CsvSample *sample, const Shape *row) {
   return fits(sample, row) && is_mostly_filled(sample, row) &&
          (row->number_columns & sample->number_columns) &&
          !(row->word_columns & sample->number_columns);
 }
 
-static bool may_be_names(const Sample *sample, const Shape *row) {
+static bool may_be_names(const CsvSample *sample, const Shape *row) {
   bool is_shifted = row->fields < sample->typical.width;
   return fits(sample, row) &&
          2 * (row->filled + (is_shifted || row->starts_empty)) > sample->typical.filled &&
@@ -63,18 +63,18 @@ static bool is_wavelengths(const Shape *row, const Shape *below) {
 
 // The preamble
 
-static bool is_double_spaced(const Sample *sample) {
+static bool is_double_spaced(const CsvSample *sample) {
   for (const Shape *row = sample->rows + 1; row < end_of(sample); row++)
     if (row->line == row[-1].next_line) return false;
   return sample->count > 2;
 }
 
-static bool follows_gap(const Sample *sample, const Shape *row) {
+static bool follows_gap(const CsvSample *sample, const Shape *row) {
   return row->line > row[-1].next_line + is_double_spaced(sample);
 }
 
 // A padded setting, as "Runs,3,,", is none.
-static const Shape *first_data(const Sample *sample) {
+static const Shape *first_data(const CsvSample *sample) {
   for (const Shape *row = sample->rows; row < end_of(sample); row++)
     if (is_data(sample, row) && (row->numbers.count > 1 || row->filled >= sample->typical.filled))
       return row;
@@ -82,7 +82,7 @@ static const Shape *first_data(const Sample *sample) {
 }
 
 // Whether a title or prose may have as many fields as the table by chance.
-static bool is_easily_matched(const Sample *sample) {
+static bool is_easily_matched(const CsvSample *sample) {
   return sample->typical.width <= 2 || sample->dialect.separator == ' ';
 }
 
@@ -96,7 +96,7 @@ static bool outranks(const Shape *upper, const Shape *lower) {
   return 4 * (upper->filled + upper->starts_empty) >= 3 * lower->filled;
 }
 
-static bool ends_preamble(const Sample *sample, const Shape *row, const Shape *names) {
+static bool ends_preamble(const CsvSample *sample, const Shape *row, const Shape *names) {
   if (is_comment(sample, row)) return true;
   if (names->numbers.count) return false;
   bool is_full = row->filled + row->starts_empty >= names->filled;
@@ -105,7 +105,7 @@ static bool ends_preamble(const Sample *sample, const Shape *row, const Shape *n
 }
 
 // The names among the rows that fit the table above its first data, or NULL.
-static const Shape *names_above(const Sample *sample, const Shape *data) {
+static const Shape *names_above(const CsvSample *sample, const Shape *data) {
   const Shape *names = NULL;
   for (const Shape *below = data; below > sample->rows; below--) {
     const Shape *row = below - 1;
@@ -124,7 +124,7 @@ static bool is_all_names(const Shape *row, const Shape *typical) {
   return !row->numbers.count && row->words + 1 >= typical->width && row->width >= typical->width;
 }
 
-static bool is_title(const Sample *sample, const Shape *row) {
+static bool is_title(const CsvSample *sample, const Shape *row) {
   const Shape *typical = &sample->typical;
   const Shape *last = end_of(sample) - 1;
   if (row + 1 >= last || row->starts_with_number || !row->fields) return false;
@@ -139,7 +139,7 @@ static bool is_title(const Sample *sample, const Shape *row) {
 }
 
 // Whether the rows above are clearly no part of a table that starts here without names in words.
-static bool is_set_off(const Sample *sample, const Shape *row) {
+static bool is_set_off(const CsvSample *sample, const Shape *row) {
   if (row == sample->rows) return true;
   if (row + 1 < end_of(sample) && is_wavelengths(row, row + 1)) return true;
   const Shape *above = row - 1;
@@ -151,7 +151,7 @@ static bool is_set_off(const Sample *sample, const Shape *row) {
 
 // A table of numbers is found from its data upwards, whatever stands above it. Failing that, what
 // looks like a title is passed over.
-static const Shape *find_first_row(const Sample *sample) {
+static const Shape *find_first_row(const CsvSample *sample) {
   const Shape *data = first_data(sample);
   const Shape *names = data ? names_above(sample, data) : NULL;
   bool has_wavelengths = data && data + 1 < end_of(sample) && is_wavelengths(data, data + 1);
@@ -163,7 +163,7 @@ static const Shape *find_first_row(const Sample *sample) {
 }
 
 // The first of so many like rows of numbers above `first` that they are a table too, or NULL.
-static const Shape *table_above(const Sample *sample, const Shape *first) {
+static const Shape *table_above(const CsvSample *sample, const Shape *first) {
   size_t run = 0;
   for (const Shape *row = sample->rows + 1; row < first; row++) {
     bool is_alike = row->fields == row[-1].fields && row->number_columns == row[-1].number_columns;
@@ -176,7 +176,7 @@ static const Shape *table_above(const Sample *sample, const Shape *first) {
 // The header
 
 // Whether its first and last numbers lie among those of the rows below.
-static bool is_like_rows_below(const Sample *sample, const Shape *row) {
+static bool is_like_rows_below(const CsvSample *sample, const Shape *row) {
   size_t first_lower = 0;
   size_t last_lower = 0;
   size_t count = 0;
@@ -189,14 +189,14 @@ static bool is_like_rows_below(const Sample *sample, const Shape *row) {
   return count >= FEWEST_TO_COMPARE && first_lower % count && last_lower % count;
 }
 
-static bool has_most_words(const Sample *sample, const Shape *row) {
+static bool has_most_words(const CsvSample *sample, const Shape *row) {
   for (const Shape *below = row + 1; below < end_of(sample); below++)
     if (below->numbers.count && below->words >= row->words) return false;
   return row->words > 0;
 }
 
 // As pandas names the columns of a bare matrix.
-static bool is_positions(const Sample *sample, const Shape *row) {
+static bool is_positions(const CsvSample *sample, const Shape *row) {
   if (!row->numbers.are_positions) return false;
   if (row->starts_empty) return true;
   bool has_fractions = false;
@@ -209,7 +209,7 @@ static bool is_positions(const Sample *sample, const Shape *row) {
 }
 
 // CSV_DETECT where it cannot be told.
-static CsvPresence judge_header(const Sample *sample, const Shape *row) {
+static CsvPresence judge_header(const CsvSample *sample, const Shape *row) {
   const RowNumbers *numbers = &row->numbers;
   if (numbers->count == 0) return CSV_PRESENT;
   if (row + 1 == end_of(sample)) return CSV_DETECT;
@@ -222,7 +222,7 @@ static CsvPresence judge_header(const Sample *sample, const Shape *row) {
 }
 
 // R writes its row names in quotes, or else they count the rows or are words.
-static bool lacks_corner(const Sample *sample, const Shape *header) {
+static bool lacks_corner(const CsvSample *sample, const Shape *header) {
   const Shape *below = header + 1;
   if (header->starts_empty || header->width != header->fields || below == end_of(sample) ||
       sample->typical.width != header->fields + 1)
@@ -236,7 +236,7 @@ static bool lacks_corner(const Sample *sample, const Shape *header) {
 
 // What splits a comment into a name for each column, or 0. NumPy leaves that to its user, so it
 // need not be the separator. In "# of visits" the sign is part of a name.
-static char comment_splitter(const Sample *sample, const Shape *row) {
+static char comment_splitter(const CsvSample *sample, const Shape *row) {
   if (!text_starts_with(row->text, "# ") || text_starts_with(row->text, "# of ")) return 0;
   const char splitters[] = {',', ';', '\t', sample->dialect.separator, ' ', 0};
   for (const char *splitter = splitters; *splitter; splitter++) {
@@ -254,7 +254,7 @@ static char comment_splitter(const Sample *sample, const Shape *row) {
 // Notes
 
 // Text, and not even NA, where the others have numbers.
-static bool may_be_note(const Sample *sample, const Shape *row) {
+static bool may_be_note(const CsvSample *sample, const Shape *row) {
   const Shape *typical = &sample->typical;
   if (row->numbers.count + row->missing > 0 || typical->numbers.count < 2) return false;
   size_t text_columns = typical->filled - typical->numbers.count;
@@ -262,7 +262,7 @@ static bool may_be_note(const Sample *sample, const Shape *row) {
          row->filled + row->starts_empty > text_columns + 1;
 }
 
-static bool is_note(const Sample *sample, const Shape *row) {
+static bool is_note(const CsvSample *sample, const Shape *row) {
   if (text_is_rule(row->text) || (is_comment(sample, row) && !fits(sample, row))) return true;
   size_t words = size_of(row->word_columns & sample->number_columns);
   bool may_be_sample = size_of(sample->number_columns) < 2 && !row->starts_empty;
@@ -271,7 +271,7 @@ static bool is_note(const Sample *sample, const Shape *row) {
 
 // A sample whose measurements say "failed" looks like a note, and so do the names below a title of
 // two cells.
-static bool is_surely_note(const Sample *sample, const Shape *row) {
+static bool is_surely_note(const CsvSample *sample, const Shape *row) {
   if (!is_note(sample, row)) return false;
   if (is_decoration(sample, row)) return true;
   bool is_unit_one = row->numbers.count == 1 && row->numbers.first == 1;
@@ -284,7 +284,7 @@ static bool is_surely_note(const Sample *sample, const Shape *row) {
   return repeats + 1 < size_of(sample->number_columns);
 }
 
-static Status count_notes(Run *run, const CsvOptions *options, const Sample *sample,
+static Status count_notes(Run *run, const CsvOptions *options, const CsvSample *sample,
                           const Shape *header, CsvLayout *layout) {
   if (options->units == CSV_ABSENT) return STATUS_OK;
   bool is_stated = options->units == CSV_PRESENT;
@@ -302,14 +302,14 @@ static Status count_notes(Run *run, const CsvOptions *options, const Sample *sam
 // The whole
 
 // The comment that holds the names of a table whose first row is `row`, or NULL.
-static const Shape *commented_names(const Sample *sample, const Shape *row) {
+static const Shape *commented_names(const CsvSample *sample, const Shape *row) {
   bool is_below_comment =
       row > sample->rows && is_data(sample, row) && judge_header(sample, row) != CSV_PRESENT;
   const Shape *comment = is_below_comment ? row - 1 : row;
   return comment_splitter(sample, comment) ? comment : NULL;
 }
 
-static Status find_header(Run *run, const CsvOptions *options, const Sample *sample,
+static Status find_header(Run *run, const CsvOptions *options, const CsvSample *sample,
                           CsvLayout *layout) {
   const Shape *row = options->has_skip ? sample->rows : find_first_row(sample);
   const Shape *other = table_above(sample, row);
@@ -355,7 +355,7 @@ static char declared_separator(Text head) {
   return (char)(is_declared ? head.start[size] : 0);
 }
 
-static CsvLayout start_layout(Sample *sample, const CsvOptions *options, CsvHead head) {
+static CsvLayout start_layout(CsvSample *sample, const CsvOptions *options, CsvHead head) {
   char separator = declared_separator(head.text);
   if (separator) head.text = text_after(head.text, strlen("sep=;"));
   if (options->separator) separator = options->separator;
@@ -369,7 +369,7 @@ static CsvLayout start_layout(Sample *sample, const CsvOptions *options, CsvHead
 }
 
 Status csv_find_layout(Run *run, const CsvOptions *options, CsvHead head, CsvLayout *layout) {
-  Sample sample;
+  CsvSample sample;
   *layout = start_layout(&sample, options, head);
   Status status = sample.count ? find_header(run, options, &sample, layout) : STATUS_OK;
   layout->dialect.has_escapes |= layout->lacks_corner; // as write.table does by default
@@ -377,7 +377,7 @@ Status csv_find_layout(Run *run, const CsvOptions *options, CsvHead head, CsvLay
 }
 
 CsvLayout csv_find_layout_to_transpose(const CsvOptions *options, CsvHead head) {
-  Sample sample;
+  CsvSample sample;
   CsvLayout layout = start_layout(&sample, options, head);
   if (!sample.count) return layout;
   const Shape *row = options->has_skip ? sample.rows : find_first_row(&sample);

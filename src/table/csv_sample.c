@@ -102,12 +102,12 @@ static Shape shape_of(const CsvRows *rows, const CellRules *rules) {
 
 // The rows
 
-static size_t first_voter(const Sample *sample) {
+static size_t first_voter(const CsvSample *sample) {
   return sample->count > VOTING_ROWS ? sample->count - VOTING_ROWS : 0;
 }
 
 // Later rows count for more, as they are more likely to be the table's. The width breaks ties.
-static size_t votes_for(const Sample *sample, const Shape *row) {
+static size_t votes_for(const CsvSample *sample, const Shape *row) {
   const Shape *voters = sample->rows + first_voter(sample);
   size_t votes = 0;
   for (size_t i = 0; i < sample->count - first_voter(sample); i++)
@@ -116,7 +116,7 @@ static size_t votes_for(const Sample *sample, const Shape *row) {
   return row->numbers.count ? NUMBERS_WEIGHT * votes : votes;
 }
 
-static void find_typical(Sample *sample) {
+static void find_typical(CsvSample *sample) {
   size_t most = 0;
   for (size_t i = first_voter(sample); i < sample->count; i++) {
     size_t votes = votes_for(sample, &sample->rows[i]);
@@ -126,7 +126,7 @@ static void find_typical(Sample *sample) {
   }
 }
 
-static void find_number_columns(Sample *sample) {
+static void find_number_columns(CsvSample *sample) {
   int lead[SET_SIZE] = {0}; // of numbers over words
   for (size_t i = first_voter(sample); i < sample->count; i++) {
     const Shape *row = &sample->rows[i];
@@ -165,7 +165,7 @@ static Shape take_shape(CsvRows *rows, const CellRules *rules, CsvHead *head) {
 }
 
 // With max_rows, the table may end with so many like rows of numbers, and anything may follow.
-static bool has_all_rows(const Sample *sample, size_t max_rows) {
+static bool has_all_rows(const CsvSample *sample, size_t max_rows) {
   if (sample->count <= max_rows || max_rows < 2) return false;
   const Shape *last = sample->rows + sample->count - 1;
   for (const Shape *row = last + 1 - max_rows; row <= last; row++)
@@ -173,13 +173,13 @@ static bool has_all_rows(const Sample *sample, size_t max_rows) {
   return true;
 }
 
-static bool is_enough(const Sample *sample, const CsvOptions *options, size_t cells) {
+static bool is_enough(const CsvSample *sample, const CsvOptions *options, size_t cells) {
   if (cells > SAMPLE_CELLS && sample->count >= FEWEST_ROWS) return true;
   if (!options->transposes && has_all_rows(sample, options->max_rows)) return true;
   return sample->count == CSV_SAMPLE_ROWS;
 }
 
-static void fill(Sample *sample, const CsvOptions *options, CsvDialect dialect, CsvHead head) {
+static void fill(CsvSample *sample, const CsvOptions *options, CsvDialect dialect, CsvHead head) {
   sample->dialect = dialect;
   sample->count = 0;
   sample->typical = (Shape){0};
@@ -200,7 +200,7 @@ static void fill(Sample *sample, const CsvOptions *options, CsvDialect dialect, 
 
 // The separator
 
-static size_t count_typical(const Sample *sample) {
+static size_t count_typical(const CsvSample *sample) {
   size_t count = 0;
   for (size_t i = 0; i < sample->count; i++)
     count += sample->rows[i].fields == sample->typical.fields;
@@ -208,7 +208,7 @@ static size_t count_typical(const Sample *sample) {
 }
 
 // The right separator makes rows of equal length, and cells that are numbers.
-static double score(const Sample *sample) {
+static double score(const CsvSample *sample) {
   if (sample->typical.fields < 2) return 0;
   size_t total = 0;
   for (const Shape *row = sample->rows; row < sample->rows + sample->count; row++)
@@ -217,7 +217,7 @@ static double score(const Sample *sample) {
   return (double)total / (double)sample->count;
 }
 
-static bool is_better(const Sample *rival, const Sample *best) {
+static bool is_better(const CsvSample *rival, const CsvSample *best) {
   const Shape *first = &rival->rows[0];
   bool is_rectangular = best->typical.fields > 1 && count_typical(best) == best->count;
   if (score(rival) == 0) return false;
@@ -230,7 +230,7 @@ static bool is_better(const Sample *rival, const Sample *best) {
 }
 
 // As "x\n1,5\n2,5", where the comma is a decimal mark.
-static bool is_one_column(const Sample *semicolons, const Sample *commas) {
+static bool is_one_column(const CsvSample *semicolons, const CsvSample *commas) {
   for (size_t i = 0; i < semicolons->count; i++) {
     const Shape *row = &semicolons->rows[i];
     if (row->fields > 1 || row->words != (i == 0)) return false;
@@ -241,7 +241,7 @@ static bool is_one_column(const Sample *semicolons, const Sample *commas) {
 
 // Whether a row of words stands directly above the first typical row, with a name for each column
 // or for all but the first.
-static bool has_names(const Sample *sample) {
+static bool has_names(const CsvSample *sample) {
   size_t fields = sample->typical.fields;
   const Shape *row = sample->rows;
   while (row->fields != fields || !row->numbers.count) row++;
@@ -251,14 +251,14 @@ static bool has_names(const Sample *sample) {
 
 // Spaces are in many a text, so they separate only where the other separators leave numbers stuck
 // together.
-static bool may_be_spaced(const Sample *best) {
+static bool may_be_spaced(const CsvSample *best) {
   const Shape *row = &best->typical;
   if (row->fields < 2) return !row->numbers.count;
   if (best->dialect.separator == '\t') return !row->numbers.count || row->has_packed_cell;
   return best->dialect.separator == ',' && count_typical(best) < best->count; // decimal commas
 }
 
-static bool is_spaced(const Sample *spaced, const Sample *best) {
+static bool is_spaced(const CsvSample *spaced, const CsvSample *best) {
   const Shape *row = &spaced->typical;
   if (row->fields < 2 || !row->numbers.count) return false;
   bool is_table = (row->numbers.count >= 2 && row->numbers.count > row->words) || has_names(spaced);
@@ -266,11 +266,11 @@ static bool is_spaced(const Sample *spaced, const Sample *best) {
   return is_table && score(spaced) > score(best) && count_typical(spaced) >= count_typical(best);
 }
 
-static void choose_separator(Sample *best, const CsvOptions *options, CsvDialect dialect,
+static void choose_separator(CsvSample *best, const CsvOptions *options, CsvDialect dialect,
                              CsvHead head) {
   dialect.separator = ',';
   fill(best, options, dialect, head);
-  Sample rival;
+  CsvSample rival;
   // On a tie the later wins: tabs and semicolons are seldom in a file for another reason.
   for (const char *separator = "|;\t"; *separator; separator++) {
     bool may_be_decimal_commas = *separator == ';' && best->typical.fields == 2;
@@ -312,7 +312,7 @@ static bool has_escapes(CsvHead head) {
   return false;
 }
 
-void csv_sample_take(Sample *sample, const CsvOptions *options, char separator, CsvHead head) {
+void csv_sample_take(CsvSample *sample, const CsvOptions *options, char separator, CsvHead head) {
   CsvDialect dialect = {.separator = separator, .has_escapes = has_escapes(head)};
   if (separator)
     fill(sample, options, dialect, head);

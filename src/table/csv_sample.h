@@ -47,7 +47,7 @@ typedef struct {
   Shape rows[CSV_SAMPLE_ROWS]; // none is blank. One that cannot be parsed has no fields
   Shape typical;               // a row of the commonest field count and width
   ColumnSet number_columns;    // those that mostly hold numbers, in the later rows of that kind
-} Sample;
+} CsvSample;
 
 // Samples the head with this separator, or with the one that fits best if it is 0. O(head).
-void csv_sample_take(Sample *sample, const CsvOptions *options, char separator, CsvHead head);
+void csv_sample_take(CsvSample *sample, const CsvOptions *options, char separator, CsvHead head);

@@ -8,11 +8,11 @@ static const double lowest_center = -10, highest_center = 15, sd_of_means = 5;
 typedef struct {
   const Stream *stream;
   const Simulation *simulation;
-} Job;
+} SimulationJob;
 
 static Status draw_column(Run *run, void *context, size_t column, int worker) {
   (void)worker;
-  const Job *job = context;
+  const SimulationJob *job = context;
   const Simulation *simulation = job->simulation;
   SCOPED Arena arena = {0};
   double *means = arena_doubles(&arena, simulation->groups);
@@ -31,5 +31,5 @@ Status simulate_groups(Run *run, const Stream *stream, const Simulation *simulat
   for (size_t i = 0; i < simulation->rows; i++)
     simulation->labels[i] = (int32_t)stream_below(&label_stream, simulation->groups);
   return parallel_for(run, NULL, simulation->columns, draw_column,
-                      &(Job){.stream = stream, .simulation = simulation});
+                      &(SimulationJob){.stream = stream, .simulation = simulation});
 }

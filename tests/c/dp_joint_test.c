@@ -11,7 +11,7 @@ enum { ROWS = 12, COLUMNS = 2, BATCHES = 50, BATCH_SWEEPS = 1000 };
 enum { ALPHA, LOG_ALPHA, GROUPS, TOGETHER, FIRST_SCALE, LAST_SCALE, CROSS, LOG_DET, STATISTICS };
 
 // The default df is 3p + 1, and the default scale is 2p Wishart(p, 0.5 I / p).
-static const double KAPPA = 0.5, DF = 7, SPREAD = 1;
+static const double KAPPA = 0.5, DF = 7, HYPER_SCALE = 1;
 
 // The lower triangle of a 2 x 2 matrix.
 typedef struct {
@@ -67,9 +67,9 @@ static void observe(const Chain *chain, double *sums) {
 static void prior_means(double discount, bool is_dense, double *means) {
   means[ALPHA] = 2.0 / 4;
   means[LOG_ALPHA] = gsl_sf_psi(2) - log(4);
-  means[FIRST_SCALE] = means[LAST_SCALE] = COLUMNS * SPREAD;
+  means[FIRST_SCALE] = means[LAST_SCALE] = COLUMNS * HYPER_SCALE;
   means[CROSS] = 1.0 / COLUMNS;
-  means[LOG_DET] = gsl_sf_psi(1) + gsl_sf_psi(is_dense ? 0.5 : 1) + 2 * log(2 * SPREAD);
+  means[LOG_DET] = gsl_sf_psi(1) + gsl_sf_psi(is_dense ? 0.5 : 1) + 2 * log(2 * HYPER_SCALE);
   means[GROUPS] = means[TOGETHER] = 0;
   for (int step = 0; step < 8000; step++) {
     double alpha = (step + 0.5) / 1000, weight = gsl_ran_gamma_pdf(alpha, 2, 0.25) / 1000;

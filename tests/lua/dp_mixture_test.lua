@@ -63,7 +63,7 @@ t.test("one blob is one cluster, and clear groups are found, on awkward data too
     { "a blob in 50 columns", 120, 50, 1, noise },
     { "wide noise", 20, 50, 1, noise },
     { "one column", 200, 1, 2, function(g) return normal(1000 + 1000 * g, 50) end },
-    { "unequal spreads", 240, 2, 3, function(g) return 10 ^ g * normal(10, 1) end },
+    { "unequal variances", 240, 2, 3, function(g) return 10 ^ g * normal(10, 1) end },
     { "a vast gap", 100, 2, 2, function(g) return normal(1e5 * g, 1) end },
     { "wide groups", 40, 200, 2, function(g, j) return normal(j <= 40 and 4 * g or 0, 1) end },
     { "subtle wide groups", 60, 600, 3, function(g, j) return normal(j <= 120 and 2 * g or 0, 1) end },

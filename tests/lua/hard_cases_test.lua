@@ -41,7 +41,7 @@ local function check_statuses(grid)
   end
 end
 
-local function check_spreads(fit, least)
+local function check_variances(fit, least)
   for _, component in ipairs(fit.components) do
     for j, row in ipairs(component.covariance) do
       assert(row[j] > least, ("%s has a variance of %g"):format(name_of(fit), row[j]))
@@ -102,17 +102,17 @@ end)
 
 -- A value that is rounded to steps of h has a variance of h^2 / 12 from that alone.
 t.test("no component that sits on tied values wins", function()
-  check_spreads(mixture.fit(iris:select { iris:names()[3], iris:names()[4] }), 0.1 ^ 2 / 12)
+  check_variances(mixture.fit(iris:select { iris:names()[3], iris:names()[4] }), 0.1 ^ 2 / 12)
   for _, family in ipairs { "mclust", "teigen", "pgmm" } do
     local items = generate(300, 4, function(i)
       return math.max(1, math.min(5, math.floor(2.8 + i % 2 * 1.4 + normal())))
     end)
-    check_spreads(mixture.fit(items, { family = family }), 1 / 12)
+    check_variances(mixture.fit(items, { family = family }), 1 / 12)
   end
   local clipped = generate(400, 3, function(_, j)
     return math.min(normal(), j == 1 and 1.645 or math.huge)
   end)
-  check_spreads(mixture.fit(clipped), 0.01)
+  check_variances(mixture.fit(clipped), 0.01)
 end)
 
 t.test(
@@ -121,7 +121,7 @@ t.test(
     local censored = generate(2000, 3, function(i, j)
       return math.max(0, 1 + normal() + (j > 1 and i % 2 * 4 or 0))
     end)
-    check_spreads(mixture.fit(censored, { model = "VEV" }), 0.015)
+    check_variances(mixture.fit(censored, { model = "VEV" }), 0.015)
   end
 )
 
@@ -162,7 +162,7 @@ t.test("copies of a few rows end in reasons, not in NaN", function()
   end)
   grid = mixture.grid(spike, { family = { "mclust", "teigen" } })
   check_statuses(grid)
-  check_spreads(grid:best "bic", 1e-3)
+  check_variances(grid:best "bic", 1e-3)
   t.fails(function()
     mixture.fit(spike, { model = "VVV", groups = 2, initial = halves(30, 30) })
   end, "no spread")

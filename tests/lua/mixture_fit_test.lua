@@ -57,10 +57,10 @@ t.test("initial takes labels, a posterior, a fit or a function", function()
 end)
 
 t.test("initial is run as given, however poor", function()
-  local dealt = map(150, function(i)
+  local alternating = map(150, function(i)
     return i % 3
   end)
-  assert(vvv({ initial = dealt }).loglik < VVV_LOGLIK - 1)
+  assert(vvv({ initial = alternating }).loglik < VVV_LOGLIK - 1)
   t.near(vvv({ groups = 3 }).loglik, VVV_LOGLIK, 0.002)
 end)
 
@@ -158,8 +158,8 @@ t.test("the criteria follow their formulas", function()
     for i, row in ipairs(fit.posterior) do
       local weight = options.row_weights and weights[i] or 1
       certainty = certainty + weight * math.log(math.max(table.unpack(row)))
-      for _, share in ipairs(row) do
-        entropy = entropy - (share > 0 and weight * share * math.log(share) or 0)
+      for _, probability in ipairs(row) do
+        entropy = entropy - (probability > 0 and weight * probability * math.log(probability) or 0)
       end
     end
     assert(certainty < -0.5)

@@ -135,14 +135,14 @@ for_every_model("a large sample gives back its parameters", function(model)
   local rows, truth = planted.sample(model, 5000)
   local result = fit(model, rows, {})
   for g, expected in ipairs(truth) do
-    local found, spread = result.components[g], expected.covariance
+    local found, covariance = result.components[g], expected.covariance
     t.near(found.weight, expected.weight, 0.02, "weight")
     if model.df then t.near(1 / found.df, 1 / expected.df, 0.045, "1 / df") end
     for i = 1, P do
-      t.near(found.mean[i], expected.mean[i], 0.11 * math.sqrt(spread[i][i]), "mean")
+      t.near(found.mean[i], expected.mean[i], 0.11 * math.sqrt(covariance[i][i]), "mean")
       for j = 1, P do
-        local unit = math.sqrt(spread[i][i] * spread[j][j])
-        t.near(found.covariance[i][j], spread[i][j], 0.17 * unit, "covariance")
+        local unit = math.sqrt(covariance[i][i] * covariance[j][j])
+        t.near(found.covariance[i][j], covariance[i][j], 0.17 * unit, "covariance")
       end
     end
   end

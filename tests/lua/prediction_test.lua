@@ -11,7 +11,7 @@ local function one(component)
   return dpwb.mixture.new { components = { component } }
 end
 
-local function share_below(values, level)
+local function fraction_below(values, level)
   local count = 0
   for _, value in ipairs(values) do
     count = count + (value < level and 1 or 0)
@@ -101,9 +101,9 @@ end
 
 -- The bounds are about three binomial standard deviations for so many rows.
 local function check_calibrated(values, label)
-  t.near(share_below(values, 0.01), 0.01, 0.023, label)
-  t.near(share_below(values, 0.1), 0.1, 0.07, label)
-  t.near(share_below(values, 0.5), 0.5, 0.12, label)
+  t.near(fraction_below(values, 0.01), 0.01, 0.023, label)
+  t.near(fraction_below(values, 0.1), 0.1, 0.07, label)
+  t.near(fraction_below(values, 0.5), 0.5, 0.12, label)
 end
 
 t.test("genuine held-out wines are rejected at about the stated rate", function()
@@ -124,7 +124,7 @@ t.test(
     local fit = dpwb.mixture.fit(truth:sample(20000), { model = "VVV", groups = 1 })
     local typicality = fit:predict((truth:sample(20000))).typicality
     t.near(
-      { share_below(typicality, 0.01), share_below(typicality, 0.05) / 2 },
+      { fraction_below(typicality, 0.01), fraction_below(typicality, 0.05) / 2 },
       { 0.01, 0.025 },
       0.004
     )
@@ -134,7 +134,7 @@ t.test(
 t.test("a cultivar that the model never saw is mostly atypical", function()
   local seen, unseen = wine:take(dpwb.range(1, 130)), wine:take(dpwb.range(131, 178))
   local fit = dpwb.mixture.fit(seen:drop "Class", { known = seen:column "Class" })
-  assert(share_below(fit:predict(unseen).typicality, 0.01) > 0.5)
+  assert(fraction_below(fit:predict(unseen).typicality, 0.01) > 0.5)
 end)
 
 t.test("scores and imputed cells are conditional expectations", function()
@@ -164,7 +164,7 @@ end)
 
 t.test("drawn rows have the mixture's weights, means, covariances and tails", function()
   local covariance = { { 2, 2, -1 }, { 2, 5, -2 }, { -1, -2, 2 } }
-  for _, spread in ipairs {
+  for _, parts in ipairs {
     { covariance = covariance },
     { covariance = covariance, df = 12 },
     { loadings = { { 1 }, { 2 }, { -1 } }, noise = 1 },
@@ -173,16 +173,16 @@ t.test("drawn rows have the mixture's weights, means, covariances and tails", fu
       { weight = 0.7, mean = { 1, 2, 3 }, name = "a" },
       { weight = 0.3, mean = { 0, 0, 0 }, name = "b" },
     }
-    for key, value in pairs(spread) do
+    for key, value in pairs(parts) do
       components[1][key], components[2][key] = value, value
     end
     local x, labels = dpwb.mixture.new({ components = components }):sample(40000)
     local first = dpwb.mixture.fit(x, { model = "VVV", known = labels }).components[1]
     t.near(first.weight, 0.7, 0.01)
     t.near(first.mean, { 1, 2, 3 }, 0.05)
-    for i, row in ipairs(covariance) do
+    for i, row in ipairs(parts) do
       for j, value in ipairs(row) do
-        t.near(first.covariance[i][j] / (spread.df and 12 / 10 or 1), value, 0.15)
+        t.near(first.covariance[i][j] / (parts.df and 12 / 10 or 1), value, 0.15)
       end
     end
   end

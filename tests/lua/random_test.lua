@@ -13,7 +13,7 @@ local function follows(draws, distribution)
   t.near(distance, 0, 1.95 / math.sqrt(#sorted))
 end
 
-local function share(draws, test)
+local function fraction(draws, test)
   local count = 0
   for _, value in ipairs(draws) do
     count = count + (test(value) and 1 or 0)
@@ -41,16 +41,16 @@ end)
 t.test("tiny shapes stay right", function()
   -- Beta(a, 1) has the distribution function x^a, and Gamma(a) nearly so for small x.
   for _, draws in ipairs { random.beta(0.001, 1, MANY), random.gamma(0.001, MANY) } do
-    local tiny = share(draws, function(x)
+    local tiny = fraction(draws, function(x)
       return x < 1e-200
     end)
     t.near(tiny, 1e-200 ^ 0.001, 0.012)
   end
-  local high = share(random.beta(1e-8, 3e-8, MANY), function(x)
+  local high = fraction(random.beta(1e-8, 3e-8, MANY), function(x)
     return x > 0.5
   end)
   t.near(high, 0.25, 0.012)
-  local first = share(random.dirichlet({ 2e-9, 1e-9, 1e-9 }, MANY), function(weights)
+  local first = fraction(random.dirichlet({ 2e-9, 1e-9, 1e-9 }, MANY), function(weights)
     t.near(weights[1] + weights[2] + weights[3], 1, 1e-15)
     return weights[1] > 0.5
   end)

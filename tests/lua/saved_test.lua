@@ -65,11 +65,11 @@ end)
 -- The components in the data's units, from a document as docs/saved-models.md describes it.
 local function components_of(document)
   for _, component in ipairs(document.components) do
-    local spread, loadings, covariance = component.covariance, component.loadings, {}
+    local given, loadings, covariance = component.covariance, component.loadings, {}
     for i, scale in ipairs(document.scale) do
       component.mean[i], covariance[i] = document.center[i] + scale * component.mean[i], {}
       for j, other in ipairs(document.scale) do
-        local own = (component.noise or spread)[i]
+        local own = (component.noise or given)[i]
         own = type(own) == "table" and own[j] or i == j and own or 0
         covariance[i][j] = scale
           * other

@@ -14,7 +14,7 @@ local distributed = {}
 
 local PATHS = schema.list(files.path)
 
----@class dpwb.FileSurvey
+---@class dpwb.FileSummary
 ---@field path string
 ---@field rows integer
 ---@field frame dpwb.Frame with the file's columns and their texts, and none of its rows
@@ -22,16 +22,16 @@ local PATHS = schema.list(files.path)
 ---Reads every file once, on one rank each.
 ---@param paths string[]
 ---@param options table
----@return dpwb.FileSurvey[]
-local function survey(paths, options)
+---@return dpwb.FileSummary[]
+local function summarize(paths, options)
   local own, count = ranks.place()
   local found = ranks.each("read_csv", function()
-    local surveys = {}
+    local summaries = {}
     for i = own + 1, #paths, count do
       local frame, layout = csv.read(paths[i], options, { first = 1, last = 0 })
-      surveys[i] = { path = paths[i], rows = layout.rows, frame = frame }
+      summaries[i] = { path = paths[i], rows = layout.rows, frame = frame }
     end
-    return surveys
+    return summaries
   end)
   local all = {}
   for i = 1, #paths do
@@ -40,8 +40,8 @@ local function survey(paths, options)
   return all
 end
 
----@param a dpwb.FileSurvey
----@param b dpwb.FileSurvey
+---@param a dpwb.FileSummary
+---@param b dpwb.FileSummary
 local function check_columns(a, b)
   for j, name in ipairs(a.frame._names) do
     if not b.frame._positions[name] then
@@ -56,14 +56,14 @@ local function check_columns(a, b)
 end
 
 ---For each file, a frame of those of its rows that lie from `first` to `last` among all.
----@param surveys dpwb.FileSurvey[]
+---@param summaries dpwb.FileSummary[]
 ---@param options table
 ---@param first integer
 ---@param last integer
 ---@return dpwb.Frame[]
-local function read_range(surveys, options, first, last)
+local function read_range(summaries, options, first, last)
   local parts, before = {}, 0
-  for i, file in ipairs(surveys) do
+  for i, file in ipairs(summaries) do
     local keep = { first = math.max(first - before, 1), last = math.min(last - before, file.rows) }
     parts[i] = file.frame
     before = before + file.rows
@@ -106,16 +106,16 @@ function distributed.read(paths, options)
   end
   if options.max_rows and #list > 1 then fail "`max_rows` is for a single file" end
   ranks.agree("read_csv", { list, options })
-  local surveys = survey(list, options)
-  for _, file in ipairs(surveys) do
-    check_columns(surveys[1], file)
-    check_columns(file, surveys[1])
+  local summaries = summarize(list, options)
+  for _, file in ipairs(summaries) do
+    check_columns(summaries[1], file)
+    check_columns(file, summaries[1])
     total = total + file.rows
   end
   local first, last = shards.range(total)
   local own
   ranks.each("read_csv", function()
-    own = join(read_range(surveys, options, first, last))
+    own = join(read_range(summaries, options, first, last))
   end)
   shards.distribute(own._columns, total)
   return rawset(Frame.new(own._names, own._columns), "_reading", own._reading)
@@ -126,8 +126,8 @@ end
 ---@param style table
 ---@return dpwb.Pieces
 function distributed.pieces(frame, style)
-  local own_columns, is_spread = shards.own(frame._columns)
-  if not is_spread then return native_csv.pieces(frame._names, own_columns, style) end
+  local own_columns, is_distributed = shards.own(frame._columns)
+  if not is_distributed then return native_csv.pieces(frame._names, own_columns, style) end
   local own, count = ranks.place()
   style.without_header = own > 0
   local own_pieces = native_csv.pieces(frame._names, own_columns, style)

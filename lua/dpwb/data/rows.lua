@@ -48,10 +48,10 @@ Frame._publish("take", {
 ---@param test fun(row: table, index: integer): any
 ---@return dpwb.Frame
 function Frame:filter(test)
-  local verdicts = self:_each_row(schema.check("the test", schema.callback, test))
+  local passes = self:_each_row(schema.check("the test", schema.callback, test))
   local indices, count = {}, 0
   for i = 1, #self do
-    if verdicts[i] then
+    if passes[i] then
       count = count + 1
       indices[count] = i
     end

@@ -99,7 +99,7 @@ local function map(list, action, options)
   job.plain_items = getmetatable(job.list) and {} or job.list
   job.count = #(job.options.only or list)
   for _, index in ipairs(job.options.only or {}) do
-    if index > #list then fail('option "only" asks for item %d, but there are %d', index, #list) end
+    if index > #list then fail("`only` asks for item %d, but there are %d", index, #list) end
   end
   if not (job.options.checkpoint or ranks.is_together()) then return run_here(job) end
   return require "dpwb.map.scheduled"(job)

@@ -20,7 +20,7 @@ local Prediction = { __name = "dpwb.Prediction" }
 
 topics.describe(Prediction, {
   name = "prediction",
-  summary = "A mixture's verdict on each of some rows.",
+  summary = "What a mixture says of each of some rows.",
   details = "A posterior only compares the components, so it is near 1 even for a row that belongs "
     .. "to none. Typicality tells such a row. It is calibrated by cross-validation when first "
     .. "read, so that about 1% of genuine new rows have less than 0.01.",
@@ -32,8 +32,8 @@ topics.describe(Prediction, {
   },
   example = [[
 local fit = dpwb.mixture.fit(dpwb.data.example "faithful", { model = "VVV", groups = 2 })
-local verdict = fit:predict { { 2, 55 }, { 2, 95 } }
-print(verdict.labels, verdict.typicality)]],
+local prediction = fit:predict { { 2, 55 }, { 2, 95 } }
+print(prediction.labels, prediction.typicality)]],
 })
 
 ---@param state dpwb.FitState

@@ -81,7 +81,7 @@ function fits.criteria(grid, options)
   local criterion = checked.criterion
   local counts = { groups = #distinct(grid, "groups"), factors = #distinct(grid, "factors") }
   local key = checked.x or counts.groups == 1 and counts.factors > 1 and "factors" or "groups"
-  if counts[key] == 0 then fail 'option "x" is "factors", but the grid has no factor model' end
+  if counts[key] == 0 then fail '`x = "factors"` needs a factor model, and the grid has none' end
   local winner = grid:best(criterion)
   local other = key == "groups" and "factors" or "groups"
   local label = (CRITERION_LABELS[criterion] or criterion:upper()) .. " (larger is better)"

@@ -7,6 +7,7 @@ local lists = require "dpwb.lists"
 local native = require "dpwb.native.plot"
 local palette = require "dpwb.plot.palette"
 local schema = require "dpwb.schema"
+local spelling = require "dpwb.spelling"
 local text = require "dpwb.text"
 
 local groups = {}
@@ -121,17 +122,13 @@ end
 function groups.new(labels, rows, title)
   local self = { styles = {}, style_of = {}, order = {}, legend = {}, title = title }
   if type(labels) ~= "string" and labels then
-    self.codes, self.levels = input.labels(labels, 'option "color"')
+    self.codes, self.levels = input.labels(labels, spelling.option "color")
     if #self.codes ~= rows then
-      fail(
-        'option "color" has %s for %s',
-        text.count(#self.codes, "label"),
-        text.count(rows, "row")
-      )
+      fail("`color` has %s for %s", text.count(#self.codes, "label"), text.count(rows, "row"))
     end
   else
     if labels and not palette.is_color(labels) then
-      fail('option "color" must be labels or a colour such as "#0072b2", not %q', labels)
+      fail('`color` must be labels or a colour such as "#0072b2", not %q', labels)
     end
     self.codes, self.levels = input.labels({}, nil, rows)
     self.styles[false] = labels and palette.own(tostring(labels)) or palette.style(1)

@@ -24,7 +24,7 @@ local MOST_NAMES_ON_AXIS = 3
 ---@return {rows: dpwb.Sequence, style: dpwb.plot.Style, name: string?}[]
 local function split_rows(own, x)
   if #own.levels > MOST_LINES then
-    fail('option "color" has %d values, and at most %d lines can be drawn', #own.levels, MOST_LINES)
+    fail("`color` has %d values, and at most %d lines can be drawn", #own.levels, MOST_LINES)
   end
   local parts, by_code, names, ranks = {}, {}, {}, {}
   for k, entry in ipairs(own.legend) do
@@ -106,11 +106,7 @@ local function line_columns(frame, options)
   local y = given and given:names() or others
   if not (x and y[1]) then fail "lines need two number columns; plot.points draws one" end
   if #y > palette.COUNT then
-    fail(
-      'at most %d columns can be drawn as lines, not %d; name some with option "y"',
-      palette.COUNT,
-      #y
-    )
+    fail("at most %d columns can be drawn as lines, not %d; name some with `y`", palette.COUNT, #y)
   end
   return x, y
 end

@@ -39,7 +39,7 @@ local function labels_by(frame, fit, columns)
   for _, name in ipairs(columns) do
     if not frame._positions[name] then
       if fit.labels and #fit.labels == #frame then return fit.labels end
-      fail('the frame lacks the fit\'s column %q; give the labels as option "color"', name)
+      fail("the frame lacks the fit's column %q; give the labels as `color`", name)
     end
   end
   return fit:predict(frame).labels

@@ -107,11 +107,7 @@ function sequences.bars(given, options)
   local count = #heights
   local places = atoms and show_atoms(atoms, checked)
   if checked.labels and #checked.labels ~= count then
-    fail(
-      'option "labels" has %s for %s',
-      text.count(#checked.labels, "name"),
-      text.count(count, "bar")
-    )
+    fail("`labels` has %s for %s", text.count(#checked.labels, "name"), text.count(count, "bar"))
   end
   local names = checked.labels and lists.copy(checked.labels)
   local panel = { x = Axis.slots(process.x_label, count, names), y = height_axis(heights) }

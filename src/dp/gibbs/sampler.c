@@ -26,7 +26,7 @@ typedef struct {
   size_t record_size;
   char *records;
   SweepMeter *meter;
-} Job;
+} SamplerJob;
 
 // A view of one chain's result.
 typedef struct {
@@ -36,11 +36,11 @@ typedef struct {
 } ChainRecord;
 
 static TaskResult record_bytes(void *context, size_t chain) {
-  const Job *job = context;
+  const SamplerJob *job = context;
   return (TaskResult){.data = job->records + chain * job->record_size, .size = job->record_size};
 }
 
-static ChainRecord record_of(const Job *job, size_t chain) {
+static ChainRecord record_of(const SamplerJob *job, size_t chain) {
   ChainRecord record = {.traces = (double *)(job->records + chain * job->record_size)};
   record.snapshots = record.traces + TRACES * job->kept;
   record.labels = (uint16_t *)(record.snapshots + job->snapshots * (1 + job->prior.size));
@@ -52,7 +52,7 @@ static size_t stretch_end(size_t index, size_t count, size_t total) {
   return (index + 1) * total / count - 1;
 }
 
-static Status record_trace(Run *run, const Job *job, const Chain *chain, double *trace) {
+static Status record_trace(Run *run, const SamplerJob *job, const Chain *chain, double *trace) {
   double rows = (double)chain->data->rows;
   double log_density = clusters_log_density(&chain->clusters, rows);
   trace[TRACE_GROUPS * job->kept] = chain->clusters.count;
@@ -71,7 +71,7 @@ static void record_snapshot(const Prior *prior, double *values) {
 }
 
 // The sweeps after the burn-in.
-static Status record_sweeps(Run *run, const Job *job, Chain *chain, ChainRecord record) {
+static Status record_sweeps(Run *run, const SamplerJob *job, Chain *chain, ChainRecord record) {
   size_t draw = 0, snapshot = 0;
   for (size_t sweep = 0; sweep < job->kept; sweep++) {
     Status status = chain_sweep(run, chain);
@@ -90,7 +90,7 @@ static Status record_sweeps(Run *run, const Job *job, Chain *chain, ChainRecord 
 
 static Status run_chain(Run *run, void *context, size_t index, int worker) {
   (void)worker;
-  const Job *job = context;
+  const SamplerJob *job = context;
   SCOPED Arena arena = {0};
   Chain chain;
   Status status = chain_new(run, &arena, &job->setting->jittered, &job->prior, job->sampling.moves,
@@ -105,7 +105,7 @@ static size_t clamp(size_t value, size_t least, size_t most) {
   return value < most ? value : most;
 }
 
-static void plan_records(Arena *arena, Job *job) {
+static void plan_records(Arena *arena, SamplerJob *job) {
   size_t rows = job->setting->data->rows, chains = job->sampling.chains;
   job->kept = job->sampling.sweeps - job->sampling.burn_in;
   job->draws = clamp(LABEL_BUDGET / rows, FEWEST_DRAWS, job->kept);
@@ -117,7 +117,7 @@ static void plan_records(Arena *arena, Job *job) {
   job->records = arena_alloc(arena, chains, job->record_size);
 }
 
-static Status pool_records(Run *run, Arena *arena, const Job *job, Samples *samples) {
+static Status pool_records(Run *run, Arena *arena, const SamplerJob *job, Samples *samples) {
   const Dataset *data = job->setting->data;
   size_t chains = job->sampling.chains, each = job->draws * data->rows;
   uint16_t *labels = arena_alloc(arena, chains * each, sizeof *labels);
@@ -148,7 +148,7 @@ typedef struct {
 } Snapshot;
 
 // Neighbouring indices go to different chains.
-static Snapshot snapshot_at(const Job *job, size_t index) {
+static Snapshot snapshot_at(const SamplerJob *job, size_t index) {
   ChainRecord record = record_of(job, index % job->sampling.chains);
   size_t own = index / job->sampling.chains, draw = stretch_end(own, job->snapshots, job->draws);
   const double *values = record.snapshots + own * (1 + job->prior.size);
@@ -163,7 +163,7 @@ static Snapshot snapshot_at(const Job *job, size_t index) {
 }
 
 // How many snapshots the predictive density has room for, and their components in all.
-static size_t affordable_snapshots(const Job *job, size_t *components) {
+static size_t affordable_snapshots(const SamplerJob *job, size_t *components) {
   size_t count = 0;
   for (; count < job->snapshots * job->sampling.chains; count++) {
     if ((double)(*components * job->prior.size) >= PREDICTIVE_BUDGET) break;
@@ -174,7 +174,7 @@ static size_t affordable_snapshots(const Job *job, size_t *components) {
 
 // Makes the predictive density, and leaves the clusters' prior at the snapshots' mean.
 // docs/dirichlet-methods.md: Point estimate and prediction.
-static Status average_snapshots(Run *run, const Job *job, Estimate *estimate) {
+static Status average_snapshots(Run *run, const SamplerJob *job, Estimate *estimate) {
   Clusters *clusters = &estimate->clusters;
   Prior *prior = &clusters->prior;
   const Dataset *data = &job->setting->jittered;
@@ -200,7 +200,7 @@ static Status average_snapshots(Run *run, const Job *job, Estimate *estimate) {
   return STATUS_OK;
 }
 
-static Status make_estimate(Run *run, Arena *arena, const Job *job, Samples *samples) {
+static Status make_estimate(Run *run, Arena *arena, const SamplerJob *job, Samples *samples) {
   const Setting *setting = job->setting;
   Estimate *estimate = &samples->estimate;
   estimate->clusters = clusters_new(arena, &job->prior);
@@ -218,11 +218,11 @@ Status posterior_sample(Run *run, Arena *arena, const Setting *setting, Sampling
                         const Stream *stream, Samples *samples) {
   SCOPED Arena own = {0};
   SweepMeter meter = {.run = run, .total = (size_t)sampling.chains * sampling.sweeps};
-  Job job = {.setting = setting,
-             .prior = setting->prior,
-             .sampling = sampling,
-             .stream = stream,
-             .meter = &meter};
+  SamplerJob job = {.setting = setting,
+                    .prior = setting->prior,
+                    .sampling = sampling,
+                    .stream = stream,
+                    .meter = &meter};
   prior_tabulate(arena, &job.prior, setting->data->rows);
   plan_records(&own, &job);
   if (arena->failed || own.failed) return run_out_of_memory(run);

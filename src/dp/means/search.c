@@ -247,7 +247,7 @@ Status means_grow(Run *run, Means *means, int groups, bool then_improve, Stream 
 typedef struct {
   double objective;
   int32_t count, labels[];
-} Found;
+} RestartResult;
 
 typedef struct {
   const Means *start;
@@ -255,16 +255,16 @@ typedef struct {
   const Stream *stream;
   char *found;
   size_t found_size;
-} Restarts;
+} RestartsJob;
 
 static TaskResult restart_result(void *context, size_t index) {
-  const Restarts *job = context;
+  const RestartsJob *job = context;
   return (TaskResult){.data = job->found + index * job->found_size, .size = job->found_size};
 }
 
 static Status restart(Run *run, void *context, size_t index, int worker) {
   (void)worker;
-  const Restarts *job = context;
+  const RestartsJob *job = context;
   SCOPED Arena arena = {0};
   Stream stream = stream_split(job->stream, index);
   Means best;
@@ -279,7 +279,7 @@ static Status restart(Run *run, void *context, size_t index, int worker) {
   if (!status) status = start_copy(run, &arena, job->start, &search.trial);
   if (!status) status = improve(&search, ADD);
   if (status) return status;
-  Found *found = restart_result(context, index).data;
+  RestartResult *found = restart_result(context, index).data;
   found->objective = objective(&best, search.lambda);
   found->count = best.count;
   memcpy(found->labels, best.labels, best.data->rows * sizeof *best.labels);
@@ -289,8 +289,9 @@ static Status restart(Run *run, void *context, size_t index, int worker) {
 Status means_search(Run *run, Means *means, MeansRules rules, int starts, const Stream *stream) {
   SCOPED Arena arena = {0};
   size_t rows = means->data->rows;
-  size_t size = sizeof(Found) + divide_up(rows * sizeof(int32_t), sizeof(double)) * sizeof(double);
-  Restarts job = {.start = means, .rules = rules, .stream = stream, .found_size = size};
+  size_t size =
+      sizeof(RestartResult) + divide_up(rows * sizeof(int32_t), sizeof(double)) * sizeof(double);
+  RestartsJob job = {.start = means, .rules = rules, .stream = stream, .found_size = size};
   job.found = arena_alloc(&arena, starts, job.found_size);
   if (arena.failed) return run_out_of_memory(run);
   Tasks tasks = {
@@ -302,9 +303,9 @@ Status means_search(Run *run, Means *means, MeansRules rules, int starts, const 
   };
   Status status = tasks_run(run, &tasks);
   if (status) return status;
-  const Found *best = restart_result(&job, 0).data;
+  const RestartResult *best = restart_result(&job, 0).data;
   for (int i = 1; i < starts; i++) {
-    const Found *found = restart_result(&job, i).data;
+    const RestartResult *found = restart_result(&job, i).data;
     if (found->objective < best->objective) best = found;
   }
   memcpy(means->labels, best->labels, rows * sizeof *means->labels);

@@ -45,7 +45,7 @@ typedef struct {
   const Predictive *predictive;
   PredictiveOutputs wanted;
   double log_units;
-} Job;
+} PredictiveJob;
 
 // For each component, a column of the log of its weight times its density.
 static void component_logs(const Predictive *predictive, Tile tile, double *logs) {
@@ -62,7 +62,7 @@ static void component_logs(const Predictive *predictive, Tile tile, double *logs
 
 static void predict_tile(void *context, Tile tile, size_t first, int count, double *sums) {
   (void)sums;
-  const Job *job = context;
+  const PredictiveJob *job = context;
   const Kernels *kernel = kernels();
   int k = job->predictive->count;
   double *logs = tile_column(tile, tile.columns), *posterior = logs + tile_offset(k);
@@ -83,6 +83,7 @@ static void predict_tile(void *context, Tile tile, size_t first, int count, doub
 
 Status predictive_apply(Run *run, const Predictive *predictive, const Dataset *data,
                         PredictiveOutputs wanted) {
-  Job job = {.predictive = predictive, .wanted = wanted, .log_units = predictive_log_units(data)};
+  PredictiveJob job = {
+      .predictive = predictive, .wanted = wanted, .log_units = predictive_log_units(data)};
   return tile_sum(run, data, 2 * predictive->count, predict_tile, &job, 1, &(double){0});
 }

@@ -7,13 +7,13 @@ typedef struct {
   size_t leaves;
   double *costs; // of merging each pair; infinite on the diagonal and for merged clusters
   double masses[WARD_ROWS];
-} Clusters;
+} Agglomeration;
 
 static int row_of(const View *view, int leaves, int leaf) {
   return (int)((size_t)leaf * view->rows / leaves);
 }
 
-static void price_pairs(const View *view, Clusters *c) {
+static void price_pairs(const View *view, Agglomeration *c) {
   int leaves = (int)c->leaves;
   for (int a = 0; a < leaves; a++) {
     const double *x = view_point(view, row_of(view, leaves, a));
@@ -32,7 +32,7 @@ static void price_pairs(const View *view, Clusters *c) {
 }
 
 // The Lance-Williams update.
-static Merge merge(Clusters *c, int from, int into) {
+static Merge merge(Agglomeration *c, int from, int into) {
   double *gone = c->costs + from * c->leaves, *kept = c->costs + into * c->leaves;
   double cost = gone[into], a = c->masses[from], b = c->masses[into];
   for (size_t k = 0; k < c->leaves; k++) {
@@ -52,7 +52,7 @@ static int compare_merges(const void *left, const void *right) {
 }
 
 // A tie goes to `favoured`, so that a chain cannot run in a circle.
-static int find_nearest(const Clusters *c, int cluster, int favoured) {
+static int find_nearest(const Agglomeration *c, int cluster, int favoured) {
   const double *costs = c->costs + cluster * c->leaves;
   int nearest = favoured;
   double least = costs[favoured];
@@ -65,7 +65,7 @@ static int find_nearest(const Clusters *c, int cluster, int favoured) {
 }
 
 // A merged cluster takes the lower number, so cluster 0 can always begin a chain.
-static void merge_all(Clusters *c, Merge *merges) {
+static void merge_all(Agglomeration *c, Merge *merges) {
   int chain[WARD_ROWS + 1] = {0}, length = 0;
   size_t done = 0;
   while (done + 1 < c->leaves) {
@@ -85,7 +85,7 @@ static void merge_all(Clusters *c, Merge *merges) {
 Status ward_grow(Run *run, const View *view, Tree *tree) {
   SCOPED Arena arena = {0};
   int leaves = view->rows < WARD_ROWS ? view->rows : WARD_ROWS;
-  Clusters c = {.leaves = leaves, .costs = arena_doubles(&arena, (size_t)leaves * leaves)};
+  Agglomeration c = {.leaves = leaves, .costs = arena_doubles(&arena, (size_t)leaves * leaves)};
   if (arena.failed) return run_out_of_memory(run);
   price_pairs(view, &c);
   tree->leaves = leaves;
