@@ -112,7 +112,7 @@
 ---@field standardize? boolean # Whether the model's constraints apply to z-scores, so that units do not matter. Results are in the data's own units either way.
 ---@field known? dpwb.Sequence # The class of each row, or a missing value where it is unknown. The components then carry the classes' names; further groups look for classes that no row is known to have.
 ---@field row_weights? dpwb.Sequence # A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit.
----@field noise? boolean|{volume: number} # Adds a uniform component for the rows that belong to no group, which are labelled "outlier". Its volume is that of the box around the data, and counts as a parameter, unless it is given as { volume = v }.
+---@field noise? boolean|{volume: number} # Adds a uniform component for the rows that belong to no group, which are labelled "outlier". Its volume is that of the box around the data, and counts as a parameter, unless it is given as { volume = v }. A posterior in `initial` then ends with a column for the noise, unless `groups` is its number of columns.
 ---@field transform? "none"|"power" # "power" learns a power of each number column with the mixture, for skewed groups. BIC compares the result with plain fits.
 ---@field prior? boolean|table # Maximum a posteriori under a weak conjugate prior, so that small groups and rating scales get a fit. A table may set its rows, variance, step and shrinkage.
 ---@field initial? dpwb.Sequence|dpwb.Fit|function # Runs once, with no search, from these labels, this posterior or this fit; or from what this function of the data and the number of groups returns.
@@ -131,7 +131,7 @@
 ---@field standardize? boolean # Whether the model's constraints apply to z-scores, so that units do not matter. Results are in the data's own units either way.
 ---@field known? dpwb.Sequence # The class of each row, or a missing value where it is unknown. The components then carry the classes' names; further groups look for classes that no row is known to have.
 ---@field row_weights? dpwb.Sequence # A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit.
----@field noise? boolean|{volume: number} # Adds a uniform component for the rows that belong to no group, which are labelled "outlier". Its volume is that of the box around the data, and counts as a parameter, unless it is given as { volume = v }.
+---@field noise? boolean|{volume: number} # Adds a uniform component for the rows that belong to no group, which are labelled "outlier". Its volume is that of the box around the data, and counts as a parameter, unless it is given as { volume = v }. A posterior in `initial` then ends with a column for the noise, unless `groups` is its number of columns.
 ---@field transform? "none"|"power" # "power" learns a power of each number column with the mixture, for skewed groups. BIC compares the result with plain fits.
 ---@field prior? boolean|table # Maximum a posteriori under a weak conjugate prior, so that small groups and rating scales get a fit. A table may set its rows, variance, step and shrinkage.
 ---@field initial? dpwb.Sequence|dpwb.Fit|function # Runs once, with no search, from these labels, this posterior or this fit; or from what this function of the data and the number of groups returns.

@@ -103,6 +103,7 @@ static Status find_tame_moments(Run *run, Dataset column, const double *weights,
   return grow(run, &column, weights, bounds);
 }
 
+// docs/methods.md: Uniform noise.
 Status bounds_find(Run *run, const Dataset *data, const double *weights, Bounds *bounds) {
   SCOPED Arena arena = {0};
   Dataset sample = dataset_spaced_rows(&arena, data, weights, SAMPLED_ROWS);

@@ -81,6 +81,20 @@ show(fit, fit.loglik)
 print(pcall(dpwb.mixture.fit, x:with("again", x:standardize():column "V2")))]]
 end)
 
+test("a fit with noise has the same bits, though its wild cell is on one rank", function()
+  local output = as_plain [[
+local wild = frame:select { "V1", "V2", "holed" }:with("V1", function(row, i)
+  return i == 8990 and 1e10 or row.V1
+end)
+local fit = dpwb.mixture.fit(wild, {
+  model = "VVV", groups = 3, noise = true, starts = 2, row_weights = frame:column "weight",
+})
+show(fit, fit.loglik)
+print(("%a"):format(fit.noise.log_volume), "row 8990 is " .. fit.labels[8990])
+fit:predict(wild):frame():write_csv "-"]]
+  contains(output, "row 8990 is outlier")
+end)
+
 test("DP-means and the variational method have the bits that they have on a plain frame", function()
   local output = as_plain [[
 local means = dpwb.dp.means(x, { lambda = 40 })

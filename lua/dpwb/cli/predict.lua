@@ -1,5 +1,6 @@
 -- dpwb predict
 local Frame = require "dpwb.data.frame"
+local background = require "dpwb.mixture.background"
 local column = require "dpwb.native.column"
 local columns = require "dpwb.data.columns"
 local fail = require "dpwb.fail"
@@ -93,6 +94,7 @@ end
 local function with_verdicts(prediction, scored, level)
   local labels = prediction.labels
   local cells = prediction._rows.dimensions
+  local has_noise = background.is_in(prediction._state)
   local verdicts = {}
   local typicality = {}
   local names = setmetatable({}, {
@@ -103,7 +105,8 @@ local function with_verdicts(prediction, scored, level)
   })
   for i, value in ipairs(prediction.typicality) do
     typicality[i] = cells[i] > 0 and value or 0 / 0
-    verdicts[i] = cells[i] == 0 and EMPTY or value < level and ATYPICAL or names[labels[i]]
+    local is_atypical = value < level and not (has_noise and labels[i] == background.LABEL)
+    verdicts[i] = cells[i] == 0 and EMPTY or is_atypical and ATYPICAL or names[labels[i]]
   end
   return scored:with("typicality", typicality):with("verdict", verdicts)
 end
@@ -128,12 +131,25 @@ local function tally(verdicts)
   return text.table { { name = "verdict", values = names }, { name = "rows", values = values } }
 end
 
+---@param prediction dpwb.Prediction
+---@param rows integer[]
+---@return dpwb.Label[]
+local function nearest_groups(prediction, rows)
+  local nearest, names = prediction._rows.nearest, background.labels(prediction._state)
+  local groups = {}
+  for k, row in ipairs(rows) do
+    groups[k] = nearest and names and names[nearest[row]] or prediction.labels[row]
+  end
+  return groups
+end
+
 ---The first atypical rows, each with its first text cell, which is likely to name the sample.
 ---@param frame dpwb.Frame
+---@param prediction dpwb.Prediction
 ---@param scored dpwb.Frame
 ---@param level number
 ---@return string
-local function atypical_rows(frame, scored, level)
+local function atypical_rows(frame, prediction, scored, level)
   local rows, ending = {}, ""
   for i, typicality in ipairs(scored:column "typicality") do
     if typicality < level then
@@ -148,7 +164,7 @@ local function atypical_rows(frame, scored, level)
   local listed = scored:take(rows)
   local shown = {
     { name = "row", values = rows },
-    { name = "nearest", values = listed:column "label" },
+    { name = "nearest", values = nearest_groups(prediction, rows) },
     { name = "typicality", values = listed:column "typicality", digits = 2 },
   }
   for _, name in ipairs(frame._names) do
@@ -197,7 +213,7 @@ local function run(options, model_path, path)
   if next(fit.reading) then say("Cells read with " .. as_flags(source.frame._reading or {})) end
   if has_typicality then
     say(tally(scored:column "verdict"))
-    say(atypical_rows(source.frame, scored, options.level))
+    say(atypical_rows(source.frame, prediction, scored, options.level))
   else
     say "The model had too few rows to calibrate typicality, so it cannot tell a row of no group."
   end

@@ -39,7 +39,8 @@ background.option = {
   end),
   'Adds a uniform component for the rows that belong to no group, which are labelled "outlier". '
     .. "Its volume is that of the box around the data, and counts as a parameter, unless it is "
-    .. "given as { volume = v }.",
+    .. "given as { volume = v }. A posterior in `initial` then ends with a column for the noise, "
+    .. "unless `groups` is its number of columns.",
 }
 
 ---@param values number[]
@@ -220,14 +221,31 @@ end
 
 local WEIGHT = schema.number { above = 0, below = 1 }
 
+-- A fit's own noise may be given, whose volume follows from its box.
+local GIVEN = schema.new {
+  { "weight", WEIGHT, "Its part of all the rows." },
+  { "low", schema.either(schema.number(), schema.sequence), "Where its box begins." },
+  { "high", schema.either(schema.number(), schema.sequence), "Where its box ends." },
+  { "volume", schema.kind("a number", "number", math.type), "That of the box." },
+  { "log_volume", schema.number(), "Its logarithm." },
+}
+
+-- What rounding can leave between a stated log volume and that of the box.
+local SAME_LOG_VOLUME = 1e-3
+
 ---@param part table
 ---@param count integer
 ---@return number[]
 local function widths_between(part, count)
+  GIVEN:check(part)
   local low, width = read_numbers(part, "low", count), read_numbers(part, "high", count)
   for j, high in ipairs(width) do
     width[j] = high - low[j]
     if width[j] <= 0 then fail('item %d of "high" of the noise must be above that of "low"', j) end
+  end
+  local stated = part.log_volume or part.volume and math.log(part.volume)
+  if stated and not (math.abs(stated - log_product(width, count)) < SAME_LOG_VOLUME) then
+    fail 'the volume of the noise is not that of its box from "low" to "high"'
   end
   return width
 end
@@ -237,10 +255,11 @@ end
 ---@param part table
 ---@param blocks dpwb.Blocks
 ---@param components dpwb.Component[]
+---@param is_saved? boolean
 ---@return number what the groups' weights must sum to
-function background.read(part, blocks, components)
+function background.read(part, blocks, components, is_saved)
   local weight = schema.check('"weight" of the noise', WEIGHT, part.weight)
-  local count, is_saved = blocks.numbers, part.width ~= nil
+  local count = blocks.numbers
   blocks.background = { density = "uniform", is_learned = part.is_learned == true }
   components.background = {
     background_weight = weight,

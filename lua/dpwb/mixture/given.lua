@@ -273,7 +273,7 @@ function given.state(options, has_medians)
   local blocks = { numbers = p }
   check_weights(
     components,
-    options.noise and background.read(options.noise, blocks, components) or 1
+    options.noise and background.read(options.noise, blocks, components, is_saved) or 1
   )
   if options.noise then background.check_names(names_of(components)) end
   if options.transform then

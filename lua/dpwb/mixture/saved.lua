@@ -215,7 +215,7 @@ function saved.read_state(document)
       options[key] = field(document, key, option[2])
     end
   end
-  local state = given.state(options)
+  local state = given.state(options, true)
   state.center = list_field(document, "center", #state.columns)
   state.scale = list_field(document, "scale", #state.columns, { least = 1e-300 })
   state.standardized = field(document, "standardized", schema.boolean)

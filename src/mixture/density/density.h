@@ -41,6 +41,13 @@ typedef struct {
   bool has_second_cycle; // the textbook step is AECM, with an E-step between its two cycles
 } Estimator;
 
+// After a pass: the fraction of the rows that the groups' weights divide, which a background
+// leaves.
+static inline double grouped_fraction(const Estimator *estimator, const TermPoint *point) {
+  if (model_components(estimator->model) == point->groups) return 1;
+  return 1 - point->tallies[point->groups].count / estimator->problem->count;
+}
+
 // What a term says of each row, beyond its density. Any of these may be NULL.
 typedef struct {
   // Each term adds how far the row lies from its most probable group, on the scale of a chi-square,

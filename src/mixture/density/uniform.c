@@ -1,4 +1,4 @@
-// A uniform background (Banfield and Raftery 1993): one density for any row, over the cells that it
+// A uniform background: one density for any row, over the cells that it
 // has. The box gives that density its height and its draws their range. It holds outside the box
 // too, so that the farther a row lies from every group, the surer it is to be an outlier.
 #include "mixture/density/density.h"
@@ -42,6 +42,7 @@ static void *new_cache(Arena *arena, const Term *term, const Rows *rows) {
   return arena_doubles(arena, term->columns);
 }
 
+// docs/methods.md: Uniform noise.
 static bool prepare(TermPoint *point, double *log_constants) {
   double weight = point->parameters[WEIGHT], *log_widths = point->cache;
   for (int g = 0; g < point->groups; g++) log_constants[g] += log1p(-weight);

@@ -8,8 +8,8 @@
 // In deviations. Rows this far out are still far from all others.
 static const double FARTHEST = 20;
 
-// A row's isolation is its mean distance from the nearest of some random rows (Sugiyama and
-// Borgwardt 2013). With one row in ten, that is about the distance of its tenth neighbour.
+// A row's isolation is its mean distance from the nearest of some random rows. With one
+// row in ten, that is about the distance of its tenth neighbour.
 enum { DRAWS = 8, ROWS_PER_LANDMARK = 10, MOST_LANDMARKS = 100 };
 
 // Every model takes the first. Too large a background does little harm, as the groups grow back.
@@ -59,6 +59,7 @@ static void add_isolation(Arena *arena, const View *view, Stream *stream, double
   for (int i = 0; i < view->rows; i++) isolation[i] += sqrt(distances[i]);
 }
 
+// docs/methods.md: Uniform noise.
 Status background_rank_rows(Run *run, const Rows *rows, const View *view, Stream stream,
                             double *ranks) {
   SCOPED Arena arena = {0};

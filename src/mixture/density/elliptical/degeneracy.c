@@ -125,10 +125,10 @@ static void pool_conditional_variances(const TermPoint *point, double *pooled, d
 
 // Whether most of a thin group may be rows of one frequent value. The less thin it is, the closer
 // its mean must be, and the less may rounding explain those rows.
-static bool sits_on_heap(const Ellipsoids *all, int group, int column, const Ties *ties,
-                         double thinness) {
+static bool sits_on_heap(const Ellipsoids *all, int group, double weight, int column,
+                         const Ties *ties, double thinness) {
   if (thinness < RATHER_THIN) return false;
-  double variance = ellipsoid_entry(all, group, column, column), weight = all->weights[group];
+  double variance = ellipsoid_entry(all, group, column, column);
   double reach = (thinness > THIN ? THIN_REACH : RATHER_THIN_REACH) * variance;
   double on_one_step = thinness > THIN ? 0 : ties->step / sqrt(2 * M_PI * variance);
   double least = weight * fmax(0.5, HEAP_EXCESS * on_one_step);
@@ -162,6 +162,7 @@ static FitStatus check_thinness(const Estimator *estimator, const TermPoint *poi
   const ConjugatePrior *prior = ((const EllipticalState *)estimator->state)->prior;
   const double *precision = precisions_of(point)[group].diagonal;
   double ample = 2 * rows_fitted_exactly(estimator->model, all.columns) + AMPLE_MARGIN;
+  double weight = all.weights[group] * grouped_fraction(estimator, point);
   for (int j = 0; j < all.columns; j++) {
     Ties ties;
     double widening = ties_near(estimator, point, j, ellipsoid_mean(&all, group)[j], &ties);
@@ -170,7 +171,7 @@ static FitStatus check_thinness(const Estimator *estimator, const TermPoint *poi
       return fit_flaw_in_column(FIT_ON_ROUNDING, j);
     // A blurred value gives a group no more than its probability.
     if (prior && prior->blur[j] > 0) continue;
-    if (sits_on_heap(&all, group, j, &ties, thinness * widening * widening))
+    if (sits_on_heap(&all, group, weight, j, &ties, thinness * widening * widening))
       return fit_flaw_in_column(FIT_ON_HEAP, j);
     if (is_propped(prior, j, pooled[j])) continue;
     if (thinness > THIN && evidence < ample - HALF_A_ROW) return fit_lacks_rows(FIT_THIN, ample);

@@ -119,7 +119,9 @@ static double df_bound(const Estimator *estimator, const TermPoint *point, int g
   const Model *model = estimator->model;
   bool is_own = model->orientation == LEVEL_FREE || model->groups == 1;
   int rank = is_own ? model->factors : 0;
-  double count = point->weights[group] * estimator->problem->count, rest = count - rank - 1;
+  double count =
+      point->weights[group] * grouped_fraction(estimator, point) * estimator->problem->count;
+  double rest = count - rank - 1;
   return rest > 0 ? ((rank + 1.0) * point->term.columns - rank * count) / rest : INFINITY;
 }
 
