@@ -145,7 +145,7 @@ t.test("BIC finds the groups, and outliers are last in every table", function()
   t.equal(fit.sizes[4], outliers)
   t.contains(tostring(fit), "uniform noise", "outlier   " .. outliers)
   t.equal(fit:predict(x):frame():names()[5], "posterior_outlier")
-  t.contains(tostring(dpwb.plot.scatter(x, { fit = fit })), "outlier")
+  t.contains(tostring(dpwb.plot.scatter(x, { fit = fit })), "o 1", "' outlier")
 end)
 
 t.test("a wild cell costs its own row, in small data and in large", function()
@@ -317,6 +317,22 @@ t.test("dpwb predict calls an outlier so, and names the nearest group", function
   t.equal(status, 0, output)
   t.contains(output, ",group 1\n", ",outlier\n")
   assert(output:find "nearest +typicality\n +2 +%d ", output)
+end)
+
+t.test("powers and a prior go with noise, and with a wild cell", function()
+  local rows = rows_of(x, function(i, j)
+    return i == 7 and j == 1 and 1e10 or gap(i, j)
+  end)
+  local plain = fit_noise(rows, { groups = 3 })
+  for _, options in ipairs { { transform = "power" }, { prior = true } } do
+    options.groups = 3
+    local found = fit_noise(rows, options)
+    assert(dpwb.metrics.ari(found.labels, plain.labels) > 0.95)
+    t.equal(found.labels[7], "outlier")
+    t.near(found.loglik, plain.loglik, 6)
+    local middle = (found.noise.low[2] + found.noise.high[2]) / 2
+    t.near(found:impute({ { 500, NaN, 0 } }):column(2)[1], middle, 1e-9)
+  end
 end)
 
 t.test("bad noise is refused by name", function()

@@ -260,9 +260,9 @@ given.OPTIONS = schema.new {
 }
 
 ---@param options table checked against given.OPTIONS
----@param has_medians? boolean whether the means have yet to be transformed
+---@param is_saved? boolean a file has its means transformed, and its own form of noise
 ---@return dpwb.FitState
-function given.state(options, has_medians)
+function given.state(options, is_saved)
   local groups = schema.check("the number of components", shared.GROUPS, #options.components)
   local model, components = choose_model(options), {}
   for g, value in ipairs(options.components) do
@@ -278,7 +278,7 @@ function given.state(options, has_medians)
   if options.noise then background.check_names(names_of(components)) end
   if options.transform then
     local curves = powers.read(options.transform, p)
-    if has_medians then powers.bend_means(components, curves, false) end
+    if not is_saved then powers.bend_means(components, curves, false) end
     powers.insert(components, curves)
     blocks.transform = "power"
   end
@@ -304,7 +304,7 @@ end
 ---@param options dpwb.MixtureNewOptions
 ---@return dpwb.Fit
 function given.new(options)
-  return Fit.from_state(given.state(given.OPTIONS:check(options), true))
+  return Fit.from_state(given.state(given.OPTIONS:check(options)))
 end
 
 topics.describe(given.new, {

@@ -1,5 +1,6 @@
 -- Turns the option `color` into a style for each row, and a legend.
 local Axis = require "dpwb.plot.axis"
+local background = require "dpwb.mixture.background"
 local column = require "dpwb.native.column"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
@@ -40,11 +41,13 @@ end
 
 ---The codes that get a style of their own: all, or else those of the largest groups.
 ---@param self dpwb.plot.Groups
+---@param outlier integer? the code that is no group's
 ---@return integer[]
-local function styled_codes(self)
+local function styled_codes(self, outlier)
   local codes = lists.up_to(#self.levels)
+  if outlier then table.remove(codes, outlier) end
   if #codes > palette.COUNT then
-    local sizes = lists.copy(native.count_codes(self.codes, #codes))
+    local sizes = lists.copy(native.count_codes(self.codes, #self.levels))
     table.sort(codes, function(a, b)
       return sizes[a] > sizes[b] or (sizes[a] == sizes[b] and a < b)
     end)
@@ -70,10 +73,15 @@ end
 
 ---@param self dpwb.plot.Groups
 local function style_levels(self)
-  local codes = styled_codes(self)
+  local outlier = background.find_label(self.levels)
+  local codes = styled_codes(self, outlier)
   local last = self.levels[codes[#codes]]
   -- Cluster 3 has the third style in every plot, even where cluster 2 has no row.
-  local is_numbered = all(self.levels, is_style_number) and last <= #codes + MOST_EMPTY_CLUSTERS
+  local is_numbered = last
+    and all(self.levels, function(level)
+      return is_style_number(level) or level == background.LABEL
+    end)
+    and last <= #codes + MOST_EMPTY_CLUSTERS
   for code = 1, #self.levels do
     self.styles[code] = palette.REST
   end
@@ -83,8 +91,11 @@ local function style_levels(self)
     self.styles[code], self.style_of[level] = style, style
     add_entry(self, type(level) == "string" and level or text.value(level), style)
   end
-  if #codes < #self.levels then
-    add_entry(self, text.count(#self.levels - #codes, "other"), palette.REST, true)
+  local others = #self.levels - #codes - (outlier and 1 or 0)
+  if others > 0 then add_entry(self, text.count(others, "other"), palette.REST, true) end
+  if outlier then
+    self.styles[outlier] = palette.OUTLIER
+    add_entry(self, background.LABEL, palette.OUTLIER, true)
   end
 end
 

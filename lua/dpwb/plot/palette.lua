@@ -25,6 +25,8 @@ palette.RING = { color = "#000000", mark = 6, dash = 1, symbol = "@" }
 ---@type dpwb.plot.Style
 palette.REST = { color = "#b0b0b0", mark = 7, dash = 1, symbol = "," }
 ---@type dpwb.plot.Style
+palette.OUTLIER = { color = "#909090", mark = 2, dash = 1, symbol = "'" }
+---@type dpwb.plot.Style
 palette.MISSING = { color = "#808080", mark = 6, dash = 1, symbol = "?" }
 
 ---When the colours come round again, each has another mark and another dash.
