@@ -89,6 +89,7 @@ Rows rows_check(lua_State *L, int index, int model, Arena *arena) {
   rows.known = shards_field(L, index, "known", rows.data.shard);
   rows.known_classes = (int)field_integer(L, index, "known_classes", 0);
   rows.needs_anchors = blocks->transform;
+  rows.may_be_wild = blocks->background.density;
   for (int b = 0; b < blocks->count; b++) rows.other_columns += blocks->others[b].columns;
   luaL_argcheck(L, rows_numbers(&rows) == blocks->numbers, index,
                 "the columns do not fit the model");

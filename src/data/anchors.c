@@ -126,7 +126,8 @@ static void complete(Anchor *anchor, Ends ends, LogSums sums, double variance) {
 
 double anchor_score(const Anchor *anchor, double cell) {
   const Curve *curve = &anchor->curve;
-  return log((cell - curve->origin) / curve_reach(curve)) / anchor->spread;
+  double within = fmin(fmax(cell, curve->lower), curve->upper);
+  return log((within - curve->origin) / curve_reach(curve)) / anchor->spread;
 }
 
 Status anchors_find(Run *run, const Rows *rows, const double *variances, Anchor *anchors) {

@@ -81,17 +81,23 @@ static Status grow(Run *run, const Dataset *data, const double *weights, Bounds 
   return STATUS_OK;
 }
 
+// A copy in which the cells out of bounds are missing. Test arena->failed afterwards.
+static const double *blanked(Arena *arena, const double *values, size_t count,
+                             const Bounds *bounds) {
+  double *cells = arena_doubles(arena, count);
+  if (!cells) return NULL;
+  for (size_t i = 0; i < count; i++)
+    cells[i] = values[i] < bounds->low || values[i] > bounds->high ? NAN : values[i];
+  return cells;
+}
+
 // Of one column that has wild cells.
 static Status find_tame_moments(Run *run, Dataset column, const double *weights, Bounds *bounds) {
   SCOPED Arena arena = {0};
-  double *cells = arena_doubles(&arena, column.rows);
+  const double *cells = blanked(&arena, column.values[0], column.rows, bounds);
   if (arena.failed) return run_out_of_memory(run);
-  for (size_t i = 0; i < column.rows; i++) {
-    double value = column.values[0][i];
-    cells[i] = value < bounds->low || value > bounds->high ? NAN : value;
-  }
   Dataset tame = column;
-  tame.values = (const double *const[]){cells};
+  tame.values = &cells;
   Moments all;
   Status status = dataset_moments(run, &column, weights, &all);
   if (!status) status = dataset_moments(run, &tame, weights, &bounds->tame);
@@ -117,4 +123,21 @@ Status bounds_find(Run *run, const Dataset *data, const double *weights, Bounds 
     if (bounds[j].has_wild) status = find_tame_moments(run, column, weights, &bounds[j]);
   }
   return status;
+}
+
+Status bounds_blank_wild(Run *run, Arena *arena, const double *weights, int columns,
+                         Dataset *data) {
+  Bounds *bounds = arena_alloc(arena, columns, sizeof *bounds);
+  const double **values = arena_alloc(arena, data->columns, sizeof *values);
+  if (arena->failed) return run_out_of_memory(run);
+  Dataset first = *data;
+  first.columns = columns;
+  Status status = bounds_find(run, &first, weights, bounds);
+  for (int j = 0; j < data->columns; j++) {
+    bool has_wild = j < columns && bounds[j].has_wild;
+    values[j] =
+        has_wild ? blanked(arena, data->values[j], data->rows, &bounds[j]) : data->values[j];
+  }
+  data->values = values;
+  return arena->failed ? run_out_of_memory(run) : status;
 }

@@ -25,6 +25,7 @@ typedef struct {
   int known_classes;     // `known` is below this
   double *tiles;         // or NULL: the standardized rows once more, as consecutive tiles
   Patterns patterns;     // its `order` is NULL if no cell is missing
+  bool may_be_wild;      // a background will take the rows that have wild cells
 } Rows;
 
 // Fills rows->patterns. O(rows x columns), and a sort within each block.

@@ -1,6 +1,7 @@
 #include "data/summary.h"
 
 #include "data/anchors.h"
+#include "data/bounds.h"
 #include "parallel/blocks.h"
 #include <math.h>
 
@@ -83,7 +84,12 @@ static Status anchor_columns(Run *run, Arena *arena, DataSummary *summary) {
   if (arena->failed) return run_out_of_memory(run);
   summary->whole.anchors = anchors;
   summary->sample.anchors = anchors;
-  return anchors_find(run, &whole->rows, whole->variance, anchors);
+  SCOPED Arena scratch = {0};
+  Rows rows = whole->rows;
+  Status status = STATUS_OK;
+  if (rows.may_be_wild)
+    status = bounds_blank_wild(run, &scratch, rows.weights, rows_numbers(&rows), &rows.data);
+  return status ? status : anchors_find(run, &rows, whole->variance, anchors);
 }
 
 Status summary_take(Run *run, Arena *arena, const Rows *rows, const double *variances,

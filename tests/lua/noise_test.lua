@@ -302,7 +302,7 @@ t.test("a saved, stored or rebuilt fit predicts the same", function()
   local first, rows = stored(), rows_of(x, gap)
   for original, copy in pairs { [fit] = mixture.load(path), [first] = stored() } do
     t.equal(rows_of(copy:predict(rows):frame()), rows_of(original:predict(rows):frame()))
-    t.equal(rows_of(copy:sample(50, { seed = 1 })), rows_of(original:sample(50, { seed = 1 })))
+    t.equal(rows_of((copy:sample(50, { seed = 1 }))), rows_of((original:sample(50, { seed = 1 }))))
     t.equal({ copy.parameter_count, list(copy.sizes) }, { 31, list(original.sizes) })
   end
   local rebuilt = mixture.new { components = fit.components, noise = fit.noise }
@@ -333,6 +333,15 @@ t.test("powers and a prior go with noise, and with a wild cell", function()
     local middle = (found.noise.low[2] + found.noise.high[2]) / 2
     t.near(found:impute({ { 500, NaN, 0 } }):column(2)[1], middle, 1e-9)
   end
+end)
+
+t.test("a wild cell does not move the origin of a power", function()
+  local rows = t.matrix(400, 2, function(i, j)
+    return i == 7 and j == 1 and -1e100 or math.exp(dpwb.random.normal() / 2 + i % 2 * 3)
+  end)
+  local found = fit_noise(rows, { groups = 2, transform = "power" })
+  t.near(list(found.powers), { 0, 0 }, 0.2)
+  t.equal({ found.transform[1].origin, found.labels[7] }, { 0, "outlier" })
 end)
 
 t.test("bad noise is refused by name", function()
