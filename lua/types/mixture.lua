@@ -30,8 +30,9 @@ function mixture.components(fitted, only) end
 
 ---@param model dpwb.NativeModel
 ---@param components dpwb.Component[]
+---@param is_partial? boolean whether parameters may be left out, and are then NaN
 ---@return dpwb.Sequence
-function mixture.values(model, components) end
+function mixture.values(model, components, is_partial) end
 
 ---@param model dpwb.NativeModel
 ---@return integer

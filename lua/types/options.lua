@@ -115,6 +115,7 @@
 ---@field noise? boolean|{volume: number} # Adds a uniform component for the rows that belong to no group, which are labelled "outlier". Its volume is that of the box around the data, and counts as a parameter, unless it is given as { volume = v }. A posterior in `initial` then ends with a column for the noise, unless `groups` is its number of columns.
 ---@field transform? "none"|"power" # "power" learns a power of each number column with the mixture, for skewed groups. BIC compares the result with plain fits.
 ---@field prior? boolean|table # Maximum a posteriori under a weak conjugate prior, so that small groups and rating scales get a fit. A table may set its rows, variance, step and shrinkage.
+---@field fixed? table # Parameters to hold, by their names in a component and in the data's units. Each is a list with a value or false for each group; for all groups, df may be a number and weight "equal".
 ---@field initial? dpwb.Sequence|dpwb.Fit|function # Runs once, with no search, from these labels, this posterior or this fit; or from what this function of the data and the number of groups returns.
 ---@field starts? integer # The effort of the search: more starts take longer and miss fewer optima.
 ---@field seed? integer # The seed of this call, in place of the run's.
@@ -134,6 +135,7 @@
 ---@field noise? boolean|{volume: number} # Adds a uniform component for the rows that belong to no group, which are labelled "outlier". Its volume is that of the box around the data, and counts as a parameter, unless it is given as { volume = v }. A posterior in `initial` then ends with a column for the noise, unless `groups` is its number of columns.
 ---@field transform? "none"|"power" # "power" learns a power of each number column with the mixture, for skewed groups. BIC compares the result with plain fits.
 ---@field prior? boolean|table # Maximum a posteriori under a weak conjugate prior, so that small groups and rating scales get a fit. A table may set its rows, variance, step and shrinkage.
+---@field fixed? table # Parameters to hold, by their names in a component and in the data's units. Each is a list with a value or false for each group; for all groups, df may be a number and weight "equal".
 ---@field initial? dpwb.Sequence|dpwb.Fit|function # Runs once, with no search, from these labels, this posterior or this fit; or from what this function of the data and the number of groups returns.
 ---@field starts? integer # The effort of the search: more starts take longer and miss fewer optima.
 ---@field seed? integer # The seed of this call, in place of the run's.

@@ -6,6 +6,11 @@ local search = {}
 ---@type number
 search.SAME_OPTIMUM = nil
 
+---Its values are NaN for the parameters that are free.
+---@class dpwb.NativeHeld: dpwb.NativeMixture
+---@field count integer how many fewer parameters the model has
+---@field ordered integer the values tell so many of the first groups from the others
+
 ---With labels, a posterior or a warm start a model runs once. Either all requests of a search have
 ---one of these or none has, apart from hints.
 ---@class dpwb.NativeRequest: dpwb.NativeModel
@@ -13,12 +18,14 @@ search.SAME_OPTIMUM = nil
 ---@field posterior? dpwb.Sequence numbers, row by row
 ---@field warm_start? dpwb.NativeMixture
 ---@field prior? dpwb.NativePrior
+---@field held? dpwb.NativeHeld
 ---@field is_hint? boolean the warm start is an earlier optimum, there for its neighbours' sake
 
 ---The fields from `parameter_count` on are there if the fit has a score.
 ---@class dpwb.NativeAnswer
 ---@field status string
 ---@field starts integer
+---@field why? string of a refusal that is not the engine's
 ---@field column? integer the one to blame
 ---@field needed? integer rows
 ---@field parameter_count? integer

@@ -199,8 +199,11 @@ static void exchange_term(lua_State *L, const Term *term, double *values, const 
         push_value(L, term, parameter->extent, value);
         lua_setfield(L, -2, parameter->name);
       } else {
-        lua_getfield(L, -1, parameter->name);
-        pop_value(L, term, parameter->extent, value);
+        bool is_left_free = !lua_getfield(L, -1, parameter->name) && isnan(*value);
+        if (is_left_free)
+          lua_pop(L, 1);
+        else
+          pop_value(L, term, parameter->extent, value);
       }
       lua_pop(L, 1);
     }
@@ -221,10 +224,12 @@ static int components(lua_State *L) {
   return 1;
 }
 
-// values(model, components) -> numbers
+// values(model, components, is_partial) -> numbers
 static int values(lua_State *L) {
+  double blank = lua_toboolean(L, 3) ? NAN : 0;
   Form form = check_form(L, 1, binding_push_arena(L));
   double *packed = sequence_push_numbers(L, form.size);
+  for (size_t i = 0; i < form.size; i++) packed[i] = blank;
   lua_pushvalue(L, 2);
   for (int t = 0; t < form.term_count; t++) exchange_term(L, &form.terms[t], packed, NULL, false);
   lua_pop(L, 1);

@@ -7,6 +7,7 @@
 #include "bindings/sequence.h"
 #include "bindings/session.h"
 #include "bindings/shards.h"
+#include "mixture/model/held.h"
 #include <string.h>
 
 // The arguments of `run`.
@@ -62,12 +63,28 @@ static const DataSummary *push_summary(lua_State *L, SampleDesign design) {
   return &kept->summary;
 }
 
+// That of the request at `index`, or NULL.
+static const Held *check_held(lua_State *L, int index, Arena *arena) {
+  Held *held = NULL;
+  if (lua_getfield(L, index, "held")) {
+    int table = lua_gettop(L);
+    held = arena_alloc(arena, 1, sizeof *held);
+    binding_check_arena(L, arena);
+    *held = (Held){.mixture = mixture_check(L, table, arena),
+                   .count = field_number(L, table, "count", 0),
+                   .ordered = (int)field_integer(L, table, "ordered", 0)};
+  }
+  lua_pop(L, 1);
+  return held;
+}
+
 // Reads the request on top of the stack.
 static FitRequest check_request(lua_State *L, Shard shard, Arena *arena) {
   int index = lua_gettop(L);
   FitRequest request = {.model = model_check_table(L, index, arena),
                         .is_hint = field_boolean(L, index, "is_hint")};
   request.model.prior = prior_check_table(L, index, arena);
+  request.model.held = check_held(L, index, arena);
   request.initial.memberships.labels = shards_field(L, index, "labels", shard);
   request.initial.memberships.posterior = shards_field(L, index, "posterior", shard);
   if (lua_getfield(L, index, "warm_start")) {

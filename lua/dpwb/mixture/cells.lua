@@ -1,4 +1,5 @@
 -- Fits a list of cells with one call of the engine, and scores them in the data's units.
+local assumptions = require "dpwb.mixture.assumptions"
 local checkpoint = require "dpwb.checkpoint"
 local criteria = require "dpwb.mixture.criteria"
 local engine = require "dpwb.native.search"
@@ -154,7 +155,10 @@ end
 function cells.fit(data, jobs, options, estimates, on_iteration)
   local requests, sent, is_wide = {}, {}, #data.names > status.MOST_DENSE_COLUMNS
   for _, job in ipairs(jobs) do
-    if is_wide and models.is_dense(cells.model(job.cell)) then
+    local why = assumptions.objection(data, cells.native(job.cell, data.blocks))
+    if why then
+      take_result(job.cell, { status = "not_holdable", starts = 0, why = why }, data, 0)
+    elseif is_wide and models.is_dense(cells.model(job.cell)) then
       take_result(job.cell, { status = "too_many_columns", starts = 0 }, data, 0)
     else
       table.insert(requests, native_request(job, data))

@@ -19,20 +19,11 @@ local values = require "dpwb.mixture.values"
 local given = {}
 
 local NUMBER, POSITIVE = schema.number(), schema.number { above = 0 }
-local DF = schema.number { least = 0.5, most = 100000 }
 local NAME = schema.either(schema.string, NUMBER)
 local NAMES = schema.list(schema.string)
 local KEYS = { "weight", "mean", "covariance", "loadings", "noise", "df", "name", "unmeasured" }
 
 given.numbers = values.numbers
-
----@param a number
----@param b number
----@param size number
----@return boolean
-local function is_close(a, b, size)
-  return math.abs(a - b) <= 1e-6 * size
-end
 
 ---@param what string
 ---@param covariance number[][]
@@ -40,13 +31,13 @@ end
 ---@return number[] diagonal
 local function check_covariance(what, covariance, model)
   local diagonal, is_dense = {}, models.is_dense(model)
+  values.check_symmetric(what, covariance)
   for i, row in ipairs(covariance) do
     diagonal[i] = row[i]
     if row[i] <= 0 then fail("%s is not positive definite", what) end
     for j = 1, i - 1 do
       local size = math.sqrt(row[i]) * math.sqrt(diagonal[j])
-      if not is_close(row[j], covariance[j][i], size) then fail("%s is not symmetric", what) end
-      if not is_dense and not is_close(row[j], 0, size) then
+      if not is_dense and math.abs(row[j]) > values.PRINTED * size then
         fail("%s must be diagonal in model %s", what, model.name)
       end
     end
@@ -89,7 +80,7 @@ local function read_component(value, g, model, first)
     weight = schema.check(field "weight", POSITIVE, value.weight),
     mean = given.numbers(field "mean", value.mean, first and #first.mean),
     name = value.name ~= nil and schema.check(field "name", NAME, value.name) or nil,
-    df = model.tails > 0 and schema.check(field "df", DF, value.df) or nil,
+    df = model.tails > 0 and schema.check(field "df", values.DF, value.df) or nil,
   }
   local p = #component.mean
   if p == 0 then fail("%s is empty", field "mean") end
@@ -107,17 +98,6 @@ local function read_component(value, g, model, first)
   return component
 end
 
----@param a any
----@param b any
----@return boolean
-local function is_equal(a, b)
-  if type(a) ~= "table" then return a == b or is_close(a, b, math.abs(a) + math.abs(b)) end
-  for i = 1, #a do
-    if not is_equal(a[i], b[i]) then return false end
-  end
-  return true
-end
-
 ---Checks what the model shares outright. Its other constraints depend on the units.
 ---@param components dpwb.Component[]
 ---@param model dpwb.Model
@@ -131,7 +111,7 @@ local function check_shared(components, model)
   }
   for g, component in ipairs(components) do
     for _, key in ipairs(KEYS) do
-      if is_shared[key] and not is_equal(component[key], components[1][key]) then
+      if is_shared[key] and not values.is_near(component[key], components[1][key]) then
         local field = model.structure == "eigen" and key == "noise" and "covariance" or key
         fail('components 1 and %d differ in "%s", which model %s shares', g, field, model.name)
       end
@@ -139,19 +119,16 @@ local function check_shared(components, model)
   end
 end
 
----Weights that were rounded for print, such as three of 0.33, are made to sum to 1.
 ---@param components dpwb.Component[]
 ---@param total number what the noise leaves
 local function check_weights(components, total)
-  local sum = 0.0
-  for _, component in ipairs(components) do
-    sum = sum + component.weight
+  local weights = {}
+  for g, component in ipairs(components) do
+    weights[g] = component.weight
   end
-  if math.abs(sum - total) > 0.011 then
-    fail("the components' weights sum to %g, not to %g", sum, total)
-  end
-  for _, component in ipairs(math.abs(sum - 1) > 1e-9 and components or {}) do
-    component.weight = component.weight / sum
+  values.normalize("the components' weights", weights, total)
+  for g, component in ipairs(components) do
+    component.weight = weights[g]
   end
 end
 

@@ -2,6 +2,7 @@
 local Fit = require "dpwb.mixture.object"
 local background = require "dpwb.mixture.background"
 local fail = require "dpwb.fail"
+local lists = require "dpwb.lists"
 local native = require "dpwb.native.mixture"
 local parameters = require "dpwb.mixture.parameters"
 local schema = require "dpwb.schema"
@@ -49,7 +50,7 @@ local function from_labels(labels, data)
   local outlier = data.noise and background.find_label(levels)
   if #levels == 0 then fail "`initial` has no label that is not missing" end
   if #levels == 1 and outlier then fail "`initial` has no label but that of the noise" end
-  if not (data.known or outlier) or #levels > 1000 then
+  if not (data.known or outlier or data.fixed) or #levels > 1000 then
     return { groups = #levels, labels = codes }
   end
   local map, is_taken, groups = {}, {}, data.known_classes or 0
@@ -58,7 +59,8 @@ local function from_labels(labels, data)
       map[pair.level], is_taken[pair.class] = pair.class, true
     end
   end
-  for k = 1, #levels do
+  local order = lists.up_to(#levels)
+  for _, k in ipairs(data.fixed and lists.sort_by(order, levels) or order) do
     groups = groups + ((map[k] or k == outlier) and 0 or 1)
     map[k] = map[k] or groups
   end

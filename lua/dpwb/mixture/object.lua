@@ -3,6 +3,8 @@ local Diagonal = require "dpwb.diagonal"
 local background = require "dpwb.mixture.background"
 local cells = require "dpwb.mixture.cells"
 local fields = require "dpwb.fields"
+local fixed = require "dpwb.mixture.fixed"
+local held = require "dpwb.mixture.held"
 local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
 local native = require "dpwb.native.prediction"
@@ -15,6 +17,7 @@ local topics = require "dpwb.topics"
 local training = require "dpwb.mixture.training"
 local types = require "dpwb.serialize.types"
 local unmeasured = require "dpwb.mixture.unmeasured"
+local values = require "dpwb.mixture.values"
 
 ---Tables, strings, numbers, booleans and native sequences, with no metatables and no functions.
 ---@class dpwb.FitState
@@ -33,6 +36,7 @@ local unmeasured = require "dpwb.mixture.unmeasured"
 ---@field trace? dpwb.Sequence
 ---@field on_edge? string[]
 ---@field prior? dpwb.MixturePrior
+---@field fixed? dpwb.Fixed
 ---@field data? dpwb.Training
 ---@field sizes? number[] of a loaded fit
 ---@field calibration? dpwb.Calibration|false made when first needed; false if it cannot be
@@ -57,6 +61,7 @@ local unmeasured = require "dpwb.mixture.unmeasured"
 ---@field iterations? integer
 ---@field trace? dpwb.Sequence
 ---@field converged? boolean
+---@field fixed? dpwb.Fixed
 ---@field prior? dpwb.MixturePrior
 local Fit = { __name = "dpwb.Fit", __optional = { "status", "reason", "column" } }
 
@@ -102,6 +107,7 @@ topics.describe(Fit, {
     { "converged", "Whether the run met its tolerance." },
     { "iterations", "The number of iterations of the winning run." },
     { "trace", "The log-likelihood after each of them; under a prior, the objective." },
+    { "fixed", "The parameters that were held, if any, as a value for that option." },
     { "prior", "The prior, if there is one, as a value for that option with no part left out." },
     {
       "starts",
@@ -127,10 +133,10 @@ print(fit.bic, fit.sizes, fit.components[1].mean)]],
 -- A covariance of more columns than this is formed only when it is read.
 local MOST_EAGER_COLUMNS = 100
 
----@param values any[]
+---@param list any[]
 ---@return any[]
-local function printable_copy(values)
-  return setmetatable(lists.copy(values), text.LIST)
+local function printable_copy(list)
+  return setmetatable(lists.copy(list), text.LIST)
 end
 
 ---@param component dpwb.Component
@@ -179,6 +185,7 @@ Fit.__cached = LAZY
 function LAZY.components(state)
   local components = powers.untransformed_components(state.mixture)
   parameters.rescale(components, state.center, state.scale)
+  if state.fixed then held.restore(components, state.fixed, state.mixture) end
   unmeasured.name(components, state)
   local weights = background.weights(state)
   components.background = nil
@@ -246,7 +253,8 @@ function Fit.from_state(state)
     count = state.count and (math.tointeger(state.count) or state.count),
     entropy = state.entropy,
     trace = state.trace,
-    prior = state.prior and prior.copy(state.prior),
+    prior = values.copy(state.prior),
+    fixed = values.copy(state.fixed),
     iterations = state.trace and #state.trace,
     converged = state.cell.status and state.cell.status == "ok",
   }
@@ -280,6 +288,7 @@ function Fit.new(cell, estimate, data, on_edge)
     trace = estimate.trace,
     on_edge = on_edge,
     prior = data.prior,
+    fixed = data.fixed,
     data = data,
   }
 end
@@ -356,6 +365,7 @@ function Fit:__tostring()
     models.in_words(cells.model(self)),
   }
   if self.prior then table.insert(lines, prior.in_words(self._state.prior)) end
+  if self.fixed then table.insert(lines, fixed.in_words(self._state.fixed)) end
   if self.noise then table.insert(lines, background.in_words(self.noise)) end
   if self.loglik then table.insert(lines, score_line(self)) end
   if self.starts and self.starts > 1 then

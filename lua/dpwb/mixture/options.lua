@@ -117,6 +117,12 @@ options.fitting = {
       .. "a fit. A table may set its rows, variance, step and shrinkage.",
   },
   {
+    "fixed",
+    schema.table,
+    "Parameters to hold, by their names in a component and in the data's units. Each is a list with "
+      .. 'a value or false for each group; for all groups, df may be a number and weight "equal".',
+  },
+  {
     "initial",
     START,
     "Runs once, with no search, from these labels, this posterior or this fit; or from what this "

@@ -75,7 +75,7 @@ end
 function parameters.rescale(components, shift, factor)
   for _, own in ipairs(components) do
     for j, by in ipairs(factor) do
-      own.mean[j] = shift[j] + by * own.mean[j]
+      if own.mean then own.mean[j] = shift[j] + by * own.mean[j] end
       if own.noise then own.noise[j] = own.noise[j] * by * by end
       for k, value in ipairs(own.loadings and own.loadings[j] or {}) do
         own.loadings[j][k] = value * by

@@ -1,5 +1,4 @@
 -- The `prior` option: rows that every group has beside its own. docs/methods.md has the formulas.
-local lists = require "dpwb.lists"
 local native = require "dpwb.native.prior"
 local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
@@ -86,18 +85,6 @@ function prior.native(own, scale)
     shrinkage = own.shrinkage,
     variance = sequence.numbers(variance),
     blur = sequence.numbers(blur),
-  }
-end
-
----A copy for users, who may change it.
----@param own dpwb.MixturePrior
----@return dpwb.MixturePrior
-function prior.copy(own)
-  return {
-    rows = own.rows,
-    shrinkage = own.shrinkage,
-    variance = own.variance and lists.copy(own.variance),
-    step = own.step and lists.copy(own.step),
   }
 end
 

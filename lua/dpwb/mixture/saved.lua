@@ -5,6 +5,7 @@ local criteria = require "dpwb.mixture.criteria"
 local csv = require "dpwb.data.csv"
 local fail = require "dpwb.fail"
 local files = require "dpwb.files"
+local fixed = require "dpwb.mixture.fixed"
 local given = require "dpwb.mixture.given"
 local json = require "dpwb.native.json"
 local parameters = require "dpwb.mixture.parameters"
@@ -70,6 +71,7 @@ local function fitted_part(fit)
   local part = { count = state.count, entropy = state.entropy, sizes = fit.sizes }
   part.parameter_count = state.cell.parameter_count
   part.prior = state.prior
+  part.fixed = state.fixed
   part.converged, part.is_df_held = state.cell.status == "ok", state.cell.is_df_held
   for _, key in ipairs(SCORES) do
     part[key] = state.cell[key]
@@ -170,6 +172,7 @@ local function read_fitted_part(part, state)
     cell.parameter_count = field(part, "parameter_count", schema.integer { least = 0 })
   end
   state.prior = part.prior and prior.check(field(part, "prior", schema.table), #state.columns)
+  state.fixed = part.fixed and fixed.read(field(part, "fixed", schema.table), #state.columns)
   state.count = field(part, "count", schema.number { above = 0, most = 1e15 })
   state.entropy = field(part, "entropy", schema.number())
   state.sizes = list_field(part, "sizes", #background.weights(state), { least = 0 })

@@ -3,6 +3,7 @@ local Fit = require "dpwb.mixture.object"
 local cells = require "dpwb.mixture.cells"
 local criteria = require "dpwb.mixture.criteria"
 local fail = require "dpwb.fail"
+local fixed = require "dpwb.mixture.fixed"
 local initial = require "dpwb.mixture.initial"
 local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
@@ -180,9 +181,12 @@ end
 function search.run(x, data, chosen, options)
   local self = { data = data, options = options, cells = {}, estimates = {} }
   local implied, jobs = nil, {}
+  options.factors = options.factors or fixed.factors(data.fixed)
   if options.initial then
     implied, self.start_for = initial.read(options.initial, x, data)
   end
+  local listed = fixed.groups(data.fixed)
+  implied = implied or listed and math.max(listed, data.known_classes or 1)
   local factors = factors_range(options, chosen, #data.names)
   for _, groups in ipairs(groups_range(options.groups, implied, data)) do
     for _, model in ipairs(chosen) do

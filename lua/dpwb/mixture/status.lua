@@ -39,6 +39,7 @@ local MEANINGS = {
   too_many_groups = { "not_estimable", "there are more groups than distinct rows" },
   too_many_factors = { "not_estimable", "the data's {columns} can support at most {factors}" },
   too_little_data = { "not_estimable", "the model needs at least {needed} that differ" },
+  not_holdable = { "not_estimable", "the fixed values do not suit it: {why}" },
   too_many_columns = {
     "not_estimable",
     ("full covariances take at most %s; use a factor model"):format(
@@ -59,6 +60,7 @@ function status.explain(result, names)
     return meaning[1], "a factor model needs at least 4 columns"
   end
   local facts = {
+    why = result.why,
     column = result.column and ('"%s"'):format(text.clean(names[result.column])),
     needed = text.count(result.needed or 0, "row"),
     columns = text.count(#names, "column"),

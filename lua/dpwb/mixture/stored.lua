@@ -20,6 +20,7 @@ local Prediction = require "dpwb.mixture.prediction"
 ---@field known? dpwb.Sequence each row's position in `classes`, or false
 ---@field classes? dpwb.Label[]
 ---@field prior? dpwb.MixturePrior
+---@field fixed? dpwb.Fixed
 ---@field noise? {volume: number?}
 
 ---@class dpwb.StoredFit
@@ -49,6 +50,7 @@ local store_rows = once_each(function(data)
     known = data.known,
     classes = data.classes,
     prior = data.prior,
+    fixed = data.fixed,
     noise = data.noise,
   }
 end)
@@ -62,6 +64,7 @@ local restore_rows = once_each(function(rows)
   options.keeps_columns = true
   options.transform = rows.transform
   options.prior = rows.prior
+  options.fixed = rows.fixed
   options.noise = rows.noise
   return training.new(Frame.new(rows.names, rows.columns), options)
 end)

@@ -5,6 +5,11 @@ local text = require "dpwb.text"
 
 local values = {}
 
+---Numbers that differ by less than this, relatively, may be one that was rounded for print.
+values.PRINTED = 1e-6
+
+values.DF = schema.number { least = 0.5, most = 100000 }
+
 ---A checked copy of a list of numbers. One number stands for a list of equal ones.
 ---@param what string
 ---@param value any
@@ -57,6 +62,63 @@ function values.check_keys(value, keys, owner)
       fail("%s has the unknown field %s%s", owner, schema.show(key), schema.suggestion(key, keys))
     end
   end
+end
+
+---@param what string
+---@param matrix number[][]
+function values.check_symmetric(what, matrix)
+  for i, row in ipairs(matrix) do
+    for j = 1, i - 1 do
+      local size = math.sqrt(math.abs(row[i])) * math.sqrt(math.abs(matrix[j][j]))
+      if math.abs(row[j] - matrix[j][i]) > values.PRINTED * size then
+        fail("%s is not symmetric", what)
+      end
+    end
+  end
+end
+
+---Probabilities that were rounded for print, such as three of 0.33, are made to sum to 1.
+---@param what string in the plural
+---@param list number[]
+---@param total number what they should sum to as they are given
+function values.normalize(what, list, total)
+  local sum = 0.0
+  for _, item in ipairs(list) do
+    sum = sum + item
+  end
+  if math.abs(sum - total) > 0.011 then fail("%s sum to %g, not to %g", what, sum, total) end
+  for i, item in ipairs(math.abs(sum - 1) > 1e-9 and list or {}) do
+    list[i] = item / sum
+  end
+end
+
+---Of two numbers or nested lists, either of which may be nil.
+---@param a any
+---@param b any
+---@param slack? number relative; by default what printing loses
+---@return boolean
+function values.is_near(a, b, slack)
+  if a == b or not (a and b) then return a == b end
+  if type(a) == "number" then
+    return math.abs(a - b) <= (slack or values.PRINTED) * (math.abs(a) + math.abs(b))
+  end
+  for i = 1, math.max(#a, #b) do
+    if not values.is_near(a[i], b[i], slack) then return false end
+  end
+  return true
+end
+
+---A copy that shares no table with the value.
+---@generic T
+---@param value T
+---@return T
+function values.copy(value)
+  if type(value) ~= "table" then return value end
+  local copy = {}
+  for key, item in pairs(value) do
+    copy[key] = values.copy(item)
+  end
+  return copy
 end
 
 return values

@@ -6,6 +6,7 @@
 #include "mixture/covariance/heywood.h"
 #include "mixture/covariance/scales.h"
 #include "mixture/covariance/structure.h"
+#include "mixture/model/held.h"
 #include "numeric/linalg.h"
 #include <math.h>
 #include <string.h>
@@ -196,6 +197,9 @@ static void update(const Workspace *space, const CovariancePoint *from, StepKind
   Expectations e = expectations_in(space, to);
   for (int g = 0; g < model->groups; g++) expect_factors(&e, from, g);
   fit_loadings(model, &e, from, to);
+  // The noise is fitted about held loadings.
+  const double *held = space->held.covariances;
+  held_copy(held, to->groups * ellipsoid_size(to), held, to->covariances);
   for (int g = 0; g < model->groups; g++) find_residuals(&e, from, to, g);
   if (kind == STEP_FIRST && model->shape != LEVEL_NONE) even_out(&e, space->problem->variance);
   scales_fit(model, (int)e.p, to->weights, e.targets, STEP_ROUNDS, e.fitted, e.work);

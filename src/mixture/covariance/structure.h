@@ -22,6 +22,7 @@ typedef struct {
   const Problem *problem;
   const Model *model;
   double *work;
+  Ellipsoids held; // NaN where a parameter is free; all zero if none is held
 } Workspace;
 
 typedef struct {

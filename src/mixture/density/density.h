@@ -34,6 +34,9 @@ typedef struct {
 typedef struct {
   const Problem *problem;
   const Model *model;
+  // NULL, or the term's parameters with NaN for the free ones. The driver keeps the others at these
+  // values, and `update` must give the free ones their maximum under that condition.
+  double *held;
   // `open` may set the rest.
   void *state;
   size_t memory_size;    // of each TermPoint's memory

@@ -1,5 +1,6 @@
 #include "mixture/density/table.h"
 
+#include "mixture/model/held.h"
 #include <string.h>
 
 // A row for each density, which its own file defines.
@@ -60,7 +61,7 @@ double model_parameter_count(const Model *model) {
   double count = 0;
   for (const Term *term = form.terms; term < form.terms + form.term_count; term++)
     count += term->density->count_parameters(term, model);
-  return count;
+  return model->held ? count - model->held->count : count;
 }
 
 FitStatus model_check(Model *model, const Problem *problem) {

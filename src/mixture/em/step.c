@@ -1,6 +1,7 @@
 #include "mixture/em/step.h"
 
 #include "mixture/density/table.h"
+#include "mixture/model/held.h"
 #include <string.h>
 
 static const Density *density_of(const Stepper *stepper, int term) {
@@ -11,6 +12,7 @@ static void open_estimators(Stepper *stepper, Arena *arena, const Problem *probl
   for (int t = 0; t < stepper->form.term_count; t++) {
     Estimator *estimator = &stepper->estimators[t];
     *estimator = (Estimator){.problem = problem, .model = &stepper->model, .opening_steps = 1};
+    estimator->held = held_values(&stepper->model, &stepper->form.terms[t]);
     if (density_of(stepper, t)->open)
       density_of(stepper, t)->open(arena, &stepper->form.terms[t], estimator);
     if (estimator->opening_steps > stepper->opening_steps)
@@ -62,6 +64,9 @@ void step_from(const Stepper *stepper, const Iterate *from, Step step, Iterate *
     const Estimator *estimator = &stepper->estimators[t];
     if (step.cycle == CYCLE_SECOND && !estimator->has_second_cycle) continue;
     density_of(stepper, t)->update(estimator, &from->point.terms[t], step, &to->point.terms[t]);
+    // Held parameters' coordinates are not read, and at rest they do not mislead extrapolation.
+    held_copy(estimator->held, stepper->form.terms[t].size, from->point.terms[t].coordinates,
+              to->point.terms[t].coordinates);
   }
   for (int t = 0; t < stepper->form.term_count && step.kind == STEP_BOLD; t++)
     if (density_of(stepper, t)->venture)
@@ -87,8 +92,12 @@ static FitStatus realize_term(const Stepper *stepper, const Iterate *previous, S
 FitStatus step_realize(const Stepper *stepper, const Iterate *previous, StepKind kind,
                        Iterate *iterate) {
   FitStatus status = FIT_SOUND;
-  for (int t = 0; t < stepper->form.term_count && fit_is_sound(status); t++)
-    status = realize_term(stepper, previous, kind, t, &iterate->point.terms[t]);
+  for (int t = 0; t < stepper->form.term_count && fit_is_sound(status); t++) {
+    TermPoint *own = &iterate->point.terms[t];
+    const double *held = stepper->estimators[t].held;
+    status = realize_term(stepper, previous, kind, t, own);
+    held_copy(held, own->term.size, held, own->parameters);
+  }
   if (fit_is_sound(status) && !point_prepare(&iterate->point)) return fit_flaw(FIT_COLLAPSED);
   for (int t = 0; t < stepper->form.term_count && fit_is_sound(status); t++)
     status = check_term(stepper, iterate, t, density_of(stepper, t)->check_parameters);

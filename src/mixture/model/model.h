@@ -50,6 +50,7 @@ typedef struct {
   int borrowers;
   int factors;                 // 0 for an eigen structure
   const ConjugatePrior *prior; // NULL for maximum likelihood
+  const struct Held *held;     // NULL if every parameter is free
 } Model;
 
 // How many values of a parameter there are among so many groups.

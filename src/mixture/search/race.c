@@ -8,14 +8,13 @@ void race_open(Race *race, Arena *arena) {
   const Model *model = &race->candidate->model;
   race->stream = stream_split(&round->stream, model_identity(model));
   race->em = em_new(race->run, arena, round->problem, model, round->options.max_iterations);
+  if (race->candidate->is_searched && round->views)
+    race->matcher = matcher_new(race->run, arena, round->problem, model);
 }
 
-void race_enter(Race *race, Start start, bool is_independent) {
+static void run_start(Race *race, Start start, bool is_independent) {
   const Round *round = race->round;
   Optimum *best = race->best;
-  int turn = race->turn++;
-  if (turn % round->tasks != race->task || race->status) return;
-  if (race->candidate->is_searched) start.stream = stream_split(&race->stream, turn);
   EmOptions options = round->options;
   options.bar = optimum_objective(best) + SAME_OPTIMUM;
   options.is_given = !race->candidate->is_searched && !options.is_raced;
@@ -27,6 +26,17 @@ void race_enter(Race *race, Start start, bool is_independent) {
   if (best->origin_labels && round->views)
     optimum_set_origin(best, &start, round->problem->rows.data.rows);
   race->has_improved = true;
+}
+
+void race_enter(Race *race, Start start, bool is_independent) {
+  int turn = race->turn++;
+  if (turn % race->round->tasks != race->task || race->status) return;
+  if (race->candidate->is_searched) start.stream = stream_split(&race->stream, turn);
+  const Mixture *matched = NULL;
+  race->status = matcher_run(race->run, &race->matcher, &start, &matched);
+  if (matched)
+    run_start(race, (Start){.warm_start = matched, .stream = start.stream}, is_independent);
+  if (!race->status) run_start(race, start, is_independent && !matched);
 }
 
 Status race_close(Race *race, int32_t *work) {

@@ -1,6 +1,7 @@
 // One task of a search: some starts for one model, each racing the best before it.
 #pragma once
 
+#include "mixture/search/matcher.h"
 #include "mixture/search/optimum.h"
 #include "mixture/search/pool.h"
 
@@ -49,6 +50,7 @@ typedef struct {
   int task;      // which of the candidate's tasks this is
   // race_open sets the rest.
   Em *em;
+  Matcher matcher;
   Status status;
   int turn;
   bool has_improved;

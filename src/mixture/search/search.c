@@ -155,6 +155,15 @@ static const Mixture *in_search_order(const Search *search, const Mixture *mixtu
   return sorted;
 }
 
+static const Held *hold_in_search_order(const Search *search, const Held *given) {
+  Held *held = arena_alloc(search->arena, 1, sizeof *held);
+  const Mixture *sorted = in_search_order(search, &given->mixture);
+  if (search->arena->failed) return given;
+  *held = *given;
+  held->mixture = *sorted;
+  return held;
+}
+
 // The request's candidate, which is new unless an equivalent one has it. NULL if it is not
 // estimable.
 static const Candidate *enter_request(Search *search, FitRequest *request) {
@@ -166,6 +175,7 @@ static const Candidate *enter_request(Search *search, FitRequest *request) {
     if (model_equal(&rounds->candidates[i].model, &model)) return &rounds->candidates[i];
 
   Form form = model_form(&model);
+  if (model.held) model.held = hold_in_search_order(search, model.held);
   Start initial = request->initial;
   initial.stream = stream_split(&search->options->stream, STREAM_GIVEN);
   if (initial.warm_start) initial.warm_start = in_search_order(search, initial.warm_start);
@@ -194,7 +204,7 @@ static Status report_mixture(const Search *search, const Mixture *found, int kep
   mixture_permute_columns(&unsorted, found, columns);
   mixture_order_by_weight(found, kept, groups);
   mixture_pick(&unsorted, groups, form->groups, reported->values);
-  return loadings_turn_to_axes(search->run, reported);
+  return STATUS_OK;
 }
 
 static Status answer_request(const Search *search, const Candidate *candidate, Arena *arena,
@@ -218,7 +228,14 @@ static Status answer_request(const Search *search, const Candidate *candidate, A
   request->parameter_count = candidate->parameter_count;
   bool has_order = request->initial.warm_start || request->initial.memberships.posterior;
   int kept = has_order ? request->model.groups : search->summary->whole.rows.known_classes;
-  return report_mixture(search, &best->mixture, kept, &request->mixture);
+  const Held *held = request->model.held;
+  if (held && held->ordered > kept) kept = held->ordered;
+  Status status = report_mixture(search, &best->mixture, kept, &request->mixture);
+  if (!status) status = loadings_turn_to_axes(search->run, &request->mixture);
+  if (held)
+    held_copy(held->mixture.values, held->mixture.form.size, held->mixture.values,
+              request->mixture.values);
+  return status;
 }
 
 // docs/methods.md: The search.

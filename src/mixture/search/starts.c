@@ -28,7 +28,7 @@ static const double LEAST_PERTURBED = 0.05, PERTURBED_RANGE = 0.5;
 
 // The starts of each kind that a model makes in one round, at the default effort.
 typedef struct {
-  int siblings, splits, removals, exchanges, perturbations, redrawn_loadings;
+  int siblings, splits, removals, exchanges, perturbations, redrawn_loadings, swaps;
 } Restarts;
 
 static const Restarts ORDINARY = {
@@ -38,7 +38,8 @@ static const Restarts CONTENDER = {.siblings = 4,
                                    .removals = 4,
                                    .exchanges = 7,
                                    .perturbations = 4,
-                                   .redrawn_loadings = 6};
+                                   .redrawn_loadings = 6,
+                                   .swaps = 6};
 
 // A race, with room for the starts that moves make.
 typedef struct {
@@ -238,6 +239,21 @@ static void enter_redrawn_loadings(Starter *s, int count) {
   }
 }
 
+// Two groups change places, and so take each other's held values.
+static void enter_swaps(Starter *s, int count) {
+  const Mixture *from = &s->own->best.mixture;
+  int groups = from->form.groups, first = s->rows->known_classes, choices = groups - first;
+  for (int k = 0; k < count && k < choices * (choices - 1); k++) {
+    int a = (int)stream_below(&s->race.stream, choices);
+    int b = (a + 1 + (int)stream_below(&s->race.stream, choices - 1)) % choices;
+    for (int g = 0; g < groups; g++) s->picks[g] = g;
+    s->picks[first + a] = first + b;
+    s->picks[first + b] = first + a;
+    Mixture swapped = mixture_pick(from, s->picks, groups, s->values[0]);
+    enter_warm(s, &swapped, NULL);
+  }
+}
+
 // docs/methods.md: The search.
 static void enter_neighbours(Starter *s) {
   const Candidate *own = s->own;
@@ -256,6 +272,7 @@ static void enter_neighbours(Starter *s) {
     enter_exchanges(s, at_effort(s, restarts.exchanges));
   enter_perturbations(s, at_effort(s, restarts.perturbations));
   if (own->model.factors) enter_redrawn_loadings(s, at_effort(s, restarts.redrawn_loadings));
+  if (s->race.matcher.held) enter_swaps(s, at_effort(s, restarts.swaps));
 }
 
 // Where the sample's optimum fails on all the rows, or there is none, other models' stand in.

@@ -2,6 +2,7 @@
 
 #include "mixture/density/elliptical/distances.h"
 #include "mixture/density/elliptical/estimate.h"
+#include "mixture/model/held.h"
 #include <math.h>
 
 // A conditional variance below this fraction of its column's bulk variance has collapsed.
@@ -52,8 +53,23 @@ static double rows_needed(const Model *model, int columns) {
              : 3;
 }
 
+// Whether a group's covariance or noise is held, so that it cannot shrink.
+static bool has_held_spread(const Model *model, int group) {
+  if (!model->held) return false;
+  Ellipsoids held = ellipsoids_of(&model->held->mixture);
+  return !isnan(*ellipsoid_covariance(&held, group));
+}
+
+static bool holds_any_covariance(const Model *model) {
+  if (!model->held) return false;
+  Ellipsoids held = ellipsoids_of(&model->held->mixture);
+  for (size_t i = 0; i < held.groups * ellipsoid_size(&held); i++)
+    if (!isnan(held.covariances[i])) return true;
+  return false;
+}
+
 static double rows_needed_in_all(const Model *model, int columns) {
-  if (model->prior) return model->groups;
+  if (model->prior || holds_any_covariance(model)) return model->groups;
   double groups = model->groups, span = model_is_dense(model) ? columns : model->factors + 1;
   double each = (groups - model->borrowers) * rows_needed(model, columns) + model->borrowers;
   return fmax(each, groups + fmax(span, groups - 1));
@@ -84,7 +100,8 @@ void elliptical_find_lenders(const Problem *problem, const Model *model, int *le
 
 FitStatus elliptical_check_model(const Problem *problem, Model *model) {
   int p = model->blocks->numbers;
-  model->borrowers = count_borrowers(problem, rows_needed(model, p));
+  model->borrowers =
+      holds_any_covariance(model) ? 0 : count_borrowers(problem, rows_needed(model, p));
   double spare = p - model->factors, needed = rows_needed_in_all(model, p);
   if (model->factors && (spare < 0 || spare * spare <= p + model->factors))
     return fit_flaw(FIT_TOO_MANY_FACTORS);
@@ -194,7 +211,7 @@ FitStatus elliptical_check_maximum(const Estimator *estimator, const TermPoint *
   if (model_components(model) == 1) return FIT_SOUND;
   double needed = rows_needed(model, p), most_rows = 0;
   for (int g = 0; g < model->groups; g++) {
-    if (tallies[state->lenders[g]].rows < needed - HALF_A_ROW)
+    if (tallies[state->lenders[g]].rows < needed - HALF_A_ROW && !has_held_spread(model, g))
       return fit_lacks_rows(FIT_TOO_FEW_ROWS, needed);
     most_rows = fmax(most_rows, tallies[g].rows);
   }
@@ -202,7 +219,8 @@ FitStatus elliptical_check_maximum(const Estimator *estimator, const TermPoint *
   pool_conditional_variances(point, pooled, pooled + p);
   FitStatus status = FIT_SOUND;
   for (int g = 0; g < model->groups && fit_is_sound(status); g++) {
-    if (state->lenders[g] != g || is_given(estimator, point, g)) continue;
+    if (state->lenders[g] != g || is_given(estimator, point, g) || has_held_spread(model, g))
+      continue;
     // Variances that all groups share rest on the rows of the largest.
     double evidence = has_own_variances(model) ? tallies[g].rows : most_rows;
     status = check_thinness(estimator, point, g, evidence, pooled);

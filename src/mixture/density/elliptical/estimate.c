@@ -29,7 +29,8 @@ void elliptical_open(Arena *arena, const Term *term, Estimator *estimator) {
   state->lenders = arena_alloc(arena, model->groups, sizeof(int));
   if (state->lenders) elliptical_find_lenders(estimator->problem, model, state->lenders);
   state->prior = elliptical_new_prior(arena, term, estimator);
-  if (model->prior) {
+  if (estimator->held) state->space.held = ellipsoids_in(term, estimator->held, NULL);
+  if (model->prior || model->held) {
     state->evidence = arena_alloc(arena, model->groups, sizeof(Tally));
     state->shares = arena_doubles(arena, model->groups);
   }
@@ -151,7 +152,8 @@ static void center_low_rank(const Term *term, const double *projector, double pe
 // docs/methods.md: Gaussian and t components.
 void elliptical_center(const Estimator *estimator, TermPoint *point, int group, double mass,
                        Cycle next) {
-  const ConjugatePrior *prior = ((const EllipticalState *)estimator->state)->prior;
+  const EllipticalState *state = estimator->state;
+  const ConjugatePrior *prior = state->prior;
   const Term *term = &point->term;
   const Factored *factored = point->cache;
   Ellipsoids sums = ellipsoids_in(term, point->statistics, NULL);
@@ -163,7 +165,9 @@ void elliptical_center(const Estimator *estimator, TermPoint *point, int group, 
     mass += prior->shrinkage;
   }
   double per_row = 1 / count;
-  double pull = next == CYCLE_SECOND ? 0 : mass * per_row;
+  bool does_mean_stay = next == CYCLE_SECOND ||
+                        (estimator->held && !isnan(*ellipsoid_mean(&state->space.held, group)));
+  double pull = does_mean_stay ? 0 : mass * per_row;
   for (int j = 0; j < term->columns; j++) step[j] /= mass;
   if (term->is_dense)
     center_dense(term->columns, per_row, pull, step, moments);
