@@ -169,7 +169,7 @@ end
 ---@return dpwb.Noise?
 function background.describe(state)
   if not background.is_in(state) then return nil end
-  local own = parameters.unpack(state.mixture).background
+  local own = assert(parameters.unpack(state.mixture).background)
   local low, high, widths = setmetatable({}, text.LIST), setmetatable({}, text.LIST), {}
   for j, scale in ipairs(state.scale) do
     widths[j] = scale * own.width[j]
@@ -200,7 +200,7 @@ end
 ---@return table?
 function background.document(mixture)
   if not mixture.blocks.background then return nil end
-  local own = parameters.unpack(mixture).background
+  local own = assert(parameters.unpack(mixture).background)
   return {
     weight = own.background_weight,
     low = own.low,
@@ -254,7 +254,7 @@ end
 ---file the groups' weights sum to 1 as they are.
 ---@param part table
 ---@param blocks dpwb.Blocks
----@param components dpwb.Component[]
+---@param components dpwb.Components
 ---@param is_saved? boolean
 ---@return number what the groups' weights must sum to
 function background.read(part, blocks, components, is_saved)

@@ -77,7 +77,7 @@ end
 
 ---The engine's components without their curves, and with their means taken back through those.
 ---@param mixture dpwb.NativeMixture
----@return dpwb.Component[]
+---@return dpwb.Components
 function powers.untransformed_components(mixture)
   local components = parameters.unpack(mixture)
   local curves = powers.extract(components)
