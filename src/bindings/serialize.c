@@ -91,7 +91,7 @@ static int checksum(lua_State *L) {
 }
 
 int open_serialize(lua_State *L) {
-  static const luaL_Reg functions[] = {{"header", push_shape},
+  static const luaL_Reg functions[] = {{"shape", push_shape},
                                        {"pack", pack},
                                        {"unpack", unpack},
                                        {"checksum", checksum},
