@@ -92,6 +92,7 @@ static double rating_step(const Problem *sample, int column) {
   return high - low < MOST_STEPS * step ? step : 0;
 }
 
+// docs/methods.md: The prior.
 Status spread_find(Run *run, const Problem *sample, Spread *spreads) {
   SCOPED Arena arena = {0};
   int p = rows_numbers(&sample->rows);

@@ -188,6 +188,23 @@ t.test("typicality holds the same values, also from a file or a checkpoint", fun
   end
 end)
 
+t.test("held weights divide what the noise leaves, also beside powers and a prior", function()
+  dpwb.seed(4)
+  local rows = t.matrix(220, 2, function(i)
+    return i > 200 and 60 * math.random() or (i > 50 and 30 or 10) + dpwb.random.normal()
+  end)
+  local options = { model = "VVV", noise = true, transform = "power", prior = true }
+  options.fixed = { weight = { 0.25, 0.75 } }
+  local fit = mixture.fit(rows, options)
+  summit.check_rising(fit.trace)
+  t.near(fit.sizes, { 50, 150, 20 }, 3)
+  t.near(fit.components[1].weight, 0.25 * (1 - fit.noise.weight), 1e-12)
+  options.fixed = { mean = { { 10, 10 } } }
+  t.fails(function()
+    mixture.fit(rows, options)
+  end, 'cannot hold "mean" with')
+end)
+
 t.test("what cannot be held gets a clear error", function()
   local x = dpwb.data.example "faithful"
   local unit, tilted = { { 1, 0 }, { 0, 1 } }, { { 1, 0.5 }, { 0.5, 1 } }

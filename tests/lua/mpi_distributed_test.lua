@@ -61,6 +61,15 @@ x:with("index", function(_, i) return i end):write_csv "-"]]
   contains(output, testing.read(ALL))
 end)
 
+test("a prior and held values give the same bits on a distributed frame", function()
+  local output = as_plain [[
+local fixed = { mean = { false, { 1, 0, 3 } }, weight = { 0.4, 0.6 } }
+local options = { model = "VEV", prior = true, fixed = fixed, starts = 1, max_iterations = 10 }
+local fit = dpwb.mixture.fit(frame:select { "V1", "score", "holed" }, options)
+print(fit, ("%a %a"):format(fit.loglik, fit.prior.variance[3]))]]
+  contains(output, "held at given values")
+end)
+
 test("EM on a distributed frame has the bits of EM on a plain one", function()
   as_plain [[
 local grid = dpwb.mixture.grid(x, { models = { "VVV", "EII" }, groups = { 2, 3 }, starts = 2 })

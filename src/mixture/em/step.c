@@ -89,6 +89,7 @@ static FitStatus realize_term(const Stepper *stepper, const Iterate *previous, S
   return FIT_SOUND;
 }
 
+// docs/methods.md: Held parameters.
 FitStatus step_realize(const Stepper *stepper, const Iterate *previous, StepKind kind,
                        Iterate *iterate) {
   FitStatus status = FIT_SOUND;

@@ -16,6 +16,7 @@ Matcher matcher_new(const Run *run, Arena *arena, const Problem *problem, const 
                    .picks = arena_alloc(arena, model->groups, sizeof(int))};
 }
 
+// docs/methods.md: Held parameters.
 Status matcher_run(Run *run, Matcher *matcher, const Start *start, const Mixture **matched) {
   *matched = NULL;
   if (!matcher->held) return STATUS_OK;

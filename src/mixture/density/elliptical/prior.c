@@ -54,6 +54,7 @@ static void add_at_origin(const Term *term, const Precision *own, double rows, d
   }
 }
 
+// docs/methods.md: The prior.
 void elliptical_add_prior(const ConjugatePrior *prior, TermPoint *point, int group) {
   const Term *term = &point->term;
   const Precision *own = precision_of(point, group);
@@ -76,6 +77,7 @@ static double distance_to_origin(const Term *term, const Precision *own) {
   return distance;
 }
 
+// docs/methods.md: The prior.
 double elliptical_log_prior(const Estimator *estimator, const TermPoint *point) {
   const ConjugatePrior *prior = ((const EllipticalState *)estimator->state)->prior;
   if (!prior) return 0;
