@@ -172,18 +172,64 @@ t.test("a far group of many rows is not wild", function()
   t.near(fit_noise(rows, { model = "EII", groups = 2 }).noise.high[1], 1000, 1e-9)
 end)
 
-t.test("a small loose group is taken out of the noise", function()
+-- Of twelve samples, how many a search fits as well as a run from the truth does.
+local function count_found(source, model, draw)
+  local found = 0
+  for seed = 1, 12 do
+    local rows = draw(seed)
+    local is_fitted, own = pcall(fit_noise, rows, { model = model, groups = source.groups })
+    local wanted = fit_noise(rows, { model = model, initial = source }).loglik
+    found = found + (is_fitted and own.loglik > wanted - 1 and 1 or 0)
+  end
+  return found
+end
+
+t.test("a small group is taken out of heavy noise", function()
   local source = mixture.new {
     components = {
-      { weight = 0.67, mean = { 0, 0, 0 }, covariance = 1 },
-      { weight = 0.03, mean = { 12, 12, 0 }, covariance = 1.5 },
+      { weight = 0.2425, mean = { 0, 0 }, covariance = 1 },
+      { weight = 0.2425, mean = { -7, 0 }, covariance = 1 },
+      { weight = 0.015, mean = { 12, 12 }, covariance = 0.3 },
     },
-    noise = { weight = 0.3, low = -20, high = 20 },
+    noise = { weight = 0.5, low = -20, high = 20 },
   }
-  for seed = 1, 8 do
-    local found = fit_noise(source:sample(1000, { seed = seed }), { model = "VII", groups = 2 })
-    t.near(found.components[2].mean, { 12, 12, 0 }, 1)
+  assert(count_found(source, "VII", function(seed)
+    return (source:sample(1500, { seed = seed }))
+  end) >= 9)
+end)
+
+t.test("a wild cell does not hide groups that only whitening shows", function()
+  local long, components = { { 50, 49.9, 0 }, { 49.9, 50, 0 }, { 0, 0, 1 } }, {}
+  for g = 1, 4 do
+    components[g] = { weight = 0.25, mean = { 1.2 * g, -1.2 * g, 0 }, covariance = long }
   end
+  local source = mixture.new { components = components }
+  assert(count_found(source, "EEE", function(seed)
+    return rows_of(source:sample(400, { seed = seed }), function(i, j)
+      return i == 7 and j == 3 and 1e10
+    end)
+  end) >= 10)
+end)
+
+t.test("fixed weights divide what the noise leaves", function()
+  local found = fit_noise(x, { groups = 3, fixed = { weight = "equal" } })
+  t.near(found.noise.weight, fit.noise.weight, 0.01)
+  t.near(found.components[3].weight, (1 - found.noise.weight) / 3, 1e-12)
+  t.equal(found.parameter_count, fit.parameter_count - 2)
+end)
+
+t.test("the bits do not depend on the number of threads", function()
+  local path = t.file "threads.csv"
+  truth(0.3):sample(9000):write_csv(path)
+  local script = t.file(
+    "threads.lua",
+    [[local dpwb = require "dpwb"
+local options = { models = { "EII", "VVV" }, groups = { 2, 3 }, noise = true }
+dpwb.mixture.grid(dpwb.data.read_csv(arg[1]), options):frame():write_csv "-"]]
+  )
+  local one, status = t.shell(("$DPWB run --threads 1 %s %s"):format(script, path))
+  t.equal(status, 0, one)
+  t.equal((t.shell(("$DPWB run --threads 3 %s %s"):format(script, path))), one)
 end)
 
 t.test("data without noise has the plain fit, and a weight of about 0", function()

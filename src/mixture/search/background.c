@@ -15,8 +15,11 @@ enum { DRAWS = 8, ROWS_PER_LANDMARK = 10, MOST_LANDMARKS = 100 };
 // Every model takes the first. Too large a background does little harm, as the groups grow back.
 static const double FRACTIONS[] = {0.3, 0.05, 0.6, 0.15, 0.8};
 
-// A new group is this many times fewer rows than the background, at most.
-static const double MOST_DIVISION = 16;
+// A new group is centred on one of so many rows: the one whose few nearest rows are nearest.
+enum { CENTER_TRIALS = 24, CROWD = 5 };
+
+// It starts with enough rows for a covariance, or up to this many times more.
+static const double MOST_GROWTH = 4;
 
 Problem background_tame(Arena *arena, const Problem *sample) {
   Problem tame = *sample;
@@ -99,19 +102,42 @@ static int choose_row(const View *view, const int32_t *labels, int label, Stream
   return chosen;
 }
 
+// Of the background's rows: the squared distance from `center` within which `count` of them lie, or
+// all of them. `work` gets each one's, and holds as many numbers again.
+static double radius_of(const View *view, const int32_t *labels, int label, int center, int count,
+                        double *work) {
+  double *sorted = work + view->rows;
+  int members = 0;
+  for (int i = 0; i < view->rows; i++) {
+    if (labels[i] != label) continue;
+    work[i] = squared_distance(view, i, center);
+    sorted[members++] = work[i];
+  }
+  return gsl_stats_select(sorted, 1, members, (count < members ? count : members) - 1);
+}
+
+// The most crowded of some random rows with this label, or -1.
+static int choose_center(const View *view, const int32_t *labels, int label, Stream *stream,
+                         double *work) {
+  int best = -1;
+  double least = INFINITY;
+  for (int trial = 0; trial < CENTER_TRIALS; trial++) {
+    int row = choose_row(view, labels, label, stream);
+    if (row < 0) break;
+    double radius = radius_of(view, labels, label, row, CROWD, work);
+    if (radius < least) best = row;
+    least = fmin(least, radius);
+  }
+  return best;
+}
+
 bool background_recruit(const View *view, int groups, Stream *stream, int32_t *labels,
                         double *work) {
-  int center = choose_row(view, labels, groups, stream), members = 0;
+  int center = choose_center(view, labels, groups, stream, work);
   if (center < 0) return false;
-  double *distances = work, *sorted = work + view->rows;
-  for (int i = 0; i < view->rows; i++) {
-    if (labels[i] != groups) continue;
-    distances[i] = squared_distance(view, i, center);
-    sorted[members++] = distances[i];
-  }
-  double wanted = fmax(members / pow(MOST_DIVISION, stream_uniform(stream)), 2 * view->columns + 2);
-  double radius = gsl_stats_select(sorted, 1, members, (size_t)fmin(wanted, members) - 1);
+  int count = (int)((view->columns + CROWD) * pow(MOST_GROWTH, stream_uniform(stream)));
+  double radius = radius_of(view, labels, groups, center, count, work);
   for (int i = 0; i < view->rows; i++)
-    if (labels[i] == groups && distances[i] > radius) labels[i]++;
+    if (labels[i] == groups && work[i] > radius) labels[i]++;
   return true;
 }

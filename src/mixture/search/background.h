@@ -17,6 +17,6 @@ Status background_rank_rows(Run *run, const Rows *rows, const View *view, Stream
 double background_fraction(int start);
 
 // The background is labelled `groups`, and moves up by one. The new group `groups` gets those of
-// its rows that are nearest to a random one; false if it has none. `work` holds 2 numbers a row.
+// its rows that are nearest to a crowded one; false if it has none. `work` holds 2 numbers a row.
 bool background_recruit(const View *view, int groups, Stream *stream, int32_t *labels,
                         double *work);
