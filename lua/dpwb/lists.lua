@@ -27,6 +27,38 @@ function lists.up_to(count)
   return list
 end
 
+---@generic T
+---@param count integer
+---@param value T
+---@return T[]
+function lists.filled(count, value)
+  local list = {}
+  for i = 1, count do
+    list[i] = value
+  end
+  return list
+end
+
+---@param list any[]
+---@param wanted any
+---@return integer?
+function lists.position(list, wanted)
+  for i, item in ipairs(list) do
+    if item == wanted then return i end
+  end
+  return nil
+end
+
+---@param a any[]
+---@param b any[]
+---@return boolean
+function lists.are_equal(a, b)
+  for i = 1, math.max(#a, #b) do
+    if a[i] ~= b[i] then return false end
+  end
+  return true
+end
+
 ---The first of each set of equal items.
 ---@generic T
 ---@param values T[]

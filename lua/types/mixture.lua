@@ -7,6 +7,7 @@ local mixture = {}
 ---@field numbers integer
 ---@field background? {density: string, is_learned: boolean, low: dpwb.Sequence?, width: dpwb.Sequence?}
 ---@field transform? "power" of those
+---@field levels? integer[] for each further column, how many categories it has or 0
 ---@field [integer] {density: string, columns: integer}
 
 ---@class dpwb.NativeModel

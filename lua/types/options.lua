@@ -83,7 +83,7 @@
 ---@field decimal? "."|"," # The decimal mark.
 
 ---@class dpwb.GridBestOptions
----@field family? "all"|"mclust"|"teigen"|"pgmm"|"mmtfa"|("all"|"mclust"|"teigen"|"pgmm"|"mmtfa")[] # Only these families.
+---@field family? "all"|"mclust"|"teigen"|"pgmm"|"mmtfa"|"lca"|("all"|"mclust"|"teigen"|"pgmm"|"mmtfa"|"lca")[] # Only these families.
 ---@field model? string|string[] # Only these models, or "classic".
 ---@field groups? integer|integer[] # Only these numbers of groups.
 ---@field factors? integer|integer[] # Only these numbers of factors.
@@ -105,7 +105,7 @@
 ---@field standardize? boolean # Whether distances are between z-scores.
 
 ---@class dpwb.MixtureFitOptions
----@field family? "mclust"|"teigen"|"pgmm"|"mmtfa" # "mclust" (Gaussian; the default), "teigen" (t), "pgmm" (Gaussian factor analyzers) or "mmtfa" (t factor analyzers).
+---@field family? "mclust"|"teigen"|"pgmm"|"mmtfa"|"lca" # "mclust" (Gaussian; the default), "teigen" (t), "pgmm" (Gaussian factor analyzers) or "mmtfa" (t factor analyzers).
 ---@field model? string # The model's name. By default, the family's best by BIC.
 ---@field groups? integer # The number of groups. By default that of `initial` or `known`, or the best of 1 to 9 by BIC.
 ---@field factors? integer # The number of factors, for pgmm and mmtfa. By default, BIC's pick.
@@ -119,13 +119,17 @@
 ---@field initial? dpwb.Sequence|dpwb.Fit|function # Runs once, with no search, from these labels, this posterior or this fit; or from what this function of the data and the number of groups returns.
 ---@field starts? integer # The effort of the search: more starts take longer and miss fewer optima.
 ---@field seed? integer # The seed of this call, in place of the run's.
+---@field categorical? string|string[] # The columns, of text or codes, that are unordered categories; or "all". A number column of two values is one by default.
+---@field counts? string|string[] # The columns that are counts, perhaps overdispersed; or "all".
+---@field continuous? string|string[] # The columns that are plain numbers, whatever they look like; or "all".
+---@field heaps? boolean # Makes an event of a value that far too many cells hold, such as 0, a detection limit or -999.
 ---@field tolerance? number # Stops when the estimated gain in log-likelihood still to come is below this; 0 runs every iteration. By default 0.00001 for each row, held between 0.001 and 0.5.
 ---@field max_iterations? integer # The most iterations of one run.
 ---@field accelerate? boolean # false runs textbook EM or AECM.
 ---@field on_iteration? function # Called with each iteration of the winning run and its log-likelihood. Returning true stops it.
 
 ---@class dpwb.MixtureGridOptions
----@field family? "all"|"mclust"|"teigen"|"pgmm"|"mmtfa"|("all"|"mclust"|"teigen"|"pgmm"|"mmtfa")[] # The families to search: "mclust" (Gaussian; the default), "teigen" (t), "pgmm" (Gaussian factor analyzers), "mmtfa" (t factor analyzers) or "all".
+---@field family? "all"|"mclust"|"teigen"|"pgmm"|"mmtfa"|"lca"|("all"|"mclust"|"teigen"|"pgmm"|"mmtfa"|"lca")[] # The families to search: "mclust" (Gaussian; the default), "teigen" (t), "pgmm" (Gaussian factor analyzers), "mmtfa" (t factor analyzers) or "all". A table without plain numbers has the one family "lca".
 ---@field models? string|string[] # Model names, "classic" or "all". Where families share a name, write it as "mmtfa:UUC".
 ---@field groups? integer|integer[] # The numbers of groups: 1 to 9 by default, or the number of known classes.
 ---@field factors? integer|integer[] # The numbers of factors, for pgmm and mmtfa. By default 1 to 3, and then more for as long as the most wins.
@@ -139,17 +143,21 @@
 ---@field initial? dpwb.Sequence|dpwb.Fit|function # Runs once, with no search, from these labels, this posterior or this fit; or from what this function of the data and the number of groups returns.
 ---@field starts? integer # The effort of the search: more starts take longer and miss fewer optima.
 ---@field seed? integer # The seed of this call, in place of the run's.
+---@field categorical? string|string[] # The columns, of text or codes, that are unordered categories; or "all". A number column of two values is one by default.
+---@field counts? string|string[] # The columns that are counts, perhaps overdispersed; or "all".
+---@field continuous? string|string[] # The columns that are plain numbers, whatever they look like; or "all".
+---@field heaps? boolean # Makes an event of a value that far too many cells hold, such as 0, a detection limit or -999.
 ---@field tolerance? number # Stops when the estimated gain in log-likelihood still to come is below this; 0 runs every iteration. By default 0.00001 for each row, held between 0.001 and 0.5.
 ---@field max_iterations? integer # The most iterations of one run.
 ---@field accelerate? boolean # false runs textbook EM or AECM.
 ---@field checkpoint? string # A file that keeps the finished work, so that a rerun goes on where this one was stopped. One from other data or options is refused.
 
 ---@class dpwb.MixtureNewOptions
----@field components table|table[] # Each has weight, mean, and either covariance or loadings and noise; also df in a t family, and perhaps a name. A covariance is a matrix, a diagonal or one variance.
+---@field components table|table[] # Each has weight, mean, and either covariance or loadings and noise; also df in a t family, and perhaps a name. A covariance is a matrix, a diagonal or one variance. Further columns go by name in its probabilities and counts, and heaps in heaps.
 ---@field noise? table # A uniform component: its weight, and the low and high ends of its box in each column.
----@field family? "mclust"|"teigen"|"pgmm"|"mmtfa" # By default, the one that has the components' fields.
+---@field family? "mclust"|"teigen"|"pgmm"|"mmtfa"|"lca" # By default, the one that has the components' fields.
 ---@field model? string # By default, the family's most general.
----@field columns? string|string[] # The columns' names. By default V1, V2, and so on.
+---@field columns? string|string[] # The plain numbers' names. By default V1, V2, and so on.
 ---@field transform? table|table[] # A power transformation of each column, as in a fit. Only its power is needed: the origin is then 0, and the pivot 1.
 
 ---@class dpwb.MixtureSelectVariablesOptions

@@ -35,6 +35,21 @@ static Background check_background(lua_State *L, int index) {
   return background;
 }
 
+static const int32_t *check_levels(lua_State *L, int table, const Blocks *blocks, Arena *arena) {
+  int columns = blocks->numbers;
+  for (int b = 0; b < blocks->count; b++) columns += blocks->others[b].columns;
+  int32_t *levels = arena_alloc(arena, columns, sizeof *levels);
+  binding_check_arena(L, arena);
+  lua_getfield(L, table, "levels");
+  for (int j = blocks->numbers; j < columns; j++) {
+    lua_geti(L, -1, j - blocks->numbers + 1);
+    levels[j] = (int32_t)luaL_checkinteger(L, -1);
+    lua_pop(L, 1);
+  }
+  lua_pop(L, 1);
+  return levels;
+}
+
 // Those of the model at `index`.
 static const Blocks *check_blocks(lua_State *L, int index, Arena *arena) {
   Blocks *blocks = arena_alloc(arena, 1, sizeof *blocks);
@@ -53,6 +68,7 @@ static const Blocks *check_blocks(lua_State *L, int index, Arena *arena) {
     blocks->others[b] = check_block(L, table + 1);
     lua_pop(L, 1);
   }
+  if (blocks->count) blocks->levels = check_levels(L, table, blocks, arena);
   lua_pop(L, 1);
   return blocks;
 }
@@ -84,7 +100,7 @@ Mixture mixture_check(lua_State *L, int index, Arena *arena) {
 
 Rows rows_check(lua_State *L, int index, int model, Arena *arena) {
   const Blocks *blocks = check_blocks(L, model, arena);
-  Rows rows = {.data = shards_dataset(L, index, arena)};
+  Rows rows = {.data = shards_dataset(L, index, arena), .levels = blocks->levels};
   rows.weights = shards_field(L, index, "weights", rows.data.shard);
   rows.known = shards_field(L, index, "known", rows.data.shard);
   rows.known_classes = (int)field_integer(L, index, "known_classes", 0);

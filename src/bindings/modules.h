@@ -18,6 +18,7 @@ int open_prior(lua_State *L);
 int open_process(lua_State *L);
 int open_json(lua_State *L);
 
+int open_levels(lua_State *L);
 int open_mixture(lua_State *L);
 int open_search(lua_State *L);
 int open_prediction(lua_State *L);

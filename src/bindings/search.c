@@ -27,6 +27,7 @@ static const char *const STATUS_NAMES[] = {
     [FIT_TOO_MANY_GROUPS] = "too_many_groups",
     [FIT_TOO_MANY_FACTORS] = "too_many_factors",
     [FIT_TOO_LITTLE_DATA] = "too_little_data",
+    [FIT_UNIDENTIFIED] = "unidentified",
     [FIT_OUTRUN] = "no_start",
 };
 

@@ -254,7 +254,8 @@ static const double *column_constants(lua_State *L, int index, const char *key, 
   double *values = arena_doubles(arena, columns);
   binding_check_arena(L, arena);
   for (int j = 0; j < columns; j++) values[j] = fallback;
-  if (lua_getfield(L, index, key) != LUA_TNIL) read_numbers(L, lua_gettop(L), columns, values);
+  lua_Integer given = lua_getfield(L, index, key) == LUA_TNIL ? 0 : luaL_len(L, -1);
+  if (given) read_numbers(L, lua_gettop(L), given < columns ? given : columns, values);
   lua_pop(L, 1);
   return values;
 }

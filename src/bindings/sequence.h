@@ -64,5 +64,6 @@ Sequence *set_numbers(lua_State *L, const char *key, const double *values, size_
 double **columns_push(lua_State *L, size_t rows, int columns, Arena *arena);
 
 // A view of the table at `index`: {columns = number sequences, center = numbers?, scale =
-// numbers?}. It is valid while that table is on the stack.
+// numbers?}. Columns past the centres and scales are read as they are. It is valid while that table
+// is on the stack.
 Dataset dataset_check(lua_State *L, int index, Arena *arena);

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 
+// So many random rows put one in each of several ordinary groups.
 enum { LANDMARKS = 24 };
 
 // Remote rows, and known rows, each add up to this fraction to the even draw.
@@ -47,7 +48,7 @@ static void add_remoteness(void *context, Tile tile, size_t first, int count, do
   double distances[TILE_ROWS];
   int32_t nearest[TILE_ROWS] = {0};
   if (rows_have_missing(census->rows)) kernels()->fill_with_means(tile, census->zeros, tile.values);
-  for (int i = 0; i < tile.rows; i++) distances[i] = 1e100; // its square must stay finite
+  for (int i = 0; i < tile.rows; i++) distances[i] = 1e100;
   kernels()->nearest_squared(tile, census->landmarks, 0, census->landmark_count, distances,
                              nearest);
   for (int i = 0; i < count; i++) {
@@ -99,7 +100,7 @@ typedef struct {
   bool *is_drawn;
 } Lottery;
 
-// Each block has its own stream, so the draw is the same however threads and ranks share the rows.
+// Each block has its own stream, so the draw is the same however threads and ranks divide the rows.
 static Status draw_block(Run *run, void *context, size_t block, int worker) {
   (void)run, (void)worker;
   const Lottery *lottery = context;
@@ -119,14 +120,17 @@ static Status draw(Run *run, Arena *arena, const Census *census, Odds odds, Stre
   const Rows *rows = census->rows;
   size_t n = rows->data.rows;
   *drawn = (Drawn){.width = DRAWN_CELLS + rows->data.columns};
-  bool *is_drawn = arena_alloc(&scratch, n, sizeof(bool)), *next = is_drawn;
+  bool *is_drawn = arena_alloc(&scratch, n, sizeof(bool));
   if (!is_drawn) return run_out_of_memory(run);
-  Status status = parallel_for(run, NULL, divide_up(n, BLOCK_ROWS), draw_block,
-                               &(Lottery){census, odds, stream, is_drawn});
+  Status status = parallel_for(
+      run, NULL, divide_up(n, BLOCK_ROWS), draw_block,
+      &(Lottery){.census = census, .odds = odds, .stream = stream, .is_drawn = is_drawn});
   if (status) return status;
-  for (; (next = memchr(next, true, is_drawn + n - next)); next++) {
-    size_t row = next - is_drawn, row_size = drawn->width * sizeof(double);
-    double *to = buffer_reserve(&own, row_size), chance = fmin(chance_of(census, odds, row), 1);
+  for (size_t row = 0; row < n; row++) {
+    if (!is_drawn[row]) continue;
+    size_t row_size = drawn->width * sizeof(double);
+    double *to = buffer_reserve(&own, row_size);
+    double chance = fmin(chance_of(census, odds, row), 1);
     if (!to) return run_out_of_memory(run);
     if (copy_row(rows, row, odds.scale * weight_of(rows, row) / chance, to)) own.size += row_size;
   }
@@ -139,9 +143,13 @@ static Status place_landmarks(Run *run, Arena *arena, Census *census, Stream str
   Status status = draw(run, arena, census, odds, stream, &drawn);
   if (status) return status;
   census->landmark_count = (int)drawn.count;
-  double *to = census->landmarks = drawn.values;
-  for (size_t k = 0; k < drawn.count * drawn.width; k++)
-    if (k % drawn.width >= DRAWN_CELLS) *to++ = isnan(drawn.values[k]) ? 0 : drawn.values[k];
+  census->landmarks = drawn.values;
+  double *to = drawn.values;
+  for (size_t i = 0; i < drawn.count; i++)
+    for (int j = 0; j < rows_numbers(census->rows); j++) {
+      double cell = drawn.values[i * drawn.width + DRAWN_CELLS + j];
+      *to++ = isnan(cell) ? 0 : cell;
+    }
   return STATUS_OK;
 }
 
@@ -162,10 +170,14 @@ Status coreset_draw(Run *run, Arena *arena, const Rows *rows, size_t size, Strea
   double remoteness = 0, extra = EXTRA_FRACTION * (double)size;
   Status status = block_sum_run(run, &weighing, add_weights, (void *)rows, census.totals);
   if (!status) status = place_landmarks(run, &scratch, &census, stream_split(&stream, 0));
-  if (!status) status = tile_sum(run, data, 0, add_remoteness, &census, 1, &remoteness);
+  Dataset numbers = rows_of_numbers(rows);
+  if (!status && numbers.columns)
+    status = tile_sum(run, &numbers, 0, add_remoteness, &census, 1, &remoteness);
   if (status) return status;
   double even = (double)size / census.totals[0];
-  Odds odds = {even, remoteness > 0 ? extra / remoteness : 0, extra / fmax(rows->known_classes, 1),
-               even};
+  Odds odds = {.even = even,
+               .remoteness = remoteness > 0 ? extra / remoteness : 0,
+               .class_rarity = extra / fmax(rows->known_classes, 1),
+               .scale = even};
   return draw(run, arena, &census, odds, stream_split(&stream, 1), drawn);
 }

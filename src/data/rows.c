@@ -33,7 +33,7 @@ static bool same_pattern(const Dataset *data, size_t a, size_t b) {
 static Status order_block(Run *run, void *context, size_t block, int worker) {
   (void)run, (void)worker;
   const PatternJob *job = context;
-  const Dataset *data = &job->rows->data;
+  const Dataset numbers = rows_of_numbers(job->rows), *data = &numbers;
   Patterns *patterns = &job->rows->patterns;
   size_t first = block * BLOCK_ROWS;
   size_t count = block_length(data->rows - first);
@@ -62,7 +62,7 @@ static bool has_missing_cell(Run *run, const Dataset *data) {
 }
 
 Status rows_find_patterns(Run *run, Arena *arena, Rows *rows) {
-  const Dataset *data = &rows->data;
+  const Dataset numbers = rows_of_numbers(rows), *data = &numbers;
   rows->patterns = (Patterns){0};
   if (!shard_any(data->shard, has_missing_cell(run, data))) return STATUS_OK;
 

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 // Within each block the complete rows come first, and then the others, grouped by which of their
-// cells are missing.
+// plain numbers are missing.
 typedef struct {
   uint16_t *order;  // at each position: the row's offset in its block, and perhaps NEW_PATTERN
   uint16_t *wholes; // for each block: how many rows are complete
@@ -20,11 +20,12 @@ typedef struct {
   Dataset data;
   int other_columns;     // so many of the last columns are not plain numbers
   bool needs_anchors;    // for a transformation of the plain numbers
+  const int32_t *levels; // for every column, how many categories it has or 0; or NULL
   const double *weights; // frequencies, or NULL
   const int32_t *known;  // each row's component or -1, or NULL
   int known_classes;     // `known` is below this
   double *tiles;         // or NULL: the standardized rows once more, as consecutive tiles
-  Patterns patterns;     // its `order` is NULL if no cell is missing
+  Patterns patterns;     // its `order` is NULL if no plain number is missing
   bool may_be_wild;      // a background will take the rows that have wild cells
 } Rows;
 
@@ -41,6 +42,12 @@ static inline double *rows_tile_at(const Rows *rows, size_t row) {
 
 static inline int rows_numbers(const Rows *rows) {
   return rows->data.columns - rows->other_columns;
+}
+
+static inline Dataset rows_of_numbers(const Rows *rows) {
+  Dataset numbers = rows->data;
+  numbers.columns = rows_numbers(rows);
+  return numbers;
 }
 
 static inline bool rows_have_missing(const Rows *rows) {

@@ -16,21 +16,27 @@ static int compare_columns(const void *a, const void *b, void *keys) {
   return order ? order : i - j;
 }
 
-// A mix of skewness and kurtosis, which few columns share.
+// A mix of skewness and kurtosis, which few columns have in common.
 static double column_key(const Drawn *drawn, int column) {
-  double sums[5] = {0};
+  enum { POWERS = 5 };
+  double sums[POWERS] = {0};
   for (size_t i = 0; i < drawn->count; i++) {
     const double *row = drawn->values + i * drawn->width;
     double power = row[DRAWN_WEIGHT], cell = row[DRAWN_CELLS + column];
-    for (int k = 0; k < 5 && !isnan(cell); k++, power *= cell) sums[k] += power;
+    if (isnan(cell)) continue;
+    for (int k = 0; k < POWERS; k++) {
+      sums[k] += power;
+      power *= cell;
+    }
   }
   double variance = sums[2] / sums[0];
   return (sums[3] / pow(variance, 1.5) + sums[4] / (M_PI * variance * variance)) / sums[0];
 }
 
-static void sort_columns(Drawn *drawn, int *order, double *keys) {
-  int p = (int)drawn->width - DRAWN_CELLS;
-  for (int j = 0; j < p; j++) keys[order[j] = j] = column_key(drawn, j);
+// Sorts the first p columns.
+static void sort_columns(Drawn *drawn, int p, int *order, double *keys) {
+  for (int j = 0; j < (int)drawn->width - DRAWN_CELLS; j++) order[j] = j;
+  for (int j = 0; j < p; j++) keys[j] = column_key(drawn, j);
   qsort_r(order, p, sizeof *order, compare_columns, keys);
   for (size_t i = 0; i < drawn->count; i++) {
     double *cells = drawn->values + i * drawn->width + DRAWN_CELLS;
@@ -96,8 +102,12 @@ Status sample_draw(Run *run, Arena *arena, const Rows *rows, size_t size, Stream
   Status status = coreset_draw(run, &scratch, rows, size, stream, &drawn);
   if (status) return status;
 
-  sort_columns(&drawn, order, keys);
+  sort_columns(&drawn, rows_numbers(rows), order, keys);
   sort_and_merge_rows(&drawn);
-  *sample = (Sample){{.known_classes = rows->known_classes}, order, is_all};
+  *sample = (Sample){.rows = {.other_columns = rows->other_columns,
+                              .levels = rows->levels,
+                              .known_classes = rows->known_classes},
+                     .column_order = order,
+                     .is_all = is_all};
   return store_by_columns(run, arena, &drawn, &sample->rows);
 }

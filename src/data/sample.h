@@ -1,7 +1,7 @@
 // The rows that a search works on: all of them, or a weighted draw from many.
 //
-// They are standardized, sorted and merged, and their columns are sorted too, so that a search
-// cannot tell in which order the data came, nor a row of weight 3 from three rows.
+// They are standardized, sorted and merged, and their plain number columns are sorted too, so that
+// a search cannot tell in which order the data came, nor a row of weight 3 from three rows.
 #pragma once
 
 #include "data/rows.h"

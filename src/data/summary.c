@@ -68,6 +68,7 @@ static Status describe_columns(Run *run, Arena *arena, const double *variances,
   if (arena->failed || scratch.failed) return run_out_of_memory(run);
   for (int j = 0; j < p; j++) {
     variance[j] = variances[summary->column_order[j]] / (scale[j] * scale[j]);
+    if (j >= rows_numbers(sample)) continue;
     ties[j] =
         ties_find(sample->data.values[j], sample->weights, sample->data.rows, variance[j], work);
   }

@@ -20,18 +20,13 @@ static const double SAME_STEP = 1e-4;
 // In recording steps: between one, which is the next value, and two.
 static const double NEIGHBOUR_STEPS = 1.5;
 
-typedef struct {
-  double value, weight;
-} Bar;
-
 static int compare_bars(const void *left, const void *right) {
   const Bar *a = left, *b = right;
   return (a->value > b->value) - (a->value < b->value);
 }
 
-// One bar for each distinct value, rising. `weights` may be NULL. Returns how many there are.
-static size_t count_values(const double *values, const double *weights, size_t count, double same,
-                           Bar *bars) {
+size_t ties_count_values(const double *values, const double *weights, size_t count, double same,
+                         Bar *bars) {
   size_t present = 0, distinct = 0;
   for (size_t i = 0; i < count; i++)
     if (!isnan(values[i]))
@@ -96,7 +91,7 @@ static double find_step(const Bar *bars, size_t distinct, size_t count) {
 Ties ties_find(const double *values, const double *weights, size_t count, double variance,
                double *work) {
   Bar *bars = (Bar *)work;
-  size_t distinct = count_values(values, weights, count, SAME_VALUE * sqrt(variance), bars);
+  size_t distinct = ties_count_values(values, weights, count, SAME_VALUE * sqrt(variance), bars);
   Ties ties = {.bulk = bulk_variance(bars, distinct, variance),
                .step = find_step(bars, distinct, count)};
   find_spikes(bars, distinct, ties.spikes);
@@ -113,7 +108,7 @@ static double value_at_rank(const Bar *bars, size_t rank) {
 
 Sketch ties_sketch(const double *values, size_t count, double *work) {
   Bar *bars = (Bar *)work;
-  size_t distinct = count_values(values, NULL, count, 0, bars), last = count - 1;
+  size_t distinct = ties_count_values(values, NULL, count, 0, bars), last = count - 1;
   Sketch sketch = {
       .median = (value_at_rank(bars, last / 2) + value_at_rank(bars, last - last / 2)) / 2,
       .interquartile_range = value_at_rank(bars, last - last / 4) - value_at_rank(bars, last / 4),

@@ -7,6 +7,15 @@
 #include "data/dataset.h"
 #include <stdint.h>
 
+typedef struct {
+  double value, weight;
+} Bar;
+
+// Writes one bar for each distinct value, rising, and returns how many there are. Values within
+// `same` of one another are one. `weights` may be NULL. O(count log count).
+size_t ties_count_values(const double *values, const double *weights, size_t count, double same,
+                         Bar *bars);
+
 // A value far more frequent than its neighbours, such as a detection limit.
 typedef struct {
   double value;

@@ -51,6 +51,9 @@ static inline Strided transposed(const double *values, int columns) {
   return (Strided){.values = values, .row_step = 1, .column_step = columns};
 }
 
+// add_category_logs may read this far past the last table.
+enum { CATEGORY_TABLE_PADDING = 2 * TILE_PADDING };
+
 // The lowest cutoff for `normalize`: the exponential of less would be subnormal.
 enum { LOWEST_LOG = -700 };
 
@@ -166,6 +169,14 @@ typedef struct {
   // log_terms = log(1 + distances / df); logs -= (df + dimensions) / 2 log_terms.
   void (*add_t_logs)(int rows, double df, const double *dimensions, const double *distances,
                      double *log_terms, double *logs);
+  // The cells are numbers of levels, or NaN. Each group's table has for each column an entry for
+  // each level and then one for NaN. This adds the rows' entries to the group's column of `logs`.
+  void (*add_category_logs)(Tile tile, const int32_t *levels, const double *tables,
+                            size_t table_size, int groups, double *logs);
+  // Adds each group's column of `weights` to its counts, which start `stride` after the last
+  // group's and have for each column an entry for each level.
+  void (*count_categories)(Tile tile, const int32_t *levels, const double *weights, int groups,
+                           size_t stride, double *counts);
   // Log-sum-exp across a tile of `groups` columns. A log more than -cutoff below its row's largest
   // has posterior 0.
   void (*normalize)(int rows, int groups, double cutoff, const double *logs, double *posterior,

@@ -1,4 +1,5 @@
 // One variant of the kernels. The build compiles this file once for each instruction set.
+#include "kernels/categories.h"
 #include "kernels/dense.h"
 #include "kernels/density.h"
 #include "kernels/low_rank.h"
@@ -27,6 +28,8 @@ const Kernels VARIANT = {
     .fill = fill,
     .add_gaussian_logs = add_gaussian_logs,
     .add_t_logs = add_t_logs,
+    .add_category_logs = add_category_logs,
+    .count_categories = count_categories,
     .normalize = normalize,
     .summarize = summarize,
     .weigh_posterior = weigh_posterior,

@@ -17,8 +17,7 @@ local sheet = require "dpwb.cli.sheet"
 local text = require "dpwb.text"
 
 local OUTPUTS = { "output", "save", "table" }
-local MOST_PROFILED_COLUMNS, MOST_CROSSED_CLASSES = 30, 60 -- what can be taken in on one screen
-local MEAN_DIGITS = 4
+local MOST_CROSSED_CLASSES = 60 -- what can be taken in on one screen
 local LONGEST_COUNT = 9 -- digits; a longer class is a code, and stays text
 
 ---@param name string
@@ -127,24 +126,6 @@ local function tell_gaps(x, say)
   say(line:format(text.count(count, "cell is", "cells are")))
 end
 
----@param fit dpwb.Fit
----@return string
-local function profiles(fit)
-  local means, ending = { { name = "", values = fit.columns } }, ""
-  for g, component in ipairs(fit.components) do
-    local values, is_guess = {}, {}
-    for _, name in ipairs(component.unmeasured or {}) do
-      is_guess[name] = true
-      ending = "\nNA: no row of the group has this cell, so it does not count for the group."
-    end
-    for j, mean in ipairs(component.mean) do
-      values[j] = not is_guess[fit.columns[j]] and text.number(mean, 4)
-    end
-    means[g + 1] = { name = tostring(component.name or g), values = values, align = "right" }
-  end
-  return "The groups' means\n" .. text.table(means, { keys = 1 }) .. ending
-end
-
 ---Compares on the rows that have a truth and whose class the fit was not told.
 ---@param fit dpwb.Fit
 ---@param truth dpwb.Sequence
@@ -242,7 +223,6 @@ local function run(options, path)
   end)
   say("\n" .. ranking)
   say(("\nThe winner by %s\n%s"):format(options.criterion:upper(), winner))
-  if #used <= MOST_PROFILED_COLUMNS then say("\n" .. profiles(fit)) end
   if truth then say("\n" .. comparison(fit, truth, known)) end
   say ""
   for _, key in ipairs(OUTPUTS) do

@@ -65,16 +65,16 @@ function input.numeric(x)
   return numbers_of((input.frame(x)))
 end
 
----The same, with the columns picked by name. A bare matrix is matched by position, and a bare
+---A frame of the columns that are picked by name. A bare matrix is matched by position, and a bare
 ---sequence is one row unless one column is wanted.
 ---@param x any
 ---@param names string[]
 ---@param given? string[] what the positions stand for, if a matrix may have further columns
----@return dpwb.Data
-function input.matching(x, names, given)
+---@return dpwb.Frame
+function input.select(x, names, given)
   if given and schema.is_sequence(x) and #(schema.is_sequence(x[1]) and x[1] or x) == #given then
     local all = input.frame(type(x[1]) == "number" and { x } or x)
-    return numbers_of(Frame.new(given, all._columns):select(names))
+    return Frame.new(given, all._columns):select(names)
   end
   local is_one_row = #names > 1
     and schema.is_sequence(x)
@@ -82,12 +82,21 @@ function input.matching(x, names, given)
     and type(x[1]) == "number"
   local frame, is_named = input.frame(is_one_row and { x } or x)
   if #frame == 0 then fail "the data has no rows" end
-  if is_named then return numbers_of(frame:select(names)) end
+  if is_named then return frame:select(names) end
   if #frame._names ~= #names then
     local found = text.count(#frame._names, "column")
     fail("the data has %s, but needs %d: %s", found, #names, text.list(names))
   end
-  return numbers_of(Frame.new(names, frame._columns))
+  return Frame.new(names, frame._columns)
+end
+
+---Those columns as input.numeric gives them.
+---@param x any
+---@param names string[]
+---@param given? string[]
+---@return dpwb.Data
+function input.matching(x, names, given)
+  return numbers_of(input.select(x, names, given))
 end
 
 ---A native sequence of numbers, in which NaN stands for nil and false.

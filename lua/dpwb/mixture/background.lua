@@ -88,7 +88,7 @@ end
 function background.tame(data, moments)
   local ranges = native.ranges(data, data.weights)
   for j, own in ipairs(moments) do
-    if ranges[j].variance then
+    if ranges[j].variance and j <= #data.names then
       own.variance = ranges[j].variance
       data.center[j], data.scale[j] = ranges[j].mean, math.sqrt(own.variance)
     end
@@ -112,6 +112,13 @@ function background.add(data, ranges, option)
     local middle = (ranges[j].low + width[j] / 2 - data.center[j]) / data.scale[j]
     width[j] = (stretch or 1) * width[j] / data.scale[j]
     low[j] = middle - width[j] / 2
+  end
+  if volume and numbers == 0 then
+    fail "the volume of `noise` is that of plain numbers, and there are none"
+  end
+  for k, levels in ipairs(data.blocks.levels or {}) do
+    low[numbers + k] = 0
+    width[numbers + k] = levels > 0 and levels or ranges[numbers + k].high + 1
   end
   data.noise = { volume = volume or nil }
   data.blocks.background = {
@@ -259,7 +266,8 @@ end
 ---@return number what the groups' weights must sum to
 function background.read(part, blocks, components, is_saved)
   local weight = schema.check('"weight" of the noise', WEIGHT, part.weight)
-  local count = blocks.numbers
+  local levels = blocks.levels or {}
+  local count = blocks.numbers + (is_saved and #levels or 0)
   blocks.background = { density = "uniform", is_learned = part.is_learned == true }
   components.background = {
     background_weight = weight,
@@ -267,6 +275,10 @@ function background.read(part, blocks, components, is_saved)
     width = is_saved and read_numbers(part, "width", count, { above = 0 })
       or widths_between(part, count),
   }
+  for k, width in ipairs(is_saved and {} or levels) do
+    if width == 0 then fail "noise cannot be given beside counts, which have no range" end
+    components.background.low[count + k], components.background.width[count + k] = 0, width
+  end
   return is_saved and 1 or 1 - weight
 end
 

@@ -159,7 +159,7 @@ local function estimate(state)
   fitted.labels = fitted.nearest or fitted.labels
   local picks = pick_rows(data, background.member_weights(state), fitted)
   local held_out = { labels = {}, distances = {}, dimensions = {} }
-  local fewest_cells = math.min(table.unpack(fitted.sizes, 1, cell.groups)) * #data.names
+  local fewest_cells = math.min(table.unpack(fitted.sizes, 1, cell.groups)) * #data.columns
   if
     fewest_cells >= AMPLE_CELLS * cell.parameter_count / cell.groups and state.count > AMPLE_ROWS
   then

@@ -1,12 +1,16 @@
 -- mixture.new: a mixture from parameters that a script or a file gives, all of them checked.
 local Fit = require "dpwb.mixture.object"
 local background = require "dpwb.mixture.background"
+local by_name = require "dpwb.mixture.by_name"
 local calibration = require "dpwb.mixture.calibration"
 local cells = require "dpwb.mixture.cells"
+local coding = require "dpwb.mixture.coding"
 local columns = require "dpwb.data.columns"
 local fail = require "dpwb.fail"
+local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
 local native = require "dpwb.native.prediction"
+local other_columns = require "dpwb.mixture.other_columns"
 local parameters = require "dpwb.mixture.parameters"
 local powers = require "dpwb.mixture.powers"
 local schema = require "dpwb.schema"
@@ -21,7 +25,21 @@ local given = {}
 local NUMBER, POSITIVE = schema.number(), schema.number { above = 0 }
 local NAME = schema.either(schema.string, NUMBER)
 local NAMES = schema.list(schema.string)
-local KEYS = { "weight", "mean", "covariance", "loadings", "noise", "df", "name", "unmeasured" }
+local KEYS = {
+  "weight",
+  "mean",
+  "covariance",
+  "loadings",
+  "noise",
+  "df",
+  "name",
+  "unmeasured",
+  "probabilities",
+  "heaps",
+  "counts",
+  "count_mean",
+  "dispersion",
+}
 
 given.numbers = values.numbers
 
@@ -78,11 +96,16 @@ local function read_component(value, g, model, first)
   values.check_keys(value, KEYS, "component " .. g)
   local component = {
     weight = schema.check(field "weight", POSITIVE, value.weight),
-    mean = given.numbers(field "mean", value.mean, first and #first.mean),
+    mean = given.numbers(
+      field "mean",
+      value.mean or model.family == "lca" and {} or nil,
+      first and #first.mean
+    ),
     name = value.name ~= nil and schema.check(field "name", NAME, value.name) or nil,
     df = model.tails > 0 and schema.check(field "df", values.DF, value.df) or nil,
   }
   local p = #component.mean
+  if model.family == "lca" then return component end
   if p == 0 then fail("%s is empty", field "mean") end
   if value.df and not component.df then fail("%s needs a t family: teigen or mmtfa", field "df") end
   if model.structure == "factor" then
@@ -162,7 +185,7 @@ end
 local function unmeasured_of(components, names)
   local positions, found, is_any = {}, {}, false
   for j, name in ipairs(names) do
-    positions[name] = j
+    positions[name] = positions[name] or j
   end
   for g, component in ipairs(components) do
     local what = ('"unmeasured" of component %d'):format(g)
@@ -181,8 +204,10 @@ end
 ---@param mixture dpwb.NativeMixture
 ---@param mean number[]
 local function check_usable(mixture, mean)
+  local cells_of_row =
+    lists.extend(lists.copy(mean), lists.filled(#(mixture.blocks.levels or {}), 0))
   local row = { columns = {} }
-  for j, value in ipairs(mean) do
+  for j, value in ipairs(cells_of_row) do
     row.columns[j] = sequence.numbers { value }
   end
   if not native.assign(row, mixture, {}).is_finite then fail "the parameters overflow" end
@@ -192,6 +217,16 @@ end
 ---@param options table
 ---@return dpwb.Model
 local function choose_model(options)
+  if
+    options.others[1]
+    and #(
+        schema.is_sequence(options.components[1].mean) and options.components[1].mean
+        or { options.components[1].mean }
+      )
+      == 0
+  then
+    return assert(models.get("lca", "LCA"))
+  end
   local first, family = options.components[1], options.family
   local gaussian, t = "mclust", "teigen"
   if first.loadings then
@@ -217,7 +252,8 @@ given.OPTIONS = schema.new {
     "components",
     schema.list(schema.table),
     "Each has weight, mean, and either covariance or loadings and noise; also df in a t family, "
-      .. "and perhaps a name. A covariance is a matrix, a diagonal or one variance.",
+      .. "and perhaps a name. A covariance is a matrix, a diagonal or one variance. "
+      .. "Further columns go by name in its probabilities and counts, and heaps in heaps.",
     required = true,
   },
   {
@@ -227,7 +263,11 @@ given.OPTIONS = schema.new {
   },
   { "family", shared.FAMILY, "By default, the one that has the components' fields." },
   { "model", schema.string, "By default, the family's most general." },
-  { "columns", schema.list(schema.string), "The columns' names. By default V1, V2, and so on." },
+  {
+    "columns",
+    schema.list(schema.string),
+    "The plain numbers' names. By default V1, V2, and so on.",
+  },
   {
     "transform",
     schema.list(schema.table),
@@ -236,7 +276,7 @@ given.OPTIONS = schema.new {
   },
 }
 
----@param options table checked against given.OPTIONS
+---@param options table checked against given.OPTIONS, with the `others` and their parameters listed
 ---@param is_saved? boolean a file has its means transformed, and its own form of noise
 ---@return dpwb.FitState
 function given.state(options, is_saved)
@@ -244,10 +284,11 @@ function given.state(options, is_saved)
   local model, components = choose_model(options), {}
   for g, value in ipairs(options.components) do
     components[g] = read_component(value, g, model, components[1])
+    other_columns.read_parameters(components[g], value, g, options.others)
   end
   check_shared(components, model)
   local p, loadings = #components[1].mean, components[1].loadings
-  local blocks = { numbers = p }
+  local blocks = coding.blocks(p, options.others)
   check_weights(
     components,
     options.noise and background.read(options.noise, blocks, components, is_saved) or 1
@@ -263,17 +304,20 @@ function given.state(options, is_saved)
   local mixture = parameters.pack(cells.native(cell, blocks), components)
   local names = options.columns or columns.default_names(p)
   if #names ~= p then fail('"columns" has %d names, but a mean has %d numbers', #names, p) end
-  check_distinct(names, "columns")
+  local order = other_columns.order(names, options.others, options.order)
+  check_distinct(order, "columns")
   check_usable(mixture, components[1].mean)
   return {
     cell = cell,
     mixture = mixture,
     columns = names,
+    others = options.others,
+    order = order,
     center = given.numbers("center", 0, p),
     scale = given.numbers("scale", 1, p),
     standardized = false,
     names = names_of(components),
-    unmeasured = unmeasured_of(options.components, names),
+    unmeasured = unmeasured_of(options.components, coding.names(names, options.others)),
     calibration = calibration.exact(components),
   }
 end
@@ -281,7 +325,12 @@ end
 ---@param options dpwb.MixtureNewOptions
 ---@return dpwb.Fit
 function given.new(options)
-  return Fit.from_state(given.state(given.OPTIONS:check(options)))
+  local checked = given.OPTIONS:check(options)
+  checked.others = other_columns.check(by_name.other_columns(checked.components))
+  for g, component in ipairs(checked.others[1] and checked.components or {}) do
+    checked.components[g] = by_name.listed(component, checked.others)
+  end
+  return Fit.from_state(given.state(checked))
 end
 
 topics.describe(given.new, {

@@ -47,7 +47,7 @@ function Grid.new(found)
   local data = found.data
   return setmetatable({
     cells = found.cells,
-    columns = lists.copy(data.names),
+    columns = lists.copy(data.order),
     standardized = data.standardized,
     _data = data,
     _estimates = found.estimates,
@@ -83,7 +83,7 @@ local function cell_test(grid, where)
     families[i] = cell.family
   end
   local named = where.model
-    and models.resolve(where.model, where.family or families, #grid.columns, "model")
+    and models.resolve(where.model, where.family or families, #grid._data.names, "model")
   return function(cell)
     return allows(where.family, cell.family)
       and allows(named, cells.model(cell), models.is_same)

@@ -125,7 +125,7 @@ function mixture.models(family, set)
   family = schema.check("the family", shared.FAMILIES.item, family == nil and "mclust" or family)
   set = schema.check("the set", SET, set == nil and "all" or set)
   local names = {}
-  for i, model in ipairs(models.resolve({ set }, { family }, 2, "set")) do
+  for i, model in ipairs(models.resolve({ set }, { family }, family == "lca" and 0 or 2, "set")) do
     names[i] = family == "all" and model.family .. ":" .. model.name or model.name
   end
   return names

@@ -1,6 +1,7 @@
 -- The `initial` option as a start for the engine.
 local Fit = require "dpwb.mixture.object"
 local background = require "dpwb.mixture.background"
+local coding = require "dpwb.mixture.coding"
 local fail = require "dpwb.fail"
 local lists = require "dpwb.lists"
 local native = require "dpwb.native.mixture"
@@ -123,7 +124,8 @@ end
 local function from_fit(fit, x, data)
   local state = fit._state
   if state.data == data then return { groups = state.cell.groups, warm_start = state.mixture } end
-  local has_columns = #state.columns == #data.names and begins_with(state.columns, data.names)
+  local has_columns = lists.are_equal(state.columns, data.names)
+    and coding.is_same(state.others, data.others)
   local has_classes = begins_with(state.names or {}, data.classes or {})
   if not has_columns or not has_classes or (fit.powers and fit.noise and not data.noise) then
     local labels = fit:predict(x).labels

@@ -3,25 +3,50 @@ local Frame = require "dpwb.data.frame"
 local Prediction = require "dpwb.mixture.prediction"
 local background = require "dpwb.mixture.background"
 local cells = require "dpwb.mixture.cells"
+local coding = require "dpwb.mixture.coding"
 local column = require "dpwb.native.column"
 local columns = require "dpwb.data.columns"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
 local lists = require "dpwb.lists"
 local native = require "dpwb.native.prediction"
+local note = require "dpwb.note"
 local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
+local text = require "dpwb.text"
 local topics = require "dpwb.topics"
 local unmeasured = require "dpwb.mixture.unmeasured"
 
 ---@class dpwb.Fit
 local Fit = require "dpwb.mixture.object"
 
+---@param state dpwb.FitState
+---@param x any
+---@return dpwb.Data
+local function encoded_rows(state, x)
+  local frame = input.select(x, state.order, state.given)
+  local data = state.columns[1] and input.numeric(frame:select(state.columns))
+    or { names = {}, columns = {}, rows = #frame }
+  local encoded, unseen = coding.encode(data, frame, state.others)
+  lists.extend(data.columns, encoded)
+  for name, count in pairs(unseen) do
+    local amount = text.count(count, "cell holds", "cells hold")
+    note(
+      "Column %q: %s a category that the fit has not seen, which counts as missing.",
+      text.clean(name),
+      amount
+    )
+  end
+  data.center, data.scale = state.center, state.scale
+  return data
+end
+
 ---The fit's columns of x. A mixture whose columns were never named takes a frame's in order.
 ---@param state dpwb.FitState
 ---@param x any
 ---@return dpwb.Data
 local function rows_for(state, x)
+  if state.others[1] then return encoded_rows(state, x) end
   local is_by_position = Frame.is(x)
     and not x._positions.V1
     and #x._names == #state.columns
@@ -55,16 +80,28 @@ local fit = dpwb.mixture.fit(wine:drop "Class", { model = "EEE", known = wine:co
 print(fit:predict(wine:take { 1, 100, 178 }))]],
 })
 
+---@param state dpwb.FitState
+---@param encoded dpwb.Sequence[] the engine's columns
+---@return dpwb.Frame
+local function decoded_frame(state, encoded)
+  local decoded, values = coding.decode(state.columns, state.others, encoded), {}
+  for j, name in ipairs(state.order) do
+    values[j] = decoded[name]
+  end
+  return Frame.new(state.order, values)
+end
+
 ---@param x dpwb.Frame|dpwb.Sequence
 ---@return dpwb.Frame
 function Fit:impute(x)
   local data = rows_for(self._state, x)
   local wanted = { imputed = true, labels = true, unmeasured = unmeasured.of(self._state) }
   local imputed = native.assign(data, self._state.mixture, wanted).imputed
-  if not Frame.is(x) then return Frame.new(data.names, imputed) end
-  local values = lists.copy(x._columns)
-  for j, name in ipairs(data.names) do
-    if column.missing(data.columns[j]) > 0 then values[x._positions[name]] = imputed[j] end
+  local state = self._state
+  if not Frame.is(x) then return decoded_frame(state, imputed) end
+  local values, filled = lists.copy(x._columns), coding.decode(data.names, state.others, imputed)
+  for j, name in ipairs(coding.names(data.names, state.others)) do
+    if column.missing(data.columns[j]) > 0 then values[x._positions[name]] = filled[name] end
   end
   return x:_derive(x._names, values, #x)
 end
@@ -72,7 +109,7 @@ end
 topics.describe_method(Fit, {
   name = "fit:impute",
   call = "(x)",
-  summary = "Fills each missing cell of the fit's columns with its expectation given the row.",
+  summary = "Fills each missing cell of the fit's columns with its expectation given the row, or its likeliest category.",
   details = "Other cells and columns stay as they are, and so does a cell in a column that the "
     .. "row's group never had. Filled cells vary less than real ones, so "
     .. "fit to the data with its gaps, not to this.",
@@ -121,12 +158,14 @@ function Fit:sample(n, options)
   local values, labels = native.draw(state.mixture, {
     rows = schema.check("the number of rows", ROWS, n),
     seed = SAMPLE_OPTIONS:check(options).seed,
-    center = sequence.numbers(state.center),
-    scale = sequence.numbers(state.scale),
     names = background.labels(state),
+    center = sequence.numbers(
+      lists.extend(lists.copy(state.center), lists.filled(#state.others, 0))
+    ),
+    scale = sequence.numbers(lists.extend(lists.copy(state.scale), lists.filled(#state.others, 1))),
     unmeasured = unmeasured.of(state),
   })
-  return Frame.new(state.columns, values), labels
+  return decoded_frame(state, values), labels
 end
 
 topics.describe_method(Fit, {

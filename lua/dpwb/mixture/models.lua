@@ -46,6 +46,7 @@ local FAMILIES = {
             CCUU=CUC UCUU=UUC CUCU=CCU UUCU=UCU]],
     classic = "CCC=CCI CCU=CCC CUC=CUI CUU UCC=UCI UCU=UCC UUC=UUI UUU",
   },
+  lca = { structure = "eigen", letters = { "volume", "shape" }, all = "LCA=II" },
   mmtfa = {
     structure = "factor",
     letters = { "orientation", "volume", "shape", "tails" },
@@ -55,6 +56,7 @@ local FAMILIES = {
   },
 }
 
+---Those that describe plain numbers. A table without any has the latent class model alone.
 models.FAMILIES = { "mclust", "teigen", "pgmm", "mmtfa" }
 
 local SWITCHES = { "volume", "shape", "orientation", "tails" }
@@ -186,14 +188,19 @@ end
 function models.resolve(names, families, columns, option)
   local resolved = {}
   for _, name in ipairs(names) do
-    for _, model in ipairs(rows_named(name, families, columns, option)) do
+    for _, model in
+      ipairs(name == "LCA" and sets.lca.all or rows_named(name, families, columns, option))
+    do
+      if model.family == "lca" and columns > 0 then
+        fail 'the latent class model takes no plain numbers; give `categorical = "all"`'
+      end
       if model.is_univariate and columns > 1 then
         fail("%s: model %s is for one column, not %d", spelling.option(option), model.name, columns)
       end
       table.insert(resolved, model)
     end
   end
-  return lists.distinct(resolved)
+  return columns == 0 and sets.lca.all or lists.distinct(resolved)
 end
 
 ---Whether two rows are one model, perhaps under two names.
@@ -264,6 +271,9 @@ local TAIL_WORDS = { [0] = "Gaussian", "t with shared df", "t with own df" }
 ---@param model dpwb.Model
 ---@return string
 function models.in_words(model)
+  if model.family == "lca" then
+    return "latent classes, in each of which the columns are independent"
+  end
   local own, words = WORDS[model.structure], { TAIL_WORDS[model.tails] }
   table.insert(words, own.volume[model.volume])
   if not model.is_univariate then table.insert(words, own.shape[model.shape]) end

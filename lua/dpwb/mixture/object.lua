@@ -1,6 +1,7 @@
 -- The fit type. All that it knows is one table of plain data, its state.
 local Diagonal = require "dpwb.diagonal"
 local background = require "dpwb.mixture.background"
+local by_name = require "dpwb.mixture.by_name"
 local cells = require "dpwb.mixture.cells"
 local fields = require "dpwb.fields"
 local fixed = require "dpwb.mixture.fixed"
@@ -11,6 +12,7 @@ local native = require "dpwb.native.prediction"
 local parameters = require "dpwb.mixture.parameters"
 local powers = require "dpwb.mixture.powers"
 local prior = require "dpwb.mixture.prior"
+local profiles = require "dpwb.mixture.profiles"
 local spelling = require "dpwb.spelling"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
@@ -23,8 +25,10 @@ local values = require "dpwb.mixture.values"
 ---@class dpwb.FitState
 ---@field cell dpwb.Cell
 ---@field mixture dpwb.NativeMixture of (value - center) / scale
----@field columns string[]
----@field given? string[] the columns of the data, if some were left out
+---@field columns string[] the plain numbers
+---@field others dpwb.OtherColumn[]
+---@field order string[] all the columns, as the fit lists them
+---@field given? string[] the columns of the data, if they are not those
 ---@field unmeasured? integer[][]|false found when first needed
 ---@field center number[]
 ---@field scale number[]
@@ -53,6 +57,7 @@ local values = require "dpwb.mixture.values"
 ---@field on_edge string[]
 ---@field powers? number[]
 ---@field transform? dpwb.Curve[]
+---@field levels table<string, dpwb.Label[]>
 ---@field count? number
 ---@field labels? dpwb.Sequence
 ---@field posterior? dpwb.Sequence
@@ -78,7 +83,10 @@ topics.describe(Fit, {
     {
       "components",
       "For each group: weight, mean and covariance, and where they apply name, df, loadings and "
-        .. "noise, and the unmeasured columns, in which its parameters are guesses. A t component's covariance is its scale matrix. Known classes come first, "
+        .. "noise, and the unmeasured columns, in which its parameters are guesses. "
+        .. "A t component's covariance is its scale matrix. "
+        .. "By column name it has the probabilities of categories and of heaps, and the mean and "
+        .. "dispersion of counts. Known classes come first, "
         .. "sorted, and other groups by falling weight, or as in the fit or posterior given as `initial`.",
     },
     {
@@ -119,7 +127,14 @@ topics.describe(Fit, {
       "Whether the degrees of freedom were held up, to keep the likelihood bounded.",
     },
     { "on_edge", 'The ranges, of "groups" and "factors", on whose edge this fit won.' },
-    { "columns", "The names of the columns, less any that follow from the others." },
+    {
+      "columns",
+      "The names of the columns, with text last, and less any that follow from the others.",
+    },
+    {
+      "levels",
+      "For each column of categories, its levels in order; for one with heaps, their values.",
+    },
     { "reading", "How the cells were read from their file, as options of data.read_csv." },
     { "standardized", "Whether the model's constraints apply to z-scores." },
     { "center", "What was subtracted from each column: its mean, or 0 if not standardized." },
@@ -153,7 +168,17 @@ end
 
 ---The metatable of a component.
 Fit.COMPONENT = types.register({ __tostring = show_component }, "component")
-Fit.COMPONENT.__optional = { "name", "df", "covariance", "loadings", "noise", "unmeasured" }
+Fit.COMPONENT.__optional = {
+  "name",
+  "df",
+  "covariance",
+  "loadings",
+  "noise",
+  "unmeasured",
+  "probabilities",
+  "heaps",
+  "counts",
+}
 
 function Fit.COMPONENT.__index(component, key)
   if key ~= "covariance" then return fields.index(component, key) end
@@ -186,6 +211,7 @@ function LAZY.components(state)
   local components = powers.untransformed_components(state.mixture)
   parameters.rescale(components, state.center, state.scale)
   if state.fixed then held.restore(components, state.fixed, state.mixture) end
+  by_name.present(components, state)
   unmeasured.name(components, state)
   local weights = background.weights(state)
   components.background = nil
@@ -203,6 +229,14 @@ LAZY.transform = powers.curves
 function LAZY.powers(state)
   local curves = powers.curves(state)
   return curves and powers.list(curves)
+end
+
+function LAZY.levels(state)
+  local levels = {}
+  for _, other in ipairs(state.others) do
+    levels[other.name] = other.levels and printable_copy(other.levels)
+  end
+  return levels
 end
 
 function LAZY.reading(state)
@@ -240,14 +274,31 @@ function Fit.is(value)
   return getmetatable(value) == Fit
 end
 
+---The centres or the scales of all number columns. Only a standardized plain number has its own.
+---@param state dpwb.FitState
+---@param values number[]
+---@param neutral number
+---@return number[]
+local function public_units(state, values, neutral)
+  if state.standardized and not state.others[1] then return printable_copy(values) end
+  local wide = by_name.widened(
+    state.standardized and values or {},
+    by_name.number_columns(state),
+    function()
+      return neutral
+    end
+  )
+  return setmetatable(wide --[[@as table]], text.LIST)
+end
+
 ---@param state dpwb.FitState
 ---@return dpwb.Fit
 function Fit.from_state(state)
   local fit = {
     _state = state,
-    columns = printable_copy(state.columns),
-    center = printable_copy(state.center),
-    scale = printable_copy(state.scale),
+    columns = printable_copy(state.order),
+    center = public_units(state, state.center, 0.0),
+    scale = public_units(state, state.scale, 1.0),
     standardized = state.standardized,
     on_edge = printable_copy(state.on_edge or {}),
     count = state.count and (math.tointeger(state.count) or state.count),
@@ -260,9 +311,6 @@ function Fit.from_state(state)
   }
   for key, value in pairs(state.cell) do
     fit[key] = value
-  end
-  for j = 1, state.standardized and 0 or #state.columns do
-    fit.center[j], fit.scale[j] = 0.0, 1.0
   end
   return setmetatable(fit, Fit)
 end
@@ -277,6 +325,8 @@ function Fit.new(cell, estimate, data, on_edge)
     cell = cell,
     mixture = estimate.mixture,
     columns = data.names,
+    others = data.others,
+    order = data.order,
     given = data.given,
     center = data.center,
     scale = data.scale,
@@ -373,6 +423,7 @@ function Fit:__tostring()
   end
   if self.powers then table.insert(lines, powers.line(self)) end
   table.insert(lines, group_table(self))
+  table.insert(lines, (profiles.table(self)))
   return table.concat(lists.extend(lines, Fit.cautions(self)), "\n")
 end
 

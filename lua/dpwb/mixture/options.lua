@@ -1,5 +1,7 @@
 -- The options that fits, grids and variable selection share.
 local background = require "dpwb.mixture.background"
+local kinds = require "dpwb.mixture.kinds"
+local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
 local schema = require "dpwb.schema"
 
@@ -7,15 +9,17 @@ local options = {}
 
 options.GROUPS = schema.integer { least = 1, most = 1000 }
 options.FACTORS = schema.integer { least = 1, most = 1000 }
-options.FAMILY = schema.choice(models.FAMILIES)
-options.FAMILIES = schema.list(schema.choice { "all", table.unpack(models.FAMILIES) })
+local FAMILY_NAMES = lists.extend(lists.copy(models.FAMILIES), { "lca" })
+options.FAMILY = schema.choice(FAMILY_NAMES)
+options.FAMILIES = schema.list(schema.choice { "all", table.unpack(FAMILY_NAMES) })
 
 ---@type dpwb.Option
 options.family = {
   "family",
   options.FAMILIES,
   'The families to search: "mclust" (Gaussian; the default), "teigen" (t), "pgmm" (Gaussian '
-    .. 'factor analyzers), "mmtfa" (t factor analyzers) or "all".',
+    .. 'factor analyzers), "mmtfa" (t factor analyzers) or "all". A table without plain numbers has the '
+    .. 'one family "lca".',
 }
 
 ---@type dpwb.Option
@@ -130,8 +134,9 @@ options.fitting = {
   },
   options.starts,
   schema.seed,
-  table.unpack(options.running),
 }
+lists.extend(options.fitting, kinds.options)
+lists.extend(options.fitting, options.running)
 
 ---Checked options, with some of them changed.
 ---@param checked table

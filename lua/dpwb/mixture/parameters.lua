@@ -12,6 +12,9 @@ local parameters = {}
 ---@field df? number
 ---@field loadings? number[][] a row for each column
 ---@field noise? number[]
+---@field probabilities? table<string, table<dpwb.Label, number>> by column and level
+---@field heaps? table<string, table<number, number>> the chance of each, by column and value
+---@field counts? table<string, {mean: number, dispersion: number}>
 ---@field unmeasured? string[] the columns that it never had
 
 ---@class dpwb.Components

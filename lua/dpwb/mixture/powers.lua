@@ -117,7 +117,7 @@ end
 function powers.line(fit)
   local items = {}
   for j, power in ipairs(fit.powers) do
-    items[j] = ("%s %.2f"):format(fit.columns[j], power)
+    items[j] = ("%s %.2f"):format(fit._state.columns[j], power)
   end
   return "powers: " .. table.concat(items, ", ")
 end

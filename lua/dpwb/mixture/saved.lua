@@ -8,6 +8,7 @@ local files = require "dpwb.files"
 local fixed = require "dpwb.mixture.fixed"
 local given = require "dpwb.mixture.given"
 local json = require "dpwb.native.json"
+local other_columns = require "dpwb.mixture.other_columns"
 local parameters = require "dpwb.mixture.parameters"
 local powers = require "dpwb.mixture.powers"
 local prior = require "dpwb.mixture.prior"
@@ -100,10 +101,12 @@ function saved.document(fit, typicality)
     version = VERSION,
     family = state.cell.family,
     model = state.cell.model,
-    columns = state.columns,
+    columns = state.columns[1] and state.columns,
+    other_columns = state.others[1] and state.others,
+    column_order = state.others[1] and state.order,
     given_columns = state.given,
-    center = state.center,
-    scale = state.scale,
+    center = state.columns[1] and state.center,
+    scale = state.columns[1] and state.scale,
     standardized = state.standardized,
     reading = state.reading,
     transform = curves,
@@ -214,13 +217,19 @@ function saved.read_state(document)
   end
   for _, option in ipairs(given.OPTIONS.options) do
     local key = option[1]
-    if document[key] ~= nil or not OPTIONAL[key] then
+    local is_optional = OPTIONAL[key] or key == "columns" and document.family == "lca"
+    if document[key] ~= nil or not is_optional then
       options[key] = field(document, key, option[2])
     end
   end
+  options.others = other_columns.check(document.other_columns or {})
+  options.order = document.column_order
+    and field(document, "column_order", schema.list(schema.string))
   local state = given.state(options, true)
-  state.center = list_field(document, "center", #state.columns)
-  state.scale = list_field(document, "scale", #state.columns, { least = 1e-300 })
+  if state.columns[1] then
+    state.center = list_field(document, "center", #state.columns)
+    state.scale = list_field(document, "scale", #state.columns, { least = 1e-300 })
+  end
   state.standardized = field(document, "standardized", schema.boolean)
   if document.given_columns ~= nil then
     state.given = field(document, "given_columns", schema.list(schema.string))

@@ -68,7 +68,7 @@ local function factors_range(options, chosen, columns)
   for _, model in ipairs(chosen) do
     if model.structure == "factor" then return sorted_once(options.factors) end
   end
-  local report = options.family and note or fail
+  local report = (options.family or columns == 0) and note or fail
   report '`factors` applies only to the families "pgmm" and "mmtfa"'
   return { 1 }
 end

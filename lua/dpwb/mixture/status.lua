@@ -40,6 +40,10 @@ local MEANINGS = {
   too_many_factors = { "not_estimable", "the data's {columns} can support at most {factors}" },
   too_little_data = { "not_estimable", "the model needs at least {needed} that differ" },
   not_holdable = { "not_estimable", "the fixed values do not suit it: {why}" },
+  unidentified = {
+    "not_estimable",
+    "it has more parameters than the cross table of the categories can tell apart",
+  },
   too_many_columns = {
     "not_estimable",
     ("full covariances take at most %s; use a factor model"):format(

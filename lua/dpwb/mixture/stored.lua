@@ -14,6 +14,7 @@ local Prediction = require "dpwb.mixture.prediction"
 ---@class dpwb.StoredRows
 ---@field names string[]
 ---@field columns dpwb.Sequence[]
+---@field others? dpwb.OtherColumn[]
 ---@field standardized boolean
 ---@field transform? string
 ---@field weights? dpwb.Sequence
@@ -42,8 +43,9 @@ end
 
 local store_rows = once_each(function(data)
   return {
-    names = data.names,
-    columns = data.columns,
+    names = data.source._names,
+    columns = data.source._columns,
+    others = data.others,
     standardized = data.standardized,
     transform = data.blocks.transform,
     weights = data.weights,
@@ -63,6 +65,7 @@ local restore_rows = once_each(function(rows)
   local options = { standardize = rows.standardized, row_weights = rows.weights, known = known }
   options.keeps_columns = true
   options.transform = rows.transform
+  options.others = rows.others or {}
   options.prior = rows.prior
   options.fixed = rows.fixed
   options.noise = rows.noise

@@ -2,10 +2,11 @@
 local Frame = require "dpwb.data.object"
 local assumptions = require "dpwb.mixture.assumptions"
 local background = require "dpwb.mixture.background"
+local coding = require "dpwb.mixture.coding"
 local columns = require "dpwb.data.columns"
-local dependent = require "dpwb.data.dependent"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
+local kinds = require "dpwb.mixture.kinds"
 local lists = require "dpwb.lists"
 local native = require "dpwb.native.mixture"
 local schema = require "dpwb.schema"
@@ -19,9 +20,13 @@ local training = {}
 
 ---@alias dpwb.Label string|number
 
----The engine sees (value - center) / scale.
+---The engine sees a plain number as (value - center) / scale. `names`, `center` and `scale` are of
+---those alone, and `columns` goes on with the `others`.
 ---@class dpwb.Training: dpwb.Data
 ---@field blocks dpwb.Blocks
+---@field others dpwb.OtherColumn[]
+---@field order string[] the columns that are used, as a fit lists them
+---@field source dpwb.Frame of those
 ---@field standardized boolean
 ---@field log_scale number what the engine's log-likelihood exceeds that in the data's units by
 ---@field variances dpwb.Sequence
@@ -84,6 +89,7 @@ end
 ---@param values dpwb.Sequence
 ---@param rows integer
 ---@return dpwb.Sequence
+---@return number total
 local function checked_weights(values, rows)
   local weights, total = input.numbers(values, spelling.option "row_weights"), 0
   training.check_length("row_weights", #weights, rows)
@@ -101,7 +107,7 @@ local function checked_weights(values, rows)
   if total < 2 or total > 1e15 then
     fail("`row_weights` counts rows, so its sum must be from 2 to 1e15, not %g", total)
   end
-  return weights
+  return weights, total
 end
 
 ---One scale for all columns changes no model, and keeps the engine's numbers near 1.
@@ -117,16 +123,21 @@ local function pool_scales(scale)
 end
 
 ---@param x any
----@param options {standardize: boolean, known?: dpwb.Sequence, row_weights?: dpwb.Sequence, keeps_columns?: boolean, noise?: any, transform?: string}
+---@param options table
 ---@return dpwb.Training
 local function prepare(x, options)
-  local data = input.numeric(x) --[[@as dpwb.Training]]
-  if data.rows < 2 then fail "the data has 1 row, and a fit needs at least 2" end
-  data.weights = options.row_weights and checked_weights(options.row_weights, data.rows)
+  local frame = input.frame(x)
+  local rows = { total = #frame }
+  if #frame == 0 then fail "the data has no rows" end
+  if #frame._names == 0 then fail "the data has no columns" end
+  if #frame < 2 then fail "the data has 1 row, and a fit needs at least 2" end
+  if options.row_weights then
+    rows.weights, rows.total = checked_weights(options.row_weights, #frame)
+  end
+  local data, moments = kinds.read(frame, options, rows)
+  local variances = {}
   if options.known then add_known(data, options.known) end
-  local standardize = options.keeps_columns and input.standardize or dependent.standardize
-  local moments, variances = standardize(data, data.weights), {}
-  data.blocks = { numbers = #data.names }
+  data.blocks = coding.blocks(#data.names, data.others)
   if options.transform == "power" and #data.names > 0 then data.blocks.transform = "power" end
   local ranges = options.noise and background.tame(data, moments)
   if not options.standardize then pool_scales(data.scale) end
@@ -134,7 +145,7 @@ local function prepare(x, options)
   data.standardized, data.log_scale = options.standardize, 0
   for j, own in ipairs(moments) do
     variances[j] = own.variance
-    data.log_scale = data.log_scale + own.count * math.log(data.scale[j])
+    data.log_scale = data.log_scale + own.count * math.log(data.scale[j] or 1)
   end
   data.variances = sequence.numbers(variances)
   return data
@@ -142,21 +153,25 @@ end
 
 -- The options that shape a training.
 local SHAPING = { "standardize", "known", "row_weights", "keeps_columns", "noise", "transform" }
+for _, option in ipairs(kinds.options) do
+  table.insert(SHAPING, option[1])
+end
 
 -- The last frame that was prepared, and the last training that was summarized, for as long as they
 -- live. Ranks forget at different times, so they keep nothing that they must make together.
 local WEAK_KEYS = { __mode = "k" }
 local last_prepared, last_summarized = {}, {}
 
----A Lua list may have changed since it was read, and a native sequence cannot.
+---A script's own list may have changed since it was read. Lists of names are checked copies.
 ---@param options table
 ---@param earlier table
 ---@return boolean
 local function has_same_shaping(options, earlier)
   for _, key in ipairs(SHAPING) do
-    if not rawequal(options[key], earlier[key]) or type(options[key]) == "table" then
-      return false
-    end
+    local own, other = options[key], earlier[key]
+    local are_names = kinds.takes_names(key) and own and other
+    if are_names and not lists.are_equal(own, other) then return false end
+    if not are_names and (not rawequal(own, other) or type(own) == "table") then return false end
   end
   return true
 end

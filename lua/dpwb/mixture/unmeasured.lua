@@ -1,4 +1,5 @@
 -- The columns that a component never had: no row with its label has a cell there.
+local coding = require "dpwb.mixture.coding"
 local column = require "dpwb.native.column"
 local native = require "dpwb.native.prediction"
 
@@ -17,7 +18,9 @@ local function find(state)
   for g = 1, state.cell.groups do
     lists[g] = {}
     for j, count in ipairs(found.cell_counts[g]) do
-      if count == 0 and found.sizes[g] > 0 then table.insert(lists[g], j) end
+      local other = state.others[j - #state.columns]
+      local is_event = other and other.kind == "heaps" -- whose number stands for the column
+      if count == 0 and not is_event and found.sizes[g] > 0 then table.insert(lists[g], j) end
     end
     is_any = is_any or #lists[g] > 0
   end
@@ -36,10 +39,11 @@ end
 ---@param components dpwb.Component[]
 ---@param state dpwb.FitState
 function unmeasured.name(components, state)
+  local names = coding.names(state.columns, state.others)
   for g, positions in ipairs(unmeasured.of(state) or {}) do
     for k, j in ipairs(positions) do
       components[g].unmeasured = components[g].unmeasured or {}
-      components[g].unmeasured[k] = state.columns[j]
+      components[g].unmeasured[k] = names[j]
     end
   end
 end

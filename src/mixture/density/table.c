@@ -8,6 +8,8 @@
   ROW(weights_density)                                                                             \
   ROW(uniform_density)                                                                             \
   ROW(power_density)                                                                               \
+  ROW(categorical_density)                                                                         \
+  ROW(counts_density)                                                                              \
   ROW(gaussian_density)                                                                            \
   ROW(student_density)
 

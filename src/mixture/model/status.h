@@ -19,6 +19,7 @@ typedef enum {
   FIT_TOO_MANY_GROUPS,
   FIT_TOO_MANY_FACTORS,
   FIT_TOO_LITTLE_DATA,
+  FIT_UNIDENTIFIED,
   // A run that a search gave up, or has yet to make.
   FIT_OUTRUN,
 } FitKind;

@@ -170,6 +170,7 @@ end
 function selection.run(x, options)
   local checked, frame = OPTIONS:check(options), input.frame(x)
   input.require_complete(input.numeric(frame), "select_variables")
+  checked.continuous = { "all" }
   local data = training.new(frame, checked)
   check_request(checked, #data.names)
   frame, checked = frame:select(data.names), shared.with(checked, { keeps_columns = true })
