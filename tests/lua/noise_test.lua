@@ -390,6 +390,25 @@ t.test("a wild cell does not move the origin of a power", function()
   t.equal({ found.transform[1].origin, found.labels[7] }, { 0, "outlier" })
 end)
 
+t.test("the noise has even odds of each category, and of each count up to the largest", function()
+  local kinds, counts = {}, {}
+  for i, label in ipairs(labels) do
+    local is_outlier = label == "outlier"
+    kinds[i] = ({ "a", "b", "c" })[(is_outlier or i % 10 == 0) and i % 3 + 1 or label]
+    counts[i] = is_outlier and i % 41 or i % 3 + label
+  end
+  counts[1] = 40
+  local mixed = x:with("kind", kinds):with("count", counts)
+  local found = fit_noise(mixed, { groups = 3, categorical = { "kind" }, counts = { "count" } })
+  assert(dpwb.metrics.ari(found.labels, labels) > 0.95)
+  local far = mixed:take({ 1, 2, 3 }):with("V1", { 500, 500, 500 })
+  far = far:with("kind", { "a", false, "b" }):with("count", { 7, 7, NaN })
+  local whole = math.log(found.noise.weight) - found.noise.log_volume
+  local expected = { whole - math.log(3 * 41), whole - math.log(41), whole - math.log(3) }
+  t.near(list(found:predict(far).log_density), expected, 1e-9)
+  t.near(found:impute(far):column("count")[3], 20, 1e-9)
+end)
+
 t.test("bad noise is refused by name", function()
   for problem, options in pairs {
     ["true, false or { volume = v }"] = { noise = 0.1 },

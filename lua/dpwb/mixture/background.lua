@@ -197,6 +197,7 @@ end
 ---@param noise dpwb.Noise
 ---@return string
 function background.in_words(noise)
+  if #noise.low == 0 then return "with uniform noise" end
   local is_held = noise.volume > 0 and noise.volume < math.huge
   local volume = is_held and ("%.4g"):format(noise.volume) or ("exp(%.1f)"):format(noise.log_volume)
   return "with uniform noise in a volume of " .. volume

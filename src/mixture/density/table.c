@@ -52,6 +52,7 @@ Form model_form(const Model *model) {
   if (blocks->background.density)
     add_term(&form, (Term){.density = blocks->background.density,
                            .columns = form.columns,
+                           .levels = blocks->levels,
                            .is_background = true,
                            .whole_columns = form.columns - blocks->numbers});
   return form;

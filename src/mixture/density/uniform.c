@@ -106,11 +106,26 @@ static void find_units(const Estimator *estimator, const Term *term, double *uni
   units[WEIGHT] = WEIGHT_UNIT;
 }
 
+// A missing count arrives as the groups' expectation. Even odds change no likeliest category.
+static void impute_counts(const TermPoint *point, const Batch *batch, double *const *imputed) {
+  const Term *term = &point->term;
+  const double *posterior = batch->posterior + tile_offset(point->groups);
+  for (int j = term->columns - term->whole_columns; j < term->columns; j++) {
+    if (term->levels[j] > 0) continue;
+    double middle = (point->parameters[first_width(term) + j] - 1) / 2;
+    for (int i = 0; i < batch->count; i++) {
+      double *cell = &imputed[j][batch->index[i]];
+      if (isnan(tile_column(batch->tile, j)[i])) *cell += posterior[i] * (middle - *cell);
+    }
+  }
+}
+
 // The background expects a missing number in the middle of its box.
 static void answer(const TermPoint *point, const Batch *batch, void *scratch, const double *labels,
                    const Answers *answers) {
   (void)scratch, (void)labels;
   if (!answers->imputed) return;
+  impute_counts(point, batch, answers->imputed);
   const double *posterior = batch->posterior + tile_offset(point->groups);
   const double *lows = point->parameters + LOWS;
   const double *widths = point->parameters + first_width(&point->term);
