@@ -9,7 +9,7 @@ local fields = {}
 ---The fields that a type's help lists, and those in its `__optional`. Any of them may be nil.
 ---@param class table
 ---@return string[]
-local function declared_fields(class)
+function fields.declared(class)
   local names, topic = lists.copy(class.__optional or {}), topics.of[class]
   for _, field in ipairs(topic and topic.fields or {}) do
     table.insert(names, field[1])
@@ -21,7 +21,7 @@ end
 ---@param key string
 local function refuse(object, key)
   local class = getmetatable(object)
-  local names = declared_fields(class)
+  local names = fields.declared(class)
   for _, holder in ipairs { object, class } do
     for name, member in pairs(holder) do
       local is_public = holder == object or topics.of[member]
@@ -42,7 +42,7 @@ end
 function fields.index(object, key)
   local class = getmetatable(object)
   if class[key] ~= nil or type(key) ~= "string" or key:find "^_" then return class[key] end
-  for _, name in ipairs(declared_fields(class)) do
+  for _, name in ipairs(fields.declared(class)) do
     if name == key then return nil end
   end
   refuse(object, key)

@@ -92,6 +92,8 @@ static FitRequest check_request(lua_State *L, Shard shard, Arena *arena) {
     Mixture *warm_start = arena_alloc(arena, 1, sizeof *warm_start);
     binding_check_arena(L, arena);
     *warm_start = mixture_check(L, index + 1, arena);
+    luaL_argcheck(L, warm_start->form.groups == request.model.groups, REQUESTS,
+                  "the warm start does not fit the model");
     request.initial.warm_start = warm_start;
   }
   lua_pop(L, 1);

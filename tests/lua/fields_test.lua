@@ -22,6 +22,7 @@ test("a misspelt field of any result is an error that names the right one", func
     { fit.components[1], "means", "mean" },
     { fit:predict(x), "typicallity", "typicality" },
     { grid, "cell", "cells" },
+    { grid.cells[1], "BIC", "bic" },
     { means, "centres", "centers" },
     { means:predict(x), "distance", "distances" },
     { posterior, "Rhat", "rhat" },
@@ -41,6 +42,9 @@ test("a field that does not apply is nil", function()
   local fit = dpwb.mixture.fit(x, { model = "VVV", groups = 2 })
   equal(fit.factors, nil)
   equal(fit.components[1].df, nil)
+  local unscored = dpwb.mixture.grid(x, { models = "VVV", groups = { 1, 50 } }).cells[2]
+  equal(unscored.bic, nil)
+  equal(unscored.factors, nil)
   equal(dpwb.dp.mixture(x, { method = "variational" }).chains, nil)
   equal(dpwb.process.stick_breaking(5).atoms, nil)
   equal(dpwb.metrics.confusion({ 1 }, { 1 })[2], nil)
@@ -110,14 +114,25 @@ local function use(object)
   pcall(dpwb.plot.scatter, x, { fit = object })
 end
 
+local few, many = dpwb.random.normal { count = 1 }, dpwb.random.normal { count = 240 }
+local VALUES = { 0, -1, 7, 1e5, 0 / 0, "", "text", false, true, {}, few, many }
+table.insert(VALUES, dpwb.random.normal { count = 0 })
+table.insert(VALUES, dpwb.random.dirichlet({ 1 }, { count = 3 }))
+table.insert(VALUES, dpwb.process.crp(500).labels)
+
+-- Calls try() with each of the values in the field, and then nil, and puts its own value back.
+local function with_each_value(holder, key, try)
+  local own = rawget(holder, key)
+  for i = 1, #VALUES + 1 do
+    rawset(holder, key, VALUES[i])
+    try()
+  end
+  rawset(holder, key, own)
+end
+
 -- A fault here ends the process, and a stray read does so under AddressSanitizer.
 test("no change to any field of a result harms the program, or the result once undone", function()
   local once = x:take(dpwb.range(1, 20))
-  local few, many = dpwb.random.normal { count = 1 }, dpwb.random.normal { count = 240 }
-  local values = { 0, -1, 7, 1e5, 0 / 0, "", "text", false, true, {}, few, many }
-  table.insert(values, dpwb.random.normal { count = 0 })
-  table.insert(values, dpwb.random.dirichlet({ 1 }, { count = 3 }))
-  table.insert(values, dpwb.process.crp(500).labels)
   for _, object in ipairs {
     sampled(),
     sampled(once:append(once):append(once)),
@@ -132,13 +147,70 @@ test("no change to any field of a result harms the program, or the result once u
   } do
     local before = tostring(object)
     each_field(object, function(holder, key)
-      local own = rawget(holder, key)
-      for i = 1, #values + 1 do
-        rawset(holder, key, values[i])
+      with_each_value(holder, key, function()
         use(object)
-      end
-      rawset(holder, key, own)
+      end)
     end, {})
     equal(tostring(object), before)
   end
+end)
+
+local function each_public_field(object, visit)
+  local private = {}
+  for key, value in next, object do
+    if key:find "^_" then private[value] = true end
+  end
+  each_field(object, function(holder, key)
+    if not private[rawget(holder, key)] then visit(holder, key) end
+  end, private)
+end
+
+local flowers = wide:take(dpwb.range(31, 70))
+local FACTORS = { model = "mmtfa:CCCC", groups = 2, factors = 1, starts = 1 }
+
+-- What the engine says of some rows under a fit.
+local function answers(fit)
+  local prediction = fit:predict(flowers)
+  local drawn = fit:sample(3, { seed = 1 })
+  return { prediction.log_density, prediction.typicality, fit:scores(flowers):row(1), drawn:row(1) }
+end
+
+local function use_fit(fit, path)
+  use(fit)
+  pcall(fit.save, fit, path)
+  pcall(fit.impute, fit, flowers)
+  pcall(dpwb.plot.loadings, fit)
+  pcall(dpwb.plot.scatter, flowers, { fit = fit })
+  pcall(dpwb.mixture.fit, flowers, { model = "EII", initial = fit, max_iterations = 2 })
+end
+
+test("no change to a fit's or a prediction's public fields reaches the engine", function()
+  local fit, path = dpwb.mixture.fit(flowers, FACTORS), testing.file "model.json"
+  local expected, prediction = answers(fit), fit:predict(flowers)
+  assert(fit.components and fit.labels and fit.posterior and fit.sizes and fit.reading)
+  for _, object in ipairs { fit, prediction } do
+    each_public_field(object, function(holder, key)
+      with_each_value(holder, key, function()
+        if object == fit then use_fit(fit, path) end
+        use(prediction)
+        equal(answers(fit), expected, key)
+      end)
+    end)
+  end
+end)
+
+test("a grid's fits are those that it fitted, whatever a script writes in its cells", function()
+  local options = { models = FACTORS.model, groups = 2, factors = 1, starts = 1 }
+  local grid = dpwb.mixture.grid(flowers, options)
+  local expected = answers(grid:best())
+  each_public_field(grid, function(holder, key)
+    with_each_value(holder, key, function()
+      use(grid)
+      pcall(dpwb.plot.criteria, grid)
+      for name, argument in pairs { best = "bic", fit = 1 } do
+        local is_found, fit = pcall(grid[name], grid, argument)
+        if is_found then equal(answers(fit), expected, key) end
+      end
+    end)
+  end)
 end)

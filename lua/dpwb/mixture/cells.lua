@@ -40,6 +40,7 @@ cells.SAME_OPTIMUM = engine.SAME_OPTIMUM
 ---@field mixture dpwb.NativeMixture
 ---@field trace dpwb.Sequence
 ---@field entropy number
+---@field cell? dpwb.Cell as it was fitted, once a grid shows it to scripts
 ---@field count number
 
 ---A cell to fit. A hint is an optimum that its neighbours may start from.

@@ -12,6 +12,7 @@ local shared = require "dpwb.mixture.options"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
 local training = require "dpwb.mixture.training"
+local types = require "dpwb.serialize.types"
 
 local SHOWN_CELLS = 10
 
@@ -41,10 +42,29 @@ local grid = dpwb.mixture.grid(dpwb.data.example "faithful", { groups = { 1, 2, 
 print(#grid.cells, grid.cells[1].model, grid.cells[1].bic)]],
 })
 
+---A cell has some of the fields of a fit.
+local CELL = types.register({ __index = fields.index, __optional = fields.declared(Fit) }, "cell")
+
+---A script can change a grid's cells, so each estimate keeps its own copy.
+---@param cell dpwb.Cell
+---@param estimate dpwb.Estimate?
+local function publish(cell, estimate)
+  setmetatable(cell, CELL)
+  if not estimate then return end
+  local copy = {}
+  for key, value in pairs(cell) do
+    copy[key] = value
+  end
+  estimate.cell = copy
+end
+
 ---@param found dpwb.Search
 ---@return dpwb.Grid
 function Grid.new(found)
   local data = found.data
+  for _, cell in ipairs(found.cells) do
+    publish(cell, found.estimates[cell])
+  end
   return setmetatable({
     cells = found.cells,
     columns = lists.copy(data.order),
@@ -141,7 +161,8 @@ end
 ---@param rivals dpwb.Cell[]
 ---@return dpwb.Fit
 local function crown(grid, winner, rivals)
-  return Fit.new(winner, grid._estimates[winner], grid._data, edges(winner, rivals, grid._data))
+  local estimate = grid._estimates[winner]
+  return Fit.new(estimate.cell, estimate, grid._data, edges(winner, rivals, grid._data))
 end
 
 ---@param criterion? "bic"|"icl"|"icl_andrews"|"aic"|"sabic"|"loglik"
@@ -205,7 +226,8 @@ end
 function Grid:fit(cell)
   cell = find_cell(self, cell)
   if not cell.loglik then fail("%s", why_unscored(cell)) end
-  return Fit.new(cell, self._estimates[cell], self._data)
+  local estimate = self._estimates[cell]
+  return Fit.new(estimate.cell, estimate, self._data)
 end
 
 topics.describe_method(Grid, {

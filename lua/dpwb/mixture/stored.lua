@@ -107,7 +107,11 @@ end
 function Grid.__store(grid)
   local fits = {}
   for i, cell in ipairs(grid.cells) do
-    if cell.loglik then table.insert(fits, Fit.__store(grid:fit(i))) end
+    if cell.loglik then
+      local stored = Fit.__store(grid:fit(i))
+      stored.cell = cell -- by which the restored grid finds it
+      table.insert(fits, stored)
+    end
   end
   return { cells = grid.cells, rows = store_rows(grid._data), fits = fits }
 end
