@@ -4,8 +4,8 @@
 // tile + j * TILE_STRIDE; lanes run across rows. Its rows are padded to a multiple of TILE_PADDING.
 #pragma once
 
-#include "data/dataset.h"
 #include "numeric/box_cox.h"
+#include "parallel/columns.h"
 #include <stdint.h>
 
 enum {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "data/dataset.h"
+#include "parallel/columns.h"
 
 enum { BLOCK_ROWS = 2048 };
 

@@ -338,7 +338,7 @@ local function ranking(top)
   local function add(name, value_of, decimals)
     local values, is_used = {}, false
     for i, cell in ipairs(top) do
-      values[i] = value_of and value_of(cell) or cell[name:lower()] or false
+      values[i] = value_of and value_of(cell) or rawget(cell, name:lower()) or false
       is_used = is_used or values[i]
     end
     local column = { name = name, values = values, decimals = decimals, missing = "" }
