@@ -99,7 +99,8 @@ end
 ---@param data dpwb.Training
 ---@return dpwb.NativeRequest
 local function native_request(job, data)
-  local request, start = cells.native(job.cell, data.blocks), job.start or {} --[[@as table]]
+  local request = cells.native(job.cell, data.blocks) --[[@as dpwb.NativeRequest]]
+  local start = job.start or {} --[[@as table]]
   request.labels, request.posterior = start.labels, start.posterior
   request.warm_start, request.is_hint = start.warm_start, job.is_hint
   return request

@@ -34,6 +34,7 @@ end
 ---@return dpwb.MixturePrior
 function prior.check(given, columns)
   values.check_keys(given, { "rows", "variance", "step", "shrinkage" }, spelling.option "prior")
+  ---@type table<string, any>
   local checked = { rows = 1, shrinkage = 0 }
   for _, key in ipairs { "rows", "shrinkage" } do
     if given[key] ~= nil then checked[key] = schema.check(part(key), PARTS[key], given[key]) end
