@@ -205,6 +205,41 @@ t.test("held weights divide what the noise leaves, also beside powers and a prio
   end, 'cannot hold "mean" with')
 end)
 
+t.test("a test of known accuracy gives the prevalence", function()
+  local x = t.matrix(100, 1, function(i)
+    return i <= 34 and 1 or 0
+  end)
+  local ill, well = { V1 = { [1] = 0.9, [0] = 0.1 } }, { V1 = { [1] = 0.2, [0] = 0.8 } }
+  local fit = mixture.fit(x, { fixed = { probabilities = { ill, well } }, tolerance = 1e-12 })
+  t.near(fit.components[1].weight, (0.34 - 0.2) / (0.9 - 0.2), 1e-5)
+  t.equal(fit.parameter_count, 1)
+  local path = t.file "prevalence.json"
+  fit:save(path)
+  t.equal(mixture.load(path).components[1].probabilities.V1[0], 0.1)
+  t.equal(mixture.load(path).fixed, fit.fixed)
+  for message, given in pairs {
+    ["no column of categories"] = { V2 = ill.V1 },
+    ["which no row has"] = { V1 = { yes = 1 } },
+    ["sum to 0.9"] = { V1 = { 0.9 } },
+  } do
+    t.fails(function()
+      mixture.fit(x, { fixed = { probabilities = { given } } })
+    end, message)
+  end
+end)
+
+t.test("one column's probabilities may be held beside free ones and numbers", function()
+  local x = iris:with("wide", function(row)
+    return row["Sepal.Width"] > 3 and 1 or 0
+  end)
+  local options = { model = "VVI", groups = 3, categorical = "Class" }
+  local free = mixture.fit(x, options)
+  options.fixed = { probabilities = { [3] = { Class = { setosa = 1 } } } }
+  local fit = mixture.fit(x, options)
+  t.equal(fit.parameter_count, free.parameter_count - 2)
+  t.near(fit.components[3].probabilities.wide[1], 42 / 50, 1e-6)
+end)
+
 t.test("what cannot be held gets a clear error", function()
   local x = dpwb.data.example "faithful"
   local unit, tilted = { { 1, 0 }, { 0, 1 } }, { { 1, 0.5 }, { 0.5, 1 } }

@@ -209,6 +209,39 @@ t.test("typicality, files and checkpoints keep the prior", function()
   end
 end)
 
+t.test("categories get a Dirichlet prior, with its closed form and objective", function()
+  local x = { { 1 }, { 1 }, { 1 }, { 2 }, { 3 }, { 3 }, { 1 } }
+  local options = { categorical = "all", known = { 1, 1, 1, 2, 2, 2, 2 }, prior = { rows = 1.5 } }
+  local fit, log_prior = mixture.fit(x, options), 0
+  local expected = { { 3.5 / 4.5, 0.5 / 4.5, 0.5 / 4.5 }, { 1.5 / 5.5, 1.5 / 5.5, 2.5 / 5.5 } }
+  for g, probabilities in ipairs(expected) do
+    t.near(fit.components[g].probabilities.V1, probabilities, 1e-6)
+    for _, probability in ipairs(probabilities) do
+      log_prior = log_prior + 0.5 * math.log(3 * probability)
+    end
+  end
+  t.near(fit.trace[#fit.trace] - fit.loglik, log_prior, 1e-6)
+end)
+
+t.test("with categories, counts and heaps too, the objective never falls", function()
+  dpwb.seed(6)
+  local rows = t.matrix(120, 4, function(i, j)
+    local value = 4 * (i % 2) + dpwb.random.normal()
+    return ({ value, math.random(2 + i % 2), math.random(0, 3 + 6 * (i % 2)), math.max(value, 0) })[j]
+  end)
+  local options = { model = "VVV", groups = 2, prior = true, tolerance = 0, max_iterations = 15 }
+  options.categorical, options.counts, options.heaps = "V2", "V3", true
+  for _, accelerate in ipairs { true, false } do
+    options.accelerate = accelerate
+    local fit = mixture.fit(rows, options)
+    summit.check_rising(fit.trace)
+    t.equal(fit.sizes, { 60, 60 })
+    for _, own in ipairs(fit.components) do
+      assert(own.probabilities.V2[3] > 0.004 and own.heaps.V4[0] > 0.004)
+    end
+  end
+end)
+
 t.test("a bad prior gets a clear error", function()
   for message, prior in pairs {
     ['did you mean "rows"'] = { row = 1 },

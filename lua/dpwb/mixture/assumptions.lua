@@ -23,7 +23,7 @@ function assumptions.attach(data, options)
     own[key] = value
   end
   own.prior = options.prior and prior.read(options.prior, data) or nil
-  own.fixed = options.fixed and fixed.read(options.fixed, data.blocks.numbers)
+  own.fixed = options.fixed and fixed.read(options.fixed, data.blocks.numbers, data.others)
   for _, name in ipairs(own.fixed and data.blocks.transform and IN_UNITS or {}) do
     if own.fixed[name] then
       fail('`fixed` cannot hold "%s" with `transform`, which changes the units as it learns', name)

@@ -1,5 +1,6 @@
 -- The `fixed` option, checked against the data: parameters that are held at given values.
 local fail = require "dpwb.fail"
+local held_levels = require "dpwb.mixture.held_levels"
 local schema = require "dpwb.schema"
 local spelling = require "dpwb.spelling"
 local values = require "dpwb.mixture.values"
@@ -10,7 +11,7 @@ local fixed = {}
 ---groups; or for all groups, a number or "equal".
 ---@alias dpwb.Fixed table<string, any>
 
-fixed.NAMES = { "weight", "mean", "covariance", "loadings", "noise", "df" }
+fixed.NAMES = { "weight", "mean", "covariance", "loadings", "noise", "df", "probabilities" }
 
 local POSITIVE = schema.number { above = 0 }
 local MOST_GROUPS = 1000
@@ -55,7 +56,7 @@ local function read_covariance(what, value, p)
 end
 
 ---How one group's value of each parameter is read, and how deeply its lists are nested.
----@type table<string, {depth: integer, read: fun(what: string, value: any, p: integer): any}>
+---@type table<string, {depth: integer, read: fun(what: string, value: any, p: integer, others: dpwb.OtherColumn[]): any}>
 local READERS = {
   weight = {
     depth = 0,
@@ -69,15 +70,31 @@ local READERS = {
       return schema.check(what, values.DF, value) + 0.0
     end,
   },
-  mean = { depth = 1, read = values.numbers },
+  mean = {
+    depth = 1,
+    read = function(what, value, p)
+      return values.numbers(what, value, p)
+    end,
+  },
   noise = {
     depth = 1,
     read = function(what, value, p)
       return values.numbers(what, value, p, POSITIVE)
     end,
   },
-  loadings = { depth = 2, read = values.matrix },
+  loadings = {
+    depth = 2,
+    read = function(what, value, p)
+      return values.matrix(what, value, p)
+    end,
+  },
   covariance = { depth = 2, read = read_covariance },
+  probabilities = {
+    depth = 0,
+    read = function(what, value, _, others)
+      return held_levels.read(what, value, others)
+    end,
+  },
 }
 
 ---@param value any
@@ -106,15 +123,20 @@ end
 ---@param list dpwb.Sequence
 ---@param name string
 ---@param p integer
+---@param others dpwb.OtherColumn[]
 ---@return any[]
-local function read_list(what, list, name, p)
+local function read_list(what, list, name, p, others)
   local reader, read = READERS[name], {}
   for g = 1, last_group(what, list) do
     if list[g] and p > 1 and depth_of(list[g]) < reader.depth then
       local shape = reader.depth == 1 and "list" or "matrix"
       fail("%s must have a %s or false for each group; put one value in braces", what, shape)
     end
-    read[g] = list[g] and reader.read(("group %d of %s"):format(g, what), list[g], p) or false
+    local item = ("group %d of %s"):format(g, what)
+    if others[1] and reader.depth > 0 then
+      item = item .. ", which is for the plain numbers alone,"
+    end
+    read[g] = list[g] and reader.read(item, list[g], p, others) or false
   end
   return read
 end
@@ -130,15 +152,18 @@ end
 
 ---@param given table
 ---@param p integer how many plain numbers there are
+---@param others dpwb.OtherColumn[]
 ---@return dpwb.Fixed? nil if it holds nothing
-function fixed.read(given, p)
+function fixed.read(given, p, others)
   values.check_keys(given, fixed.NAMES, spelling.option "fixed")
   local read = {}
   for _, name in ipairs(fixed.NAMES) do
     local what, value = ('"%s" of %s'):format(name, spelling.option "fixed"), given[name]
-    if value and p == 0 and name ~= "weight" then fail("%s needs a column of numbers", what) end
+    if value and p == 0 and name ~= "weight" and name ~= "probabilities" then
+      fail("%s needs a column of plain numbers", what)
+    end
     if schema.is_sequence(value) then
-      read[name] = read_list(what, value, name, p)
+      read[name] = read_list(what, value, name, p, others)
       if name == "weight" then check_weights(what, read[name]) end
     elseif value then
       local kind = FOR_ALL[name] and schema.either(FOR_ALL[name], schema.sequence)

@@ -1,5 +1,6 @@
 -- What the `fixed` option comes to in one model: whether it can be held, and what it saves.
 local fixed = require "dpwb.mixture.fixed"
+local held_levels = require "dpwb.mixture.held_levels"
 local native = require "dpwb.native.mixture"
 local parameters = require "dpwb.mixture.parameters"
 local spelling = require "dpwb.spelling"
@@ -30,7 +31,7 @@ end
 local function role_of(model, name)
   local p, q = model.blocks.numbers, model.factors or 0
   if name == "mean" then return FREE, p end
-  if name == "weight" then return FREE, 1 end
+  if name == "weight" or name == "probabilities" then return FREE, 1 end
   if name == "df" then return model.tails, 1 end
   if (name == "covariance") ~= (model.structure == "eigen") then return NONE, 0 end
   if name == "loadings" then return model.orientation, p * q - q * (q - 1) // 2 end
@@ -144,8 +145,9 @@ end
 local function count_saved(components, model)
   local count = components[1].weight and -1 or 0
   for g, component in ipairs(components) do
-    for name in pairs(component) do
+    for name, value in pairs(component) do
       local level, size = role_of(model, name)
+      if name == "probabilities" then size = held_levels.count(value) end
       if g == 1 or level == FREE then count = count + size end
     end
   end
@@ -191,6 +193,8 @@ function held.native(data, model)
   local ordered = tell_groups_apart(components) and fixed.groups(own) or 0
   for g, component in ipairs(components) do
     components[g] = parameters.rescale({ values.copy(component) }, to_engine_units(data))[1]
+    components[g].probabilities = component.probabilities
+      and held_levels.listed(component.probabilities, data.others)
     misfit = misfit or conform(components[g], model)
   end
   if misfit then return nil, misfit end
@@ -211,6 +215,7 @@ function held.restore(components, own, model)
       exact.covariance = nil
     end
     exact.weight = nil
+    exact.probabilities = nil
     for name, value in pairs(exact) do
       components[g][name] = value
     end

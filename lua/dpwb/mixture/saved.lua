@@ -175,7 +175,8 @@ local function read_fitted_part(part, state)
     cell.parameter_count = field(part, "parameter_count", schema.integer { least = 0 })
   end
   state.prior = part.prior and prior.check(field(part, "prior", schema.table), #state.columns)
-  state.fixed = part.fixed and fixed.read(field(part, "fixed", schema.table), #state.columns)
+  state.fixed = part.fixed
+    and fixed.read(field(part, "fixed", schema.table), #state.columns, state.others)
   state.count = field(part, "count", schema.number { above = 0, most = 1e15 })
   state.entropy = field(part, "entropy", schema.number())
   state.sizes = list_field(part, "sizes", #background.weights(state), { least = 0 })

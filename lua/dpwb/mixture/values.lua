@@ -92,7 +92,7 @@ function values.normalize(what, list, total)
   end
 end
 
----Of two numbers or nested lists, either of which may be nil.
+---Of two numbers or nested tables, either of which may be nil.
 ---@param a any
 ---@param b any
 ---@param slack? number relative; by default what printing loses
@@ -102,8 +102,11 @@ function values.is_near(a, b, slack)
   if type(a) == "number" then
     return math.abs(a - b) <= (slack or values.PRINTED) * (math.abs(a) + math.abs(b))
   end
-  for i = 1, math.max(#a, #b) do
-    if not values.is_near(a[i], b[i], slack) then return false end
+  for key in pairs(b) do
+    if a[key] == nil then return false end
+  end
+  for key, item in pairs(a) do
+    if not values.is_near(item, b[key], slack) then return false end
   end
   return true
 end

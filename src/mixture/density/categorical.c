@@ -1,5 +1,6 @@
 // Columns of unordered categories, independent within a component: latent class analysis.
 #include "mixture/density/density.h"
+#include "mixture/model/held.h"
 #include <math.h>
 #include <string.h>
 
@@ -99,6 +100,33 @@ static void start(const Estimator *estimator, const Mixture *warm_start, Stream 
       for (int k = 0; k < term->levels[j]; k++) *probabilities++ = 1.0 / term->levels[j];
 }
 
+// The prior's rows are spread evenly over a column's levels. docs/methods.md: The prior.
+static void add_prior_rows(const Estimator *estimator, Cycle next, TermPoint *point) {
+  (void)next;
+  const ConjugatePrior *prior = estimator->model->prior;
+  if (!prior) return;
+  const Term *term = &point->term;
+  double *counts = point->statistics;
+  for (int g = 0; g < term->components; g++)
+    for (int j = 0; j < term->columns; j++)
+      for (int k = 0; k < term->levels[j]; k++) *counts++ += prior->rows / term->levels[j];
+}
+
+static double log_prior(const Estimator *estimator, const TermPoint *point) {
+  const ConjugatePrior *prior = estimator->model->prior;
+  if (!prior) return 0;
+  const Term *term = &point->term;
+  const double *logs = point->cache;
+  double sum = 0;
+  for (int g = 0; g < term->components; g++)
+    for (int j = 0; j < term->columns; j++) {
+      int levels = term->levels[j];
+      sum += sum_of(logs, levels) / levels + log(levels);
+      logs += levels + 1;
+    }
+  return prior->rows * sum;
+}
+
 // A column that a component has no cell of keeps its probabilities. docs/methods.md: Categories.
 static void update(const Estimator *estimator, const TermPoint *from, Step step, TermPoint *to) {
   (void)estimator;
@@ -151,7 +179,8 @@ static FitStatus check_model(const Problem *problem, Model *model) {
     free_levels += rows->levels[j] - 1;
   }
   double unknown_groups = model->groups - rows->known_classes;
-  return unknown_groups * (free_levels + 1) > cells ? fit_flaw(FIT_UNIDENTIFIED) : FIT_SOUND;
+  double wanted = unknown_groups * (free_levels + 1) - (model->held ? model->held->count : 0);
+  return wanted > cells ? fit_flaw(FIT_UNIDENTIFIED) : FIT_SOUND;
 }
 
 // A cell's deviance, -2 log p, is shifted to have the mean and the variance of a chi-square.
@@ -225,6 +254,8 @@ const Density categorical_density = {
     .add_logs = add_logs,
     .count_statistics = count_statistics,
     .add_statistics = add_statistics,
+    .finish_statistics = add_prior_rows,
+    .log_prior = log_prior,
     .start = start,
     .update = update,
     .realize = realize,
