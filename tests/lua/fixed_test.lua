@@ -129,6 +129,18 @@ t.test("it also finds which group has the heavy tails", function()
   end
 end)
 
+t.test("a collapse under held heavy tails is refused, though a prior stops it short", function()
+  dpwb.seed(5)
+  local rows = t.matrix(20, 200, function()
+    return dpwb.random.normal()
+  end)
+  local options = { model = "mmtfa:UUIU", groups = 1, factors = 2, prior = true }
+  options.fixed = { df = 2 }
+  t.fails(function()
+    mixture.fit(rows, options)
+  end, "degenerate")
+end)
+
 t.test("a grid holds the first group, and says which cells cannot", function()
   local setosa = { 5, 3.4, 1.5, 0.25 }
   local grid = mixture.grid(flowers, {

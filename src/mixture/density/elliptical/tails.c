@@ -133,15 +133,9 @@ static bool is_overfull(const TermPoint *point, int group) {
   return found / point->tallies[group].count > expected + OVERFULL_LOG;
 }
 
-static bool is_df_fixed(const Estimator *estimator, int group) {
-  return estimator->held && !isnan(estimator->held[group]);
-}
-
 // The collapse takes a hundred passes, and rounding may stall it short of the variance floor.
 FitStatus tails_check_path(const Estimator *estimator, const TermPoint *point) {
   for (int g = 0; g < point->term.components; g++) {
-    // No restraint can lighten held tails, so only a collapse that does come counts.
-    if (is_df_fixed(estimator, g)) continue;
     double bound = df_bound(estimator, point, g), df = point->parameters[g];
     bool is_past_return = df < bound / 2 && bound > WIDE_DF_BOUND && bound < MOST_DF;
     if (is_past_return || (df < bound && is_overfull(point, g))) return fit_flaw(FIT_COLLAPSED);
@@ -165,7 +159,7 @@ bool tails_restrain(const Estimator *estimator, const TermPoint *point, FitStatu
   double *least = ((const EllipticalState *)estimator->state)->least_df, highest = 0;
   bool was_unbounded = false;
   for (int g = 0; g < groups; g++) {
-    if (is_df_fixed(estimator, g)) continue;
+    if (estimator->held && !isnan(estimator->held[g])) continue;
     double bound = df_bound(estimator, point, g);
     was_unbounded |= point->parameters[g] < bound && least[g] < bound && bound < MOST_DF;
     least[g] = fmax(least[g], fmin(HOLDING_MARGIN * bound, MOST_DF));
