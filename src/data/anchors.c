@@ -7,9 +7,11 @@
 // The range reaches this many times nearer to the origin, and farther from it, than the values do.
 static const double RANGE_MARGIN = 10;
 
-// An origin of our own lies this fraction of the typical distance from the end, past that end. It
-// moves on by the fraction of the rows that sit on the end, so that no power makes a spike of them.
+// An origin of our own lies this fraction of the typical distance from an end, past that end.
 static const double ORIGIN_MARGIN = 0.1;
+
+// Fewer equal rows than this may be chance or one row's weight, and have little to gain.
+static const double LEAST_HEAP_ROWS = 4, LEAST_HEAP_SHARE = 0.02;
 
 // In standard deviations. From a more remote 0 no power bends a column, and digits are lost.
 static const double MOST_REMOTE_ZERO = 1e4;
@@ -57,27 +59,23 @@ static void widen_ends(void *earlier, const void *later, size_t size) {
   }
 }
 
-// Spoils the cells.
-static void add_column(double *cells, const double *weights, int count, double origin,
+static void add_column(const double *cells, const double *weights, int count, double origin,
                        LogSums *sums) {
-  double kept[TILE_ROWS], present = 0;
+  double distances[TILE_ROWS], kept[TILE_ROWS], logs[TILE_ROWS];
+  LogSums total = *sums;
   for (int i = 0; i < count; i++) {
     double distance = fabs(cells[i] - origin), weight = weights ? weights[i] : 1;
     bool is_apart = distance > 0 && weight > 0;
-    present += isnan(distance) ? 0 : weight;
+    total.count += isnan(distance) ? 0 : weight;
     kept[i] = is_apart ? weight : 0;
-    cells[i] = is_apart ? distance : 1;
+    distances[i] = is_apart ? distance : 1;
   }
-  double logs[TILE_ROWS];
-  kernels()->logarithms(count, cells, logs);
-  LogSums total = {.count = sums->count + present, .apart = sums->apart};
+  kernels()->logarithms(count, distances, logs);
   for (int i = 0; i < count; i++) {
     total.apart += kept[i];
-    kept[i] *= logs[i];
+    total.logs += kept[i] * logs[i];
+    total.squares += kept[i] * logs[i] * logs[i];
   }
-  total.squares = sums->squares + kernels()->dot(count, kept, logs);
-  total.logs = sums->logs;
-  for (int i = 0; i < count; i++) total.logs += kept[i];
   *sums = total;
 }
 
@@ -96,21 +94,30 @@ static Status sum_logs(Run *run, Job *job, LogSums *sums) {
   return tile_sum(run, &numbers, 0, add_tile, job, width, (double *)sums);
 }
 
-// The data's 0 if that will do, and otherwise the end that is nearer to the mean.
-static double first_origin(const Dataset *data, int column, Ends ends, double variance) {
+// Where the data's 0 lies, if it can be the origin; otherwise NaN.
+static double usable_zero(const Dataset *data, int column, Ends ends, double variance) {
   double zero = -data->center[column] * (1 / data->scale[column]);
   double gap = zero < 0 ? ends.least - zero : zero - ends.most;
-  if (gap > LEAST_GAP * fabs(zero) && fabs(zero) < MOST_REMOTE_ZERO * sqrt(variance)) return zero;
-  return ends.least + ends.most >= 0 ? ends.least : ends.most;
+  bool is_near = fabs(zero) < MOST_REMOTE_ZERO * sqrt(variance);
+  return is_near && gap > LEAST_GAP * fabs(zero) ? zero : NAN;
 }
 
-static bool is_on_end(const Anchor *anchor, Ends ends) {
-  return anchor->curve.origin == ends.least || anchor->curve.origin == ends.most;
+// The end that faces that 0, or else the end of the shorter tail.
+static double inner_end(Ends ends, double zero) {
+  bool is_least = isnan(zero) ? ends.least + ends.most >= 0 : zero < 0;
+  return is_least ? ends.least : ends.most;
 }
 
-static void move_past_end(Anchor *anchor, LogSums sums) {
-  double typical = exp(sums.logs / sums.apart), on_end = 1 - sums.apart / sums.count;
-  anchor->curve.origin += copysign(typical * (ORIGIN_MARGIN + on_end), anchor->curve.origin);
+// `sums` are about the end. A slope is steep only near the origin, so the origin keeps away from
+// rows that sit on the end, lest a power make a spike of them.
+// docs/methods.md: Power transformations.
+static double choose_origin(Ends ends, double zero, LogSums sums) {
+  double end = inner_end(ends, zero), outward = end == ends.least ? -1 : 1;
+  double typical = exp(sums.logs / sums.apart), tied = sums.count - sums.apart;
+  double clearance = typical * tied / sums.count;
+  bool is_heap = tied >= fmax(LEAST_HEAP_ROWS, LEAST_HEAP_SHARE * sums.count);
+  if (!isnan(zero) && !(is_heap && fabs(end - zero) < clearance)) return zero;
+  return end + outward * (ORIGIN_MARGIN * typical + clearance);
 }
 
 static void complete(Anchor *anchor, Ends ends, LogSums sums, double variance) {
@@ -135,19 +142,19 @@ Status anchors_find(Run *run, const Rows *rows, const double *variances, Anchor 
   int p = rows_numbers(rows);
   Job job = {.rows = rows, .ends = arena_alloc(&arena, p, sizeof(Ends)), .anchors = anchors};
   LogSums *sums = arena_alloc(&arena, p, sizeof *sums);
+  double *zeros = arena_doubles(&arena, p);
   if (arena.failed) return run_out_of_memory(run);
   Status status = parallel_for(run, NULL, p, find_ends, &job);
   if (status) return status;
   shard_reduce(rows->data.shard, job.ends, p * sizeof(Ends), widen_ends);
-  bool is_any_on_end = false;
   for (int j = 0; j < p; j++) {
-    anchors[j].curve.origin = first_origin(&rows->data, j, job.ends[j], variances[j]);
-    is_any_on_end |= is_on_end(&anchors[j], job.ends[j]);
+    zeros[j] = usable_zero(&rows->data, j, job.ends[j], variances[j]);
+    anchors[j].curve.origin = inner_end(job.ends[j], zeros[j]);
   }
   status = sum_logs(run, &job, sums);
   for (int j = 0; j < p; j++)
-    if (is_on_end(&anchors[j], job.ends[j])) move_past_end(&anchors[j], sums[j]);
-  if (!status && is_any_on_end) status = sum_logs(run, &job, sums);
+    anchors[j].curve.origin = choose_origin(job.ends[j], zeros[j], sums[j]);
+  if (!status) status = sum_logs(run, &job, sums);
   for (int j = 0; j < p; j++) complete(&anchors[j], job.ends[j], sums[j], variances[j]);
   return status;
 }

@@ -15,6 +15,10 @@ static void fill(int rows, double value, double *column) {
   for (int i = 0; i < rows; i += LANES) store(column + i, splat(value));
 }
 
+static void add_column(int rows, const double *from, double *to) {
+  for (int i = 0; i < rows; i += LANES) store(to + i, load(to + i) + load(from + i));
+}
+
 static void add_gaussian_logs(int rows, const double *distances, double *logs) {
   for (int i = 0; i < rows; i += LANES)
     store(logs + i, load(logs + i) - 0.5 * bounded_distance(distances + i));

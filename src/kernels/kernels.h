@@ -164,6 +164,8 @@ typedef struct {
 
   // Sets a column of a tile.
   void (*fill)(int rows, double value, double *column);
+  // Adds one column of a tile to another.
+  void (*add_column)(int rows, const double *from, double *to);
   // logs -= distances / 2.
   void (*add_gaussian_logs)(int rows, const double *distances, double *logs);
   // log_terms = log(1 + distances / df); logs -= (df + dimensions) / 2 log_terms.

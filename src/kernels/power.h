@@ -24,9 +24,12 @@ INLINE Vector exp_remainder(Vector t) {
       1.0 / 2,     1.0 / 6,      1.0 / 24,      1.0 / 120,      1.0 / 720,      1.0 / 5040,
       1.0 / 40320, 1.0 / 362880, 1.0 / 3628800, 1.0 / 39916800, 1.0 / 479001600};
   enum { TERMS = sizeof INVERSE_FACTORIALS / sizeof(double) };
-  Vector sum = splat(INVERSE_FACTORIALS[TERMS - 1]);
-  for_unrolled (int k = TERMS - 2; k >= 0; k--) sum = sum * t + INVERSE_FACTORIALS[k];
-  return sum;
+  // The even and the odd terms apart, so that neither waits for the other.
+  Vector square = t * t, even = splat(INVERSE_FACTORIALS[TERMS - 1]);
+  Vector odd = splat(INVERSE_FACTORIALS[TERMS - 2]);
+  for_unrolled (int k = TERMS - 3; k >= 0; k -= 2) even = even * square + INVERSE_FACTORIALS[k];
+  for_unrolled (int k = TERMS - 4; k >= 0; k -= 2) odd = odd * square + INVERSE_FACTORIALS[k];
+  return even + t * odd;
 }
 
 // Adding this rounds a number to a whole one, which then fills the lowest bits of the sum.
@@ -54,27 +57,35 @@ static void bend_cells(int rows, const Curve *curve, const double *cells, const 
   }
 }
 
-// For columns first .. first + width - 1.
+// For columns first .. first + width - 1, and `span` vectors of rows from row i on.
+INLINE void add_pull_span(Tile tile, const Pull *pull, bool is_dense, int first, int width, int i,
+                          int span, Vector *total) {
+  const double *mean = pull->mean, *inner = (is_dense ? tile.values : pull->scores) + i;
+  const double *matrix = pull->matrix + first;
+  Vector force[SUM_SPAN][ROW_SPAN] = {0};
+  for (int k = 0; k < (is_dense ? tile.columns : pull->rank); k++)
+    for_unrolled (int v = 0; v < span; v++) {
+      Vector along = load_nth(inner + tile_offset(k), v) - (is_dense ? mean[k] : 0);
+      for_unrolled (int a = 0; a < width; a++)
+        force[a][v] += matrix[(size_t)k * tile.columns + a] * along;
+    }
+  for_unrolled (int a = 0; a < width; a++)
+    for_unrolled (int v = 0; v < span; v++) {
+      int j = first + a;
+      Vector residual = load_nth(tile_column(tile, j) + i, v) - mean[j];
+      Vector rate = load_nth(pull->rates + tile_offset(j) + i, v) - pull->shifts[j];
+      Vector own = is_dense ? force[a][v] : residual * pull->inverse_noise[j] - force[a][v];
+      total[a] -= load_nth(pull->weights + i, v) * own * (rate - pull->stretches[j] * residual);
+    }
+}
+
 INLINE void add_pull_block(Tile tile, const Pull *pull, bool is_dense, int first, int width,
                            double *sums) {
-  const double *mean = pull->mean, *inner = is_dense ? tile.values : pull->scores;
-  int depth = is_dense ? tile.columns : pull->rank;
   Vector total[SUM_SPAN] = {0};
-  for (int i = 0; i < tile.rows; i += LANES) {
-    Vector force[SUM_SPAN] = {0}, weight = load(pull->weights + i);
-    for (int k = 0; k < depth; k++) {
-      Vector along = load(inner + tile_offset(k) + i) - (is_dense ? mean[k] : 0);
-      for_unrolled (int a = 0; a < width; a++)
-        force[a] += pull->matrix[(size_t)k * tile.columns + first + a] * along;
-    }
-    for_unrolled (int a = 0; a < width; a++) {
-      int j = first + a;
-      Vector residual = load(tile_column(tile, j) + i) - mean[j];
-      Vector rate = load(pull->rates + tile_offset(j) + i) - pull->shifts[j];
-      if (!is_dense) force[a] = residual * pull->inverse_noise[j] - force[a];
-      total[a] -= weight * force[a] * (rate - pull->stretches[j] * residual);
-    }
-  }
+  int i = 0;
+  for (; i + ROW_SPAN * LANES <= tile.rows; i += ROW_SPAN * LANES)
+    add_pull_span(tile, pull, is_dense, first, width, i, ROW_SPAN, total);
+  for (; i < tile.rows; i += LANES) add_pull_span(tile, pull, is_dense, first, width, i, 1, total);
   add_lane_sums(total, width, sums + first);
 }
 

@@ -26,6 +26,7 @@ const Kernels VARIANT = {
     .bend_cells = bend_cells,
     .add_pull = add_pull,
     .fill = fill,
+    .add_column = add_column,
     .add_gaussian_logs = add_gaussian_logs,
     .add_t_logs = add_t_logs,
     .add_category_logs = add_category_logs,

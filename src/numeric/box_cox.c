@@ -23,6 +23,7 @@ double curve_log_slope(const Curve *curve, double x) {
   return (curve->power - 1) * log_ratio(curve, x);
 }
 
+// docs/methods.md: Power transformations.
 double curve_apply(const Curve *curve, double x) {
   double y = curve->pivot + curve_reach(curve) * box_cox(curve->power, log_ratio(curve, x));
   double excess = x - within_range(curve, x);

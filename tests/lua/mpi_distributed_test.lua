@@ -104,6 +104,18 @@ fit:predict(wild):frame():write_csv "-"]]
   contains(output, "row 8990 is outlier")
 end)
 
+test("powers on a distributed frame have the bits of those on a plain one", function()
+  as_plain [[
+local holed = frame:select { "V1", "V2", "holed" }
+local options = { model = "VVV", groups = 3, starts = 2, row_weights = frame:column "weight" }
+options.transform = "power"
+local fit = dpwb.mixture.fit(holed, options)
+show(fit, fit.loglik)
+fit:impute(holed):write_csv "-"
+fit = dpwb.mixture.fit(holed, { model = "EEE", initial = fit })
+show(fit, fit.loglik)]]
+end)
+
 test("DP-means and the variational method have the bits that they have on a plain frame", function()
   local output = as_plain [[
 local means = dpwb.dp.means(x, { lambda = 40 })

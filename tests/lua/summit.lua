@@ -23,9 +23,12 @@ function summit.fit(model, rows, options)
   return dpwb.mixture.fit(rows, options)
 end
 
-function summit.check_rising(trace)
+function summit.check_rising(trace, rounding)
   for i = 2, #trace do
-    assert(trace[i] >= trace[i - 1] - 1e-9, ("the objective falls at iteration %d"):format(i))
+    assert(
+      trace[i] >= trace[i - 1] - (rounding or 1e-9),
+      ("the objective falls at iteration %d"):format(i)
+    )
   end
 end
 

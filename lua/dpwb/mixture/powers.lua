@@ -22,6 +22,8 @@ local KEYS = { "power", table.unpack(PLACES) }
 -- and farther. The limit keeps every power of such a ratio finite.
 local DEFAULT_RATIO, MOST_RATIO = 1e6, 1e30
 
+local MOST_PRINTED = 20 -- a few lines
+
 local CURVE = schema.new {
   { "power", schema.number { least = -3, most = 3 }, "", required = true },
   { "origin", schema.number(), "", default = 0 },
@@ -98,7 +100,7 @@ function powers.curves(state)
     end
     if is_from_zero then curve.origin = 0.0 end
   end
-  return setmetatable(curves, text.LIST)
+  return curves
 end
 
 ---@param curves dpwb.Curve[]
@@ -116,10 +118,11 @@ end
 ---@return string
 function powers.line(fit)
   local items = {}
-  for j, power in ipairs(fit.powers) do
-    items[j] = ("%s %.2f"):format(fit._state.columns[j], power)
+  for j = 1, math.min(#fit.powers, MOST_PRINTED) do
+    items[j] = ("%s %.2f"):format(text.clean(fit.columns[j]), fit.powers[j])
   end
-  return "powers: " .. table.concat(items, ", ")
+  if #fit.powers > #items then table.insert(items, ("and %d more"):format(#fit.powers - #items)) end
+  return text.wrap("powers: " .. table.concat(items, ", "), text.width)
 end
 
 ---@param curve dpwb.Curve

@@ -49,7 +49,8 @@ static void mend_outside(int rows, const Curve *curve, const double *cells, cons
 static void add_logs(const TermPoint *point, Batch *batch, void *scratch) {
   BentBatch *own = scratch;
   int rows = batch->tile.rows;
-  _Alignas(64) double log_jacobian[TILE_ROWS] = {0};
+  _Alignas(64) double log_jacobian[TILE_ROWS];
+  kernels()->fill(rows, 0, log_jacobian);
   for (int j = 0; j < point->term.columns; j++) {
     Curve curve = curve_in(&point->term, point->parameters, j);
     const double *cells = tile_column(batch->tile, j);
@@ -63,7 +64,7 @@ static void add_logs(const TermPoint *point, Batch *batch, void *scratch) {
   }
   batch->numbers.values = own->bent;
   for (int g = 0; g < point->term.components; g++)
-    for (int i = 0; i < rows; i++) batch->logs[tile_offset(g) + i] += log_jacobian[i];
+    kernels()->add_column(rows, log_jacobian, batch->logs + tile_offset(g));
 }
 
 // A warm start keeps its curves, and one that has none is exact at power 1.

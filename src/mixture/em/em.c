@@ -9,7 +9,8 @@ struct Em {
   Stepper stepper;
   Iterate iterates[2], *current, *trial;
   Anderson anderson;
-  double *trace; // entry 0 is the start's
+  bool has_overshot; // the last bold step
+  double *trace;     // entry 0 is the start's
   Run *run;
   Status status;
 };
@@ -23,6 +24,9 @@ static const double RACED_OPENING_GAIN = 0.2, LONE_OPENING_GAIN = 1e-5;
 
 // A restraint is sized by the run that failed, which the next run may outgrow once.
 enum { MOST_RESTRAINTS = 2 };
+
+// In one iteration. The last is some hundreds of times shorter than the first.
+enum { MOST_VENTURES = 6 };
 
 static const Memberships FREE = {0};
 
@@ -87,6 +91,7 @@ static bool try_trial(Em *em) {
   double least = em->current->objective - stopping_rounding(em->current->objective);
   bool is_gain = fit_is_sound(status) && em->trial->objective >= least;
   if (is_gain) accept(em, status);
+  em->has_overshot = !is_gain;
   return is_gain;
 }
 
@@ -107,6 +112,19 @@ static FitStatus iterate_accelerated(Em *em) {
   if (em->status) return fit_flaw(FIT_OUTRUN);
   anderson_reject(&em->anderson);
   return take_step(em, STEP_SAFE, CYCLE_WHOLE, CYCLE_WHOLE);
+}
+
+// Only a bold step moves a venture's parameters. So where one overshoots and the safe step gains
+// next to nothing, the run has not converged, and a shorter one is tried.
+static FitStatus iterate(Em *em, const EmOptions *options) {
+  FitStatus status = FIT_SOUND;
+  for (int tries = 0; tries < MOST_VENTURES && fit_is_sound(status); tries++) {
+    double before = em->current->objective;
+    status = options->accelerate ? iterate_accelerated(em) : iterate_textbook(em);
+    bool is_stuck = em->has_overshot && em->current->objective - before < options->tolerance;
+    if (!em->stepper.has_ventures || !is_stuck) break;
+  }
+  return status;
 }
 
 // Reaches the first iterate at which the memberships are free. Until then, parameters that take
@@ -162,8 +180,7 @@ static Outcome climb(Em *em, const Start *start, const EmOptions *options) {
   int done = 0;
   while (fit_is_sound(status)) {
     // Learning from held memberships was the first iteration.
-    if (done > 0 || !was_held)
-      status = options->accelerate ? iterate_accelerated(em) : iterate_textbook(em);
+    if (done > 0 || !was_held) status = iterate(em, options);
     if (fit_is_sound(status) && done > 0) status = step_check_path(&em->stepper, em->current);
     if (!fit_is_sound(status)) break;
     done++;

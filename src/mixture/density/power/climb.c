@@ -15,6 +15,10 @@ static const double MOST_POWER = 3;
 // The quadratic model holds while a step changes the log slope across a column by about this much.
 static const double MOST_BEND = 0.5;
 
+// The other terms' steps mend some of the same misfit, so whole steps together overshoot. Of the
+// shares from a quarter to all, this one took the fewest passes in grids of the bundled data.
+static const double STEP_SHARE = 0.5;
+
 // A factor model's powers step jointly up to this many columns, and beyond it each on its own.
 enum { MOST_JOINT_COLUMNS = 40 };
 
@@ -138,10 +142,11 @@ static void add_component(const TermPoint *point, const Batch *batch, const Bent
 void power_add_statistics(const TermPoint *point, Batch *batch, void *scratch, double *sums) {
   const BentBatch *bent = scratch;
   int rows = batch->tile.rows;
-  _Alignas(64) double weights[TILE_ROWS] = {0};
+  _Alignas(64) double weights[TILE_ROWS];
+  kernels()->fill(rows, 0, weights);
   for (int g = 0; g < point->term.components; g++) {
     add_component(point, batch, bent, g, sums);
-    for (int i = 0; i < rows; i++) weights[i] += batch->posterior[tile_offset(g) + i];
+    kernels()->add_column(rows, batch->posterior + tile_offset(g), weights);
   }
   for (int j = 0; j < point->term.columns; j++)
     sums[j] += kernels()->dot(rows, weights, bent->logs + tile_offset(j));
@@ -214,21 +219,30 @@ static void model_objective(const TermPoint *from, Newton *newton) {
   }
 }
 
+// The precision times the mean, in one column.
+static double pull_to_origin(const Ellipsoids *all, const Precision *own, int column) {
+  double force = 0;
+  for (int k = 0; k < all->columns; k++)
+    force += precision_entry(all, own, column, k) * own->mean[k];
+  return force;
+}
+
 // The path also moves the components against their prior.
-static void add_prior_slopes(const Estimator *estimator, const TermPoint *from, double *slopes) {
+static void model_prior(const Estimator *estimator, const TermPoint *from, Newton *newton) {
   const ConjugatePrior *prior = estimator->model->prior;
   const Path *path = from->cache;
   Ellipsoids all = components_of(from);
-  for (int g = 0; g < all.groups; g++) {
-    const Precision *own = precision_of(from, g);
-    for (int j = 0; j < all.columns; j++) {
-      size_t at = (size_t)g * all.columns + j;
-      double variance = prior->variance[estimator->problem->column_order[j]], force = 0;
-      slopes[j] += prior->rows * path->stretches[at] * (own->diagonal[j] * variance - 1);
-      for (int k = 0; k < all.columns && prior->shrinkage > 0; k++)
-        force += prior->shrinkage * precision_entry(&all, own, j, k) * own->mean[k];
-      slopes[j] -= force * (path->shifts[at] - path->stretches[at] * own->mean[j]);
-    }
+  size_t p = all.columns;
+  for (size_t at = 0; at < all.groups * p; at++) {
+    size_t j = at % p;
+    const Precision *own = precision_of(from, (int)(at / p));
+    double misfit = own->diagonal[j] * prior->variance[estimator->problem->column_order[j]];
+    double stretch = path->stretches[at], move = path->shifts[at] - stretch * own->mean[j];
+    double force = prior->shrinkage > 0 ? pull_to_origin(&all, own, (int)j) : 0;
+    newton->slopes[j] += prior->rows * stretch * (misfit - 1) - prior->shrinkage * force * move;
+    newton->curvature[newton->is_joint ? j * p + j : j] +=
+        2 * prior->rows * stretch * stretch * misfit +
+        prior->shrinkage * own->diagonal[j] * move * move;
   }
 }
 
@@ -308,12 +322,13 @@ static void carry_components(const TermPoint *from, int column, double step, Ter
   }
 }
 
-// One setback may be an extrapolation's. Each further one halves the step.
+// One setback may be an extrapolation's. Each further one cuts the step to a quarter.
+// docs/methods.md: Power transformations.
 void power_venture(const Estimator *estimator, const TermPoint *from, TermPoint *to) {
   Newton *newton = estimator->state;
-  double trust = exp2(-to->memory[0]);
+  double trust = STEP_SHARE * exp2(-2 * to->memory[0]);
   model_objective(from, newton);
-  if (estimator->model->prior) add_prior_slopes(estimator, from, newton->slopes);
+  if (estimator->model->prior) model_prior(estimator, from, newton);
   find_steps(estimator, from, newton);
   for (int j = 0; j < to->term.columns; j++) {
     to->coordinates[j] += trust * newton->steps[j];
