@@ -305,6 +305,29 @@ t.test("wild rows go to the noise, and leave the powers alone", function()
   assert(dpwb.metrics.ari(table.move(fit.labels, 1, 600, 1, {}), labels) > 0.98)
 end)
 
+t.test("beside codes, counts and a heap, the powers stay under their columns", function()
+  local rows, labels = log_normal(900, 0.5)
+  local columns = t.matrix(5, #rows, function(j, i)
+    local is_zero = i % 5 == 0
+    return ({ i % 2, rows[i][1], labels[i] + i % 4, is_zero and 0 or rows[i][2], rows[i][3] })[j]
+  end)
+  local x = dpwb.data.frame {
+    V1 = columns[1],
+    V2 = columns[2],
+    V3 = columns[3],
+    V4 = columns[4],
+    V5 = columns[5],
+  }
+  local fit = fit_power(x, { model = "EEI", groups = 3, counts = "V3", heaps = true })
+  assert(dpwb.metrics.ari(fit.labels, labels) > 0.99)
+  t.near(fit.powers, { 1, 0, 1, 0, 0 }, 0.08)
+  t.equal(fit.transform[4].origin, 0)
+  t.contains(tostring(fit), ("V2 %.2f, V4 %.2f"):format(fit.powers[2], fit.powers[4]), "medians")
+  local path = t.file "mixed.json"
+  fit:save(path)
+  t.equal(mixture.load(path):predict(x).log_density, fit:predict(x).log_density)
+end)
+
 t.test("under a prior the powers reach the maximum, and rating scales keep power 1", function()
   local rows, labels = log_normal(60, 0.5)
   local prior = { rows = 3, shrinkage = 0.5, step = 0 }

@@ -421,7 +421,7 @@ function Fit:__tostring()
   if self.starts and self.starts > 1 then
     table.insert(lines, ("%d of %d starts reached this optimum"):format(self.hits, self.starts))
   end
-  if self.powers then table.insert(lines, powers.line(self)) end
+  if self.powers then table.insert(lines, powers.line(self._state)) end
   table.insert(lines, group_table(self))
   table.insert(lines, (profiles.table(self)))
   return table.concat(lists.extend(lines, Fit.cautions(self)), "\n")

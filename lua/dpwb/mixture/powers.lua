@@ -1,4 +1,5 @@
 -- The power transformations of a mixture's columns. The engine lists them in every component.
+local by_name = require "dpwb.mixture.by_name"
 local fail = require "dpwb.fail"
 local native = require "dpwb.native.mixture"
 local parameters = require "dpwb.mixture.parameters"
@@ -87,7 +88,12 @@ function powers.untransformed_components(mixture)
   return components
 end
 
----A fit's curves in the data's units; nil if it has none.
+---@return dpwb.Curve
+local function straight_line()
+  return { power = 1.0, origin = 0.0, pivot = 1.0, lower = 1.0, upper = 1.0 }
+end
+
+---A fit's curves in the data's units, one for each entry of a mean; nil if it has none.
 ---@param state dpwb.FitState
 ---@return dpwb.Curve[]?
 function powers.curves(state)
@@ -100,7 +106,17 @@ function powers.curves(state)
     end
     if is_from_zero then curve.origin = 0.0 end
   end
-  return curves
+  return by_name.widened(curves, by_name.number_columns(state), straight_line)
+end
+
+---The value that lies so far from another on the transformed scale.
+---@param value number
+---@param offset number
+---@param curve dpwb.Curve?
+---@return number
+function powers.moved(value, offset, curve)
+  if not curve then return value + offset end
+  return native.bend(curve, native.bend(curve, value) + offset, true)
 end
 
 ---@param curves dpwb.Curve[]
@@ -114,14 +130,14 @@ function powers.list(curves)
 end
 
 ---As in "powers: area 0.02, length 1.31".
----@param fit dpwb.Fit
+---@param state dpwb.FitState
 ---@return string
-function powers.line(fit)
-  local items = {}
-  for j = 1, math.min(#fit.powers, MOST_PRINTED) do
-    items[j] = ("%s %.2f"):format(text.clean(fit.columns[j]), fit.powers[j])
+function powers.line(state)
+  local all, items = assert(parameters.each(state.mixture, "power"))[1], {}
+  for j = 1, math.min(#all, MOST_PRINTED) do
+    items[j] = ("%s %.2f"):format(text.clean(state.columns[j]), all[j])
   end
-  if #fit.powers > #items then table.insert(items, ("and %d more"):format(#fit.powers - #items)) end
+  if #all > #items then table.insert(items, ("and %d more"):format(#all - #items)) end
   return text.wrap("powers: " .. table.concat(items, ", "), text.width)
 end
 

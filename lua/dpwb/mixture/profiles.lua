@@ -1,6 +1,7 @@
 -- A fit's parameters as a table: a line for each column, or each level of one, and the groups across.
 local lists = require "dpwb.lists"
 local parameters = require "dpwb.mixture.parameters"
+local powers = require "dpwb.mixture.powers"
 local text = require "dpwb.text"
 
 local profiles = {}
@@ -12,16 +13,27 @@ local DIGITS, PROBABILITY_DECIMALS = 4, 3
 
 ---@alias dpwb.ProfileLine {column: string, label: string, show: fun(own: dpwb.Component): string}
 
+---Half the distance, in the data's units, between the points one deviation to either side.
+---@param center number
+---@param deviation number
+---@param curve dpwb.Curve?
+---@return number
+local function spread(center, deviation, curve)
+  if not curve then return deviation end
+  return (powers.moved(center, deviation, curve) - powers.moved(center, -deviation, curve)) / 2
+end
+
 ---@param name string
 ---@param j integer
+---@param curve dpwb.Curve?
 ---@return dpwb.ProfileLine
-local function number_line(name, j)
+local function number_line(name, j, curve)
   local function show(own)
     local variance = own.noise and parameters.covariance_at(own.noise, own.loadings, j, j)
       or own.covariance[j][j]
     return ("%s (%s)"):format(
       text.number(own.mean[j], DIGITS),
-      text.number(math.sqrt(variance), DIGITS - 2)
+      text.number(spread(own.mean[j], math.sqrt(variance), curve), DIGITS - 2)
     )
   end
   return { column = name, label = name, show = show }
@@ -48,13 +60,15 @@ local function list_lines(state)
   for _, other in ipairs(state.others) do
     other_of[other.name] = other
   end
+  local curves = powers.curves(state)
+  local moments = state.mixture.tails > 0 and "means (scales)" or "means (standard deviations)"
   for j, name in ipairs(state.order) do
     local other = other_of[name]
     if not other or other.kind ~= "categorical" then
-      table.insert(lines, number_line(name, j))
+      table.insert(lines, number_line(name, j, curves and curves[j]))
       table.insert(
         parts,
-        state.mixture.tails > 0 and "means (scales)" or "means (standard deviations)"
+        curves and not (other and other.kind == "counts") and "medians (spreads)" or moments
       )
     end
     if other and other.levels then

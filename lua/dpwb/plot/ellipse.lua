@@ -1,5 +1,5 @@
 -- The region that holds a given fraction of a component, in two of its columns.
-local native = require "dpwb.native.mixture"
+local powers = require "dpwb.mixture.powers"
 local results = require "dpwb.plot.results"
 
 local CORNERS = 72 -- one every 5 degrees looks smooth
@@ -10,16 +10,6 @@ local CORNERS = 72 -- one every 5 degrees looks smooth
 ---@return number
 local function radius(level, df)
   return math.sqrt(df and df * ((1 - level) ^ (-2 / df) - 1) or -2 * math.log(1 - level))
-end
-
----The value that lies so far from a component's centre, on the scale on which it is an ellipse.
----@param center number
----@param offset number
----@param curve dpwb.Curve?
----@return number
-local function moved(center, offset, curve)
-  if not curve then return center + offset end
-  return native.bend(curve, native.bend(curve, center) + offset, true)
 end
 
 ---The outline, or nothing if the component has no covariance.
@@ -42,8 +32,8 @@ local function ellipse(component, i, j, level, curves)
   for k = 0, CORNERS do
     local angle = 2 * math.pi * k / CORNERS
     local u, v = size * math.cos(angle), size * math.sin(angle)
-    x[k + 1] = moved(component.mean[i], x_sd * u, curves and curves[i])
-    y[k + 1] = moved(component.mean[j], along * u + across * v, curves and curves[j])
+    x[k + 1] = powers.moved(component.mean[i], x_sd * u, curves and curves[i])
+    y[k + 1] = powers.moved(component.mean[j], along * u + across * v, curves and curves[j])
   end
   return x, y
 end
