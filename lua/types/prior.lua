@@ -13,6 +13,6 @@ local prior = {}
 ---@param data dpwb.Training
 ---@return dpwb.Sequence variances between neighbouring rows
 ---@return dpwb.Sequence steps of a rating scale, or 0
-function prior.spreads(data) end
+function prior.local_variances(data) end
 
 return prior

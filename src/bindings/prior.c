@@ -6,11 +6,12 @@
 #include "bindings/modules.h"
 #include "bindings/sequence.h"
 #include "bindings/session.h"
-#include "data/spread.h"
+#include "data/local_variance.h"
 #include "data/summary.h"
 
-// The rows that spreads are taken from. Their draw is the same for every seed, as a prior must be.
-enum { SURVEYED_ROWS = 500 };
+// The rows that variances are taken from. Their draw is the same for every seed, as a prior must
+// be.
+enum { SAMPLED_ROWS = 500 };
 
 const ConjugatePrior *prior_check_table(lua_State *L, int index, Arena *arena) {
   ConjugatePrior *prior = NULL;
@@ -27,18 +28,18 @@ const ConjugatePrior *prior_check_table(lua_State *L, int index, Arena *arena) {
   return prior;
 }
 
-// spreads(data) -> variances, steps
-static int spreads(lua_State *L) {
+// local_variances(data) -> variances, steps
+static int local_variances(lua_State *L) {
   Arena *arena = binding_push_arena(L);
   Rows rows = rows_check(L, 1, 1, arena);
   int p = rows_numbers(&rows);
-  Spread *found = arena_alloc(arena, p, sizeof *found);
+  LocalVariance *found = arena_alloc(arena, p, sizeof *found);
   binding_check_arena(L, arena);
   DataSummary summary;
-  SampleDesign design = {.size = SURVEYED_ROWS, .stream = stream_from_seed(0)};
+  SampleDesign design = {.size = SAMPLED_ROWS, .stream = stream_from_seed(0)};
   const double *whole = field_numbers(L, 1, "variances", NULL);
   binding_check(L, summary_take(session_run(L), arena, &rows, whole, design, &summary));
-  binding_check(L, spread_find(session_run(L), &summary.sample, found));
+  binding_check(L, local_variances_find(session_run(L), &summary.sample, found));
   double *variances = sequence_push_numbers(L, p);
   double *steps = sequence_push_numbers(L, p);
   for (int j = 0; j < p; j++) {
@@ -49,7 +50,7 @@ static int spreads(lua_State *L) {
 }
 
 int open_prior(lua_State *L) {
-  static const luaL_Reg functions[] = {{"spreads", spreads}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"local_variances", local_variances}, {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }

@@ -26,16 +26,16 @@ typedef struct {
   KeyedColumn *heap;
   size_t heap_size;
   int32_t search;
-} Matcher;
+} PathSearch;
 
-static void heap_push(Matcher *matcher, KeyedColumn candidate) {
+static void heap_push(PathSearch *matcher, KeyedColumn candidate) {
   size_t i = matcher->heap_size++;
   for (; i > 0 && matcher->heap[(i - 1) / 2].key > candidate.key; i = (i - 1) / 2)
     matcher->heap[i] = matcher->heap[(i - 1) / 2];
   matcher->heap[i] = candidate;
 }
 
-static size_t heap_pop(Matcher *matcher) {
+static size_t heap_pop(PathSearch *matcher) {
   matcher->heap_size--;
   KeyedColumn *heap = matcher->heap, last = heap[matcher->heap_size];
   size_t nearest = heap[0].column, i = 0;
@@ -49,7 +49,7 @@ static size_t heap_pop(Matcher *matcher) {
   return nearest;
 }
 
-static void reach(Matcher *matcher, int32_t row, size_t index, int64_t cost, int64_t offset) {
+static void reach(PathSearch *matcher, int32_t row, size_t index, int64_t cost, int64_t offset) {
   Column *column = &matcher->columns[index];
   int64_t distance = offset + cost - column->price;
   if (column->reached_in == matcher->search && column->distance <= distance) return;
@@ -61,7 +61,7 @@ static void reach(Matcher *matcher, int32_t row, size_t index, int64_t cost, int
   heap_push(matcher, (KeyedColumn){.key = 2 * distance + (column->owner != 0), .column = index});
 }
 
-static void reach_from(Matcher *matcher, int32_t row, int64_t offset) {
+static void reach_from(PathSearch *matcher, int32_t row, int64_t offset) {
   const CrossTable *table = matcher->table;
   for (size_t k = table->row_starts[row]; k < table->row_starts[row + 1]; k++)
     reach(matcher, row, table->cell_columns[k], -(int64_t)table->cell_counts[k], offset);
@@ -69,7 +69,7 @@ static void reach_from(Matcher *matcher, int32_t row, int64_t offset) {
 }
 
 // Dijkstra's search for the nearest free column. New prices keep the next search's steps positive.
-static size_t find_free_column(Matcher *matcher, int32_t row) {
+static size_t find_free_column(PathSearch *matcher, int32_t row) {
   matcher->search = row + 1;
   matcher->heap_size = 0;
   reach_from(matcher, row, 0);
@@ -88,7 +88,7 @@ static size_t find_free_column(Matcher *matcher, int32_t row) {
   return index;
 }
 
-static void add_row(Matcher *matcher, int32_t row) {
+static void add_row(PathSearch *matcher, int32_t row) {
   size_t index = find_free_column(matcher, row);
   for (int32_t moved = -1; moved != row;) {
     Column *column = &matcher->columns[index];
@@ -105,7 +105,7 @@ static void add_row(Matcher *matcher, int32_t row) {
 Status matching_largest_sum(Run *run, const CrossTable *table, size_t *sum) {
   SCOPED Arena arena = {0};
   size_t rows = table->rows, cells = table->row_starts[rows];
-  Matcher matcher = {
+  PathSearch matcher = {
       .table = table,
       .columns = arena_alloc(&arena, table->columns + rows, sizeof(Column)),
       .column_of = arena_alloc(&arena, rows, sizeof(size_t)),

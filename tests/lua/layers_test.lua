@@ -19,7 +19,7 @@ local function folder_of(path)
   for folder in pairs(ROWS) do
     if path:sub(1, #folder + 1) == folder .. "/" then return folder end
   end
-  error(path .. " is in no folder of the table")
+  error(path .. " is in no folder of the table in docs/architecture.md")
 end
 
 t.test("a folder includes only its own files and those of lower layers", function()

@@ -85,11 +85,11 @@ summit.for_every_model("a large sample gives back its parameters", function(mode
   local rows, truth = planted.sample(model, 5000)
   local fit = summit.fit(model, rows, { prior = true, starts = 1 })
   for g, expected in ipairs(truth) do
-    local found, spread = fit.components[g], expected.covariance
+    local found, covariance = fit.components[g], expected.covariance
     t.near(found.weight, expected.weight, 0.02, "weight")
     for j = 1, P do
-      t.near(found.mean[j], expected.mean[j], 0.11 * math.sqrt(spread[j][j]), "mean")
-      t.near(found.covariance[j][j], spread[j][j], 0.17 * spread[j][j], "variance")
+      t.near(found.mean[j], expected.mean[j], 0.11 * math.sqrt(covariance[j][j]), "mean")
+      t.near(found.covariance[j][j], covariance[j][j], 0.17 * covariance[j][j], "variance")
     end
   end
 end)

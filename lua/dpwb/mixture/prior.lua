@@ -61,7 +61,7 @@ function prior.read(given, data)
   local p = data.blocks.numbers
   local read = prior.check(given == true and {} or given --[[@as table]], p)
   if p == 0 or (read.variance and read.step) then return read end
-  local variances, steps = native.spreads(data)
+  local variances, steps = native.local_variances(data)
   local variance, step = {}, {}
   for j = 1, p do
     step[j] = read.step and read.step[j] or steps[j] * data.scale[j]

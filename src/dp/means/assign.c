@@ -30,9 +30,9 @@ typedef struct {
   const Assigner *assigner;
   Screen screen;
   double *tiles; // one for each worker
-} AssignJob;
+} NearestJob;
 
-static void measure_rows(const AssignJob *job, Tile tile, int count, Nearest *nearest,
+static void measure_rows(const NearestJob *job, Tile tile, int count, Nearest *nearest,
                          double *sums) {
   const Means *means = job->means;
   means_find_nearest(tile, means->metric, means->centers, 0, means->count, nearest);
@@ -58,7 +58,7 @@ static void copy_tile(Tile tile, float *copy) {
 }
 
 static void assign_tile(void *context, Tile tile, size_t first, int count, double *sums) {
-  const AssignJob *job = context;
+  const NearestJob *job = context;
   const Means *means = job->means;
   // These arrive from memory while the distances are worked out.
   for (int i = 0; i < count; i += TILE_PADDING) {
@@ -75,7 +75,7 @@ static void assign_tile(void *context, Tile tile, size_t first, int count, doubl
 }
 
 static void screen_block(void *context, size_t first, size_t count, int worker, double *sums) {
-  const AssignJob *job = context;
+  const NearestJob *job = context;
   const Means *means = job->means;
   int p = means->data->columns;
   size_t doubtful[BLOCK_ROWS], found = 0, end = first + count;
@@ -121,7 +121,7 @@ static Screen make_screen(const Means *means, double lambda, float *centers) {
   };
 }
 
-static Status screen_rows(Run *run, AssignJob *job, size_t width, double *sums) {
+static Status screen_rows(Run *run, NearestJob *job, size_t width, double *sums) {
   SCOPED Arena arena = {0};
   const Means *means = job->means;
   const Dataset *data = means->data;
@@ -150,7 +150,7 @@ Status means_assign(Run *run, Means *means, double lambda, Assigner *assigner) {
   size_t width = PASS_TOTALS + means->count * means_total_width(means);
   double *sums = arena_doubles(&arena, width);
   if (arena.failed) return run_out_of_memory(run);
-  AssignJob job = {.means = means, .lambda = lambda, .assigner = assigner};
+  NearestJob job = {.means = means, .lambda = lambda, .assigner = assigner};
   // Clusters that have just opened draw many rows, and are often followed by more.
   Status status = assigner->is_copied && !assigner->has_far_rows
                       ? screen_rows(run, &job, width, sums)

@@ -54,7 +54,7 @@ static double rows_needed(const Model *model, int columns) {
 }
 
 // Whether a group's covariance or noise is held, so that it cannot shrink.
-static bool has_held_spread(const Model *model, int group) {
+static bool has_held_covariance(const Model *model, int group) {
   if (!model->held) return false;
   Ellipsoids held = ellipsoids_of(&model->held->mixture);
   return !isnan(*ellipsoid_covariance(&held, group));
@@ -211,7 +211,7 @@ FitStatus elliptical_check_maximum(const Estimator *estimator, const TermPoint *
   if (model_components(model) == 1) return FIT_SOUND;
   double needed = rows_needed(model, p), most_rows = 0;
   for (int g = 0; g < model->groups; g++) {
-    if (tallies[state->lenders[g]].rows < needed - HALF_A_ROW && !has_held_spread(model, g))
+    if (tallies[state->lenders[g]].rows < needed - HALF_A_ROW && !has_held_covariance(model, g))
       return fit_lacks_rows(FIT_TOO_FEW_ROWS, needed);
     most_rows = fmax(most_rows, tallies[g].rows);
   }
@@ -219,7 +219,7 @@ FitStatus elliptical_check_maximum(const Estimator *estimator, const TermPoint *
   pool_conditional_variances(point, pooled, pooled + p);
   FitStatus status = FIT_SOUND;
   for (int g = 0; g < model->groups && fit_is_sound(status); g++) {
-    if (state->lenders[g] != g || is_given(estimator, point, g) || has_held_spread(model, g))
+    if (state->lenders[g] != g || is_given(estimator, point, g) || has_held_covariance(model, g))
       continue;
     // Variances that all groups share rest on the rows of the largest.
     double evidence = has_own_variances(model) ? tallies[g].rows : most_rows;

@@ -32,7 +32,7 @@ void elliptical_open(Arena *arena, const Term *term, Estimator *estimator) {
   if (estimator->held) state->space.held = ellipsoids_in(term, estimator->held, NULL);
   if (model->prior || model->held) {
     state->evidence = arena_alloc(arena, model->groups, sizeof(Tally));
-    state->shares = arena_doubles(arena, model->groups);
+    state->covariance_weights = arena_doubles(arena, model->groups);
   }
   estimator->state = state;
   estimator->memory_size = structure->memory_size(model, term->columns);
@@ -47,13 +47,14 @@ static void count_evidence(const EllipticalState *state, const TermPoint *from) 
     total += state->evidence[g].count;
   }
   for (int g = 0; g < from->term.components; g++)
-    state->shares[g] = state->evidence[g].count / total;
+    state->covariance_weights[g] = state->evidence[g].count / total;
 }
 
 static CovariancePoint covariance_point(const EllipticalState *state, const TermPoint *point) {
   const Term *term = &point->term;
-  const double *weights = state->shares ? state->shares : point->weights;
-  const double *next_weights = state->shares ? state->shares : point->coordinate_weights;
+  const double *weights = state->covariance_weights ? state->covariance_weights : point->weights;
+  const double *next_weights =
+      state->covariance_weights ? state->covariance_weights : point->coordinate_weights;
   return (CovariancePoint){.parameters = ellipsoids_in(term, point->parameters, weights),
                            .coordinates = ellipsoids_in(term, point->coordinates, next_weights),
                            .scatters = ellipsoids_in(term, point->statistics, NULL),
@@ -86,7 +87,8 @@ void elliptical_start(const Estimator *estimator, const Mixture *warm_start, Str
                       TermPoint *to) {
   const EllipticalState *state = estimator->state;
   Ellipsoids from = warm_start ? ellipsoids_of(warm_start) : like_the_data(estimator->problem, to);
-  if (state->shares) memcpy(state->shares, to->coordinate_weights, from.groups * sizeof(double));
+  if (state->covariance_weights)
+    memcpy(state->covariance_weights, to->coordinate_weights, from.groups * sizeof(double));
   Ellipsoids coordinates = covariance_point(state, to).coordinates;
   memcpy(coordinates.means, from.means, (size_t)from.groups * from.columns * sizeof(double));
   state->structure->start(&state->space, &from, stream, &coordinates);
@@ -96,7 +98,7 @@ void elliptical_start(const Estimator *estimator, const Mixture *warm_start, Str
 void elliptical_update(const Estimator *estimator, const TermPoint *from, Step step,
                        TermPoint *to) {
   const EllipticalState *state = estimator->state;
-  if (state->shares) count_evidence(state, from);
+  if (state->covariance_weights) count_evidence(state, from);
   CovariancePoint old = covariance_point(state, from);
   Ellipsoids coordinates = covariance_point(state, to).coordinates;
   if (step.cycle != CYCLE_SECOND)

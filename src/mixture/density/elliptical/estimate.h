@@ -15,7 +15,7 @@ typedef struct {
   // What the groups count for in a shared covariance, where that is not their weight: as rows, and
   // as fractions. Otherwise both are NULL.
   Tally *evidence;
-  double *shares;
+  double *covariance_weights;
 } EllipticalState;
 
 double elliptical_count_parameters(const Term *term, const Model *model);

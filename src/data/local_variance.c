@@ -1,4 +1,4 @@
-#include "data/spread.h"
+#include "data/local_variance.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
@@ -11,7 +11,7 @@ enum { PROBES = 48 };
 static const double NEIGHBOURHOOD = 0.1;
 
 // Where most neighbours are tied, the answer is this fraction of the column's bulk variance.
-static const double LEAST_SPREAD = 1e-4;
+static const double LEAST_VARIANCE = 1e-4;
 
 // The longest rating scale runs from 0 to 10.
 static const double MOST_STEPS = 10.5;
@@ -93,7 +93,7 @@ static double rating_step(const Problem *sample, int column) {
 }
 
 // docs/methods.md: The prior.
-Status spread_find(Run *run, const Problem *sample, Spread *spreads) {
+Status local_variances_find(Run *run, const Problem *sample, LocalVariance *local_variances) {
   SCOPED Arena arena = {0};
   int p = rows_numbers(&sample->rows);
   Neighbour *nearest = arena_alloc(&arena, sample->rows.data.rows, sizeof *nearest);
@@ -107,8 +107,9 @@ Status spread_find(Run *run, const Problem *sample, Spread *spreads) {
   }
   for (int j = 0; j < p; j++) {
     double typical = median_or(answers + (size_t)j * PROBES, sample->variance[j]);
-    double least = fmax(sample->ties[j].grain, LEAST_SPREAD * sample->ties[j].bulk);
-    spreads[j] = (Spread){.variance = fmax(typical, least), .step = rating_step(sample, j)};
+    double least = fmax(sample->ties[j].grain, LEAST_VARIANCE * sample->ties[j].bulk);
+    local_variances[j] =
+        (LocalVariance){.variance = fmax(typical, least), .step = rating_step(sample, j)};
   }
   return run_poll(run);
 }
