@@ -123,7 +123,7 @@
 ---@field counts? string|string[] # The columns that are counts, perhaps overdispersed; or "all".
 ---@field continuous? string|string[] # The columns that are plain numbers, whatever they look like; or "all".
 ---@field heaps? boolean # Makes an event of a value that far too many cells hold, such as 0, a detection limit or -999.
----@field tolerance? number # Stops when the estimated gain in log-likelihood still to come is below this; 0 runs every iteration. By default 0.00001 for each row, held between 0.001 and 0.5.
+---@field tolerance? number # Stops when the estimated gain in log-likelihood still to come is below this; 0 runs every iteration. By default 0.00001 for each distinct row, held between 0.001 and 0.5.
 ---@field max_iterations? integer # The most iterations of one run.
 ---@field accelerate? boolean # false runs textbook EM or AECM.
 ---@field on_iteration? function # Called with each iteration of the winning run and its log-likelihood. Returning true stops it.
@@ -147,7 +147,7 @@
 ---@field counts? string|string[] # The columns that are counts, perhaps overdispersed; or "all".
 ---@field continuous? string|string[] # The columns that are plain numbers, whatever they look like; or "all".
 ---@field heaps? boolean # Makes an event of a value that far too many cells hold, such as 0, a detection limit or -999.
----@field tolerance? number # Stops when the estimated gain in log-likelihood still to come is below this; 0 runs every iteration. By default 0.00001 for each row, held between 0.001 and 0.5.
+---@field tolerance? number # Stops when the estimated gain in log-likelihood still to come is below this; 0 runs every iteration. By default 0.00001 for each distinct row, held between 0.001 and 0.5.
 ---@field max_iterations? integer # The most iterations of one run.
 ---@field accelerate? boolean # false runs textbook EM or AECM.
 ---@field checkpoint? string # A file that keeps the finished work, so that a rerun goes on where this one was stopped. One from other data or options is refused.
@@ -171,7 +171,7 @@
 ---@field row_weights? dpwb.Sequence # A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit.
 ---@field starts? integer # The effort of the search: more starts take longer and miss fewer optima.
 ---@field seed? integer # The seed of this call, in place of the run's.
----@field tolerance? number # Stops when the estimated gain in log-likelihood still to come is below this; 0 runs every iteration. By default 0.00001 for each row, held between 0.001 and 0.5.
+---@field tolerance? number # Stops when the estimated gain in log-likelihood still to come is below this; 0 runs every iteration. By default 0.00001 for each distinct row, held between 0.001 and 0.5.
 ---@field max_iterations? integer # The most iterations of one run.
 ---@field accelerate? boolean # false runs textbook EM or AECM.
 

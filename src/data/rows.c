@@ -87,3 +87,58 @@ Status rows_keep_tiles(Run *run, Arena *arena, Rows *rows) {
     kernels()->load_tile(&rows->data, first, tile_count(n - first), rows_tile_at(rows, first));
   return STATUS_OK;
 }
+
+static uint8_t *codes_at(const Rows *rows, size_t row) {
+  return rows->codes + row / TILE_ROWS * TILE_ROWS * rows->coded_columns + row % TILE_ROWS;
+}
+
+static Status code_block(Run *run, void *context, size_t block, int worker) {
+  (void)run, (void)worker;
+  const Rows *rows = context;
+  size_t start = block * BLOCK_ROWS, end = start + block_length(rows->data.rows - start);
+  for (int j = 0; j < rows->coded_columns; j++)
+    for (size_t first = start; first < end; first += TILE_ROWS) {
+      const double *cells = rows->data.values[rows_numbers(rows) + j] + first;
+      uint8_t *codes = codes_at(rows, first) + (size_t)j * TILE_ROWS;
+      for (int i = 0; i < tile_count(end - first); i++)
+        codes[i] = isnan(cells[i]) ? MISSING_CODE : (uint8_t)cells[i];
+    }
+  return STATUS_OK;
+}
+
+Status rows_keep_codes(Run *run, Arena *arena, Rows *rows) {
+  size_t n = rows->data.rows;
+  if (rows_have_missing(rows)) return STATUS_OK;
+  for (int j = rows_numbers(rows); j < rows->data.columns; j++) {
+    if (rows->levels[j] == 0 || rows->levels[j] > MISSING_CODE) break;
+    rows->coded_columns++;
+  }
+  if (rows->coded_columns == 0) return STATUS_OK;
+  rows->codes = arena_alloc(arena, divide_up(n, TILE_ROWS) * TILE_ROWS, rows->coded_columns);
+  if (!rows->codes) return run_out_of_memory(run);
+  return parallel_for(run, NULL, divide_up(n, BLOCK_ROWS), code_block, rows);
+}
+
+static void load_columns(const Dataset *data, int from, int to, size_t first, int count,
+                         double *values) {
+  Dataset some = *data;
+  some.columns = to - from;
+  some.values += from;
+  some.center += from;
+  some.scale += from;
+  kernels()->load_tile(&some, first, count, values + tile_offset(from));
+}
+
+void rows_load_tile(const Rows *rows, size_t first, int count, double *values) {
+  if (!rows->codes) {
+    kernels()->load_tile(&rows->data, first, count, values);
+    return;
+  }
+  int numbers = rows_numbers(rows), rest = numbers + rows->coded_columns;
+  Tile coded = {.values = values + tile_offset(numbers),
+                .rows = tile_padded(count),
+                .columns = rows->coded_columns};
+  load_columns(&rows->data, 0, numbers, first, count, values);
+  kernels()->load_codes(coded, codes_at(rows, first));
+  load_columns(&rows->data, rest, rows->data.columns, first, count, values);
+}

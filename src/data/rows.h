@@ -25,8 +25,11 @@ typedef struct {
   const int32_t *known;  // each row's component or -1, or NULL
   int known_classes;     // `known` is below this
   double *tiles;         // or NULL: the standardized rows once more, as consecutive tiles
-  Patterns patterns;     // its `order` is NULL if no plain number is missing
-  bool may_be_wild;      // a background will take the rows that have wild cells
+  // The first so many other columns once more, a byte for a cell, tile by tile.
+  int coded_columns;
+  uint8_t *codes;
+  Patterns patterns; // its `order` is NULL if no plain number is missing
+  bool may_be_wild;  // a background will take the rows that have wild cells
 } Rows;
 
 // Fills rows->patterns. O(rows x columns), and a sort within each block.
@@ -34,6 +37,12 @@ Status rows_find_patterns(Run *run, Arena *arena, Rows *rows);
 
 // Fills rows->tiles, unless cells are missing. For few rows that are passed over many times.
 Status rows_keep_tiles(Run *run, Arena *arena, Rows *rows);
+
+// Fills rows->codes, unless plain numbers are missing. For many rows, whose passes wait for memory.
+Status rows_keep_codes(Run *run, Arena *arena, Rows *rows);
+
+// Loads the rows from `first`, which starts a tile, in their order.
+void rows_load_tile(const Rows *rows, size_t first, int count, double *values);
 
 // Where a row's first cell is among rows->tiles.
 static inline double *rows_tile_at(const Rows *rows, size_t row) {

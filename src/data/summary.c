@@ -107,6 +107,7 @@ Status summary_take(Run *run, Arena *arena, const Rows *rows, const double *vari
   summary->whole.rows.data = in_order(arena, &rows->data, sample.column_order);
   status = describe_columns(run, arena, variances, summary);
   if (!status && rows->needs_anchors) status = anchor_columns(run, arena, summary);
+  if (!status) status = rows_keep_codes(run, arena, &summary->whole.rows);
   if (!status) status = count_rows(run, arena, &summary->sample);
   if (!status) status = count_rows(run, arena, &summary->whole);
   if (sample.is_all) summary->whole.distinct = summary->sample.distinct;

@@ -3,12 +3,26 @@
 
 #include "kernels/kernels.h"
 #include "kernels/vector.h"
+#include <math.h>
 
 // So many groups and levels are in registers at once.
 enum { GROUP_SPAN = REGISTERS / 8, LEVEL_SPAN = SUM_SPAN };
 
 // With more levels than this, a lookup for each row costs less than a comparison for each level.
 enum { MOST_COMPARED_LEVELS = 2 * LANES };
+
+static void load_codes(Tile tile, const uint8_t *codes) {
+  for (int j = 0; j < tile.columns; j++, codes += TILE_ROWS)
+    for (int i = 0; i < tile.rows; i += LANES) {
+      Vector cells;
+#if LANES == 8
+      cells = _mm512_cvtepi64_pd(_mm512_cvtepu8_epi64(_mm_loadu_si64(codes + i)));
+#else
+      for_unrolled (int lane = 0; lane < LANES; lane++) cells[lane] = codes[i + lane];
+#endif
+      store(tile_column(tile, j) + i, blend(cells == MISSING_CODE, splat(NAN), cells));
+    }
+}
 
 // A missing cell reads the entry after the levels'.
 INLINE Vector level_or_missing(Vector cells, int levels) {
@@ -55,11 +69,16 @@ static void add_category_logs(Tile tile, const int32_t *levels, const double *ta
   }
 }
 
-INLINE Vector add_where_equal(Vector sum, Vector cells, double level, Vector weights) {
+// Some CPUs have adders beside their multipliers, so half of the sums go through the latter.
+INLINE Vector add_where_equal(Vector sum, Vector cells, int level, Vector weights,
+                              bool multiplies) {
 #if LANES == 8
-  return _mm512_mask_add_pd(sum, _mm512_cmp_pd_mask(cells, splat(level), _CMP_EQ_OQ), sum, weights);
+  __mmask8 is_equal = _mm512_cmp_pd_mask(cells, splat(level), _CMP_EQ_OQ);
+  return multiplies ? _mm512_mask3_fmadd_pd(weights, splat(1), sum, is_equal)
+                    : _mm512_mask_add_pd(sum, is_equal, sum, weights);
 #else
-  return sum + blend(cells == level, weights, splat(0));
+  (void)multiplies;
+  return sum + blend(cells == splat(level), weights, splat(0));
 #endif
 }
 
@@ -71,8 +90,8 @@ INLINE void count_by_comparing(int rows, const double *cells, int first, int lev
     Vector own = load(cells + i);
     for_unrolled (int g = 0; g < groups; g++)
       for_unrolled (int k = 0; k < levels; k++)
-        sums[g][k] =
-            add_where_equal(sums[g][k], own, first + k, load(weights + tile_offset(g) + i));
+        sums[g][k] = add_where_equal(sums[g][k], own, first + k, load(weights + tile_offset(g) + i),
+                                     (g + k) % 2);
   }
   for_unrolled (int g = 0; g < groups; g++)
     add_lane_sums(sums[g], levels, counts + g * stride + first);

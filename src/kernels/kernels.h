@@ -51,6 +51,9 @@ static inline Strided transposed(const double *values, int columns) {
   return (Strided){.values = values, .row_step = 1, .column_step = columns};
 }
 
+// The byte of a missing category.
+enum { MISSING_CODE = UINT8_MAX };
+
 // add_category_logs may read this far past the last table.
 enum { CATEGORY_TABLE_PADDING = 2 * TILE_PADDING };
 
@@ -171,6 +174,8 @@ typedef struct {
   // log_terms = log(1 + distances / df); logs -= (df + dimensions) / 2 log_terms.
   void (*add_t_logs)(int rows, double df, const double *dimensions, const double *distances,
                      double *log_terms, double *logs);
+  // Fills a tile from bytes, of which each column has TILE_ROWS.
+  void (*load_codes)(Tile tile, const uint8_t *codes);
   // The cells are numbers of levels, or NaN. Each group's table has for each column an entry for
   // each level and then one for NaN. This adds the rows' entries to the group's column of `logs`.
   void (*add_category_logs)(Tile tile, const int32_t *levels, const double *tables,

@@ -29,6 +29,7 @@ const Kernels VARIANT = {
     .add_column = add_column,
     .add_gaussian_logs = add_gaussian_logs,
     .add_t_logs = add_t_logs,
+    .load_codes = load_codes,
     .add_category_logs = add_category_logs,
     .count_categories = count_categories,
     .normalize = normalize,

@@ -343,6 +343,17 @@ t.test("a new category counts as missing, and is reported", function()
   )
 end)
 
+t.test("a large table with gaps in its categories has the likelihood of its parameters", function()
+  local x = truth_of(true):sample(3100):with("colour", function(row, i)
+    return i % 5 > 0 and row.colour
+  end)
+  local fit = mixture.fit(
+    x:drop "clicks",
+    { categorical = { "colour", "size" }, counts = "visits", model = "EII", groups = 2 }
+  )
+  t.near(fit.loglik, loglik(fit, x), 1e-4)
+end)
+
 t.test("weights stand for repeated rows, and threads change no bit", function()
   local x, weights, rows = truth_of(false):sample(3500), {}, {}
   for i = 1, 200 do

@@ -85,7 +85,7 @@ options.running = {
     "tolerance",
     schema.number { least = 0 },
     "Stops when the estimated gain in log-likelihood still to come is below this; 0 runs every "
-      .. "iteration. By default 0.00001 for each row, held between 0.001 and 0.5.",
+      .. "iteration. By default 0.00001 for each distinct row, held between 0.001 and 0.5.",
   },
   {
     "max_iterations",

@@ -80,7 +80,7 @@ static void load_in_order(Batch *batch) {
   if (rows->tiles)
     batch->tile.values = rows_tile_at(rows, first);
   else
-    kernels()->load_tile(&rows->data, first, count, batch->tile.values);
+    rows_load_tile(rows, first, count, batch->tile.values);
 }
 
 static void load_row_weights(Batch *batch) {

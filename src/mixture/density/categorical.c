@@ -9,10 +9,10 @@
 static const double IMPOSSIBLE_LOG = -200;
 
 // EM never leaves a probability of 0, so a start's memberships are blurred by this fraction.
-static const double OPENING_BLUR = 0.05;
+static const double OPENING_BLUR = 0.3;
 
-// An extrapolated probability may fall to this fraction of the last one, and so never reaches 0.
-static const double STEEPEST_FALL = 0.02;
+// An extrapolated probability may fall to this fraction of the last one, and so never jumps to 0.
+static const double STEEPEST_FALL = 0.3;
 
 // A probability that changes by this much has moved as far as a mean does by its column's
 // deviation.
@@ -83,6 +83,11 @@ static double sum_of(const double *values, int count) {
   double sum = 0;
   for (int k = 0; k < count; k++) sum += values[k];
   return sum;
+}
+
+static void open_estimator(Arena *arena, const Term *term, Estimator *estimator) {
+  (void)arena;
+  estimator->climbs_slowly = term->first_column == 0; // with no plain numbers to part the groups
 }
 
 static void start(const Estimator *estimator, const Mixture *warm_start, Stream *stream,
@@ -256,6 +261,7 @@ const Density categorical_density = {
     .add_statistics = add_statistics,
     .finish_statistics = add_prior_rows,
     .log_prior = log_prior,
+    .open = open_estimator,
     .start = start,
     .update = update,
     .realize = realize,

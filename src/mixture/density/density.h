@@ -42,6 +42,7 @@ typedef struct {
   size_t memory_size;    // of each TermPoint's memory
   int opening_steps;     // the most steps at held memberships that it takes to learn from nothing
   bool has_second_cycle; // the textbook step is AECM, with an E-step between its two cycles
+  bool climbs_slowly;    // along ridges, so that a race must wait longer to judge a run
 } Estimator;
 
 // After a pass: the fraction of the rows that the groups' weights divide, which a background

@@ -156,7 +156,7 @@ static bool is_last(Em *em, const EmOptions *options, int done, FitStatus *statu
   if (stopping_has_converged(em->trace, done, options->tolerance)) return true;
   if (is_stopped || done >= options->max_iterations)
     status->kind = FIT_NOT_CONVERGED;
-  else if (stopping_is_outrun(em->trace, done, options->bar))
+  else if (stopping_is_outrun(em->trace, done, options->bar, em->stepper.climbs_slowly))
     status->kind = FIT_OUTRUN;
   return !fit_is_sound(*status);
 }

@@ -17,6 +17,7 @@ static void open_estimators(Stepper *stepper, Arena *arena, const Problem *probl
       density_of(stepper, t)->open(arena, &stepper->form.terms[t], estimator);
     if (estimator->opening_steps > stepper->opening_steps)
       stepper->opening_steps = estimator->opening_steps;
+    stepper->climbs_slowly |= estimator->climbs_slowly;
     stepper->has_second_cycle |= estimator->has_second_cycle;
     if (density_of(stepper, t)->venture) stepper->has_ventures = true;
   }

@@ -18,6 +18,7 @@ typedef struct {
   int opening_steps;     // the most that any term needs
   bool has_second_cycle; // in any term
   bool has_ventures;     // likewise
+  bool climbs_slowly;    // likewise
 } Stepper;
 
 // Sets up a stepper and two iterates, none of which may move afterwards. Test arena->failed.

@@ -9,8 +9,8 @@ enum { WINDOW = 3, RACE_WINDOW = 2 };
 // recur at least this often.
 static const double LEAST_STEPS_LEFT = 20;
 
-// A racing run is granted this many more windows at its present pace.
-static const double PATIENCE = 5;
+// A racing run is granted this many more windows at its present pace; more if it climbs slowly.
+static const double PATIENCE = 5, LONG_PATIENCE = 30;
 
 // The relative error of a sum over the rows: some twenty units in the last place.
 static const double ROUNDING = 4e-15;
@@ -42,6 +42,7 @@ bool stopping_has_converged(const double *trace, int last, double tolerance) {
 }
 
 // docs/methods.md: The search.
-bool stopping_is_outrun(const double *trace, int last, double bar) {
-  return last > RACE_WINDOW && trace[last] + PATIENCE * gain_over(trace, last, RACE_WINDOW) < bar;
+bool stopping_is_outrun(const double *trace, int last, double bar, bool climbs_slowly) {
+  double patience = climbs_slowly ? LONG_PATIENCE : PATIENCE;
+  return last > RACE_WINDOW && trace[last] + patience * gain_over(trace, last, RACE_WINDOW) < bar;
 }

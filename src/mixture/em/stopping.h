@@ -11,4 +11,4 @@ double stopping_rounding(double objective);
 bool stopping_has_converged(const double *trace, int last, double tolerance);
 
 // Whether the run is too far below the bar for its pace.
-bool stopping_is_outrun(const double *trace, int last, double bar);
+bool stopping_is_outrun(const double *trace, int last, double bar, bool climbs_slowly);

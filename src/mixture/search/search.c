@@ -19,7 +19,8 @@ enum { LEAST_SAMPLE = 2000, COMPONENT_ROWS = 100, ROWS_PER_DIMENSION = 6, FACTOR
 static const double SAMPLE_TOLERANCE = 0.1;
 enum { SAMPLE_ITERATIONS = 200 };
 
-// The default tolerance is this much for each row, within bounds far below what moves a criterion.
+// The default tolerance is this much for each distinct row, within bounds far below what moves a
+// criterion.
 static const double ROW_TOLERANCE = 1e-5, LEAST_TOLERANCE = 1e-3, MOST_TOLERANCE = 0.5;
 
 // The identities of the parts of a search's stream.
@@ -134,8 +135,10 @@ static Status search_candidates(Search *search) {
   Rounds *rounds = &search->rounds;
   Round *round = &rounds->round;
   if (round->options.tolerance < 0)
-    round->options.tolerance =
-        fmin(fmax(ROW_TOLERANCE * search->summary->whole.count, LEAST_TOLERANCE), MOST_TOLERANCE);
+    round->options.tolerance = fmin(
+        fmax(ROW_TOLERANCE * fmin(search->summary->whole.count, search->summary->whole.distinct),
+             LEAST_TOLERANCE),
+        MOST_TOLERANCE);
   bool is_any_searched = false;
   for (size_t i = 0; i < round->count; i++) is_any_searched |= rounds->candidates[i].is_searched;
   Status status = is_any_searched ? search_sample(search) : STATUS_OK;
