@@ -16,6 +16,19 @@ function lists.extend(list, more)
   return table.move(more, 1, #more, #list + 1, list)
 end
 
+---The items at these keys.
+---@generic T
+---@param items table<any, T>
+---@param keys any[]
+---@return T[]
+function lists.pick(items, keys)
+  local picked = {}
+  for i, key in ipairs(keys) do
+    picked[i] = items[key]
+  end
+  return picked
+end
+
 ---The numbers from 1 to count.
 ---@param count integer
 ---@return integer[]

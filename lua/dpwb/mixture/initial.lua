@@ -133,11 +133,7 @@ local function from_fit(fit, x, data)
   end
   -- Its parameters hold only under its own curves.
   if fit.powers then return from_posterior(fit:predict(x).posterior, data, fit.groups) end
-  local shift, factor = {}, {}
-  for j, scale in ipairs(data.scale) do
-    shift[j], factor[j] = (state.center[j] - data.center[j]) / scale, state.scale[j] / scale
-  end
-  local components = parameters.rescale(parameters.unpack(state.mixture), shift, factor)
+  local components = parameters.convert(state.mixture, state, data)
   return { groups = state.cell.groups, warm_start = parameters.pack(state.mixture, components) }
 end
 

@@ -15,16 +15,21 @@ local kinds = {}
 
 local NAMES = schema.list(schema.string)
 
+kinds.CATEGORICAL = {
+  "categorical",
+  NAMES,
+  'The columns, of text or codes, that are unordered categories; or "all". A number column of '
+    .. "two values is one by default.",
+}
+kinds.COUNTS = { "counts", NAMES, 'The columns that are counts, perhaps overdispersed; or "all".' }
+kinds.CONTINUOUS =
+  { "continuous", NAMES, 'The columns that are plain numbers, whatever they look like; or "all".' }
+
 ---@type dpwb.Option[]
 kinds.options = {
-  {
-    "categorical",
-    NAMES,
-    'The columns, of text or codes, that are unordered categories; or "all". A number column of '
-      .. "two values is one by default.",
-  },
-  { "counts", NAMES, 'The columns that are counts, perhaps overdispersed; or "all".' },
-  { "continuous", NAMES, 'The columns that are plain numbers, whatever they look like; or "all".' },
+  kinds.CATEGORICAL,
+  kinds.COUNTS,
+  kinds.CONTINUOUS,
   {
     "heaps",
     schema.boolean,

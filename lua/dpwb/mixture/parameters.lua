@@ -1,4 +1,5 @@
 -- Between the engine's mixtures and lists of components, and between their units.
+local lists = require "dpwb.lists"
 local native = require "dpwb.native.mixture"
 
 local parameters = {}
@@ -89,6 +90,32 @@ function parameters.rescale(components, shift, factor)
     end
   end
   return components
+end
+
+---@alias dpwb.Units {center: number[], scale: number[]}
+
+---A mixture's components in other units of the same columns.
+---@param mixture dpwb.NativeMixture
+---@param from dpwb.Units|dpwb.Training|dpwb.FitState
+---@param to dpwb.Units|dpwb.Training
+---@return dpwb.Component[]
+function parameters.convert(mixture, from, to)
+  local shift, factor = {}, {}
+  for j, scale in ipairs(to.scale) do
+    shift[j] = (from.center[j] - to.center[j]) / scale
+    factor[j] = from.scale[j] / scale
+  end
+  return parameters.rescale(parameters.unpack(mixture), shift, factor)
+end
+
+---The covariance of some of the columns.
+---@param covariance number[][]
+---@param positions integer[]
+---@return number[][]
+function parameters.pick_covariance(covariance, positions)
+  return list_of(#positions, function(i)
+    return lists.pick(covariance[positions[i]], positions)
+  end)
 end
 
 ---One entry of a covariance that is held as noise and loadings.

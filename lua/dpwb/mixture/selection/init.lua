@@ -1,10 +1,12 @@
 -- mixture.select_variables
+local Candidates = require "dpwb.mixture.selection.candidates"
 local Grid = require "dpwb.mixture.grid"
-local Regressions = require "dpwb.mixture.selection.regression"
+local Rivals = require "dpwb.mixture.selection.rivals"
 local Selection = require "dpwb.mixture.selection.result"
 local Subset = require "dpwb.mixture.selection.subset"
+local criteria = require "dpwb.mixture.criteria"
 local fail = require "dpwb.fail"
-local input = require "dpwb.data.input"
+local kinds = require "dpwb.mixture.kinds"
 local models = require "dpwb.mixture.models"
 local schema = require "dpwb.schema"
 local search = require "dpwb.mixture.search"
@@ -53,6 +55,9 @@ local OPTIONS = schema.new {
     schema.list(shared.GROUPS),
     "The numbers of groups: 1 to 9 by default. Without 1, some columns are always chosen.",
   },
+  kinds.CATEGORICAL,
+  kinds.COUNTS,
+  kinds.CONTINUOUS,
   shared.standardize,
   shared.row_weights,
   shared.starts,
@@ -61,9 +66,10 @@ local OPTIONS = schema.new {
 }
 
 ---@param options table
----@param columns integer
-local function check_request(options, columns)
-  for _, model in ipairs(models.resolve(options.models, options.family, columns, "models")) do
+---@param data dpwb.Training
+local function check_request(options, data)
+  local columns = #data.order
+  for _, model in ipairs(models.resolve(options.models, options.family, #data.names, "models")) do
     if model.structure == "factor" then
       local name = model.family .. ":" .. model.name
       fail("`models`: %s is a factor model, which cannot be fitted to single columns", name)
@@ -93,49 +99,49 @@ end
 ---What the small-sample form of BIC charges beyond BIC.
 ---@param parameters integer
 ---@param rows number
----@param columns integer
+---@param cells number
 ---@return number
-local function small_sample_charge(parameters, rows, columns)
-  local spare = math.max(rows * columns - parameters - 1, 1)
+local function small_sample_charge(parameters, rows, cells)
+  local spare = math.max(cells - parameters - 1, 1)
   return parameters * math.log(rows) * (parameters + 1) / spare
 end
 
 ---Whether some mixture of the columns beats one group by more than the search could by chance.
 ---docs/methods.md: Variable selection.
 ---@param subset dpwb.Subset
----@param regressions dpwb.Regressions
+---@param rivals dpwb.Rivals
 ---@return boolean
-local function shows_clusters(subset, regressions)
+local function shows_clusters(subset, rivals)
   if not subset.best then return false end
   if subset.cells[1].groups > 1 then return true end
-  local size, count = #subset.columns, regressions.count
-  local one_group = regressions:joint_bic(subset.columns, {})
+  local size, count = #subset.columns, rivals.candidates.count
+  local cells = subset:cell_count()
+  local one_group = rivals:joint_bic(subset.columns)
   local clustered = -math.huge
   for _, cell in ipairs(subset.cells) do
     local bic = cell.bic and subset:charged_bic(cell) or -math.huge
     if cell.groups == 1 then
       one_group = math.max(one_group, bic)
     else
-      clustered = math.max(clustered, bic - small_sample_charge(cell.parameter_count, count, size))
+      clustered = math.max(clustered, bic - small_sample_charge(cell.parameter_count, count, cells))
     end
   end
-  return clustered - search_charge(size, #regressions.data.names) > one_group + STRONG_EVIDENCE
+  return clustered - search_charge(size, #rivals.candidates.names) > one_group + STRONG_EVIDENCE
 end
 
 ---The last set on the path that shows clusters under a full search. On few rows, a walk may go on
 ---from real clusters into a mixture that fits mere chance.
 ---@param path dpwb.Subset[]
----@param frame dpwb.Frame
----@param regressions dpwb.Regressions
----@param options table
+---@param rivals dpwb.Rivals
 ---@return dpwb.Subset?
-local function last_clustered(path, frame, regressions, options)
+local function last_clustered(path, rivals)
+  local options = rivals.candidates.options
   for i = #path, 1, -1 do
-    if i == #path or shows_clusters(path[i], regressions) then
-      local final = Subset.new(frame, path[i].columns, options)
+    if i == #path or shows_clusters(path[i], rivals) then
+      local final = Subset.new(rivals.candidates, path[i].columns)
       final:search(options)
       final:start_from(path[i], options)
-      if shows_clusters(final, regressions) then return final end
+      if shows_clusters(final, rivals) then return final end
     end
   end
 end
@@ -164,34 +170,39 @@ local function complement(chosen, columns)
   return others
 end
 
+---The BIC of all columns: the set's best fit, and the rivals of the others.
+---@param final dpwb.Subset
+---@param others integer[]
+---@param rivals dpwb.Rivals
+---@return number
+local function overall_bic(final, others, rivals)
+  return final:common_bic(criteria.rank(final.cells, "bic")[1]) + rivals:joint_bic(others, final)
+end
+
 ---@param x dpwb.Frame|dpwb.Sequence
 ---@param options? dpwb.MixtureSelectVariablesOptions
 ---@return dpwb.Selection
 function selection.run(x, options)
-  local checked, frame = OPTIONS:check(options), input.frame(x)
-  input.require_complete(input.numeric(frame), "select_variables")
-  checked.continuous = { "all" }
-  local data = training.new(frame, checked)
-  check_request(checked, #data.names)
-  frame, checked = frame:select(data.names), shared.with(checked, { keeps_columns = true })
+  local checked = OPTIONS:check(options)
+  local data = training.new(x, checked)
+  check_request(checked, data)
 
   local one_group = fit_one_group(data, checked)
-  local regressions = Regressions.new(data, one_group:best().count)
-  local path, steps = stepwise.run(frame, regressions, checked)
+  local rivals = Rivals.new(Candidates.new(data, one_group:best().count, checked))
+  local path, steps = stepwise.run(rivals)
   if #path == 0 then
     local tried = checked.direction == "forward" and "any one column" or "all columns"
     fail("no mixture of two groups or more fits %s; mixture.grid gives the reasons", tried)
   end
 
-  local final = last_clustered(path, frame, regressions, checked)
-  local found = { chosen = {}, steps = steps, grid = one_group, rest_bic = 0 }
-  if final then
-    found.chosen, found.grid = final.columns, Grid.new(final)
-    found.rest_bic = regressions:joint_bic(complement(final.columns, #data.names), final.columns)
-    found.is_undone = final.columns ~= path[#path].columns
-  end
-  found.others = complement(found.chosen, #data.names)
-  return Selection.new(found, data.names, checked)
+  local final = last_clustered(path, rivals)
+  local chosen = final and final.columns or {}
+  local found = { chosen = chosen, others = complement(chosen, #data.order), steps = steps }
+  found.count = rivals.candidates.count
+  found.grid = final and Grid.new(final) or one_group
+  found.bic = final and overall_bic(final, found.others, rivals) or one_group:best().bic
+  found.is_undone = final and final.columns ~= path[#path].columns
+  return Selection.new(found, data, checked)
 end
 
 topics.describe(selection.run, {
@@ -199,7 +210,8 @@ topics.describe(selection.run, {
   call = "(x, options)",
   summary = "Chooses the columns that carry the clusters, by the method of Raftery and Dean.",
   details = "A column is kept if clustering on it scores a higher BIC than regressing it on the "
-    .. "other chosen columns. On data without clusters none is chosen. No cell may be missing.",
+    .. "other chosen columns, or for categories and counts than leaving it independent. On data "
+    .. "without clusters none is chosen. Cells may be missing.",
   options = OPTIONS,
   returns = "a selection",
   example = [[

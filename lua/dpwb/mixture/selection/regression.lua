@@ -1,6 +1,7 @@
--- The rival of clustering on a column: its linear regression on the best subset of other columns.
+-- A column's linear regression on the best subset of other columns.
 local lists = require "dpwb.lists"
 local native = require "dpwb.native.column"
+local parameters = require "dpwb.mixture.parameters"
 
 -- A residual below this fraction of a column's variance is rounding.
 local EXACT = 1e-12
@@ -10,8 +11,6 @@ local LEAST_PIVOT = 100 * EXACT
 local ROWS_PER_PREDICTOR = 3
 -- A smaller gain in BIC may be rounding, on which the steps could cycle.
 local LEAST_GAIN = 1e-9
--- The columns before it that a column is regressed on, since the cost grows with their cube.
-local MOST_EARLIER = 20
 
 ---@class dpwb.Regressions
 ---@field data dpwb.Training
@@ -19,6 +18,7 @@ local MOST_EARLIER = 20
 ---@field sums table<integer, dpwb.Sequence> of products, for the columns that have been predictors
 local Regressions = {}
 Regressions.__index = Regressions
+Regressions.ROWS_PER_PREDICTOR = ROWS_PER_PREDICTOR
 
 ---@param data dpwb.Training
 ---@param count number
@@ -34,7 +34,7 @@ function Regressions:squares(column)
   return (self.count - 1) * self.data.variances[column] / self.data.scale[column] ^ 2
 end
 
----The correlations among the predictors and then, last, the response.
+---The correlations among complete predictors and then, last, the response.
 ---@param response integer
 ---@param predictors integer[]
 ---@return number[][]
@@ -75,12 +75,17 @@ local function sweep(matrix, k)
   end
 end
 
+---@class dpwb.Sweep
+---@field matrix number[][] the correlations, swept
+---@field is_in table<integer, boolean>
+---@field gain number in BIC over a regression on nothing
+---@field unexplained number fraction of the variance
+
 ---Adds or removes whichever predictor gains most, until none gains.
 ---@param matrix number[][] correlations, which are swept
 ---@param count number
 ---@param starts_full boolean
----@return number gain in BIC over a regression on nothing
----@return number unexplained fraction of the variance
+---@return dpwb.Sweep
 local function stepwise(matrix, count, starts_full)
   local last, is_in, size = #matrix, {}, 0
   local function gain(residual, predictors)
@@ -111,7 +116,23 @@ local function stepwise(matrix, count, starts_full)
     end
     if choice then toggle(choice) end
   until not choice
-  return best, matrix[last][last]
+  return { matrix = matrix, is_in = is_in, gain = best, unexplained = matrix[last][last] }
+end
+
+---The better of the searches from no predictor and from all.
+---@param correlations number[][]
+---@param count number
+---@return dpwb.Sweep
+---@return boolean is_exact
+local function search(correlations, count)
+  local predictors, all = #correlations - 1, lists.up_to(#correlations)
+  local best = stepwise(parameters.pick_covariance(correlations, all), count, false)
+  local other = best
+  if predictors > 1 and predictors <= count / ROWS_PER_PREDICTOR then
+    other = stepwise(correlations, count, true)
+  end
+  local is_exact = math.min(best.unexplained, other.unexplained) < EXACT
+  return other.gain > best.gain and other or best, is_exact
 end
 
 ---The BIC, in the data's units, of the best regression found, and whether it is exact.
@@ -122,29 +143,38 @@ end
 ---@return boolean
 function Regressions:bic(response, predictors)
   local count = self.count
-  local gain, unexplained = stepwise(self:correlations(response, predictors), count, false)
-  if #predictors > 1 and #predictors <= count / ROWS_PER_PREDICTOR then
-    local other, rest = stepwise(self:correlations(response, predictors), count, true)
-    gain = math.max(gain, other)
-    unexplained = math.min(unexplained, rest)
-  end
+  local best, is_exact = search(self:correlations(response, predictors), count)
   local variance = self.data.variances[response] * (count - 1) / count
   local alone = -count * (math.log(2 * math.pi * variance) + 1) - 2 * math.log(count)
-  return alone + gain, unexplained < EXACT
+  return alone + best.gain, is_exact
 end
 
----The BIC of several columns, each regressed on the given ones and on the few before it.
----@param responses integer[]
----@param given integer[]
----@return number
-function Regressions:joint_bic(responses, given)
-  local total = 0
-  for i, response in ipairs(responses) do
-    local predictors = lists.copy(given)
-    table.move(responses, math.max(i - MOST_EARLIER, 1), i - 1, #predictors + 1, predictors)
-    total = total + self:bic(response, predictors)
+---@class dpwb.Line
+---@field intercept? number
+---@field slopes number[] 0 for a column that is no predictor
+---@field predictors integer how many are
+---@field variance number of the residuals
+
+---The best regression found of a covariance's last column on its others.
+---@param covariance number[][]
+---@param count number of the response's cells
+---@return dpwb.Line
+function Regressions.best_line(covariance, count)
+  local last, correlations = #covariance, {}
+  for i, row in ipairs(covariance) do
+    correlations[i] = {}
+    for j, value in ipairs(row) do
+      correlations[i][j] = value / math.sqrt(row[i] * covariance[j][j])
+    end
   end
-  return total
+  local best, variance = search(correlations, count), covariance[last][last]
+  local line = { slopes = {}, predictors = 0, variance = variance * math.max(best.unexplained, EXACT) }
+  for k = 1, last - 1 do
+    local slope = best.matrix[k][last] * math.sqrt(variance / covariance[k][k])
+    line.slopes[k] = best.is_in[k] and slope or 0.0
+    if best.is_in[k] then line.predictors = line.predictors + 1 end
+  end
+  return line
 end
 
 return Regressions

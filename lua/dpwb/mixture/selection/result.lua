@@ -14,6 +14,7 @@ local topics = require "dpwb.topics"
 ---@field fit dpwb.Fit
 ---@field grid dpwb.Grid
 ---@field bic number
+---@field _data string in words
 ---@field _method string
 ---@field _is_undone boolean
 local Selection = { __name = "dpwb.Selection", __index = fields.index }
@@ -33,7 +34,7 @@ topics.describe(Selection, {
     { "fit", "That grid's best fit by BIC." },
     {
       "bic",
-      "The fit's BIC plus that of the regressions of the other columns. It covers all columns, "
+      "The fit's BIC plus that of the other columns given those. It covers all columns, "
         .. "so it can be compared with a grid of all columns.",
     },
   },
@@ -60,52 +61,42 @@ local function step_frame(steps, names)
   return Frame.new(STEP_COLUMNS, values, #steps)
 end
 
----@param columns integer[]
----@param names string[]
----@return string[]
-local function named(columns, names)
-  local list = {}
-  for i, column in ipairs(columns) do
-    list[i] = names[column]
-  end
-  return setmetatable(list, text.LIST)
-end
-
 ---@class dpwb.SelectionOutcome
 ---@field chosen integer[]
 ---@field others integer[]
 ---@field steps dpwb.Step[]
 ---@field grid dpwb.Grid
----@field rest_bic number of the other columns
+---@field bic number of all columns
+---@field count number of the rows
 ---@field is_undone? boolean whether the chosen set comes before the last step taken
 
 ---@param found dpwb.SelectionOutcome
----@param names string[]
+---@param data dpwb.Training of all columns
 ---@param options table
 ---@return dpwb.Selection
-function Selection.new(found, names, options)
-  local fit = found.grid:best "bic"
+function Selection.new(found, data, options)
+  local names = data.order
   return setmetatable({
-    variables = named(found.chosen, names),
-    left_out = named(found.others, names),
+    variables = setmetatable(lists.pick(names, found.chosen), text.LIST),
+    left_out = setmetatable(lists.pick(names, found.others), text.LIST),
     steps = step_frame(found.steps, names),
     grid = found.grid,
-    fit = fit,
-    bic = fit.bic + found.rest_bic,
+    fit = found.grid:best "bic",
+    bic = found.bic,
+    _data = Fit.describe_data(found.count, #names, data.standardized, #data.names),
     _is_undone = found.is_undone,
     _method = options.direction .. ", " .. options.search,
   }, Selection)
 end
 
 function Selection:__tostring()
-  local fit, total, columns = self.fit, #self.variables + #self.left_out, {}
+  local fit, columns = self.fit, {}
   for j, name in ipairs(STEP_COLUMNS) do
     columns[j] =
       { name = name, values = self.steps:column(name), decimals = name == "gain" and 1 or nil }
   end
-  local data = Fit.describe_data(fit.count, total, fit.standardized)
   local lines = {
-    ("Variable selection (%s) for %s"):format(self._method, data),
+    ("Variable selection (%s) for %s"):format(self._method, self._data),
     "Each step's best move, with its gain in BIC and the mixture that it leads to",
     text.table(columns, { numbered = true }),
   }

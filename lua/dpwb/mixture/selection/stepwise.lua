@@ -5,12 +5,15 @@
 local Subset = require "dpwb.mixture.selection.subset"
 local lists = require "dpwb.lists"
 local progress = require "dpwb.progress"
+local ranking = require "dpwb.mixture.selection.ranking"
 local shared = require "dpwb.mixture.options"
 
 local stepwise = {}
 
 -- Structure may show only in several columns together, so a forward search takes two on trust.
 local TRUSTED_COLUMNS = 2
+-- Latent classes need three columns to be identified.
+local TRUSTED_WITH_CATEGORIES = 3
 -- Fresh starts seldom lift a move's gain by more than this.
 local REACH = 20
 -- The moves within that reach that get fresh starts too, beyond the finalists.
@@ -26,11 +29,11 @@ local STARTS_PER_ROUGH_START, STARTS_PER_FINALIST = 3, 5
 local OPPOSITE = { add = "remove", remove = "add" }
 
 ---@class dpwb.Walk
----@field frame dpwb.Frame
+---@field candidates dpwb.Candidates
 ---@field options table
 ---@field first_look table the options for a first look at a move
 ---@field rough table and for the search of a leading move
----@field regressions dpwb.Regressions
+---@field rivals dpwb.Rivals
 ---@field order integer[] the columns, as they are proposed
 ---@field current dpwb.Subset?
 ---@field path dpwb.Subset[]
@@ -48,7 +51,7 @@ local OPPOSITE = { add = "remove", remove = "add" }
 ---@class dpwb.Move
 ---@field column integer
 ---@field subset dpwb.Subset where it leads
----@field offset number what the regression adds to the gain
+---@field offset number what the rival adds to the gain
 ---@field needed number the gain to exceed
 
 ---@param columns integer[]
@@ -95,11 +98,16 @@ local function propose(walk, action, column)
   local held = walk.current and walk.current.columns or {}
   local columns, is_adding = toggled(held, column), action == "add"
   if (#columns > #held) ~= is_adding or #columns == 0 then return nil end
-  local bic, is_exact = walk.regressions:bic(column, is_adding and held or columns)
-  if is_exact and is_adding then return nil end
-  local subset = walk.visited[key_of(columns)] or Subset.new(walk.frame, columns, walk.options)
+  local bic, is_exact = 0, false
+  if is_adding then
+    bic, is_exact = walk.rivals:bic(column, walk.current)
+  end
+  if is_exact then return nil end
+  local subset = walk.visited[key_of(columns)] or Subset.new(walk.candidates, columns)
   if walk.current then subset:start_from(walk.current, walk.first_look) end
   if #columns == 1 and not subset.is_searched then subset:search(walk.first_look) end
+  if not is_adding and not subset.best then search_afresh(walk, subset) end
+  if not is_adding and subset.best then bic = walk.rivals:bic(column, subset) end
   local sign = is_adding and 1 or -1
   return {
     column = column,
@@ -187,12 +195,11 @@ local function step(walk, action, finalists, is_forced)
   return true
 end
 
----@param frame dpwb.Frame
----@param regressions dpwb.Regressions
----@param options table
+---@param rivals dpwb.Rivals
 ---@return dpwb.Walk
-local function new_walk(frame, regressions, options)
-  local tolerance = math.max(LEAST_TOLERANCE, TOLERANCE_PER_ROW * regressions.count)
+local function new_walk(rivals)
+  local candidates, options = rivals.candidates, rivals.candidates.options
+  local tolerance = math.max(LEAST_TOLERANCE, TOLERANCE_PER_ROW * candidates.count)
   local function effort(starts, iterations)
     return shared.with(
       options,
@@ -200,17 +207,48 @@ local function new_walk(frame, regressions, options)
     )
   end
   return {
-    frame = frame,
+    candidates = candidates,
     options = options,
-    regressions = regressions,
+    rivals = rivals,
     first_look = effort(1, FIRST_LOOK_ITERATIONS),
     rough = effort(math.ceil(options.starts / STARTS_PER_ROUGH_START), ROUGH_ITERATIONS),
-    order = lists.up_to(#frame:names()),
+    order = lists.up_to(#candidates.names),
     path = {},
     visited = {},
     made = {},
     steps = {},
   }
+end
+
+---@param walk dpwb.Walk
+---@return dpwb.Subset
+local function search_all(walk)
+  local all = Subset.new(walk.candidates, lists.up_to(#walk.order))
+  search_afresh(walk, all)
+  return all
+end
+
+---One column of categories shows no clusters, so the first columns are the fewest that have a
+---mixture, of those that best part the groups of all columns.
+---@param walk dpwb.Walk
+---@return boolean can_go_on
+local function set_out_by_rank(walk)
+  local all = search_all(walk)
+  if not all.best then return false end
+  walk.order = ranking.of(all)
+  for size, column in ipairs(walk.order) do
+    local taken = { action = "add", column = column, gain = 0 / 0, decision = "forced" }
+    table.insert(walk.steps, taken)
+    if size >= math.min(TRUSTED_WITH_CATEGORIES, #walk.order) then
+      local subset = Subset.new(walk.candidates, table.move(walk.order, 1, size, 1, {}))
+      subset:start_from(all, walk.rough)
+      search_afresh(walk, subset)
+      taken.cell = subset.best
+      if subset.best then arrive(walk, subset) end
+    end
+    if walk.current then return true end
+  end
+  return false
 end
 
 ---Takes the walk to all the columns, or to the first few.
@@ -219,11 +257,11 @@ end
 ---@return boolean can_go_on
 local function set_out(walk, finalists)
   if walk.options.direction == "backward" then
-    local all = Subset.new(walk.frame, lists.up_to(#walk.order), walk.options)
-    search_afresh(walk, all)
+    local all = search_all(walk)
     if all.best then arrive(walk, all) end
     return all.best ~= nil
   end
+  if #walk.candidates.data.others > 1 and set_out_by_rank(walk) then return true end
   for _ = 1, TRUSTED_COLUMNS do
     if not step(walk, "add", finalists, true) then return false end
   end
@@ -232,13 +270,12 @@ end
 
 ---Adds and removes columns in turn, until one step of each kind is refused in a row.
 ---docs/methods.md: Variable selection.
----@param frame dpwb.Frame
----@param regressions dpwb.Regressions
----@param options table
+---@param rivals dpwb.Rivals
 ---@return dpwb.Subset[] path the sets that it stood on; none if no mixture could be fitted
 ---@return dpwb.Step[]
-function stepwise.run(frame, regressions, options)
-  local walk = new_walk(frame, regressions, options)
+function stepwise.run(rivals)
+  local walk = new_walk(rivals)
+  local options = walk.options
   local is_greedy = options.search == "greedy"
   local finalists = is_greedy and math.ceil(options.starts / STARTS_PER_FINALIST) or 1
   if not set_out(walk, finalists) then return walk.path, walk.steps end

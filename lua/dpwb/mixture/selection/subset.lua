@@ -2,14 +2,15 @@
 local Fit = require "dpwb.mixture.object"
 local cells = require "dpwb.mixture.cells"
 local criteria = require "dpwb.mixture.criteria"
+local input = require "dpwb.data.input"
 local models = require "dpwb.mixture.models"
 local search = require "dpwb.mixture.search"
-local training = require "dpwb.mixture.training"
 
 -- The best cells, whose partitions start a neighbouring set's. The rest are too far behind to win.
 local WARM_CELLS = 12
 
 ---@class dpwb.Subset: dpwb.Search
+---@field candidates dpwb.Candidates
 ---@field columns integer[]
 ---@field models dpwb.Model[]
 ---@field positions table<string, integer> of the cells
@@ -20,24 +21,46 @@ local WARM_CELLS = 12
 local Subset = {}
 Subset.__index = Subset
 
----@param frame dpwb.Frame
+---@param candidates dpwb.Candidates
 ---@param columns integer[]
----@param options table
+---@param prior? boolean
 ---@return dpwb.Subset
-function Subset.new(frame, columns, options)
-  local all_names, names = frame:names(), {}
-  for i, column in ipairs(columns) do
-    names[i] = all_names[column]
-  end
+function Subset.new(candidates, columns, prior)
+  local data, options = candidates:training(columns, prior), candidates.options
   return setmetatable({
+    candidates = candidates,
     columns = columns,
-    data = training.new(frame:select(names), options),
-    models = models.resolve(options.models, options.family, #columns, "models"),
+    data = data,
+    models = models.resolve(options.models, options.family, #data.names, "models"),
     cells = {},
     estimates = {},
     positions = {},
     score = -math.huge,
   }, Subset)
+end
+
+---The Gaussian model without constraints.
+---@param numbers integer how many plain ones it is for
+---@return dpwb.Model
+function Subset.freest_model(numbers)
+  return models.resolve({ "VVV" }, { "mclust" }, numbers, "models")[1]
+end
+
+---The weight of the cells that are not missing.
+---@return number
+function Subset:cell_count()
+  local count = 0
+  for _, own in ipairs(input.moments(self.data, self.data.weights)) do
+    count = count + own.count
+  end
+  return count
+end
+
+---A cell's BIC for all the rows, though some may have no cell in these columns.
+---@param cell dpwb.Cell
+---@return number
+function Subset:common_bic(cell)
+  return cell.bic - cell.parameter_count * math.log(self.candidates.count / self.estimates[cell].count)
 end
 
 ---Standardizing fits a scale to each column. Other models could have fitted those themselves, but
@@ -46,8 +69,9 @@ end
 ---@param cell dpwb.Cell
 ---@return number
 function Subset:charged_bic(cell)
-  if not self.data.standardized or cells.model(cell).shape > 0 then return cell.bic end
-  return cell.bic - (#self.columns - 1) * math.log(self.estimates[cell].count)
+  local bic, scales = self:common_bic(cell), #self.data.names - 1
+  if scales < 1 or not self.data.standardized or cells.model(cell).shape > 0 then return bic end
+  return bic - scales * math.log(self.candidates.count)
 end
 
 ---Keeps a cell unless the same model and groups have a better one.
@@ -67,6 +91,14 @@ function Subset:keep(cell, estimate)
     self.score = self:charged_bic(cell)
     self.starts = nil
   end
+end
+
+---Fits one group of the freest model.
+---@return dpwb.Cell? nil if it has no fit
+function Subset:fit_one_group()
+  local cell = cells.new(Subset.freest_model(#self.data.names), 1, nil, self.data.blocks)
+  cells.fit(self.data, { { cell = cell } }, self.candidates.options, self.estimates)
+  return cell.loglik and cell
 end
 
 ---Searches every cell from fresh starts.
@@ -96,11 +128,11 @@ function Subset:warm_starts()
 end
 
 ---Runs every model from the neighbour's best partition, and its other good cells from their own. The
----models of one column match no others, so there every model takes every partition.
+---models of one number or none match no others, so there every model takes every partition.
 ---@param neighbour dpwb.Subset
 ---@param effort table the options of a grid
 function Subset:start_from(neighbour, effort)
-  local jobs, is_unmatched = {}, #self.columns == 1 or #neighbour.columns == 1
+  local jobs, is_unmatched = {}, #self.data.names <= 1 or #neighbour.data.names <= 1
   for rank, warm in ipairs(neighbour:warm_starts()) do
     for _, model in ipairs(self.models) do
       if rank == 1 or is_unmatched or model == cells.model(warm.cell) then
