@@ -59,7 +59,7 @@ function column.moments(data, weights) end
 function column.dependent(data, weights, moments) end
 
 ---Each column's weighted sum of products with the one at `position`, after centring and scaling.
----@param data dpwb.Data without missing cells
+---@param data dpwb.Data in which a missing cell makes a sum NaN
 ---@param position integer
 ---@param weights? dpwb.Sequence
 ---@return dpwb.Sequence

@@ -167,6 +167,9 @@
 ---@field family? "mclust"|"teigen"|("mclust"|"teigen")[] # The families to search: "mclust" (Gaussian; the default) or "teigen" (t).
 ---@field models? string|string[] # Model names, "classic" or "all". Where families share a name, write it as "mmtfa:UUC".
 ---@field groups? integer|integer[] # The numbers of groups: 1 to 9 by default. Without 1, some columns are always chosen.
+---@field categorical? string|string[] # The columns, of text or codes, that are unordered categories; or "all". A number column of two values is one by default.
+---@field counts? string|string[] # The columns that are counts, perhaps overdispersed; or "all".
+---@field continuous? string|string[] # The columns that are plain numbers, whatever they look like; or "all".
 ---@field standardize? boolean # Whether the model's constraints apply to z-scores, so that units do not matter. Results are in the data's own units either way.
 ---@field row_weights? dpwb.Sequence # A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit.
 ---@field starts? integer # The effort of the search: more starts take longer and miss fewer optima.

@@ -21,6 +21,6 @@ typedef struct {
 Status dataset_moments(Run *run, const Dataset *data, const double *weights, Moments *moments);
 
 // For each column, the weighted sum of its products with `column`, both as the analysis sees them.
-// No cell may be missing. O(rows x columns).
+// It is NaN if either has a missing cell. O(rows x columns).
 Status dataset_products(Run *run, const Dataset *data, const double *weights, int column,
                         double *products);

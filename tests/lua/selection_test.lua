@@ -194,6 +194,111 @@ t.test("the result prints its steps and its choice", function()
   t.contains(found, "Chosen: " .. table.concat(found.variables, ", "), "with 3 groups")
 end)
 
+local function with_gaps(x, fraction)
+  for _, name in ipairs(x:names()) do
+    x = x:with(name, function(row)
+      return math.random() > fraction and row[name]
+    end)
+  end
+  return x
+end
+
+t.test("gaps do not make a redundant column look informative", function()
+  for _, direction in ipairs { "forward", "backward" } do
+    local x = with_gaps(planted(900), 0.25)
+    local found = select_variables(x, { groups = FEW, direction = direction })
+    t.equal(sorted(found.variables), { "V2", "V4" })
+    t.equal(found.fit.groups, 3)
+  end
+  t.equal(select_variables(with_gaps(simulate(150, 5), 0.2), { groups = FEW }).variables, {})
+end)
+
+local function normal_density(x, mean, variance)
+  return math.exp(-(x - mean) ^ 2 / (2 * variance)) / math.sqrt(2 * math.pi * variance)
+end
+
+t.test("a regression with gaps integrates a missing predictor over the mixture", function()
+  local rows, whole = 600, 400
+  local x = simulate(rows, 2, function(row, group)
+    row[1] = row[1] + (group == 0 and 12 or 0)
+    row[2] = row[1] + 3 * row[2]
+  end)
+  local complete = x:take(dpwb.range(1, whole))
+  local a, b, y = complete:column "V1", complete:column "V2", x:column "V2"
+  local gapped = table.move(a, 1, whole, 1, require("dpwb.lists").filled(rows, false))
+  local found = select_variables(x:with("V1", gapped), { groups = { 1, 2 } })
+  t.equal(found.variables, { "V1" })
+  local slope = centered_product(a, b) / centered_product(a, a)
+  local variance = (centered_product(b, b) - slope * centered_product(a, b)) / whole
+  local intercept = sum(whole, function(i)
+    return (b[i] - slope * a[i]) / whole
+  end)
+  local loglik = sum(rows, function(i)
+    if i <= whole then return math.log(normal_density(b[i], intercept + slope * a[i], variance)) end
+    return math.log(sum(2, function(g)
+      local own = found.fit.components[g]
+      local spread = slope ^ 2 * own.covariance[1][1] + variance
+      return own.weight * normal_density(y[i], intercept + slope * own.mean[1], spread)
+    end))
+  end)
+  local parameters = found.fit.parameter_count + 3
+  -- The line of the complete rows is not quite the best for all rows.
+  t.near(found.bic, 2 * (found.fit.loglik + loglik) - parameters * math.log(rows), 3)
+end)
+
+-- Two classes show in the answers of V2, V4, V6 and V8. The others are coins.
+local function survey(rows)
+  return simulate(rows, 8, function(row, group)
+    for j = 1, 8 do
+      local shift = j % 2 == 1 and 0 or group == 0 and 1.2 or -1.2
+      row[j] = row[j] + shift > 0 and "yes" or "no"
+    end
+  end)
+end
+
+local function independent_bic(cells, rows)
+  local counts = { yes = 0, no = 0 }
+  for _, cell in ipairs(cells) do
+    if cell then counts[cell] = counts[cell] + 1 end
+  end
+  local present = counts.yes + counts.no
+  local loglik = counts.yes * math.log(counts.yes / present)
+    + counts.no * math.log(counts.no / present)
+  return 2 * loglik - math.log(rows)
+end
+
+t.test("categories that tell nothing are left out, as independent", function()
+  for _, direction in ipairs { "forward", "backward" } do
+    local x = with_gaps(survey(500), 0.1)
+    local found = select_variables(x, { categorical = "all", groups = FEW, direction = direction })
+    t.equal(sorted(found.variables), { "V2", "V4", "V6", "V8" })
+    local rest = sum(4, function(k)
+      return independent_bic(x:column(found.left_out[k]), #x)
+    end)
+    t.near(found.bic, 2 * found.fit.loglik - 9 * math.log(#x) + rest, 1e-6)
+  end
+  local coins = survey(500):select { "V1", "V3", "V5", "V7" }
+  t.equal(select_variables(coins, { categorical = "all", groups = FEW }).variables, {})
+end)
+
+t.test("the clusters of a mixed table may lie in its categories or in its numbers", function()
+  local x = survey(400)
+  local options = { categorical = x:names(), counts = "visits", groups = FEW }
+  x = x:with("visits", function()
+    return math.random(0, 5)
+  end)
+  x = x:with("a", dpwb.random.normal { count = #x }):with("b", dpwb.random.normal { count = #x })
+  t.equal(sorted(select_variables(x, options).variables), { "V2", "V4", "V6", "V8" })
+  local turns = {}
+  for i = 1, 240 do
+    turns[i] = i % 2
+  end
+  local numbers = planted():with("turn", turns)
+  numbers = with_gaps(numbers:with("answer", survey(240):column "V1"), 0.1)
+  local found = select_variables(numbers, { categorical = "answer", groups = FEW })
+  t.equal(sorted(found.variables), { "V2", "V4" })
+end)
+
 t.test("bad input names its cause", function()
   local iris = dpwb.data.example "iris"
   local function refuses(x, options, ...)
@@ -203,7 +308,6 @@ t.test("bad input names its cause", function()
   end
   local x = iris:drop "Class"
   refuses(iris, nil, 'column "Class" holds text')
-  refuses(dpwb.data.example("penguins"):drop "Class", nil, "cannot take missing cells", "row 4")
   refuses(x:with("one", 1), nil, 'column "one" is constant')
   refuses(x, { direction = "forwards" }, 'did you mean "forward"')
   refuses({ 0, 0, 1, 1, 0, 1 }, { groups = 3 }, "no mixture of two groups or more fits")

@@ -25,7 +25,8 @@ Forecast.__index = Forecast
 local function components_of(subset, cell)
   local all = subset.candidates.data
   local positions = subset.candidates:plain_positions(subset.columns)
-  local units = { center = lists.pick(all.center, positions), scale = lists.pick(all.scale, positions) }
+  local units =
+    { center = lists.pick(all.center, positions), scale = lists.pick(all.scale, positions) }
   local components = parameters.convert(subset.estimates[cell].mixture, subset.data, units)
   for _, own in ipairs(components) do
     own.mean = own.mean or {}
@@ -41,7 +42,8 @@ function Forecast.new(candidates, given)
   return setmetatable({
     candidates = candidates,
     columns = given and candidates:plain(given.columns) or {},
-    components = given and components_of(given, given.best) or { { weight = 1, mean = {}, covariance = {} } },
+    components = given and components_of(given, given.best)
+      or { { weight = 1, mean = {}, covariance = {} } },
     given = given,
   }, Forecast)
 end
@@ -52,10 +54,14 @@ end
 ---@param change fun(own: dpwb.Component): number[], number[][]
 ---@return dpwb.Forecast
 local function derive(self, columns, change)
-  local derived = { candidates = self.candidates, given = self.given, columns = columns, components = {} }
+  local derived =
+    { candidates = self.candidates, given = self.given, columns = columns, components = {} }
   for g, own in ipairs(self.components) do
     local mean, covariance = change(own)
-    derived.components[g] = setmetatable({ mean = mean, covariance = covariance }, { __index = own })
+    derived.components[g] = setmetatable(
+      { mean = mean, covariance = covariance },
+      { __index = own }
+    )
   end
   return setmetatable(derived, Forecast)
 end
@@ -74,21 +80,25 @@ end
 ---@return number
 local function loglik(self)
   local all, given = self.candidates.data, self.given and self.given.data
-  local positions, others = self.candidates:plain_positions(self.columns), given and given.others or {}
+  local positions, others =
+    self.candidates:plain_positions(self.columns), given and given.others or {}
   if #positions + #others == 0 then return 0 end
   local rows = {
     columns = lists.pick(all.columns, positions),
     center = lists.pick(all.center, positions),
     scale = lists.pick(all.scale, positions),
   }
-  if given then table.move(given.columns, #given.names + 1, #given.columns, #positions + 1, rows.columns) end
+  if given then
+    table.move(given.columns, #given.names + 1, #given.columns, #positions + 1, rows.columns)
+  end
   for _, own in ipairs(self.components) do
     own.noise = own.covariance[1] -- which the engine reads in place of a covariance of one column
   end
   local blocks = coding.blocks(#positions, others)
   local model = models.native(Subset.freest_model(#positions), blocks, #self.components)
   local found = native.assign(rows, parameters.pack(model, self.components), { log_density = true })
-  local moments = input.moments({ columns = { found.log_density }, rows = all.rows }, all.weights)[1]
+  local moments =
+    input.moments({ columns = { found.log_density }, rows = all.rows }, all.weights)[1]
   return moments.count * moments.mean
 end
 

@@ -168,7 +168,8 @@ function Regressions.best_line(covariance, count)
     end
   end
   local best, variance = search(correlations, count), covariance[last][last]
-  local line = { slopes = {}, predictors = 0, variance = variance * math.max(best.unexplained, EXACT) }
+  local line =
+    { slopes = {}, predictors = 0, variance = variance * math.max(best.unexplained, EXACT) }
   for k = 1, last - 1 do
     local slope = best.matrix[k][last] * math.sqrt(variance / covariance[k][k])
     line.slopes[k] = best.is_in[k] and slope or 0.0

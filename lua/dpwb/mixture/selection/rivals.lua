@@ -19,7 +19,10 @@ Rivals.__index = Rivals
 ---@return dpwb.Rivals
 function Rivals.new(candidates)
   local regressions = Regressions.new(candidates.data, candidates.count)
-  return setmetatable({ candidates = candidates, regressions = regressions, independent = {} }, Rivals)
+  return setmetatable(
+    { candidates = candidates, regressions = regressions, independent = {} },
+    Rivals
+  )
 end
 
 ---@param self dpwb.Rivals
@@ -41,7 +44,10 @@ end
 ---@return boolean is_exact
 local function complete_bic(self, response, predictors)
   local candidates = self.candidates
-  return self.regressions:bic(candidates.positions[response], candidates:plain_positions(predictors))
+  return self.regressions:bic(
+    candidates.positions[response],
+    candidates:plain_positions(predictors)
+  )
 end
 
 ---The BIC of a column's cells given those of a set, and whether they follow from those exactly.

@@ -3,9 +3,9 @@
 -- A full search of every candidate would cost a grid each. So a step first runs each candidate from
 -- the partitions in hand, and gives fresh starts only to the leaders.
 local Subset = require "dpwb.mixture.selection.subset"
+local information = require "dpwb.mixture.information"
 local lists = require "dpwb.lists"
 local progress = require "dpwb.progress"
-local ranking = require "dpwb.mixture.selection.ranking"
 local shared = require "dpwb.mixture.options"
 
 local stepwise = {}
@@ -235,7 +235,10 @@ end
 local function set_out_by_rank(walk)
   local all = search_all(walk)
   if not all.best then return false end
-  walk.order = ranking.of(all)
+  local amounts = information.of_columns(all:fit(all.best))
+  table.sort(walk.order, function(a, b)
+    return amounts[a] > amounts[b] or (amounts[a] == amounts[b] and a < b)
+  end)
   for size, column in ipairs(walk.order) do
     local taken = { action = "add", column = column, gain = 0 / 0, decision = "forced" }
     table.insert(walk.steps, taken)

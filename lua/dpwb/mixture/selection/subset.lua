@@ -46,6 +46,12 @@ function Subset.freest_model(numbers)
   return models.resolve({ "VVV" }, { "mclust" }, numbers, "models")[1]
 end
 
+---@param cell dpwb.Cell
+---@return dpwb.Fit
+function Subset:fit(cell)
+  return Fit.new(cell, self.estimates[cell], self.data)
+end
+
 ---The weight of the cells that are not missing.
 ---@return number
 function Subset:cell_count()
@@ -60,7 +66,8 @@ end
 ---@param cell dpwb.Cell
 ---@return number
 function Subset:common_bic(cell)
-  return cell.bic - cell.parameter_count * math.log(self.candidates.count / self.estimates[cell].count)
+  return cell.bic
+    - cell.parameter_count * math.log(self.candidates.count / self.estimates[cell].count)
 end
 
 ---Standardizing fits a scale to each column. Other models could have fitted those themselves, but
@@ -118,7 +125,7 @@ function Subset:warm_starts()
   local starts, has_groups = {}, { true }
   for _, cell in ipairs(criteria.rank(self.cells, "bic")) do
     if not has_groups[cell.groups] or (cell.groups > 1 and #starts < WARM_CELLS) then
-      local labels = Fit.new(cell, self.estimates[cell], self.data).labels
+      local labels = self:fit(cell).labels
       table.insert(starts, { cell = cell, start = { groups = cell.groups, labels = labels } })
       has_groups[cell.groups] = true
     end

@@ -1,8 +1,5 @@
--- The columns in order of what each tells of the groups of one mixture of them all.
-local Fit = require "dpwb.mixture.object"
-local lists = require "dpwb.lists"
-
-local ranking = {}
+-- How much a column tells of a mixture's groups, in nats.
+local information = {}
 
 ---@param probabilities table<dpwb.Label, number>
 ---@return number
@@ -18,7 +15,7 @@ end
 ---@param components dpwb.Component[]
 ---@param name string
 ---@return number
-local function category_information(components, name)
+function information.of_categories(components, name)
   local overall, within = {}, 0
   for _, own in ipairs(components) do
     within = within + own.weight * entropy(own.probabilities[name])
@@ -33,7 +30,7 @@ end
 ---@param components dpwb.Component[]
 ---@param j integer
 ---@return number
-local function number_information(components, j)
+local function of_numbers(components, j)
   local mean, between, within = 0, 0, 0
   for _, own in ipairs(components) do
     mean = mean + own.weight * own.mean[j]
@@ -45,16 +42,17 @@ local function number_information(components, j)
   return between > 0 and math.log(1 + between / within) / 2 or 0
 end
 
----@param all dpwb.Subset of every candidate, with a mixture
----@return integer[] columns the most telling first
-function ranking.of(all)
-  local components = Fit.new(all.best, all.estimates[all.best], all.data).components
-  local probabilities, doubts = components[1].probabilities or {}, {}
-  for j, name in ipairs(all.candidates.names) do
-    doubts[j] = probabilities[name] and -category_information(components, name)
-      or -number_information(components, j)
+---That of each of a fit's columns.
+---@param fit dpwb.Fit
+---@return number[]
+function information.of_columns(fit)
+  local components, amounts = fit.components, {}
+  local probabilities = components[1].probabilities or {}
+  for j, name in ipairs(fit.columns) do
+    amounts[j] = probabilities[name] and information.of_categories(components, name)
+      or of_numbers(components, j)
   end
-  return lists.sort_by(lists.up_to(#doubts), doubts)
+  return amounts
 end
 
-return ranking
+return information
