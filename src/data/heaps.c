@@ -26,20 +26,28 @@ static double rows_beside(const Bar *bars, ptrdiff_t distinct, ptrdiff_t own, in
   return rows * step / reach;
 }
 
-static bool stands_out(const Bar *bars, ptrdiff_t distinct, ptrdiff_t own, double step) {
-  if (bars[own].weight <= CHANCE_ROWS) return false;
-  double most = PEAK * fmax(rows_beside(bars, distinct, own, -1, step),
-                            rows_beside(bars, distinct, own, 1, step));
-  return bars[own].weight > most + CHANCE_DEVIATIONS * sqrt(most) + CHANCE_ROWS;
+// The most rows that a smooth density gives a value, on average.
+static double most_expected(const Bar *bars, ptrdiff_t distinct, ptrdiff_t own, double step) {
+  return PEAK * fmax(rows_beside(bars, distinct, own, -1, step),
+                     rows_beside(bars, distinct, own, 1, step));
 }
 
+static bool is_beyond_chance(double rows, double expected) {
+  return rows > expected + CHANCE_DEVIATIONS * sqrt(expected) + CHANCE_ROWS;
+}
+
+typedef struct {
+  Bar bar;
+  bool is_beyond_chance;
+} Peak;
+
 // Keeps the list in the order of falling weight.
-static void keep_if_higher(Bar highest[MOST_HEAPS + 1], Bar bar) {
+static void keep_if_higher(Peak highest[MOST_HEAPS + 1], Peak peak) {
   for (int k = 0; k <= MOST_HEAPS; k++) {
-    if (bar.weight <= highest[k].weight) continue;
-    Bar lower = highest[k];
-    highest[k] = bar;
-    bar = lower;
+    if (peak.bar.weight <= highest[k].bar.weight) continue;
+    Peak lower = highest[k];
+    highest[k] = peak;
+    peak = lower;
   }
 }
 
@@ -58,16 +66,23 @@ static void undo_repeats(Bar *bars, size_t distinct) {
 // Where many values stand out, some cells were rounded more coarsely or rows were repeated. A heap
 // must then stand out from those too. docs/methods.md: Heaps.
 static Heaps find_in_column(Bar *bars, size_t distinct) {
-  Bar highest[MOST_HEAPS + 1] = {0};
+  Peak highest[MOST_HEAPS + 1] = {0};
   Heaps heaps = {0};
   double step = INFINITY;
   undo_repeats(bars, distinct);
   for (size_t i = 1; i < distinct; i++) step = fmin(step, bars[i].value - bars[i - 1].value);
-  for (size_t i = 0; i < distinct; i++)
-    if (stands_out(bars, (ptrdiff_t)distinct, (ptrdiff_t)i, step)) keep_if_higher(highest, bars[i]);
+  for (size_t i = 0; i < distinct; i++) {
+    if (bars[i].weight < 2) continue;
+    double expected = most_expected(bars, (ptrdiff_t)distinct, (ptrdiff_t)i, step);
+    if (bars[i].weight > expected + 1)
+      keep_if_higher(
+          highest,
+          (Peak){.bar = bars[i], .is_beyond_chance = is_beyond_chance(bars[i].weight, expected)});
+  }
   for (int k = 0; k < MOST_HEAPS; k++)
-    if (highest[k].weight > PEAK * highest[MOST_HEAPS].weight)
-      heaps.values[heaps.count++] = highest[k].value;
+    if (highest[k].is_beyond_chance &&
+        highest[k].bar.weight > PEAK * highest[MOST_HEAPS].bar.weight)
+      heaps.values[heaps.count++] = highest[k].bar.value;
   gsl_sort(heaps.values, 1, heaps.count);
   return heaps;
 }

@@ -256,12 +256,24 @@ static bool is_any_nearly_dependent(const Relations *r, const double *inverse) {
   return false;
 }
 
-// Where most columns follow from the rest they trace a smooth curve, and none is a total.
-static Status find_rounded(Relations *r, Arena *arena, double *work, Relation relation,
-                           const bool *is_flat, bool *is_dependent) {
+// Whether a column that stays gives the relation far more than its rounding, and that of its own.
+// Along a smooth curve the neighbours of a column follow from theirs just as well.
+static bool has_own_source(const Relations *r, const Relation *relation, const double *inverse) {
+  for (size_t k = 0; k < r->p; k++) {
+    double precision = inverse[k * r->p + k];
+    if (precision > 0 &&
+        NEARLY * fabs(relation->coefficients[k]) > relation->deviation * sqrt(precision))
+      return true;
+  }
+  return false;
+}
+
+// Where most columns follow from the rest they trace a smooth curve too, and none is a total.
+static Status find_rounded(Relations *r, Arena *arena, double *work, const bool *is_flat,
+                           bool *is_dependent) {
   size_t p = r->p, kept = 0, found = 0;
   double *inverse = arena_doubles(arena, p * p);
-  bool *is_rounded = arena_alloc(arena, p, sizeof *is_rounded);
+  Relation *relations = arena_alloc(arena, p, sizeof *relations); // by the column that goes
   Digits *digits = arena_alloc(arena, p, sizeof *digits);
   if (arena->failed) return run_out_of_memory(r->run);
   if (!invert(r, is_flat, work, inverse) || !is_any_nearly_dependent(r, inverse)) return STATUS_OK;
@@ -270,15 +282,19 @@ static Status find_rounded(Relations *r, Arena *arena, double *work, Relation re
     digits[j] = digits_find(r->sample.values[j], r->sample.rows);
     kept += !is_flat[j];
   }
+  Relation relation = {.coefficients = work + p};
   for (size_t j = p; j-- > 0 && 2 * found <= kept;)
-    while (!is_rounded[j] && is_rounded_relation(r, inverse, j, &relation)) {
+    while (!relations[j].coefficients && is_rounded_relation(r, inverse, j, &relation)) {
       size_t chosen = most_dispensable(r, &relation, j);
-      is_rounded[chosen] = true;
+      relations[chosen] = relation;
+      relation.coefficients = arena_doubles(arena, p);
+      if (arena->failed) return run_out_of_memory(r->run);
       found++;
       remove_from_inverse(p, chosen, inverse, work);
     }
   if (2 * found > kept) return STATUS_OK;
-  for (size_t j = 0; j < p; j++) is_dependent[j] |= is_rounded[j];
+  for (size_t j = 0; j < p; j++)
+    is_dependent[j] |= relations[j].coefficients && has_own_source(r, &relations[j], inverse);
   return STATUS_OK;
 }
 
@@ -290,7 +306,7 @@ static Status find_in_sample(Relations *r, Arena *arena, bool *is_dependent) {
   if (status || arena->failed) return status ? status : run_out_of_memory(r->run);
   find_exact(r, factor, relation, is_flat, is_dependent);
   if (r->sample.rows < r->p + SPARE_ROWS) return STATUS_OK;
-  return find_rounded(r, arena, factor, relation, is_flat, is_dependent);
+  return find_rounded(r, arena, factor, is_flat, is_dependent);
 }
 
 // docs/methods.md: Dependent columns.

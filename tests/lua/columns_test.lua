@@ -253,7 +253,19 @@ t.test("rounding, ratings and repeated rows are no heaps", function()
     return math.max(1, math.min(7, math.floor(5.5 + 1.3 * normal())))
   end)
   local repeated = wine:append(wine):append(wine):append(wine):append(wine)
-  for _, x in ipairs { iris, wine, ratings, repeated, dpwb.data.example("penguins"):numeric() } do
+  local salaries = {}
+  for i = 1, 400 do
+    local salary = 90000 + 15000 * normal()
+    salaries[i] = i % 4 == 0 and salary // 1000 * 1000 or salary // 1
+  end
+  for _, x in ipairs {
+    iris,
+    wine,
+    ratings,
+    salaries,
+    repeated,
+    dpwb.data.example("penguins"):numeric(),
+  } do
     t.equal(next(mixture.fit(x, { heaps = true, groups = 1, model = "EEI" }).levels), nil)
   end
 end)

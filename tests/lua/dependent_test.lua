@@ -121,6 +121,20 @@ t.test("rows without weight, missing cells and a wild row hide no total", functi
   t.equal(#columns_of(x), 4)
 end)
 
+t.test(
+  "a smooth spectrum stays whole and is fitted, though some of it is down to its rounding",
+  function()
+    local x = rows_of(130, function(i)
+      local row, level, slope = {}, normal() + i % 2 * 6, normal()
+      for j = 1, 60 do
+        row[j] = level + slope * math.sin(j / 20) + (j % 4 > 0 and 2e-4 * normal() or 0)
+      end
+      return written("%.4f", row)
+    end)
+    t.equal(#mixture.fit(x, { model = "EEE", groups = 2 }).columns, 60)
+  end
+)
+
 t.test("coarse columns that merely agree stay", function()
   local x = rows_of(200, function()
     local trait = normal()

@@ -11,7 +11,8 @@ static const double IMPOSSIBLE_LOG = -200;
 // EM never leaves a probability of 0, so a start's memberships are blurred by this fraction.
 static const double OPENING_BLUR = 0.3;
 
-// An extrapolated probability may fall to this fraction of the last one, and so never jumps to 0.
+// An extrapolated probability may fall to this fraction of the last one or of its frequency, and so
+// never jumps to 0 unless EM does.
 static const double STEEPEST_FALL = 0.3;
 
 // A probability that changes by this much has moved as far as a mean does by its column's
@@ -157,7 +158,8 @@ static FitStatus realize(const Estimator *estimator, const TermPoint *previous, 
   double *probabilities = point->coordinates;
   if (kind == STEP_BOLD)
     for (size_t i = 0; i < term->size; i++) {
-      double least = STEEPEST_FALL * previous->parameters[i];
+      double frequency = previous->statistics[i] / previous->tallies[i / level_count(term)].count;
+      double least = STEEPEST_FALL * fmin(previous->parameters[i], frequency);
       if (!(probabilities[i] > least)) probabilities[i] = least;
     }
   for (int g = 0; g < term->components; g++)

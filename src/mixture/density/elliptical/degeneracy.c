@@ -27,6 +27,10 @@ static const double HEAP_EXCESS = 3;
 // conditional variance must be this many times below that.
 static const double BELOW_GRAIN = 4;
 
+// Only where a grain is this fraction of the variance, at steps of a hundredth of the deviation, do
+// enough rows lie on one plane of the lattice to hold a group.
+static const double COARSE_GRAIN = 1e-5;
+
 // A thin component needs twice the rows that it can fit exactly, and this many more.
 enum { AMPLE_MARGIN = 4 };
 
@@ -184,7 +188,9 @@ static FitStatus check_thinness(const Estimator *estimator, const TermPoint *poi
     Ties ties;
     double widening = ties_near(estimator, point, j, ellipsoid_mean(&all, group)[j], &ties);
     double thinness = precision[j] * pooled[j];
-    if (ellipsoid_entry(&all, group, j, j) < ties.grain || precision[j] * ties.grain > BELOW_GRAIN)
+    bool is_coarse = ties.grain > COARSE_GRAIN * ties.bulk;
+    if (ellipsoid_entry(&all, group, j, j) < ties.grain ||
+        (is_coarse && precision[j] * ties.grain > BELOW_GRAIN))
       return fit_flaw_in_column(FIT_ON_ROUNDING, j);
     // A blurred value gives a group no more than its probability.
     if (prior && prior->blur[j] > 0) continue;
