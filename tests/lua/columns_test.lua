@@ -170,6 +170,21 @@ t.test("one group of counts reaches the maximum, at any size and dispersion", fu
   end
 end)
 
+t.test("a step in the dispersion never overshoots", function()
+  for _, dispersion in ipairs { 0.05, 0.3, 2 } do
+    local law = { mean = 40, dispersion = dispersion }
+    local function given()
+      return mixture.new { components = { { weight = 1, counts = { n = law } } } }
+    end
+    local x = given():sample(200)
+    for _, factor in ipairs { 0.3, 1.5, 1.8, 3 } do
+      law.dispersion = factor * dispersion
+      local options = { counts = "all", initial = given(), accelerate = false, max_iterations = 1 }
+      assert(mixture.fit(x, options).loglik >= loglik(given(), x))
+    end
+  end
+end)
+
 t.test("columns of 2 to 40 levels give their frequencies in one group", function()
   for _, levels in ipairs { 2, 3, 4, 5, 7, 8, 15, 16, 17, 40 } do
     local cells, counts, wanted = {}, {}, 0

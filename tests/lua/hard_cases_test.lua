@@ -191,6 +191,10 @@ t.test("unrounded values are never taken for tied ones", function()
   for seed = 1, 6 do
     t.equal(mixture.fit(x, { model = "VVV", groups = 3, seed = seed }).groups, 3)
   end
+  local steps = generate(10, 2, function(i, j)
+    return i + i // 6 * 20 + math.sin(i * i) / 4 + (j - 1) * 0.01 * math.cos(i ^ 3)
+  end)
+  t.equal(mixture.fit(steps, { model = "EEE", groups = 2 }).sizes, { 5, 5 })
   local level, slope
   local spectra = generate(60, 12, function(i, j)
     if j == 1 then
@@ -249,15 +253,20 @@ t.test("only different starts count, and one that every method makes counts once
 end)
 
 t.test("each cell of a small grid is as good as a lone fit", function()
-  local x, behind = dpwb.data.example("faithful"):take(dpwb.range(1, 80)):select { 1 }, 0
-  for seed = 1, 5 do
+  local behind = 0
+  for seed = 1, 30 do
+    local x = generate(80, 1, function(i)
+      return i <= 7 and normal() / 4 - 7
+        or i <= 10 and normal() / 2 + 8
+        or dpwb.random.t(4) + i % 2 * 2
+    end)
     for _, cell in ipairs(mixture.grid(x, { groups = dpwb.range(1, 6), seed = seed }).cells) do
       local options = { model = cell.model, groups = cell.groups, seed = seed }
       local is_fit, lone = pcall(mixture.fit, x, options)
       if is_fit and lone.loglik > (cell.loglik or -math.huge) + 0.1 then behind = behind + 1 end
     end
   end
-  assert(behind <= 1, behind)
+  assert(behind < 0.02 * 30 * 12, behind) -- either search misses an optimum now and then
 end)
 
 t.test("neither a wild row nor a rounded ratio passes for such a column", function()
