@@ -157,7 +157,7 @@
 ---@field noise? table # A uniform component: its weight, and the low and high ends of its box in each column.
 ---@field family? "mclust"|"teigen"|"pgmm"|"mmtfa"|"lca" # By default, the one that has the components' fields.
 ---@field model? string # By default, the family's most general.
----@field columns? string|string[] # The plain numbers' names. By default V1, V2, and so on.
+---@field columns? string|string[] # The plain numbers' names, by default V1, V2, and so on. It may name the further columns too, as a fit's does; what a mean or a covariance says of those is not used.
 ---@field transform? table|table[] # A power transformation of each column, as in a fit. Only its power is needed: the origin is then 0, and the pivot 1.
 
 ---@class dpwb.MixtureSelectVariablesOptions

@@ -354,6 +354,44 @@ t.test(
   end
 )
 
+local function heaped_sample()
+  local x = truth_of(true):sample(300)
+  return with_gaps(x:with("dose", function()
+    return math.random() < 0.3 and 0 or 10 + normal()
+  end))
+end
+
+t.test("a fit's own fields rebuild it, and line up with its columns", function()
+  local x = heaped_sample()
+  x = x:select { "size", "visits", "dose", "pet", "a", "colour", "b", "clicks", "c" }
+  for _, options in ipairs {
+    { model = "VVV", heaps = true, noise = true, transform = "power" },
+    { model = "EII", heaps = true },
+    { family = "mmtfa", model = "UUC", factors = 1, heaps = true },
+    { noise = true, drop = { "dose", "a", "b", "c" } },
+  } do
+    local own = x:drop(options.drop or {})
+    options.groups, options.drop = 2, nil
+    local fit = mixture.fit(own, kinds(options))
+    local fields = { columns = fit.columns, noise = fit.noise, transform = fit.transform }
+    fields.components = fit.components
+    local again = mixture.new(fields)
+    t.equal(again.columns, fit.columns)
+    t.near(again:predict(own).log_density, fit:predict(own).log_density, 1e-8)
+    if fit.noise then
+      t.equal(#fit.noise.high, #fit.components[1].mean)
+      t.equal({ fit.columns[1], fit.noise.low[1] }, { "visits", 0 })
+    end
+  end
+end)
+
+t.test("a component prints its probabilities, and latent classes have no scale", function()
+  local classes = truth_of(false)
+  t.contains(classes.components[1], "colour: blue = 0.1, green = 0.2, red = 0.7", "mean = 300")
+  local grid = mixture.grid(classes:sample(100), kinds { groups = 2 })
+  t.equal((tostring(grid) .. tostring(grid:best())):find "standardized", nil)
+end)
+
 t.test("a new category counts as missing, and is reported", function()
   local x = truth_of(false):sample(300)
   local fit = mixture.fit(x, kinds { groups = 2 })

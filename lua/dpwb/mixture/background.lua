@@ -3,6 +3,7 @@
 local fail = require "dpwb.fail"
 local lists = require "dpwb.lists"
 local native = require "dpwb.native.column"
+local number_columns = require "dpwb.mixture.number_columns"
 local parameters = require "dpwb.mixture.parameters"
 local prediction = require "dpwb.native.prediction"
 local schema = require "dpwb.schema"
@@ -43,10 +44,10 @@ background.option = {
     .. "unless `groups` is its number of columns.",
 }
 
----@param values number[]
+---@param values number[] widths
 ---@param count integer of the first values
 ---@return number
-local function log_product(values, count)
+function background.log_volume(values, count)
   local sum = 0
   for j = 1, count do
     sum = sum + math.log(values[j])
@@ -107,7 +108,8 @@ function background.add(data, ranges, option)
   for j, range in ipairs(ranges) do
     width[j] = range.high - range.low
   end
-  local stretch = volume and math.exp((math.log(volume) - log_product(width, numbers)) / numbers)
+  local stretch = volume
+    and math.exp((math.log(volume) - background.log_volume(width, numbers)) / numbers)
   for j = 1, numbers do
     local middle = (ranges[j].low + width[j] / 2 - data.center[j]) / data.scale[j]
     width[j] = (stretch or 1) * width[j] / data.scale[j]
@@ -171,19 +173,33 @@ function background.member_weights(state)
   return weights
 end
 
+---The least and the greatest value that the noise gives a column of codes or counts.
+---@param state dpwb.FitState
+---@param own dpwb.Background
+---@param other dpwb.OtherColumn
+---@return number[]
+local function ends_of(state, own, other)
+  if other.levels then return { other.levels[1], other.levels[#other.levels] } end
+  return { 0, own.width[#state.columns + lists.position(state.others, other)] - 1 }
+end
+
 ---The field `noise` of a fit.
 ---@param state dpwb.FitState
 ---@return dpwb.Noise?
 function background.describe(state)
   if not background.is_in(state) then return nil end
   local own = assert(parameters.unpack(state.mixture).background)
-  local low, high, widths = setmetatable({}, text.LIST), setmetatable({}, text.LIST), {}
+  local plain, widths = {}, {}
   for j, scale in ipairs(state.scale) do
+    local low = state.center[j] + scale * own.low[j]
     widths[j] = scale * own.width[j]
-    low[j] = state.center[j] + scale * own.low[j]
-    high[j] = low[j] + widths[j]
+    plain[j] = { low, low + widths[j] }
   end
-  local log_volume = log_product(widths, #widths)
+  local low, high = setmetatable({}, text.LIST), setmetatable({}, text.LIST)
+  for j, source in ipairs(number_columns.of(state)) do
+    low[j], high[j] = table.unpack(plain[source] or ends_of(state, own, source --[[@as table]]))
+  end
+  local log_volume = background.log_volume(widths, #widths)
   return {
     weight = own.background_weight,
     volume = math.exp(log_volume),
@@ -194,10 +210,11 @@ function background.describe(state)
 end
 
 ---A line for the printed fit.
----@param noise dpwb.Noise
+---@param state dpwb.FitState
 ---@return string
-function background.in_words(noise)
-  if #noise.low == 0 then return "with uniform noise" end
+function background.in_words(state)
+  if not state.columns[1] then return "with uniform noise" end
+  local noise = assert(background.describe(state))
   local is_held = noise.volume > 0 and noise.volume < math.huge
   local volume = is_held and ("%.4g"):format(noise.volume) or ("exp(%.1f)"):format(noise.log_volume)
   return "with uniform noise in a volume of " .. volume
@@ -215,72 +232,6 @@ function background.document(mixture)
     width = own.width,
     is_learned = mixture.blocks.background.is_learned,
   }
-end
-
----@param part table
----@param key string
----@param count integer
----@param bounds? dpwb.Bounds
----@return number[]
-local function read_numbers(part, key, count, bounds)
-  local what = ('"%s" of the noise'):format(key)
-  return require("dpwb.mixture.given").numbers(what, part[key], count, schema.number(bounds))
-end
-
-local WEIGHT = schema.number { above = 0, below = 1 }
-
--- A fit's own noise may be given, whose volume follows from its box.
-local GIVEN = schema.new {
-  { "weight", WEIGHT, "Its part of all the rows." },
-  { "low", schema.either(schema.number(), schema.sequence), "Where its box begins." },
-  { "high", schema.either(schema.number(), schema.sequence), "Where its box ends." },
-  { "volume", schema.kind("a number", "number", math.type), "That of the box." },
-  { "log_volume", schema.number(), "Its logarithm." },
-}
-
--- What rounding can leave between a stated log volume and that of the box.
-local SAME_LOG_VOLUME = 1e-3
-
----@param part table
----@param count integer
----@return number[]
-local function widths_between(part, count)
-  GIVEN:check(part)
-  local low, width = read_numbers(part, "low", count), read_numbers(part, "high", count)
-  for j, high in ipairs(width) do
-    width[j] = high - low[j]
-    if width[j] <= 0 then fail('item %d of "high" of the noise must be above that of "low"', j) end
-  end
-  local stated = part.log_volume or part.volume and math.log(part.volume)
-  if stated and not (math.abs(stated - log_product(width, count)) < SAME_LOG_VOLUME) then
-    fail 'the volume of the noise is not that of its box from "low" to "high"'
-  end
-  return width
-end
-
----Reads the noise of mixture.new or of a saved model into a mixture's blocks and components. In a
----file the groups' weights sum to 1 as they are.
----@param part table
----@param blocks dpwb.Blocks
----@param components dpwb.Components
----@param is_saved? boolean
----@return number what the groups' weights must sum to
-function background.read(part, blocks, components, is_saved)
-  local weight = schema.check('"weight" of the noise', WEIGHT, part.weight)
-  local levels = blocks.levels or {}
-  local count = blocks.numbers + (is_saved and #levels or 0)
-  blocks.background = { density = "uniform", is_learned = part.is_learned == true }
-  components.background = {
-    background_weight = weight,
-    low = read_numbers(part, "low", count),
-    width = is_saved and read_numbers(part, "width", count, { above = 0 })
-      or widths_between(part, count),
-  }
-  for k, width in ipairs(is_saved and {} or levels) do
-    if width == 0 then fail "noise cannot be given beside counts, which have no range" end
-    components.background.low[count + k], components.background.width[count + k] = 0, width
-  end
-  return is_saved and 1 or 1 - weight
 end
 
 return background

@@ -79,13 +79,9 @@ end
 ---@param cell dpwb.Cell|dpwb.Fit
 ---@return string
 function cells.title(cell)
+  local name = cell.family == "lca" and cell.model or cell.family .. " " .. cell.model
   local factors = cell.factors and " and " .. text.count(cell.factors, "factor") or ""
-  return ("%s %s with %s%s"):format(
-    cell.family,
-    cell.model,
-    text.count(cell.groups, "group"),
-    factors
-  )
+  return ("%s with %s%s"):format(name, text.count(cell.groups, "group"), factors)
 end
 
 ---@param cell dpwb.Cell

@@ -19,7 +19,7 @@ local coding = {}
 ---@field levels? dpwb.Label[] the categories, or the heaps' values
 
 -- Drawn counts must fit an unsigned integer.
-local MOST_COUNT = 1e9
+coding.MOST_COUNT = 1000000000
 
 ---The number of levels that the engine sees; 0 for counts.
 ---@param other dpwb.OtherColumn
@@ -107,7 +107,7 @@ end
 ---@return dpwb.Sequence
 local function checked_counts(frame, name)
   local cells = input.numeric(frame:select { name }).columns[1]
-  local row = native.first_not_count(cells, MOST_COUNT)
+  local row = native.first_not_count(cells, coding.MOST_COUNT)
   if row then
     local message = "column %q holds counts, whole numbers from 0 to a billion, but row %d is %.15g"
     fail(message, name, row, cells[row])

@@ -7,198 +7,22 @@ local cells = require "dpwb.mixture.cells"
 local coding = require "dpwb.mixture.coding"
 local columns = require "dpwb.data.columns"
 local fail = require "dpwb.fail"
+local given_components = require "dpwb.mixture.given_components"
+local given_noise = require "dpwb.mixture.given_noise"
 local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
 local native = require "dpwb.native.prediction"
+local number_columns = require "dpwb.mixture.number_columns"
 local other_columns = require "dpwb.mixture.other_columns"
 local parameters = require "dpwb.mixture.parameters"
 local powers = require "dpwb.mixture.powers"
 local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
 local shared = require "dpwb.mixture.options"
-local status = require "dpwb.mixture.status"
 local topics = require "dpwb.topics"
 local values = require "dpwb.mixture.values"
 
 local given = {}
-
-local NUMBER, POSITIVE = schema.number(), schema.number { above = 0 }
-local NAME = schema.either(schema.string, NUMBER)
-local NAMES = schema.list(schema.string)
-local KEYS = {
-  "weight",
-  "mean",
-  "covariance",
-  "loadings",
-  "noise",
-  "df",
-  "name",
-  "unmeasured",
-  "probabilities",
-  "heaps",
-  "counts",
-  "count_mean",
-  "dispersion",
-}
-
-given.numbers = values.numbers
-
----@param what string
----@param covariance number[][]
----@param model dpwb.Model
----@return number[] diagonal
-local function check_covariance(what, covariance, model)
-  local diagonal, is_dense = {}, models.is_dense(model)
-  values.check_symmetric(what, covariance)
-  for i, row in ipairs(covariance) do
-    diagonal[i] = row[i]
-    if row[i] <= 0 then fail("%s is not positive definite", what) end
-    for j = 1, i - 1 do
-      local size = math.sqrt(row[i]) * math.sqrt(diagonal[j])
-      if not is_dense and math.abs(row[j]) > values.PRINTED * size then
-        fail("%s must be diagonal in model %s", what, model.name)
-      end
-    end
-  end
-  return diagonal
-end
-
----Reads a covariance that is a matrix, a diagonal or one variance.
----@param component dpwb.Component
----@param what string
----@param value any
----@param model dpwb.Model
-local function read_covariance(component, what, value, model)
-  local p = #component.mean
-  local is_dense = p > 1 and models.is_dense(model)
-  if is_dense and p > status.MOST_DENSE_COLUMNS then
-    fail("%s may have up to %d columns", what, status.MOST_DENSE_COLUMNS)
-  end
-  if schema.is_sequence(value) and schema.is_sequence(value[1]) then
-    component.covariance = values.matrix(what, value, p, p)
-    component.noise = check_covariance(what, component.covariance, model)
-  else
-    component.noise = given.numbers(what, value, p, POSITIVE)
-    component.covariance = is_dense and parameters.covariance(component.noise) or nil
-  end
-  component[is_dense and "noise" or "covariance"] = nil
-end
-
----@param value table
----@param g integer
----@param model dpwb.Model
----@param first? dpwb.Component which the others must match in size
----@return dpwb.Component
-local function read_component(value, g, model, first)
-  local function field(key)
-    return ('"%s" of component %d'):format(key, g)
-  end
-  values.check_keys(value, KEYS, "component " .. g)
-  local component = {
-    weight = schema.check(field "weight", POSITIVE, value.weight),
-    mean = given.numbers(
-      field "mean",
-      value.mean or model.family == "lca" and {} or nil,
-      first and #first.mean
-    ),
-    name = value.name ~= nil and schema.check(field "name", NAME, value.name) or nil,
-    df = model.tails > 0 and schema.check(field "df", values.DF, value.df) or nil,
-  }
-  local p = #component.mean
-  if model.family == "lca" then return component end
-  if p == 0 then fail("%s is empty", field "mean") end
-  if value.df and not component.df then fail("%s needs a t family: teigen or mmtfa", field "df") end
-  if model.structure == "factor" then
-    local factors = first and #first.loadings[1]
-    component.loadings = values.matrix(field "loadings", value.loadings, p, factors)
-    component.noise = given.numbers(field "noise", value.noise, p, POSITIVE)
-    schema.check("the number of factors", shared.FACTORS, #component.loadings[1])
-  elseif value.loadings or value.noise then
-    fail("%s needs a factor family: pgmm or mmtfa", field(value.noise and "noise" or "loadings"))
-  else
-    read_covariance(component, field "covariance", value.covariance, model)
-  end
-  return component
-end
-
----Checks what the model shares outright. Its other constraints depend on the units.
----@param components dpwb.Component[]
----@param model dpwb.Model
-local function check_shared(components, model)
-  local is_noise_shared = model.volume < 2 and model.shape < 2
-  local is_shared = {
-    df = model.tails == 1,
-    loadings = model.orientation == 1,
-    noise = is_noise_shared,
-    covariance = is_noise_shared and model.orientation == 1,
-  }
-  for g, component in ipairs(components) do
-    for _, key in ipairs(KEYS) do
-      if is_shared[key] and not values.is_near(component[key], components[1][key]) then
-        local field = model.structure == "eigen" and key == "noise" and "covariance" or key
-        fail('components 1 and %d differ in "%s", which model %s shares', g, field, model.name)
-      end
-    end
-  end
-end
-
----@param components dpwb.Component[]
----@param total number what the noise leaves
-local function check_weights(components, total)
-  local weights = {}
-  for g, component in ipairs(components) do
-    weights[g] = component.weight
-  end
-  values.normalize("the components' weights", weights, total)
-  for g, component in ipairs(components) do
-    component.weight = weights[g]
-  end
-end
-
----@param names any[]
----@param what string
-local function check_distinct(names, what)
-  local seen = {}
-  for _, name in ipairs(names) do
-    if seen[tostring(name)] then fail("two %s are named %s", what, schema.show(name)) end
-    seen[tostring(name)] = true
-  end
-end
-
----@param components dpwb.Component[]
----@return dpwb.Label[]?
-local function names_of(components)
-  local names = {}
-  for g, component in ipairs(components) do
-    if (component.name == nil) ~= (components[1].name == nil) then
-      fail "either every component has a name or none has"
-    end
-    names[g] = component.name
-  end
-  check_distinct(names, "components")
-  return names[1] and names
-end
-
----@param components table[] as they were given
----@param names string[] of the columns
----@return integer[][]|false
-local function unmeasured_of(components, names)
-  local positions, found, is_any = {}, {}, false
-  for j, name in ipairs(names) do
-    positions[name] = positions[name] or j
-  end
-  for g, component in ipairs(components) do
-    local what = ('"unmeasured" of component %d'):format(g)
-    local listed = component.unmeasured and schema.check(what, NAMES, component.unmeasured)
-    found[g] = {}
-    for k, name in ipairs(listed or {}) do
-      found[g][k] = positions[name]
-        or fail("%s names %s, which is no column", what, schema.show(name))
-      is_any = true
-    end
-  end
-  return is_any and found
-end
 
 ---Has the engine factor each covariance, which fails unless it is positive definite.
 ---@param mixture dpwb.NativeMixture
@@ -217,23 +41,15 @@ end
 ---@param options table
 ---@return dpwb.Model
 local function choose_model(options)
-  if
-    options.others[1]
-    and #(
-        schema.is_sequence(options.components[1].mean) and options.components[1].mean
-        or { options.components[1].mean }
-      )
-      == 0
-  then
-    return assert(models.get("lca", "LCA"))
-  end
   local first, family = options.components[1], options.family
+  local p = schema.is_sequence(first.mean) and #first.mean or first.mean and 1 or 0
+  if p == 0 and options.others[1] then return assert(models.get("lca", "LCA")) end
+  p = math.max(p, 1)
   local gaussian, t = "mclust", "teigen"
   if first.loadings then
     gaussian, t = "pgmm", "mmtfa"
   end
   local implied = family or first.df and t or gaussian
-  local p = schema.is_sequence(first.mean) and #first.mean or 1
   if options.model then
     family = family or models.get(implied, options.model) and implied
     local named = models.resolve({ options.model }, family and { family }, p, "model")
@@ -266,7 +82,8 @@ given.OPTIONS = schema.new {
   {
     "columns",
     schema.list(schema.string),
-    "The plain numbers' names. By default V1, V2, and so on.",
+    "The plain numbers' names, by default V1, V2, and so on. It may name the further columns too, "
+      .. "as a fit's does; what a mean or a covariance says of those is not used.",
   },
   {
     "transform",
@@ -276,36 +93,53 @@ given.OPTIONS = schema.new {
   },
 }
 
+---In a file the groups' weights sum to 1 as they are. A script's sum to what the noise leaves.
+---@param options table
+---@param blocks dpwb.Blocks
+---@param components dpwb.Components
+---@param is_saved? boolean
+local function add_noise(options, blocks, components, is_saved)
+  local part, numbers, others = options.noise, blocks.numbers, options.others
+  local own = is_saved and given_noise.of_file(part, numbers + #others)
+    or given_noise.of_script(part, numbers, others, options.sources)
+  blocks.background = { density = "uniform", is_learned = part.is_learned == true }
+  components.background = own
+  given_components.normalize_weights(components, is_saved and 1 or 1 - own.background_weight)
+  background.check_names(given_components.names(components))
+end
+
+---@param transform table[]
+---@param blocks dpwb.Blocks
+---@param components dpwb.Components
+---@param is_saved? boolean a file has its means transformed
+local function add_powers(transform, blocks, components, is_saved)
+  local curves = powers.read(transform, blocks.numbers)
+  if not is_saved then powers.bend_means(components, curves, false) end
+  powers.insert(components, curves)
+  blocks.transform = "power"
+end
+
 ---@param options table checked against given.OPTIONS, with the `others` and their parameters listed
----@param is_saved? boolean a file has its means transformed, and its own form of noise
+---@param is_saved? boolean
 ---@return dpwb.FitState
 function given.state(options, is_saved)
   local groups = schema.check("the number of components", shared.GROUPS, #options.components)
-  local model, components = choose_model(options), {}
-  for g, value in ipairs(options.components) do
-    components[g] = read_component(value, g, model, components[1])
-    other_columns.read_parameters(components[g], value, g, options.others)
-  end
-  check_shared(components, model)
+  local model = choose_model(options)
+  local components = given_components.read(options.components, model, options.others)
   local p, loadings = #components[1].mean, components[1].loadings
   local blocks = coding.blocks(p, options.others)
-  check_weights(
-    components,
-    options.noise and background.read(options.noise, blocks, components, is_saved) or 1
-  )
-  if options.noise then background.check_names(names_of(components)) end
-  if options.transform then
-    local curves = powers.read(options.transform, p)
-    if not is_saved then powers.bend_means(components, curves, false) end
-    powers.insert(components, curves)
-    blocks.transform = "power"
+  if options.noise then
+    add_noise(options, blocks, components, is_saved)
+  else
+    given_components.normalize_weights(components, 1)
   end
+  if options.transform then add_powers(options.transform, blocks, components, is_saved) end
   local cell = cells.new(model, groups, loadings and #loadings[1], blocks)
   local mixture = parameters.pack(cells.native(cell, blocks), components)
   local names = options.columns or columns.default_names(p)
   if #names ~= p then fail('"columns" has %d names, but a mean has %d numbers', #names, p) end
   local order = other_columns.order(names, options.others, options.order)
-  check_distinct(order, "columns")
+  values.check_distinct(order, "columns")
   check_usable(mixture, components[1].mean)
   return {
     cell = cell,
@@ -313,23 +147,48 @@ function given.state(options, is_saved)
     columns = names,
     others = options.others,
     order = order,
-    center = given.numbers("center", 0, p),
-    scale = given.numbers("scale", 1, p),
+    center = values.numbers("center", 0, p),
+    scale = values.numbers("scale", 1, p),
     standardized = false,
-    names = names_of(components),
-    unmeasured = unmeasured_of(options.components, coding.names(names, options.others)),
+    names = given_components.names(components),
+    unmeasured = given_components.unmeasured(
+      options.components,
+      coding.names(names, options.others)
+    ),
     calibration = calibration.exact(components),
   }
+end
+
+---Parts the names in `columns` into the plain numbers and the order of all the number columns.
+---@param options table
+local function sort_columns(options)
+  local named, kind_of = options.columns, {}
+  for _, other in ipairs(options.others) do
+    if other.kind ~= "heaps" then kind_of[other.name] = other end
+  end
+  values.check_distinct(named, "columns")
+  options.columns, options.order = {}, {}
+  for _, name in ipairs(lists.distinct(coding.names(named, options.others))) do
+    local other = kind_of[name]
+    if not other and lists.position(named, name) then table.insert(options.columns, name) end
+    if not (other and coding.is_text(other)) then table.insert(options.order, name) end
+  end
+  options.sources =
+    number_columns.of { order = named, columns = options.columns, others = options.others }
 end
 
 ---@param options dpwb.MixtureNewOptions
 ---@return dpwb.Fit
 function given.new(options)
   local checked = given.OPTIONS:check(options)
-  checked.others = other_columns.check(by_name.other_columns(checked.components))
-  for g, component in ipairs(checked.others[1] and checked.components or {}) do
+  local others = by_name.other_columns(checked.components, checked.columns or {})
+  checked.others, checked.sources = other_columns.check(others), {}
+  if others[1] and checked.columns then sort_columns(checked) end
+  for g, component in ipairs(others[1] and checked.components or {}) do
     checked.components[g] = by_name.listed(component, checked.others)
+    number_columns.narrow(checked.components[g], checked.sources)
   end
+  checked.transform = number_columns.narrowed(checked.transform, checked.sources)
   return Fit.from_state(given.state(checked))
 end
 

@@ -396,8 +396,12 @@ end
 function Grid:__tostring()
   local ranked = criteria.rank(self.cells, "bic")
   local best = ranked[1] and crown(self, ranked[1], self.cells)
-  local data =
-    Fit.describe_data(best and best.count or self._data.rows, #self.columns, self.standardized)
+  local data = Fit.describe_data(
+    best and best.count or self._data.rows,
+    #self.columns,
+    self.standardized,
+    #self._data.names
+  )
   local lines = { ("A grid of %s for %s"):format(text.count(#self.cells, "cell"), data) }
   if best then
     local top = leaders(ranked)

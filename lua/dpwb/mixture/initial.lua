@@ -13,6 +13,9 @@ local training = require "dpwb.mixture.training"
 
 local initial = {}
 
+local MOST_GROUPS = 1000 -- the search refuses more, so their labels need no matching
+local ROUNDED_SUM = 0.05 -- how far from 1 a printed row of a posterior may sum
+
 ---One of `labels`, `posterior` and `warm_start` is set.
 ---@class dpwb.Start
 ---@field groups integer
@@ -43,6 +46,24 @@ local function affinities(codes, levels, data)
   return all
 end
 
+---For each level that stands for a known class, that class.
+---@param codes dpwb.Sequence
+---@param levels dpwb.Label[]
+---@param data dpwb.Training
+---@param outlier? integer the level of the noise, which stands for none
+---@return table<integer, integer>
+local function match_classes(codes, levels, data, outlier)
+  local class_of, is_taken = {}, {}
+  for _, pair in ipairs(affinities(codes, levels, data)) do
+    local is_free = not class_of[pair.level] and not is_taken[pair.class]
+    if is_free and pair.level ~= outlier then
+      class_of[pair.level] = pair.class
+      is_taken[pair.class] = true
+    end
+  end
+  return class_of
+end
+
 ---@param labels dpwb.Sequence
 ---@param data dpwb.Training
 ---@return dpwb.Start
@@ -51,19 +72,15 @@ local function from_labels(labels, data)
   local outlier = data.noise and background.find_label(levels)
   if #levels == 0 then fail "`initial` has no label that is not missing" end
   if #levels == 1 and outlier then fail "`initial` has no label but that of the noise" end
-  if not (data.known or outlier or data.fixed) or #levels > 1000 then
-    return { groups = #levels, labels = codes }
-  end
-  local map, is_taken, groups = {}, {}, data.known_classes or 0
-  for _, pair in ipairs(data.known and affinities(codes, levels, data) or {}) do
-    if not map[pair.level] and not is_taken[pair.class] and pair.level ~= outlier then
-      map[pair.level], is_taken[pair.class] = pair.class, true
-    end
-  end
-  local order = lists.up_to(#levels)
+  local is_any_order = not (data.known or outlier or data.fixed)
+  if is_any_order or #levels > MOST_GROUPS then return { groups = #levels, labels = codes } end
+  local map = data.known and match_classes(codes, levels, data, outlier) or {}
+  local groups, order = data.known_classes or 0, lists.up_to(#levels)
   for _, k in ipairs(data.fixed and lists.sort_by(order, levels) or order) do
-    groups = groups + ((map[k] or k == outlier) and 0 or 1)
-    map[k] = map[k] or groups
+    if not map[k] and k ~= outlier then
+      groups = groups + 1
+      map[k] = groups
+    end
   end
   if outlier then map[outlier] = groups + 1 end
   return { groups = groups, labels = native.recode(codes, map, data.known) }
@@ -79,7 +96,7 @@ local function probability_sum(row, groups)
     if type(row[g]) ~= "number" or row[g] < 0 then return nil end
     sum = sum + row[g]
   end
-  return math.abs(sum - 1) < 0.05 and sum or nil
+  return math.abs(sum - 1) < ROUNDED_SUM and sum or nil
 end
 
 ---With noise the last column is that of the noise, unless each of the wanted groups has one.
@@ -127,9 +144,10 @@ local function from_fit(fit, x, data)
   local has_columns = lists.are_equal(state.columns, data.names)
     and coding.is_same(state.others, data.others)
   local has_classes = begins_with(state.names or {}, data.classes or {})
-  if not has_columns or not has_classes or (fit.powers and fit.noise and not data.noise) then
+  local drops_noise = fit.noise and not data.noise
+  if not has_columns or not has_classes or (fit.powers and drops_noise) then
     local labels = fit:predict(x).labels
-    return from_labels(fit.noise and not data.noise and background.blank(labels) or labels, data)
+    return from_labels(drops_noise and background.blank(labels) or labels, data)
   end
   -- Its parameters hold only under its own curves.
   if fit.powers then return from_posterior(fit:predict(x).posterior, data, fit.groups) end

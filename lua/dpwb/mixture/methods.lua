@@ -30,12 +30,8 @@ local function encoded_rows(state, x)
   local encoded, unseen = coding.encode(data, frame, state.others)
   lists.extend(data.columns, encoded)
   for name, count in pairs(unseen) do
-    local amount = text.count(count, "cell holds", "cells hold")
-    note(
-      "Column %q: %s a category that the fit has not seen, which counts as missing.",
-      text.clean(name),
-      amount
-    )
+    local message = "Column %q: %s a category that the fit has not seen, which counts as missing."
+    note(message, text.clean(name), text.count(count, "cell holds", "cells hold"))
   end
   data.center, data.scale = state.center, state.scale
   return data
@@ -84,20 +80,17 @@ print(fit:predict(wine:take { 1, 100, 178 }))]],
 ---@param encoded dpwb.Sequence[] the engine's columns
 ---@return dpwb.Frame
 local function decoded_frame(state, encoded)
-  local decoded, values = coding.decode(state.columns, state.others, encoded), {}
-  for j, name in ipairs(state.order) do
-    values[j] = decoded[name]
-  end
-  return Frame.new(state.order, values)
+  local decoded = coding.decode(state.columns, state.others, encoded)
+  return Frame.new(state.order, lists.pick(decoded, state.order))
 end
 
 ---@param x dpwb.Frame|dpwb.Sequence
 ---@return dpwb.Frame
 function Fit:impute(x)
-  local data = rows_for(self._state, x)
-  local wanted = { imputed = true, labels = true, unmeasured = unmeasured.of(self._state) }
-  local imputed = native.assign(data, self._state.mixture, wanted).imputed
   local state = self._state
+  local data = rows_for(state, x)
+  local wanted = { imputed = true, labels = true, unmeasured = unmeasured.of(state) }
+  local imputed = native.assign(data, state.mixture, wanted).imputed
   if not Frame.is(x) then return decoded_frame(state, imputed) end
   local values, filled = lists.copy(x._columns), coding.decode(data.names, state.others, imputed)
   for j, name in ipairs(coding.names(data.names, state.others)) do
@@ -109,7 +102,8 @@ end
 topics.describe_method(Fit, {
   name = "fit:impute",
   call = "(x)",
-  summary = "Fills each missing cell of the fit's columns with its expectation given the row, or its likeliest category.",
+  summary = "Fills each missing cell of the fit's columns with its expectation given the row, or "
+    .. "its likeliest category.",
   details = "Other cells and columns stay as they are, and so does a cell in a column that the "
     .. "row's group never had. Filled cells vary less than real ones, so "
     .. "fit to the data with its gaps, not to this.",
@@ -149,6 +143,15 @@ print(fit:scores(wine))]],
 local SAMPLE_OPTIONS = schema.new { schema.seed }
 local ROWS = schema.integer { least = 0, most = 1000000000 }
 
+---The centres or the scales of all the engine's columns.
+---@param state dpwb.FitState
+---@param plain number[]
+---@param neutral number
+---@return dpwb.Sequence
+local function engine_units(state, plain, neutral)
+  return sequence.numbers(lists.extend(lists.copy(plain), lists.filled(#state.others, neutral)))
+end
+
 ---@param n integer
 ---@param options? dpwb.FitSampleOptions
 ---@return dpwb.Frame
@@ -159,10 +162,8 @@ function Fit:sample(n, options)
     rows = schema.check("the number of rows", ROWS, n),
     seed = SAMPLE_OPTIONS:check(options).seed,
     names = background.labels(state),
-    center = sequence.numbers(
-      lists.extend(lists.copy(state.center), lists.filled(#state.others, 0))
-    ),
-    scale = sequence.numbers(lists.extend(lists.copy(state.scale), lists.filled(#state.others, 1))),
+    center = engine_units(state, state.center, 0),
+    scale = engine_units(state, state.scale, 1),
     unmeasured = unmeasured.of(state),
   })
   return decoded_frame(state, values), labels

@@ -1,24 +1,15 @@
 -- The fit type. All that it knows is one table of plain data, its state.
-local Diagonal = require "dpwb.diagonal"
 local background = require "dpwb.mixture.background"
-local by_name = require "dpwb.mixture.by_name"
-local cells = require "dpwb.mixture.cells"
+local components = require "dpwb.mixture.components"
 local fields = require "dpwb.fields"
-local fixed = require "dpwb.mixture.fixed"
-local held = require "dpwb.mixture.held"
 local lists = require "dpwb.lists"
-local models = require "dpwb.mixture.models"
 local native = require "dpwb.native.prediction"
-local parameters = require "dpwb.mixture.parameters"
+local number_columns = require "dpwb.mixture.number_columns"
 local powers = require "dpwb.mixture.powers"
-local prior = require "dpwb.mixture.prior"
-local profiles = require "dpwb.mixture.profiles"
-local spelling = require "dpwb.spelling"
+local printed = require "dpwb.mixture.printed"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
 local training = require "dpwb.mixture.training"
-local types = require "dpwb.serialize.types"
-local unmeasured = require "dpwb.mixture.unmeasured"
 local values = require "dpwb.mixture.values"
 
 ---Tables, strings, numbers, booleans and native sequences, with no metatables and no functions.
@@ -92,7 +83,7 @@ topics.describe(Fit, {
     {
       "noise",
       "The uniform component, if there is one: its weight, volume and log_volume, and the low and "
-        .. 'high ends of its box. It is "outlier" among the labels, and last in posterior and sizes.',
+        .. 'high ends of its box in each number column. It is "outlier" among the labels, and last in posterior and sizes.',
     },
     {
       "powers",
@@ -145,61 +136,10 @@ local fit = dpwb.mixture.fit(dpwb.data.example "faithful", { model = "VVV", grou
 print(fit.bic, fit.sizes, fit.components[1].mean)]],
 })
 
--- A covariance of more columns than this is formed only when it is read.
-local MOST_EAGER_COLUMNS = 100
-
 ---@param list any[]
 ---@return any[]
 local function printable_copy(list)
   return setmetatable(lists.copy(list), text.LIST)
-end
-
----@param component dpwb.Component
----@return string
-local function show_component(component)
-  local lines = {}
-  for _, key in ipairs { "name", "weight", "df", "mean", "noise", "unmeasured" } do
-    local value = component[key]
-    local shown = type(value) == "table" and text.list(value, text.width - 8) or text.value(value)
-    if value then table.insert(lines, text.pad(key, math.max(8, #key + 1)) .. shown) end
-  end
-  return table.concat(lines, "\n")
-end
-
----The metatable of a component.
-Fit.COMPONENT = types.register({ __tostring = show_component }, "component")
-Fit.COMPONENT.__optional = {
-  "name",
-  "df",
-  "covariance",
-  "loadings",
-  "noise",
-  "unmeasured",
-  "probabilities",
-  "heaps",
-  "counts",
-}
-
-function Fit.COMPONENT.__index(component, key)
-  if key ~= "covariance" then return fields.index(component, key) end
-  local covariance = parameters.covariance(component.noise, component.loadings)
-  component.covariance = setmetatable(covariance, text.LIST)
-  return covariance
-end
-
----@param component dpwb.Component
----@param has_factors boolean
-local function present(component, has_factors)
-  local noise, is_wide = component.noise, #component.mean > MOST_EAGER_COLUMNS
-  if noise and not is_wide then
-    component.covariance = parameters.covariance(noise, component.loadings)
-  end
-  if not has_factors then component.noise = nil end
-  for _, key in ipairs { "mean", "covariance", "noise", "loadings" } do
-    if component[key] then setmetatable(component[key], text.LIST) end
-  end
-  if noise and is_wide and not has_factors then component.covariance = Diagonal.new(noise) end
-  setmetatable(component, Fit.COMPONENT)
 end
 
 ---The fields that are computed when they are first read.
@@ -207,22 +147,7 @@ end
 local LAZY = {}
 Fit.__cached = LAZY
 
-function LAZY.components(state)
-  local components = powers.untransformed_components(state.mixture)
-  parameters.rescale(components, state.center, state.scale)
-  if state.fixed then held.restore(components, state.fixed, state.mixture) end
-  by_name.present(components, state)
-  unmeasured.name(components, state)
-  local weights = background.weights(state)
-  components.background = nil
-  for g, component in ipairs(components) do
-    component.weight = weights[g]
-    component.name = state.names and state.names[g]
-    present(component, state.cell.factors ~= nil)
-  end
-  return components
-end
-
+LAZY.components = components.of
 LAZY.noise = background.describe
 LAZY.transform = powers.curves
 
@@ -276,19 +201,15 @@ end
 
 ---The centres or the scales of all number columns. Only a standardized plain number has its own.
 ---@param state dpwb.FitState
----@param values number[]
+---@param plain number[]
 ---@param neutral number
 ---@return number[]
-local function public_units(state, values, neutral)
-  if state.standardized and not state.others[1] then return printable_copy(values) end
-  local wide = by_name.widened(
-    state.standardized and values or {},
-    by_name.number_columns(state),
-    function()
-      return neutral
-    end
-  )
-  return setmetatable(wide --[[@as table]], text.LIST)
+local function public_units(state, plain, neutral)
+  local own = state.standardized and plain or {}
+  local wide = number_columns.widened(own, number_columns.of(state), function()
+    return neutral
+  end)
+  return setmetatable(wide, text.LIST)
 end
 
 ---@param state dpwb.FitState
@@ -343,88 +264,8 @@ function Fit.new(cell, estimate, data, on_edge)
   }
 end
 
----As in "178 rows of 13 columns, standardized".
----@param count number?
----@param columns integer
----@param standardized boolean
----@return string
-function Fit.describe_data(count, columns, standardized)
-  local rows = count and text.count(math.floor(count + 0.5), "row") .. " of " or ""
-  return rows
-    .. text.count(columns, "column")
-    .. (standardized and ", " or ", not ")
-    .. "standardized"
-end
-
----What a reader of this fit should be wary of, a sentence each.
----@param fit dpwb.Fit
----@return string[]
-function Fit.cautions(fit)
-  local lines = {}
-  for _, range in ipairs(fit.on_edge) do
-    local line =
-      "The winner is on the edge of the range of %s: a wider range may hold a better fit."
-    table.insert(lines, line:format(range))
-  end
-  if fit.converged == false then
-    table.insert(
-      lines,
-      spelling.fill "The run had not converged when `max_iterations` or a callback stopped it."
-    )
-  end
-  if fit.is_df_held then
-    table.insert(
-      lines,
-      "The degrees of freedom were held up, as heavier tails made a group collapse."
-    )
-  end
-  return lines
-end
-
----@param fit dpwb.Fit
----@return string
-local function group_table(fit)
-  local state = fit._state
-  local columns = {
-    { name = "group", values = background.labels(state) or lists.up_to(state.cell.groups) },
-    { name = "weight", values = background.weights(state), decimals = 3 },
-  }
-  if fit.sizes then table.insert(columns, 2, { name = "rows", values = fit.sizes }) end
-  local df = parameters.each(state.mixture, "df")
-  if df then table.insert(columns, { name = "df", values = df, decimals = 1 }) end
-  return text.table(columns)
-end
-
----@param fit dpwb.Fit
----@return string
-local function score_line(fit)
-  return ("loglik %.2f, %s, BIC %.2f, ICL %.2f (larger is better)"):format(
-    fit.loglik,
-    text.count(fit.parameter_count, "parameter"),
-    fit.bic,
-    fit.icl
-  )
-end
-
-function Fit:__tostring()
-  local lines = {
-    ("A mixture, %s, for %s"):format(
-      cells.title(self),
-      Fit.describe_data(self.count, #self.columns, self.standardized)
-    ),
-    models.in_words(cells.model(self)),
-  }
-  if self.prior then table.insert(lines, prior.in_words(self._state.prior)) end
-  if self.fixed then table.insert(lines, fixed.in_words(self._state.fixed)) end
-  if self.noise then table.insert(lines, background.in_words(self.noise)) end
-  if self.loglik then table.insert(lines, score_line(self)) end
-  if self.starts and self.starts > 1 then
-    table.insert(lines, ("%d of %d starts reached this optimum"):format(self.hits, self.starts))
-  end
-  if self.powers then table.insert(lines, powers.line(self._state)) end
-  table.insert(lines, group_table(self))
-  table.insert(lines, (profiles.table(self)))
-  return table.concat(lists.extend(lines, Fit.cautions(self)), "\n")
-end
+Fit.__tostring = printed.fit
+Fit.cautions = printed.cautions
+Fit.describe_data = printed.data
 
 return Fit

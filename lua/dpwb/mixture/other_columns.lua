@@ -18,9 +18,6 @@ local DISPERSION = schema.number { least = 0, most = 1e6 }
 -- A dispersion of 0 is the Poisson, from which this cannot be told.
 local LEAST_DISPERSION = 1e-20
 
--- Probabilities may have been rounded for print, as three of 0.33.
-local ROUNDED_SUM, EXACT_SUM = 0.011, 1e-9
-
 ---@param given table
 ---@param what string
 ---@return dpwb.OtherColumn
@@ -34,7 +31,7 @@ local function check_column(given, what)
   for k, level in ipairs(other.levels) do
     other.levels[k] = math.type(level) and math.tointeger(level) or level
   end
-  if #lists.distinct(other.levels) ~= #other.levels or #other.levels >= native.MOST + 1 then
+  if #lists.distinct(other.levels) ~= #other.levels or #other.levels > native.MOST then
     fail("%s must differ, and be at most %d", what, native.MOST)
   end
   return other
@@ -80,14 +77,8 @@ end
 ---@return number[]
 local function check_probabilities(what, given, other)
   what = ("%s in column %q"):format(what, other.name)
-  local probabilities, sum = values.numbers(what, given, coding.level_count(other), PROBABILITY), 0
-  for _, probability in ipairs(probabilities) do
-    sum = sum + probability
-  end
-  if math.abs(sum - 1) > ROUNDED_SUM then fail("%s sum to %g, not to 1", what, sum) end
-  for k, probability in ipairs(math.abs(sum - 1) > EXACT_SUM and probabilities or {}) do
-    probabilities[k] = probability / sum
-  end
+  local probabilities = values.numbers(what, given, coding.level_count(other), PROBABILITY)
+  values.normalize(what, probabilities, 1)
   return probabilities
 end
 
@@ -106,14 +97,10 @@ function other_columns.read_parameters(component, given, g, others)
   component.probabilities = listed
   local counts = #others - #listed
   if counts == 0 then return end
-  component.count_mean =
-    values.numbers(("the counts' means of component %d"):format(g), given.count_mean, counts, MEAN)
-  component.dispersion = values.numbers(
-    ("the dispersions of component %d"):format(g),
-    given.dispersion,
-    counts,
-    DISPERSION
-  )
+  local means = ("the counts' means of component %d"):format(g)
+  local dispersions = ("the dispersions of component %d"):format(g)
+  component.count_mean = values.numbers(means, given.count_mean, counts, MEAN)
+  component.dispersion = values.numbers(dispersions, given.dispersion, counts, DISPERSION)
   for j, dispersion in ipairs(component.dispersion) do
     component.dispersion[j] = dispersion > 0 and dispersion or LEAST_DISPERSION
   end

@@ -1,7 +1,7 @@
 -- The power transformations of a mixture's columns. The engine lists them in every component.
-local by_name = require "dpwb.mixture.by_name"
 local fail = require "dpwb.fail"
 local native = require "dpwb.native.mixture"
+local number_columns = require "dpwb.mixture.number_columns"
 local parameters = require "dpwb.mixture.parameters"
 local schema = require "dpwb.schema"
 local text = require "dpwb.text"
@@ -106,7 +106,7 @@ function powers.curves(state)
     end
     if is_from_zero then curve.origin = 0.0 end
   end
-  return by_name.widened(curves, by_name.number_columns(state), straight_line)
+  return number_columns.widened(curves, number_columns.of(state), straight_line)
 end
 
 ---The value that lies so far from another on the transformed scale.

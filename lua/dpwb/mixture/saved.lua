@@ -18,6 +18,7 @@ local session = require "dpwb.native.session"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
 local unmeasured = require "dpwb.mixture.unmeasured"
+local values = require "dpwb.mixture.values"
 
 ---@class dpwb.Fit
 local Fit = require "dpwb.mixture.object"
@@ -159,7 +160,7 @@ end
 ---@return number[]
 local function list_field(part, key, count, bounds)
   local list = field(part, key, schema.sequence)
-  return given.numbers(('"%s"'):format(key), list, count, schema.number(bounds))
+  return values.numbers(('"%s"'):format(key), list, count, schema.number(bounds))
 end
 
 ---@param part table

@@ -122,32 +122,45 @@ local function pool_scales(scale)
   end
 end
 
----@param x any
----@param options table
----@return dpwb.Training
-local function prepare(x, options)
-  local frame = input.frame(x)
-  local rows = { total = #frame }
+---@param frame dpwb.Frame
+local function check_size(frame)
   if #frame == 0 then fail "the data has no rows" end
   if #frame._names == 0 then fail "the data has no columns" end
   if #frame < 2 then fail "the data has 1 row, and a fit needs at least 2" end
-  if options.row_weights then
-    rows.weights, rows.total = checked_weights(options.row_weights, #frame)
-  end
-  local data, moments = kinds.read(frame, options, rows)
+end
+
+---Adds what follows from the final scales.
+---@param data dpwb.Training
+---@param moments dpwb.Moments[]
+local function add_spreads(data, moments)
   local variances = {}
-  if options.known then add_known(data, options.known) end
-  data.blocks = coding.blocks(#data.names, data.others)
-  if options.transform == "power" and #data.names > 0 then data.blocks.transform = "power" end
-  local ranges = options.noise and background.tame(data, moments)
-  if not options.standardize then pool_scales(data.scale) end
-  if ranges then background.add(data, ranges, options.noise) end
-  data.standardized, data.log_scale = options.standardize, 0
+  data.log_scale = 0
   for j, own in ipairs(moments) do
     variances[j] = own.variance
     data.log_scale = data.log_scale + own.count * math.log(data.scale[j] or 1)
   end
   data.variances = sequence.numbers(variances)
+end
+
+---@param x any
+---@param options table
+---@return dpwb.Training
+local function prepare(x, options)
+  local frame = input.frame(x)
+  check_size(frame)
+  local rows = { total = #frame }
+  if options.row_weights then
+    rows.weights, rows.total = checked_weights(options.row_weights, #frame)
+  end
+  local data, moments = kinds.read(frame, options, rows)
+  if options.known then add_known(data, options.known) end
+  data.blocks = coding.blocks(#data.names, data.others)
+  if options.transform == "power" and #data.names > 0 then data.blocks.transform = "power" end
+  local ranges = options.noise and background.tame(data, moments)
+  data.standardized = options.standardize
+  if not data.standardized then pool_scales(data.scale) end
+  if ranges then background.add(data, ranges, options.noise) end
+  add_spreads(data, moments)
   return data
 end
 
@@ -169,9 +182,11 @@ local last_prepared, last_summarized = {}, {}
 local function has_same_shaping(options, earlier)
   for _, key in ipairs(SHAPING) do
     local own, other = options[key], earlier[key]
-    local are_names = kinds.takes_names(key) and own and other
-    if are_names and not lists.are_equal(own, other) then return false end
-    if not are_names and (not rawequal(own, other) or type(own) == "table") then return false end
+    if kinds.takes_names(key) and own and other then
+      if not lists.are_equal(own, other) then return false end
+    elseif type(own) == "table" or not rawequal(own, other) then
+      return false
+    end
   end
   return true
 end

@@ -8,6 +8,9 @@ local values = {}
 ---Numbers that differ by less than this, relatively, may be one that was rounded for print.
 values.PRINTED = 1e-6
 
+-- Probabilities whose sum is off by less were rounded for print; by less than the second, not at all.
+local ROUNDED_SUM, EXACT_SUM = 0.011, 1e-9
+
 values.DF = schema.number { least = 0.5, most = 100000 }
 
 ---A checked copy of a list of numbers. One number stands for a list of equal ones.
@@ -64,6 +67,16 @@ function values.check_keys(value, keys, owner)
   end
 end
 
+---@param names any[]
+---@param what string
+function values.check_distinct(names, what)
+  local seen = {}
+  for _, name in ipairs(names) do
+    if seen[tostring(name)] then fail("two %s are named %s", what, schema.show(name)) end
+    seen[tostring(name)] = true
+  end
+end
+
 ---@param what string
 ---@param matrix number[][]
 function values.check_symmetric(what, matrix)
@@ -86,8 +99,8 @@ function values.normalize(what, list, total)
   for _, item in ipairs(list) do
     sum = sum + item
   end
-  if math.abs(sum - total) > 0.011 then fail("%s sum to %g, not to %g", what, sum, total) end
-  for i, item in ipairs(math.abs(sum - 1) > 1e-9 and list or {}) do
+  if math.abs(sum - total) > ROUNDED_SUM then fail("%s sum to %g, not to %g", what, sum, total) end
+  for i, item in ipairs(math.abs(sum - 1) > EXACT_SUM and list or {}) do
     list[i] = item / sum
   end
 end
