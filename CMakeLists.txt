@@ -55,7 +55,7 @@ find_path(LAPACK_HEADERS lapack.h REQUIRED)
 # The core: everything that knows nothing of Lua.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
   src/base/*.c src/numeric/*.c src/parallel/*.c src/data/*.c
-  src/table/*.c src/metrics/*.c src/dp/*.c src/mixture/*.c)
+  src/table/*.c src/metrics/*.c src/preprocess/*.c src/classify/*.c src/dp/*.c src/mixture/*.c)
 add_library(dpwb_core STATIC ${core_sources} src/kernels/dispatch.c src/kernels/reading.c)
 target_include_directories(dpwb_core PUBLIC src ${LAPACK_HEADERS} ${XXHASH_INCLUDE_DIRS})
 target_link_libraries(dpwb_core PUBLIC OpenMP::OpenMP_C PkgConfig::OPENBLAS

@@ -105,7 +105,18 @@ local start = dpwb.clock()
 print(dpwb.clock() - start, "seconds")]],
 })
 
-local PARTS = { "data", "mixture", "process", "dp", "random", "metrics", "plot", "map", "progress" }
+local PARTS = {
+  "data",
+  "preprocess",
+  "mixture",
+  "process",
+  "dp",
+  "random",
+  "metrics",
+  "plot",
+  "map",
+  "progress",
+}
 
 return setmetatable(dpwb, {
   parts = PARTS,

@@ -28,7 +28,9 @@ static const luaL_Reg native_modules[] = {
     {"dpwb.native.sequence", open_sequence},
     {"dpwb.native.session", open_session},
     {"dpwb.native.prior", open_prior},
-    {NULL, NULL},
+    {"dpwb.native.preprocess", open_preprocess},
+    {"dpwb.native.classify", open_classify},
+{NULL, NULL},
 };
 
 const EmbeddedFile *embedded_find(const char *path) {

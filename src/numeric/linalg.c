@@ -119,3 +119,20 @@ bool symmetric_eigen(int n, double *a, double *values, double *work) {
   LAPACK_dsyev("V", "U", &n, a, &n, values, work, &work_size, &info);
   return info == 0 && isfinite(values[0]);
 }
+
+bool leading_eigen(Arena *arena, int n, int count, double *a, double *values, double *vectors) {
+  size_t size = n;
+  int work_size = 2 * n * n + (int)symmetric_eigen_work(n);
+  int index_size = 5 * n + 3; // as dsyevd asks
+  double *rising = arena_doubles(arena, size);
+  double *work = arena_doubles(arena, work_size);
+  int *indices = arena_alloc(arena, index_size, sizeof *indices);
+  if (arena->failed) return false;
+  int info = 0;
+  LAPACK_dsyevd("V", "U", &n, a, &n, rising, work, &work_size, indices, &index_size, &info);
+  for (int k = 0; k < count; k++) {
+    values[k] = rising[n - 1 - k];
+    memcpy(vectors + k * size, a + (n - 1 - k) * size, size * sizeof *a);
+  }
+  return info == 0;
+}

@@ -1,7 +1,9 @@
 // Dense linear algebra on n x n matrices stored row by row. Of a symmetric or triangular matrix
-// only the lower triangle is read. Each function takes O(n^3) and allocates nothing.
+// only the lower triangle is read. Each function takes O(n^3) and, but for
+// leading_eigen, allocates nothing.
 #pragma once
 
+#include "base/arena.h"
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -29,3 +31,7 @@ void cholesky_solve(int n, const double *l, double *b);
 // Replaces `a` by its eigenvectors, one in each row, with `values` rising. False if it fails.
 bool symmetric_eigen(int n, double *a, double *values, double *work);
 size_t symmetric_eigen_work(int n);
+
+// The `count` largest eigenvalues of `a`, falling, and their eigenvectors, one in each row. It
+// spoils `a`. False if it fails, or if the arena does.
+bool leading_eigen(Arena *arena, int n, int count, double *a, double *values, double *vectors);

@@ -11,6 +11,7 @@
 // The checksum is optional, and would stop nearly every input before its values are read.
 static const char CHECK[] =
     "local saved = require 'dpwb.mixture.saved'\n"
+    "local document = require 'dpwb.mixture.document'\n"
     "require('dpwb').threads(1)\n"
     "local function attempt(...)\n"
     "  local is_done, result = pcall(...)\n"
@@ -23,10 +24,10 @@ static const char CHECK[] =
     "end\n"
     "return function(contents)\n"
     "  if #contents % 8 > 0 then contents = contents:gsub('\"checksum\": \"%x*\",', '') end\n"
-    "  local fit = attempt(saved.decode, contents, 'fuzz')\n"
+    "  local fit = attempt(document.decode, contents, 'fuzz')\n"
     "  if not fit then return end\n"
     "  local text = saved.encode(fit)\n"
-    "  local again = saved.decode(text, 'saved again')\n"
+    "  local again = document.decode(text, 'saved again')\n"
     "  assert(saved.encode(again) == text and tostring(again) == tostring(fit), text)\n"
     "  assert(attempt(use, fit) == attempt(use, again), text)\n"
     "end\n";

@@ -4,12 +4,11 @@ local Prediction = require "dpwb.mixture.prediction"
 local calibration = require "dpwb.mixture.calibration"
 local cells = require "dpwb.mixture.cells"
 local choice = require "dpwb.cli.cluster_columns"
+local classes = require "dpwb.cli.classes"
 local column = require "dpwb.native.column"
 local criteria = require "dpwb.mixture.criteria"
-local csv = require "dpwb.data.csv"
 local dpwb = require "dpwb"
 local fail = require "dpwb.fail"
-local input = require "dpwb.data.input"
 local orientation = require "dpwb.cli.orientation"
 local schema = require "dpwb.schema"
 local shared = require "dpwb.mixture.options"
@@ -17,8 +16,6 @@ local sheet = require "dpwb.cli.sheet"
 local text = require "dpwb.text"
 
 local OUTPUTS = { "output", "save", "table" }
-local MOST_CROSSED_CLASSES = 60 -- what can be taken in on one screen
-local LONGEST_COUNT = 9 -- digits; a longer class is a code, and stays text
 
 ---@param name string
 ---@param help string
@@ -62,58 +59,6 @@ local function read(path, options)
   return source, chosen
 end
 
----@param level string
----@return boolean
-local function is_count(level)
-  return level == "0" or (#level <= LONGEST_COUNT and level:find "^[1-9]%d*$" ~= nil)
-end
-
----A column of classes, in which the usual ways to write "not known" are missing.
----@param frame dpwb.Frame
----@param name string?
----@return dpwb.Sequence?
-local function classes(frame, name)
-  if not name then return nil end
-  local values = frame:column(name)
-  local labels = {}
-  local meaning = {}
-  local levels = column.levels(values) or {}
-  local are_counts = true
-  for _, level in ipairs(levels) do
-    meaning[level] = level ~= "?" and level:lower() ~= "unknown" and level
-  end
-  meaning["-"] = meaning["+"] and "-"
-  for _, level in ipairs(levels) do
-    are_counts = are_counts and (not meaning[level] or is_count(level))
-  end
-  for i, cell in ipairs(values) do
-    labels[i] = meaning[cell] and (are_counts and tonumber(cell) or cell) or false
-  end
-  if #select(2, input.labels(labels)) == 0 then
-    fail('column "%s" holds no class', text.clean(name))
-  end
-  return labels
-end
-
----A marker of missing cells may be the name of a class. That is said, or refused if it is likely.
----@param source dpwb.Sheet
----@param name string?
----@param options table
----@param say fun(line: string)
-local function check_marker(source, name, options, say)
-  local position = source.frame._positions[name]
-  local marker = source.layout.markers[position]
-  if not marker then return end
-  local is_settled = table.concat(options.missing or {}, ","):find "%f[%w]NA%f[%W]"
-  if csv.may_have_code_na(source.frame, source.layout, position) and not is_settled then
-    local message = 'NA in column "%s" could be a class like the others, or mark an unknown one; '
-      .. "give `literal = NA` or `missing = NA`"
-    fail(message, text.clean(name))
-  end
-  local line = 'In column "%s", %s marks an unknown class; --literal %s would make it a class.'
-  say(line:format(text.clean(name), marker, marker))
-end
-
 ---@param x dpwb.Frame
 ---@param say fun(line: string)
 local function tell_gaps(x, say)
@@ -126,48 +71,13 @@ local function tell_gaps(x, say)
   say(line:format(text.count(count, "cell is", "cells are")))
 end
 
----Compares on the rows that have a truth and whose class the fit was not told.
----@param fit dpwb.Fit
----@param truth dpwb.Sequence
----@param known dpwb.Sequence?
----@return string
-local function comparison(fit, truth, known)
-  local rows = {}
-  for i, class in ipairs(truth) do
-    if class and not (known and known[i]) then table.insert(rows, i) end
-  end
-  if #rows == 0 then return "No row has a truth and an unknown class, so none is compared." end
-  local both = Frame.new({ "truth", "label" }, { truth, fit.labels }):take(rows)
-  local a = both:column "truth"
-  local b = both:column "label"
-  local line = ("The truth (down) against the labels, on %s%s: ARI %.3f%s"):format(
-    text.count(#rows, "row"),
-    known and " of unknown class" or "",
-    dpwb.metrics.ari(a, b),
-    known and (", %.1f%% right"):format(100 * dpwb.metrics.accuracy(a, b)) or ""
-  )
-  if #select(2, input.labels(a)) > MOST_CROSSED_CLASSES then return line end
-  return line .. "\n" .. tostring(dpwb.metrics.confusion(a, b))
-end
-
 ---@param x dpwb.Frame
 ---@param known dpwb.Sequence?
 ---@param options table
 ---@param say fun(line: string)
 local function introduce(x, known, options, say)
   tell_gaps(x, say)
-  if known then
-    local codes, levels = input.labels(known)
-    local rows = text.count(#codes - column.missing(codes), "row")
-    say(("Known classes, in %s: %s"):format(rows, text.list(levels, text.REPORT_WIDTH)))
-    local spelled = {}
-    for _, level in ipairs(levels) do
-      local key = tostring(level):lower():gsub("[%s.]+$", "")
-      local pair = spelled[key] and text.list { spelled[key], level }
-      if pair then say("These count as two classes, though they look like one: " .. pair) end
-      spelled[key] = level
-    end
-  end
+  if known then classes.introduce(known, say) end
   if #x._names >= #x and not options.family then
     say "With as many columns as rows no full covariance can be fitted; --family pgmm suits spectra."
   end
@@ -197,10 +107,10 @@ local function run(options, path)
   say(sheet.describe(source))
   say(("Using %s: %s"):format(text.count(#used, "column"), text.list(used, text.REPORT_WIDTH)))
   if left_out[1] then say(table.concat(left_out, "\n")) end
-  check_marker(source, options.known, options, say)
-  check_marker(source, options.truth, options, say)
+  classes.check_marker(source, options.known, options, say)
+  classes.check_marker(source, options.truth, options, say)
   local x, known, truth =
-    frame:select(used), classes(frame, options.known), classes(frame, options.truth)
+    frame:select(used), classes.read(frame, options.known), classes.read(frame, options.truth)
   introduce(x, known, options, say)
   io.stdout:flush()
 
@@ -223,7 +133,7 @@ local function run(options, path)
   end)
   say("\n" .. ranking)
   say(("\nThe winner by %s\n%s"):format(options.criterion:upper(), winner))
-  if truth then say("\n" .. comparison(fit, truth, known)) end
+  if truth then say("\n" .. classes.comparison(fit.labels, truth, known)) end
   say ""
   for _, key in ipairs(OUTPUTS) do
     if options[key] and options[key] ~= "-" then say("Wrote " .. text.clean(options[key])) end

@@ -2,8 +2,8 @@
 local Grid = require "dpwb.mixture.grid"
 local given = require "dpwb.mixture.given"
 local checkpoint = require "dpwb.checkpoint"
+local document = require "dpwb.mixture.document"
 local models = require "dpwb.mixture.models"
-local saved = require "dpwb.mixture.saved"
 local schema = require "dpwb.schema"
 local search = require "dpwb.mixture.search"
 local selection = require "dpwb.mixture.selection"
@@ -12,10 +12,11 @@ local topics = require "dpwb.topics"
 local training = require "dpwb.mixture.training"
 
 require "dpwb.mixture.methods"
+require "dpwb.mixture.saved"
 require "dpwb.mixture.stored"
 
 ---@class dpwb.mixture
-local mixture = { new = given.new, load = saved.load, select_variables = selection.run }
+local mixture = { new = given.new, load = document.load, select_variables = selection.run }
 
 topics.describe(mixture, {
   name = "mixture",

@@ -3,67 +3,29 @@ local background = require "dpwb.mixture.background"
 local calibration = require "dpwb.mixture.calibration"
 local criteria = require "dpwb.mixture.criteria"
 local csv = require "dpwb.data.csv"
+local envelope = require "dpwb.mixture.document"
 local fail = require "dpwb.fail"
 local files = require "dpwb.files"
 local fixed = require "dpwb.mixture.fixed"
 local given = require "dpwb.mixture.given"
-local json = require "dpwb.native.json"
 local other_columns = require "dpwb.mixture.other_columns"
 local parameters = require "dpwb.mixture.parameters"
 local powers = require "dpwb.mixture.powers"
 local prior = require "dpwb.mixture.prior"
 local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
-local session = require "dpwb.native.session"
-local text = require "dpwb.text"
 local topics = require "dpwb.topics"
 local unmeasured = require "dpwb.mixture.unmeasured"
-local values = require "dpwb.mixture.values"
 
 ---@class dpwb.Fit
 local Fit = require "dpwb.mixture.object"
 
 local saved = {}
 
-local FORMAT, VERSION = "dpwb mixture", 2
+local field, list_field = envelope.field, envelope.numbers
+
 local OPTIONAL = { noise = true, transform = true } -- among the options of mixture.new
-local MOST_BYTES = 2 << 30
 local SCORES = { "loglik", table.unpack(criteria.NAMES) }
-
----A hash after FNV-1a, by 64-bit words. It covers the values, so that reformatting the text keeps it.
----@param value any
----@param hash integer
----@return integer
-local function fold(value, hash)
-  local function mix(word)
-    hash = (hash ~ word) * 0x100000001b3
-    hash = hash ~ hash >> 32
-  end
-  if type(value) == "number" then
-    mix(string.unpack("<i8", string.pack("<d", value + 0.0)))
-  elseif type(value) == "string" or type(value) == "boolean" then
-    for byte in tostring(value):gmatch "." do
-      mix(byte:byte())
-    end
-  else
-    local keys = {}
-    for key in pairs(#value == 0 and value or {}) do
-      table.insert(keys, key)
-    end
-    table.sort(keys)
-    for i = 1, #keys + #value do
-      hash = fold(value[keys[i] or i], keys[i] and fold(keys[i], hash) or hash)
-    end
-  end
-  mix(256)
-  return hash
-end
-
----@param document table without its checksum
----@return string
-local function checksum(document)
-  return ("%016x"):format(fold(document, 0xcbf29ce484222325))
-end
 
 ---@param fit dpwb.Fit
 ---@return table?
@@ -98,8 +60,8 @@ function saved.document(fit, typicality)
     end
   end
   return {
-    format = FORMAT,
-    version = VERSION,
+    format = "dpwb mixture",
+    version = envelope.VERSION,
     family = state.cell.family,
     model = state.cell.model,
     columns = state.columns[1] and state.columns,
@@ -121,9 +83,7 @@ end
 ---@param fit dpwb.Fit
 ---@return string
 function saved.encode(fit)
-  local document = saved.document(fit, calibration.of(fit._state))
-  document.checksum = checksum(document)
-  return json.encode(document)
+  return envelope.encode(saved.document(fit, calibration.of(fit._state)))
 end
 
 ---@param path string
@@ -144,24 +104,6 @@ local path = os.tmpname()
 dpwb.mixture.fit(dpwb.data.example "faithful", { model = "VVV", groups = 2 }):save(path)
 os.remove(path)]],
 })
-
----@param part table
----@param key string
----@param kind dpwb.Kind
----@return any
-local function field(part, key, kind)
-  return schema.check(('"%s"'):format(key), kind, part[key])
-end
-
----@param part table
----@param key string
----@param count integer?
----@param bounds? dpwb.Bounds
----@return number[]
-local function list_field(part, key, count, bounds)
-  local list = field(part, key, schema.sequence)
-  return values.numbers(('"%s"'):format(key), list, count, schema.number(bounds))
-end
 
 ---@param part table
 ---@param state dpwb.FitState
@@ -198,7 +140,7 @@ end
 ---@param part table
 ---@param groups integer
 ---@return dpwb.Calibration
-local function read_calibration(part, groups)
+function saved.read_calibration(part, groups)
   local tails, inverse_df = rising_probabilities(part, "tails"), { least = 0, most = 2 }
   return {
     scales = sequence.numbers(list_field(part, "scales", groups, { least = 1e-100, most = 1e100 })),
@@ -211,12 +153,7 @@ end
 ---@param document table
 ---@return dpwb.FitState
 function saved.read_state(document)
-  field(document, "version", schema.integer { least = 1 })
-  local stated, options = document.checksum, {}
-  document.checksum = nil
-  if stated ~= nil and stated ~= checksum(document) then
-    fail "its values do not match its checksum"
-  end
+  local options = {}
   for _, option in ipairs(given.OPTIONS.options) do
     local key = option[1]
     local is_optional = OPTIONAL[key] or key == "columns" and document.family == "lca"
@@ -245,55 +182,15 @@ function saved.read_state(document)
   end
   if document.typicality ~= nil then
     state.calibration =
-      read_calibration(field(document, "typicality", schema.table), state.cell.groups)
+      saved.read_calibration(field(document, "typicality", schema.table), state.cell.groups)
   end
   return state
 end
 
----@param message any from `fail`, which starts it with the user's line
----@return string
-local function without_position(message)
-  local _, position = pcall(fail, "")
-  return (tostring(message):gsub("^" .. tostring(position):gsub("%p", "%%%0"), ""))
-end
-
----@param contents string
----@param name string of the file, for messages
+---@param part table
 ---@return dpwb.Fit
-function saved.decode(contents, name)
-  local document, problem = json.decode(contents)
-  if problem then fail("%s is damaged, or is not a saved model: %s", name, text.clean(problem)) end
-  if type(document) ~= "table" or document.format ~= FORMAT then
-    fail('%s is not a saved model: its "format" is not "%s"', name, FORMAT)
-  end
-  if type(document.version) == "number" and document.version > VERSION then
-    local message = "%s has format version %s, from a newer dpwb; this one reads up to version %d"
-    fail(message, name, document.version, VERSION)
-  end
-  local is_read, state = pcall(saved.read_state, document)
-  if not is_read then
-    if session.interrupted() then error(state, 0) end
-    fail("%s is damaged: %s", name, text.clean(without_position(state)))
-  end
-  return Fit.from_state(state)
+function saved.from_document(part)
+  return Fit.from_state(saved.read_state(part))
 end
-
----@param path string
----@return dpwb.Fit
-function saved.load(path)
-  return saved.decode(files.read(path, MOST_BYTES), files.name(path))
-end
-
-topics.describe(saved.load, {
-  name = "mixture.load",
-  call = "(path)",
-  summary = "Reads a mixture that fit:save wrote. A damaged or newer file is refused.",
-  returns = "a fit",
-  example = [[
-local faithful, path = dpwb.data.example "faithful", os.tmpname()
-dpwb.mixture.fit(faithful, { model = "VVV", groups = 2 }):save(path)
-print(dpwb.mixture.load(path):predict(faithful:take { 1, 2 }))
-os.remove(path)]],
-})
 
 return saved

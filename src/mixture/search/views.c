@@ -16,13 +16,13 @@ static const double NO_VARIANCE = 1e-12;
 // A shorter row cannot be scaled up.
 static const double NO_LENGTH = 1e-100;
 
-static View view_new(Arena *arena, const Problem *sample, int columns) {
-  size_t rows = sample->rows.data.rows, tiles = divide_up(rows, TILE_ROWS);
-  return (View){.rows = (int)rows,
+View view_new(Arena *arena, int rows, int columns, const double *weights) {
+  size_t tiles = divide_up(rows, TILE_ROWS);
+  return (View){.rows = rows,
                 .columns = columns,
-                .points = arena_doubles(arena, rows * columns),
+                .points = arena_doubles(arena, (size_t)rows * columns),
                 .tiles = arena_doubles(arena, tiles * tile_offset(columns)),
-                .weights = sample->rows.weights};
+                .weights = weights};
 }
 
 static Tile view_tile(const View *view, int first) {
@@ -31,7 +31,7 @@ static Tile view_tile(const View *view, int first) {
                 tile_padded(tile_count(rest)), view->columns};
 }
 
-static void fill_tiles(const View *view) {
+void view_fill_tiles(const View *view) {
   for (int i = 0; i < view->rows; i++)
     for (int j = 0; j < view->columns; j++)
       tile_column(view_tile(view, i - i % TILE_ROWS), j)[i % TILE_ROWS] = view_point(view, i)[j];
@@ -133,7 +133,7 @@ Status views_build(Run *run, Arena *arena, const Problem *sample, Stream stream,
   int m = (int)sample->rows.data.rows, p = count_scaled_columns(&sample->rows);
   int k = (int)fmin(fmin(p, MOST_COMPONENTS), fmax(2, (double)m / ROWS_PER_COMPONENT));
   for (int kind = 0; kind < VIEW_COUNT; kind++)
-    views[kind] = view_new(arena, sample, kind == VIEW_SCALED ? p : k);
+    views[kind] = view_new(arena, m, kind == VIEW_SCALED ? p : k, sample->rows.weights);
   double *basis = arena_doubles(&scratch, (size_t)k * p);
   double *axes = arena_doubles(&scratch, (size_t)k * k);
   double *values = arena_doubles(&scratch, k + symmetric_eigen_work(k));
@@ -153,7 +153,7 @@ Status views_build(Run *run, Arena *arena, const Problem *sample, Stream stream,
       whitened[i] = between[i] * factor;
     }
   }
-  for (int kind = 0; kind < VIEW_COUNT; kind++) fill_tiles(&views[kind]);
+  for (int kind = 0; kind < VIEW_COUNT; kind++) view_fill_tiles(&views[kind]);
   return STATUS_OK;
 }
 

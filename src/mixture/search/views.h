@@ -18,6 +18,10 @@ typedef struct {
   const double *weights;
 } View;
 
+// Room for points, which the caller writes and then copies to the tiles. Test arena->failed.
+View view_new(Arena *arena, int rows, int columns, const double *weights);
+void view_fill_tiles(const View *view);
+
 // A missing cell stands at its column's mean. O(rows x columns x components).
 Status views_build(Run *run, Arena *arena, const Problem *sample, Stream stream,
                    View views[VIEW_COUNT]);
