@@ -30,7 +30,7 @@ static const luaL_Reg native_modules[] = {
     {"dpwb.native.prior", open_prior},
     {"dpwb.native.preprocess", open_preprocess},
     {"dpwb.native.classify", open_classify},
-{NULL, NULL},
+    {NULL, NULL},
 };
 
 const EmbeddedFile *embedded_find(const char *path) {

@@ -74,6 +74,7 @@ static void fix_signs(int columns, PrincipalAxes *principal) {
   }
 }
 
+// docs/methods.md: Preprocessing.
 Status principal_find(Run *run, const Dataset *data, const double *weights,
                       PrincipalAxes *principal) {
   SCOPED Arena arena = {0};

@@ -190,6 +190,7 @@ static Status change_chunk(Run *run, void *context, size_t chunk, int worker) {
   return STATUS_OK;
 }
 
+// docs/methods.md: Preprocessing.
 Status spectra_apply(Run *run, const Dataset *data, const RowStep *step, double *const *out) {
   SCOPED Arena arena = {0};
   size_t window = step->kind == ROW_SAVGOL ? step->window : 1;

@@ -3,12 +3,14 @@ local Frame = require "dpwb.data.frame"
 local Prediction = require "dpwb.mixture.prediction"
 local calibration = require "dpwb.mixture.calibration"
 local cells = require "dpwb.mixture.cells"
+local chain = require "dpwb.preprocess.chain"
 local choice = require "dpwb.cli.cluster_columns"
 local classes = require "dpwb.cli.classes"
 local column = require "dpwb.native.column"
 local criteria = require "dpwb.mixture.criteria"
 local dpwb = require "dpwb"
 local fail = require "dpwb.fail"
+local known_path = require "dpwb.cli.known"
 local orientation = require "dpwb.cli.orientation"
 local schema = require "dpwb.schema"
 local shared = require "dpwb.mixture.options"
@@ -32,13 +34,19 @@ local OPTIONS = sheet.with_reading_options {
   sheet.list_option("drop", "The columns to leave out."),
   column_option("truth", "The true classes, to compare with. The fit does not see them."),
   column_option("known", 'The classes to learn from; a blank, "?" or "unknown" cell is predicted.'),
+  column_option("sample", "With --known: rows with the same value are held out together."),
+  { "preprocess", chain.option[2], chain.option[3] },
   column_option("weights", "How many times each row counts."),
   { "family", shared.FAMILIES, "The families to search; mclust by default." },
-  shared.models,
+  { "models", shared.models[2], shared.models[3] }, -- without defaults, which would count as given
   shared.groups,
   shared.factors,
-  { "criterion", schema.choice(criteria.NAMES), "What picks the winner.", default = "bic" },
-  shared.starts,
+  {
+    "criterion",
+    schema.choice(criteria.NAMES),
+    "What picks the winner of one grid; bic by default.",
+  },
+  { "starts", shared.starts[2], shared.starts[3] },
   { "max_iterations", schema.integer { least = 1 }, "The most iterations of one run." },
   { "standardize", schema.boolean, "Fit the columns as they are, not z-scores.", default = true },
 }
@@ -78,6 +86,8 @@ end
 local function introduce(x, known, options, say)
   tell_gaps(x, say)
   if known then classes.introduce(known, say) end
+  if known_path.is_asked(options) then return end
+  if known then say(known_path.NOT_VALIDATED) end
   if #x._names >= #x and not options.family then
     say "With as many columns as rows no full covariance can be fitted; --family pgmm suits spectra."
   end
@@ -95,27 +105,15 @@ local function save(fit, path)
   fit:save(path)
 end
 
+---@param source dpwb.Sheet
+---@param x dpwb.Frame
+---@param known dpwb.Sequence?
+---@param truth dpwb.Sequence?
 ---@param options table
----@param path string
-local function run(options, path)
-  sheet.check_outputs(options, OUTPUTS, { path })
-  local say, source, chosen = sheet.reporter(options, OUTPUTS), read(path, options)
-  local frame, used, left_out = source.frame, choice.settle(chosen, source)
-  if #used == 0 then
-    fail("%s has no column of measurements\n%s", source.name, table.concat(left_out, "\n"))
-  end
-  say(sheet.describe(source))
-  say(("Using %s: %s"):format(text.count(#used, "column"), text.list(used, text.REPORT_WIDTH)))
-  if left_out[1] then say(table.concat(left_out, "\n")) end
-  classes.check_marker(source, options.known, options, say)
-  classes.check_marker(source, options.truth, options, say)
-  local x, known, truth =
-    frame:select(used), classes.read(frame, options.known), classes.read(frame, options.truth)
-  introduce(x, known, options, say)
-  io.stdout:flush()
-
+---@param say fun(line: string)
+local function run_grid(source, x, known, truth, options, say)
   local settings =
-    { known = known, row_weights = options.weights and frame:column(options.weights) }
+    { known = known, row_weights = options.weights and source.frame:column(options.weights) }
   for key in ("family models groups factors starts max_iterations standardize"):gmatch "%S+" do
     settings[key] = options[key]
   end
@@ -132,8 +130,33 @@ local function run(options, path)
     return ranking:find(line, 1, true) and "" -- a caution that has been given
   end)
   say("\n" .. ranking)
-  say(("\nThe winner by %s\n%s"):format(options.criterion:upper(), winner))
+  say(("\nThe winner by %s\n%s"):format((options.criterion or "bic"):upper(), winner))
   if truth then say("\n" .. classes.comparison(fit.labels, truth, known)) end
+end
+
+---@param options table
+---@param path string
+local function run(options, path)
+  local is_classifier = known_path.is_asked(options)
+  if options.preprocess and not options.known then fail "`preprocess` needs `known`" end
+  sheet.check_outputs(options, OUTPUTS, { path })
+  local say, source, chosen = sheet.reporter(options, OUTPUTS), read(path, options)
+  local frame, used, left_out = source.frame, choice.settle(chosen, source)
+  if #used == 0 then
+    fail("%s has no column of measurements\n%s", source.name, table.concat(left_out, "\n"))
+  end
+  say(sheet.describe(source))
+  say(("Using %s: %s"):format(text.count(#used, "column"), text.list(used, text.REPORT_WIDTH)))
+  if left_out[1] then say(table.concat(left_out, "\n")) end
+  classes.check_marker(source, options.known, options, say)
+  classes.check_marker(source, options.truth, options, say)
+  local x, known, truth =
+    frame:select(used), classes.read(frame, options.known), classes.read(frame, options.truth)
+  introduce(x, known, options, say)
+  io.stdout:flush()
+
+  local analyse = is_classifier and known_path.run or run_grid
+  analyse(source, x, known, truth, options, say)
   say ""
   for _, key in ipairs(OUTPUTS) do
     if options[key] and options[key] ~= "-" then say("Wrote " .. text.clean(options[key])) end
@@ -151,7 +174,7 @@ return {
   options = OPTIONS,
   computes = true,
   example = "dpwb cluster oils.csv --output labels.csv\n"
-    .. "dpwb cluster oils.csv --known Origin --family all --save model.json",
+    .. "dpwb cluster oils.csv --known Origin --sample Bottle --save model.json",
   speaks_of_flags = true,
   run = run,
 }

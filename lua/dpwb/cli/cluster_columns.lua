@@ -8,7 +8,12 @@ local text = require "dpwb.text"
 
 local choice = {}
 
-local ROLES = { truth = "the truth", known = "the known classes", weights = "the weights" }
+local ROLES = {
+  truth = "the truth",
+  known = "the known classes",
+  weights = "the weights",
+  sample = "the samples",
+}
 
 -- So many whole numbers would hardly fill a range, each once, by chance.
 local FEWEST_SHUFFLED = 10

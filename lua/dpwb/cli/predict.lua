@@ -1,6 +1,8 @@
 -- dpwb predict
+local Classifier = require "dpwb.classify.object"
 local Frame = require "dpwb.data.frame"
 local background = require "dpwb.mixture.background"
+local classes = require "dpwb.cli.classes"
 local column = require "dpwb.native.column"
 local columns = require "dpwb.data.columns"
 local fail = require "dpwb.fail"
@@ -8,20 +10,22 @@ local flags = require "dpwb.cli.flags"
 local lists = require "dpwb.lists"
 local mixture = require "dpwb.mixture"
 local schema = require "dpwb.schema"
+local scores = require "dpwb.cli.scores"
 local sheet = require "dpwb.cli.sheet"
 local text = require "dpwb.text"
+local verdicts = require "dpwb.mixture.verdicts"
 
 local OUTPUTS = { "output" }
-local ATYPICAL, EMPTY = "none of these", "no data"
 local MOST_LISTED = 20
 
 local OPTIONS = sheet.with_reading_options {
   sheet.file_option("output", "Write the rows here, and the summary to standard output."),
+  verdicts.level,
   {
-    "level",
-    schema.number { least = 0, below = 1 },
-    'A row of lower typicality is "none of these". About this fraction of genuine rows will be.',
-    default = 0.01,
+    "truth",
+    schema.string,
+    "The true classes, to score the batch by: a confusion table and error rates.",
+    placeholder = "COLUMN",
   },
 }
 
@@ -86,41 +90,26 @@ local function check_match(match, name)
   fail("%s lacks %s of the model: %s%s", name, count, listed, hint)
 end
 
----Each row's label, unless the row is atypical or has no cell. Such a row has no typicality either.
----@param prediction dpwb.Prediction
----@param scored dpwb.Frame
+---@param prediction dpwb.Prediction|dpwb.Classification
 ---@param level number
----@return dpwb.Frame
-local function with_verdicts(prediction, scored, level)
-  local labels = prediction.labels
-  local cells = prediction._rows.dimensions
-  local has_noise = background.is_in(prediction._state)
-  local verdicts = {}
-  local typicality = {}
-  local names = setmetatable({}, {
-    __index = function(known, label)
-      known[label] = tonumber(label) and "group " .. label or label
-      return known[label]
-    end,
-  })
-  for i, value in ipairs(prediction.typicality) do
-    typicality[i] = cells[i] > 0 and value or 0 / 0
-    local is_atypical = value < level and not (has_noise and labels[i] == background.LABEL)
-    verdicts[i] = cells[i] == 0 and EMPTY or is_atypical and ATYPICAL or names[labels[i]]
-  end
-  return scored:with("typicality", typicality):with("verdict", verdicts)
+---@return dpwb.Frame with verdicts, if the model can tell how typical a row is
+local function scored_rows(prediction, level)
+  local scored = prediction:frame()
+  if scored._positions.verdict or not scored._positions.typicality then return scored end
+  local found, typicality = verdicts.of(prediction, level, background.is_in(prediction._state))
+  return scored:with("typicality", typicality):with("verdict", found)
 end
 
----@param verdicts dpwb.Sequence
+---@param found dpwb.Sequence the verdicts
 ---@return string
-local function tally(verdicts)
-  local names = lists.copy(column.levels(verdicts) or {})
+local function tally(found)
+  local names = lists.copy(column.levels(found) or {})
   local counts = {}
   local values = {}
-  for _, verdict in ipairs(verdicts) do
+  for _, verdict in ipairs(found) do
     counts[verdict] = (counts[verdict] or 0) + 1
   end
-  local is_last = { [ATYPICAL] = true, [EMPTY] = true }
+  local is_last = { [verdicts.ATYPICAL] = true, [verdicts.EMPTY] = true }
   table.sort(names, function(a, b)
     if is_last[a] ~= is_last[b] then return is_last[b] or false end
     return a < b
@@ -135,7 +124,8 @@ end
 ---@param rows integer[]
 ---@return dpwb.Label[]
 local function nearest_groups(prediction, rows)
-  local nearest, names = prediction._rows.nearest, background.labels(prediction._state)
+  local nearest = prediction._rows.nearest
+  local names = nearest and background.labels(prediction._state)
   local groups = {}
   for k, row in ipairs(rows) do
     groups[k] = nearest and names and names[nearest[row]] or prediction.labels[row]
@@ -172,6 +162,9 @@ local function atypical_rows(frame, prediction, scored, level)
       table.insert(shown, 2, { name = name, values = frame:select(name):take(rows):column(1) })
     end
   end
+  if listed._positions.off then
+    table.insert(shown, { name = "off", values = listed:column "off" })
+  end
   return ("\nTypicality below %g\n%s%s"):format(level, text.table(shown), ending)
 end
 
@@ -184,6 +177,29 @@ local function as_flags(reading)
     table.insert(words, flags.DIALECT.setting(name, text.clean(shown)))
   end
   return words[1] and table.concat(words, " ") or "the defaults"
+end
+
+---@param truth string
+---@param match dpwb.ColumnMatch
+local function check_truth(truth, match)
+  for _, name in ipairs(match.others) do
+    if name == truth then return end
+  end
+  local message = '--truth: there is no column "%s" beside those of the model%s'
+  flags.reject(message, text.clean(truth), schema.suggestion(truth, match.others))
+end
+
+---The columns to read as text: the file's further ones, and the model's categories of text.
+---@param model dpwb.Fit|dpwb.Classifier
+---@param match dpwb.ColumnMatch
+---@return string[]
+local function text_columns(model, match)
+  local texts = lists.copy(match.others)
+  for j, name in ipairs(model.columns) do
+    local levels = model.levels[name]
+    if levels and type(levels[1]) == "string" then table.insert(texts, match.matched[j]) end
+  end
+  return texts
 end
 
 ---@param options table
@@ -200,13 +216,16 @@ local function run(options, model_path, path)
   end
   local file <close> = sheet.open(path, options, fit.reading)
   local match = find_columns(fit.columns, file)
+  if match.absent[1] then Classifier.check_grid(fit.columns, file:names()) end
   check_match(match, file.settings.name)
-  local source = file:read(match.others, true)
-  local prediction =
-    fit:predict(Frame.new(fit.columns, source.frame:select(match.matched)._columns))
-  local scored = prediction:frame()
+  if options.truth then check_truth(options.truth, match) end
+  local source = file:read(text_columns(fit, match), true)
+  local rows = Frame.new(fit.columns, source.frame:select(match.matched)._columns)
+  local is_classifier = getmetatable(fit) == Classifier
+  local prediction = fit:predict(rows, is_classifier and { level = options.level } or nil)
+  local scored = scored_rows(prediction, options.level)
   local has_typicality = scored._positions.typicality
-  if has_typicality then scored = with_verdicts(prediction, scored, options.level) end
+  local truth = classes.read(source.frame, options.truth)
   sheet.write(source, options.output, scored)
 
   say(sheet.describe(source))
@@ -217,6 +236,10 @@ local function run(options, model_path, path)
   else
     say "The model had too few rows to calibrate typicality, so it cannot tell a row of no group."
   end
+  if truth then
+    local found = has_typicality and scored:column "verdict"
+    say("\n" .. scores.report(prediction._state.names, truth, prediction.labels, found))
+  end
   if options.output ~= "-" then say("\nWrote " .. text.clean(options.output)) end
 end
 
@@ -224,7 +247,8 @@ end
 return {
   summary = "Assign the rows of a CSV file with a saved model.",
   details = "It writes every row as it is, with its label, posteriors, log density, typicality and "
-    .. "verdict, to standard output. Columns are matched by name, and cells may be missing. "
+    .. "verdict, to standard output. A classifier adds which columns are off in a rejected row. "
+    .. "Columns are matched by name, and cells may be missing. "
     .. "Cells are read as the model's were, unless --decimal or --below-limit say otherwise; "
     .. '--missing adds markers, and --missing "" forgets those of the model.',
   operands = { "model.json", "file.csv" },

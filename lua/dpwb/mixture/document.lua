@@ -12,6 +12,7 @@ local document = { VERSION = 2 }
 
 -- For each format, the module whose `from_document` checks a document and makes its result.
 local READERS = {
+  ["dpwb classifier"] = "dpwb.classify.saved",
   ["dpwb mixture"] = "dpwb.mixture.saved",
 }
 

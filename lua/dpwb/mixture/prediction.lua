@@ -58,12 +58,13 @@ function Prediction:__index(key)
 end
 
 ---The names and columns of a table with each row's label and posteriors.
----@param result dpwb.Prediction|dpwb.Fit
+---@param result dpwb.Prediction|dpwb.Fit|dpwb.Classification
+---@param labels? dpwb.Label[] of the posterior's columns, if the result is no mixture's
 ---@return string[] names
 ---@return dpwb.Sequence[] columns
-function Prediction.label_columns(result)
+function Prediction.label_columns(result, labels)
   local names, columns = { "label" }, { result.labels }
-  local labels = background.labels(result._state)
+  labels = labels or background.labels(result._state)
   for g, posterior in ipairs(column.of_matrix(result.posterior)) do
     names[g + 1] = "posterior_" .. (labels and labels[g] or g)
     columns[g + 1] = posterior

@@ -90,7 +90,7 @@ end
 ---@param rows integer
 ---@return dpwb.Sequence
 ---@return number total
-local function checked_weights(values, rows)
+function training.checked_weights(values, rows)
   local weights, total = input.numbers(values, spelling.option "row_weights"), 0
   training.check_length("row_weights", #weights, rows)
   for i = 1, rows do
@@ -150,7 +150,7 @@ local function prepare(x, options)
   check_size(frame)
   local rows = { total = #frame }
   if options.row_weights then
-    rows.weights, rows.total = checked_weights(options.row_weights, #frame)
+    rows.weights, rows.total = training.checked_weights(options.row_weights, #frame)
   end
   local data, moments = kinds.read(frame, options, rows)
   if options.known then add_known(data, options.known) end

@@ -117,20 +117,6 @@ local grid = dpwb.mixture.grid(dpwb.data.example "faithful", { groups = dpwb.ran
 dpwb.plot.criteria(grid):save "bic.svg"]],
 })
 
----Names that are numbers in rising or falling order, as wavelengths are, make an axis of numbers.
----@param names string[]
----@return number[]?
-local function as_numbers(names)
-  local numbers = {}
-  for j, name in ipairs(names) do
-    numbers[j] = tonumber(name)
-    if not numbers[j] then return nil end
-    local turns = j > 2 and (numbers[j] - numbers[j - 1]) * (numbers[2] - numbers[1]) <= 0
-    if turns then return nil end
-  end
-  return numbers
-end
-
 local PROFILES_OPTIONS = Plot.options {
   {
     "own_units",
@@ -150,7 +136,7 @@ function fits.profiles(fit, options)
   local names = clustering.columns
   local center = clustering.center
   local scale = not checked.own_units and clustering.scale
-  local numbers = as_numbers(names)
+  local numbers = values.as_numbers(names)
   local labels = {}
   local list = {}
   for g, component in ipairs(clustering.components) do

@@ -1,9 +1,11 @@
 -- dpwb.plot. Each function makes a figure, which gnuplot draws when it is saved or printed.
+local classes = require "dpwb.plot.classes"
 local fits = require "dpwb.plot.fits"
 local lines = require "dpwb.plot.lines"
 local matrices = require "dpwb.plot.matrices"
 local scatter = require "dpwb.plot.scatter"
 local sequences = require "dpwb.plot.sequences"
+local spectra = require "dpwb.plot.spectra"
 local topics = require "dpwb.topics"
 
 local plot = {
@@ -16,6 +18,9 @@ local plot = {
   bars = sequences.bars,
   points = sequences.points,
   lines = lines.lines,
+  spectra = spectra,
+  directions = classes.directions,
+  distances = classes.distances,
   trace = lines.trace,
 }
 

@@ -52,4 +52,18 @@ function values.positions(count)
   return input.numbers(lists.up_to(count), "the positions")
 end
 
+---Names that are numbers in rising or falling order, as wavelengths are, make an axis of numbers.
+---@param names string[]
+---@return number[]?
+function values.as_numbers(names)
+  local numbers = {}
+  for j, name in ipairs(names) do
+    numbers[j] = tonumber(name)
+    if not numbers[j] then return nil end
+    local turns = j > 2 and (numbers[j] - numbers[j - 1]) * (numbers[2] - numbers[1]) <= 0
+    if turns then return nil end
+  end
+  return numbers
+end
+
 return values

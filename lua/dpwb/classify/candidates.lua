@@ -1,0 +1,144 @@
+-- The models that a classifier tries on a view.
+local lists = require "dpwb.lists"
+local models = require "dpwb.mixture.models"
+local text = require "dpwb.text"
+
+local candidates = {}
+
+---Either a shrinkage in closed form, or a model for EM.
+---@class dpwb.Candidate
+---@field own? number how far each covariance is the component's own
+---@field ridge? number
+---@field df? number
+---@field parts? integer the most components of a class
+---@field is_self_trained? boolean whether unlabelled rows join the class that they are given
+---@field model? dpwb.Model
+---@field factors? integer
+
+-- Linear, halfway, and all but quadratic.
+local OWN = { 0, 0.5, 0.95 }
+-- The variances of principal components fall much further than those of a table's columns.
+local RIDGES = { 3, 1, 0.3, 0.1, 0.01, 1e-4 }
+local WIDE_RIDGES = { 1, 0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6 }
+-- Tails that are heavy, and still have four moments.
+local DF = 5
+local SPLIT_RIDGES = { 0.1, 1e-3 }
+
+---What is used where no two classes can be validated.
+---@type dpwb.Candidate
+candidates.CAUTIOUS = { own = 0, ridge = 0.1, df = DF, parts = 1 }
+
+-- From each family, a model whose constraints the closed forms do not have.
+local BY_EM = { "mclust:VVI", "teigen:UCCU", "pgmm:UCU", "mmtfa:CUCC" }
+local FACTORS = { 1, 2, 3, 5, 8, 12, 18, 27 }
+
+---Every combination of the values that are listed for each key, added to the list.
+---@param list dpwb.Candidate[]
+---@param choices table<string, any[]> where false stands for nil
+local function add_product(list, choices)
+  local product = { {} }
+  for _, key in ipairs { "is_self_trained", "parts", "own", "ridge", "df", "model", "factors" } do
+    local longer = {}
+    for _, partial in ipairs(product) do
+      for _, value in ipairs(choices[key] or { false }) do
+        local candidate = { [key] = value or nil }
+        for other, own in pairs(partial) do
+          candidate[other] = own
+        end
+        table.insert(longer, candidate)
+      end
+    end
+    product = longer
+  end
+  lists.extend(list, product)
+end
+
+---@param study dpwb.Study
+---@param ridges number[]
+---@param choices table<string, any[]> beside `parts`, `own` and `ridge`
+---@return dpwb.Candidate[]
+local function shrunk(study, ridges, choices)
+  local list = {}
+  local counts = lists.sorted(lists.distinct(study.options.components))
+  for k, parts in ipairs(counts) do
+    choices.parts = { parts }
+    choices.own = #study.classes * parts == 1 and { 0 } or k == 1 and OWN or { OWN[1], OWN[2] }
+    choices.ridge = k == 1 and ridges or SPLIT_RIDGES
+    add_product(list, choices)
+    choices.df = nil
+  end
+  return list
+end
+
+---Whether the options name the models to choose from.
+---@param options table
+---@return boolean
+function candidates.are_narrowed(options)
+  return (options.family or options.models or options.factors) ~= nil
+end
+
+---@param study dpwb.Study
+---@param width integer
+---@return dpwb.Candidate[]
+local function named_models(study, width)
+  local options, list = study.options, {}
+  local factors = options.factors or {}
+  for _, count in ipairs(not options.factors and FACTORS or {}) do
+    if count <= math.max(1, models.most_factors(width)) then table.insert(factors, count) end
+  end
+  local family = options.family or not options.models and { "pgmm" } or nil
+  for _, model in ipairs(models.resolve(options.models or { "all" }, family, width, "models")) do
+    add_product(
+      list,
+      { model = { model }, factors = model.structure == "factor" and factors or nil }
+    )
+  end
+  return list
+end
+
+---The candidates for telling the classes apart.
+---@param study dpwb.Study
+---@param width integer of the view
+---@param is_wide boolean
+---@param has_em boolean
+---@return dpwb.Candidate[]
+function candidates.for_classes(study, width, is_wide, has_em)
+  if candidates.are_narrowed(study.options) then return named_models(study, width) end
+  local list = shrunk(study, is_wide and WIDE_RIDGES or RIDGES, {
+    df = { false, DF },
+    is_self_trained = study.has_unlabelled and { false, true } or nil,
+  })
+  local factors = math.min(2, models.most_factors(width))
+  for _, model in ipairs(has_em and models.resolve(BY_EM, nil, width, "models") or {}) do
+    local has_factors = model.structure == "factor"
+    if factors > 0 or not has_factors then
+      table.insert(list, { model = model, factors = has_factors and factors or nil })
+    end
+  end
+  return list
+end
+
+---The candidates for telling how far out a row lies. There the ridge is the noise, which may be tiny.
+---@param study dpwb.Study
+---@return dpwb.Candidate[]
+function candidates.for_guard(study)
+  return shrunk(study, { 3, 1, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7 }, {})
+end
+
+---@param candidate dpwb.Candidate
+---@return string
+function candidates.title(candidate)
+  local model = candidate.model
+  if model then
+    local factors = candidate.factors and ", " .. text.count(candidate.factors, "factor") or ""
+    return ("%s %s%s"):format(model.family, model.name, factors)
+  end
+  local words = { candidate.df and "t" or "Gaussian" }
+  table.insert(words, candidate.own > 0 and ("%g own"):format(candidate.own) or "pooled")
+  table.insert(words, ("ridge %g"):format(candidate.ridge))
+  if candidate.parts > 1 then table.insert(words, candidate.parts .. " components a class") end
+  if candidate.is_self_trained then table.insert(words, "with the unlabelled rows") end
+  return table.concat(words, ", ")
+end
+
+return candidates
