@@ -270,3 +270,52 @@ t.test(
     t.equal(layers(plot.trace(posterior), "line")[1].y, posterior.trace:column "log_density")
   end
 )
+
+local function survey(with_numbers)
+  local components = {
+    { weight = 0.5, probabilities = { pet = { cat = 0.9, dog = 0.1 }, code = { 0.2, 0.3, 0.5 } } },
+    { weight = 0.5, probabilities = { pet = { cat = 0.1, dog = 0.9 }, code = { 0.6, 0.3, 0.1 } } },
+  }
+  for g, own in ipairs(with_numbers and components or {}) do
+    own.counts = { visits = { mean = 4 * g } }
+    own.heaps = { b = { [0] = g / 10 } }
+    own.mean, own.loadings, own.noise = { g, 9, 2 * g }, { { 1 }, { 2 }, { 3 } }, 1
+  end
+  local names = with_numbers and { "code", "a", "visits", "b", "c", "pet" } or nil
+  return dpwb.mixture.new { components = components, columns = names }
+end
+
+t.test("profiles draw the probabilities of levels, after any numbers", function()
+  local figure = plot.profiles(survey(false))
+  local panel = figure._figure.panels[1]
+  t.equal(panel.x.names, { "code = 1", "code = 2", "code = 3", "pet = dog" })
+  t.equal(panel.y.label, "probability")
+  t.near(layers(figure, "line")[2].y, { 0.2, 0.3, 0.5, 0.1 }, 1e-12)
+  t.near(
+    layers(plot.profiles(survey(true)), "line")[1].y,
+    { 2, 8, 9, 4, 0.6, 0.3, 0.1, 0.2, 0.9 },
+    1e-12
+  )
+  local pets = survey(true):sample(200):select { "a", "pet" }
+  local fit =
+    dpwb.mixture.fit(pets, { categorical = "pet", model = "E", known = pets:column "pet" })
+  local dogs = fit.components[2].weight
+  t.near(layers(plot.profiles(fit), "line")[1].y[2], math.sqrt((1 - dogs) / dogs), 1e-6)
+end)
+
+t.test("only plain numbers have loadings and ellipses, and categories have slots", function()
+  local fit = survey(true)
+  local x, loadings = fit:sample(50), plot.loadings(fit)
+  t.equal(loadings._figure.panels[1].y.names, { "c", "b", "a" })
+  t.equal(layers(loadings, "image")[1].cells, { { 3 }, { 2 }, { 1 } })
+  t.equal(#layers(plot.scatter(x, { fit = fit, x = "a", y = "b" }), "line"), 2)
+  t.equal(notes(plot.scatter(x, { fit = fit, x = "a", y = "visits" })), "Stars mark the centres.")
+  local figure = plot.scatter(x, { fit = survey(false), x = "code", y = "pet", color = "pet" })
+  t.equal(figure._figure.panels[1].y.names, { "cat", "dog" })
+  t.equal(notes(figure), "")
+  for slot, layer in ipairs(layers(figure, "points")) do
+    t.near(layer.y, require("dpwb.lists").filled(#layer.y, slot), 0.4)
+    assert(layer.y[1] ~= layer.y[2])
+  end
+  t.equal(#plot.pairs(x:select { "code", "pet" }, { fit = survey(false) })._figure.panels, 1)
+end)

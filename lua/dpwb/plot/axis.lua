@@ -82,11 +82,13 @@ function Axis.between(label, low, high)
   return setmetatable({ label = label, low = low, high = high }, Axis)
 end
 
----A copy of a plain axis of numbers.
+---A copy of an axis of slots, or of a plain one of numbers.
 ---@return dpwb.plot.Axis
 function Axis:copy()
   local copy = Axis.between(self.label, self.low, self.high)
   copy.is_whole = self.is_whole
+  copy.is_counted = self.is_counted
+  copy.names = self.names
   return copy
 end
 

@@ -5,6 +5,7 @@ local cells = require "dpwb.mixture.cells"
 local criteria = require "dpwb.mixture.criteria"
 local curves = require "dpwb.plot.curves"
 local fail = require "dpwb.fail"
+local features = require "dpwb.plot.features"
 local groups = require "dpwb.plot.groups"
 local lists = require "dpwb.lists"
 local palette = require "dpwb.plot.palette"
@@ -117,6 +118,15 @@ local grid = dpwb.mixture.grid(dpwb.data.example "faithful", { groups = dpwb.ran
 dpwb.plot.criteria(grid):save "bic.svg"]],
 })
 
+---@param drawn dpwb.plot.Feature[] with the levels last
+---@param is_scaled boolean
+---@return string
+local function profile_label(drawn, is_scaled)
+  if drawn[1].is_level then return "probability" end
+  local label = drawn[#drawn].is_level and "mean or probability" or "mean"
+  return is_scaled and label .. " (z-score)" or label
+end
+
 local PROFILES_OPTIONS = Plot.options {
   {
     "own_units",
@@ -133,9 +143,11 @@ local PROFILES_OPTIONS = Plot.options {
 function fits.profiles(fit, options)
   local clustering = results.clustering(schema.check("the fit", results.CLUSTERING, fit))
   local checked = PROFILES_OPTIONS:check(options)
-  local names = clustering.columns
-  local center = clustering.center
-  local scale = not checked.own_units and clustering.scale
+  local drawn, names = features.of(clustering), {}
+  for j, feature in ipairs(drawn) do
+    names[j] = feature.name
+  end
+  local is_scaled = clustering.scale ~= nil and not checked.own_units and not drawn[1].is_level
   local numbers = values.as_numbers(names)
   local labels = {}
   local list = {}
@@ -146,8 +158,9 @@ function fits.profiles(fit, options)
   for g, component in ipairs(clustering.components) do
     local curve =
       { x = numbers or values.positions(#names), y = {}, style = own.styles[own.codes[g]] }
-    for j, mean in ipairs(component.mean) do
-      curve.y[j] = center and scale and (mean - center[j]) / scale[j] or mean
+    for j, feature in ipairs(drawn) do
+      local mean = feature.means[g]
+      curve.y[j] = is_scaled and (mean - feature.center) / feature.scale or mean
     end
     if curve.style ~= palette.REST then
       curve.name = ("%s (%s%%)"):format(labels[g], text.number(100 * component.weight, 2))
@@ -156,7 +169,7 @@ function fits.profiles(fit, options)
     end
     list[g] = curve
   end
-  local axes = { x_label = "column", y_label = scale and "mean (z-score)" or "mean" }
+  local axes = { x_label = "column", y_label = profile_label(drawn, is_scaled) }
   axes.x = not numbers and Axis.slots(nil, #names, names) or nil
   local panel, legend = curves.panel(list, axes)
   return Plot.new(
@@ -169,7 +182,8 @@ topics.describe(fits.profiles, {
   name = "plot.profiles",
   call = "(fit, options)",
   summary = "Draws each cluster's mean across the columns, with its weight in the legend.",
-  details = "It also takes a result of dp.mixture or dp.means. Means are z-scores if the columns were standardized.",
+  details = "It also takes a result of dp.mixture or dp.means. A category or a heap is drawn as its "
+    .. "probability. Beside numbers that were standardized, all are z-scores.",
   options = PROFILES_OPTIONS,
   returns = "a figure",
   example = [[

@@ -2,6 +2,7 @@
 local Axis = require "dpwb.plot.axis"
 local Plot = require "dpwb.plot.object"
 local fail = require "dpwb.fail"
+local number_columns = require "dpwb.mixture.number_columns"
 local palette = require "dpwb.plot.palette"
 local results = require "dpwb.plot.results"
 local schema = require "dpwb.schema"
@@ -13,17 +14,19 @@ local matrices = {}
 local MOST_PANELS = 12 -- side by side on one page
 local MOST_ROWS = 400 -- about one for each pixel of the panel
 
----A component's loadings in the units of the model, the first column at the top.
+---A component's loadings in the units of the model, the first column at the top. Only plain
+---numbers have any.
 ---@param fit dpwb.Fit
 ---@param g integer
 ---@return number[][]
 local function loading_cells(fit, g)
-  local cells = {}
-  local loadings = fit.components[g].loadings or {}
+  local cells, sources = {}, number_columns.of(fit._state)
+  local loadings = number_columns.narrowed(fit.components[g].loadings, sources)
+  local scale = number_columns.narrowed(fit.scale, sources)
   for j, row in ipairs(loadings) do
     local scaled = {}
     for k, loading in ipairs(row) do
-      scaled[k] = loading / fit.scale[j]
+      scaled[k] = loading / scale[j]
     end
     cells[#loadings + 1 - j] = scaled
   end
@@ -46,8 +49,8 @@ function matrices.loadings(fit, options)
   local panels = {}
   local largest = 0
   local is_shared = true
-  for j, name in ipairs(fit.columns) do
-    names[#fit.columns + 1 - j] = name
+  for j, name in ipairs(fit._state.columns) do
+    names[#fit._state.columns + 1 - j] = name
   end
   for g = 1, math.min(fit.groups, MOST_PANELS) do
     local cells = loading_cells(fit, g)

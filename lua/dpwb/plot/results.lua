@@ -7,6 +7,7 @@ local results = {}
 ---@class dpwb.plot.Clustering
 ---@field columns string[]
 ---@field components dpwb.Component[] those of DP-means have no covariance
+---@field others table<string, dpwb.OtherColumn> the categories, counts and heaps, by name
 ---@field transform? dpwb.Curve[]
 ---@field center? number[] if the columns were standardized
 ---@field scale? number[]
@@ -42,11 +43,16 @@ end
 ---@param result any
 ---@return dpwb.plot.Clustering
 function results.clustering(result)
-  local units = result._units or result
+  local units, is_fit = result._units or result, schema.type_name(result) == "dpwb.Fit"
+  local others = {}
+  for _, other in ipairs(is_fit and result._state.others or {}) do
+    others[other.name] = other
+  end
   return {
     columns = result._units and units.names or result.columns,
     components = components_of(result),
-    transform = schema.type_name(result) == "dpwb.Fit" and result.transform or nil,
+    others = others,
+    transform = is_fit and result.transform or nil,
     center = result.standardized and units.center or nil,
     scale = result.standardized and units.scale or nil,
   }

@@ -5,7 +5,9 @@ local cloud = require "dpwb.plot.cloud"
 local ellipse = require "dpwb.plot.ellipse"
 local fail = require "dpwb.fail"
 local groups = require "dpwb.plot.groups"
+local information = require "dpwb.mixture.information"
 local input = require "dpwb.data.input"
+local lists = require "dpwb.lists"
 local palette = require "dpwb.plot.palette"
 local results = require "dpwb.plot.results"
 local schema = require "dpwb.schema"
@@ -25,6 +27,7 @@ local MOST_OVERHANG = 0.2 -- how far past the rows an axis follows an ellipse
 ---@field frame dpwb.Frame
 ---@field groups dpwb.plot.Groups
 ---@field components dpwb.Component[]
+---@field others table<string, dpwb.OtherColumn>
 ---@field transform? dpwb.Curve[]
 ---@field positions table<string, integer> of the fit's columns
 ---@field is_colored_by_fit boolean
@@ -51,10 +54,11 @@ end
 local function new_scene(data, options)
   local frame = values.frame(data)
   local fit = options.fit
-  local scene = { frame = frame, components = {}, positions = {}, options = options }
+  local scene = { frame = frame, components = {}, others = {}, positions = {}, options = options }
   local clustering = fit and results.clustering(fit)
   if clustering then
     scene.components = clustering.components
+    scene.others = clustering.others
     scene.transform = clustering.transform
     for j, name in ipairs(clustering.columns) do
       scene.positions[name] = j
@@ -70,7 +74,16 @@ local function new_scene(data, options)
   return scene
 end
 
----The fraction of a column's variance that lies between the components; -1 if the fit lacks it.
+---@param scene dpwb.plot.Scene
+---@param name string
+---@return dpwb.OtherColumn? if the fit takes the column as categories
+local function categories_of(scene, name)
+  local other = scene.others[name]
+  return other and other.kind == "categorical" and other or nil
+end
+
+---The fraction of a column's variance that lies between the components. Categories show less than
+---numbers do, and score below 0. A column that the fit lacks scores -2.
 ---@param scene dpwb.plot.Scene
 ---@param name string
 ---@return number
@@ -78,7 +91,10 @@ local function separation(scene, name)
   local j = scene.positions[name]
   local mean = 0
   local between = 0
-  if not j then return -1 end
+  if not j then return -2 end
+  if categories_of(scene, name) then
+    return -math.exp(-information.of_categories(scene.components, name))
+  end
   for _, own in ipairs(scene.components) do
     mean = mean + own.weight * own.mean[j]
   end
@@ -90,7 +106,7 @@ local function separation(scene, name)
   return fraction < math.huge and fraction or 0
 end
 
----Up to `most` number columns, in the frame's order: the first, or those that best part the
+---Up to `most` columns of numbers or of a fit's categories, in the frame's order: the first, or those that best part the
 ---components of a fit.
 ---@param scene dpwb.plot.Scene
 ---@param most integer
@@ -101,9 +117,13 @@ local function usual_columns(scene, most, taken)
   local names = {}
   local scores = {}
   local order = scene.frame._positions
-  for _, name in ipairs(scene.frame:numeric():names()) do
-    scores[name] = separation(scene, name)
-    if name ~= taken and name ~= scene.options.color then table.insert(names, name) end
+  local is_number = scene.frame:numeric()._positions
+  for _, name in ipairs(scene.frame._names) do
+    local is_free = name ~= taken and name ~= scene.options.color
+    if is_free and (is_number[name] or categories_of(scene, name)) then
+      scores[name] = separation(scene, name)
+      table.insert(names, name)
+    end
   end
   table.sort(names, function(a, b)
     return scores[a] > scores[b] or (scores[a] == scores[b] and order[a] < order[b])
@@ -115,6 +135,15 @@ local function usual_columns(scene, most, taken)
   return chosen, #names
 end
 
+---Whether the components are Gaussian or t in a column, if they have a spread at all.
+---@param scene dpwb.plot.Scene
+---@param name string
+---@return boolean
+local function is_plain(scene, name)
+  return not scene.others[name] or scene.others[name].kind == "heaps"
+end
+
+---Ellipses over plain numbers, centres over counts, and nothing over categories.
 ---@param scene dpwb.plot.Scene
 ---@param x_name string
 ---@param y_name string
@@ -123,10 +152,16 @@ local function component_layers(scene, x_name, y_name)
   local i = scene.positions[x_name]
   local j = scene.positions[y_name]
   local layers = {}
-  if not (i and j) then return layers end
+  if not (i and j) or categories_of(scene, x_name) or categories_of(scene, y_name) then
+    return layers
+  end
+  local is_elliptical = is_plain(scene, x_name) and is_plain(scene, y_name)
   for g = 1, math.min(#scene.components, MOST_ELLIPSES) do
     local component = scene.components[g]
-    local x, y = ellipse(component, i, j, scene.options.level, scene.transform)
+    local x, y
+    if is_elliptical then
+      x, y = ellipse(component, i, j, scene.options.level, scene.transform)
+    end
     if x then
       local own = scene.groups.style_of[component.name or g] or palette.REST
       local color = scene.is_colored_by_fit and own.color or palette.INK.color
@@ -143,18 +178,39 @@ end
 ---@param scene dpwb.plot.Scene
 ---@param name string
 ---@return dpwb.plot.Axis
+---@return dpwb.Sequence places of the rows along it
 local function axis_for(scene, name)
+  local categories = categories_of(scene, name)
+  if categories then
+    local axis = Axis.slots(name, #categories.levels, categories.levels)
+    return axis, values.slotted(scene.frame, categories)
+  end
   local numbers = values.column(scene.frame, name)
   local rows = Axis.around(name, { numbers })
   local reach = MOST_OVERHANG * rows.high - MOST_OVERHANG * rows.low
-  local lists = { numbers }
+  local spans = { numbers }
   for k, layer in ipairs(component_layers(scene, name, name)) do
-    lists[k + 1] = layer.x
+    spans[k + 1] = layer.x
   end
-  local axis = Axis.around(name, lists)
+  local axis = Axis.around(name, spans)
   axis.low, axis.high = math.max(axis.low, rows.low - reach), math.min(axis.high, rows.high + reach)
   axis.is_whole = rows.is_whole
-  return axis
+  return axis, numbers
+end
+
+---@param scene dpwb.plot.Scene
+---@param is_drawn table<string, true> the kinds of the components' layers
+---@return string[]
+local function component_notes(scene, is_drawn)
+  local notes, percent = {}, text.number(100 * scene.options.level)
+  if is_drawn.line then
+    table.insert(notes, ("Ellipses hold %s%% of each component."):format(percent))
+  end
+  if is_drawn.points then table.insert(notes, "Stars mark the centres.") end
+  if notes[1] and #scene.components > MOST_ELLIPSES then
+    table.insert(notes, ("Only the first %d have one."):format(MOST_ELLIPSES))
+  end
+  return notes
 end
 
 ---The lower triangle of panels for the columns: each later one against each earlier one.
@@ -164,10 +220,9 @@ end
 local function triangle(scene, names)
   local side = #names - 1
   local axes, numbers, panels = {}, {}, {}
-  local drawn_kind
+  local is_drawn = {}
   for j, name in ipairs(names) do
-    axes[j] = axis_for(scene, name)
-    numbers[j] = values.column(scene.frame, name)
+    axes[j], numbers[j] = axis_for(scene, name)
   end
   for row = 1, side do
     for column = 1, row do
@@ -180,21 +235,12 @@ local function triangle(scene, names)
           layer.style.color = palette.INK.color
         end
         table.insert(panel.layers, layer)
-        drawn_kind = layer.kind
+        is_drawn[layer.kind] = true
       end
       table.insert(panels, panel)
     end
   end
-  local notes = cloud.notes(numbers, side)
-  local ellipses = ("Ellipses hold %s%% of each component."):format(
-    text.number(100 * scene.options.level)
-  )
-  if drawn_kind then
-    table.insert(notes, 1, drawn_kind == "line" and ellipses or "Stars mark the centres.")
-  end
-  if drawn_kind and #scene.components > MOST_ELLIPSES then
-    table.insert(notes, 2, ("Only the first %d have one."):format(MOST_ELLIPSES))
-  end
+  local notes = lists.extend(component_notes(scene, is_drawn), cloud.notes(numbers, side))
   local legend, title = scene.groups.legend, scene.groups.title
   return {
     panels = panels,

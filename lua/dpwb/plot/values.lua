@@ -1,9 +1,11 @@
 -- Checks the numbers that a plot is given.
+local coding = require "dpwb.mixture.coding"
 local columns = require "dpwb.data.columns"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
 local lists = require "dpwb.lists"
 local native = require "dpwb.native.plot"
+local random = require "dpwb.random"
 local schema = require "dpwb.schema"
 
 local values = {}
@@ -43,6 +45,24 @@ function values.column(frame, name)
   local column = frame:column(name)
   if columns.is_text(column) then fail("column %q holds text, and an axis needs numbers", name) end
   return values.numbers(column, ("column %q"):format(name))
+end
+
+-- The part of a category's slot that its rows are spread over.
+local SPREAD = 0.7
+
+---Each row's place in the slot of its category. Rows are scattered there, or they would hide each
+---other; the same way in every drawing, and without drawing on the script's random numbers.
+---@param frame dpwb.Frame
+---@param categories dpwb.OtherColumn
+---@return dpwb.Sequence
+function values.slotted(frame, categories)
+  local codes = coding.encode({}, frame, { categories })[1]
+  local offsets = random.uniform { count = #frame, seed = frame:_position(categories.name) }
+  local places = {}
+  for i, code in ipairs(codes) do
+    places[i] = code + 1 + SPREAD * (offsets[i] - 0.5)
+  end
+  return values.numbers(places, ("column %q"):format(categories.name))
 end
 
 ---The numbers from 1 to count.
