@@ -115,4 +115,14 @@ function lists.sort_by(positions, values)
   return positions
 end
 
+---@param set table
+---@return any[]
+function lists.sorted_keys(set)
+  local keys = {}
+  for key in next, set do
+    table.insert(keys, key)
+  end
+  return lists.sorted(keys)
+end
+
 return lists

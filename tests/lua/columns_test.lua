@@ -392,6 +392,25 @@ t.test("a component prints its probabilities, and latent classes have no scale",
   t.equal((tostring(grid) .. tostring(grid:best())):find "standardized", nil)
 end)
 
+t.test(
+  "the likeliest row of a pure class is typical, and a row that it never has is not",
+  function()
+    for _, slip in ipairs { 0, 1e-6 } do
+      local answer = { yes = 1 - slip, no = slip }
+      local probabilities = { a = answer, b = answer, coin = { heads = 0.5, tails = 0.5 } }
+      local class = mixture.new { components = { { weight = 1, probabilities = probabilities } } }
+      local rows =
+        dpwb.data.frame { a = { "yes", "no" }, b = { "yes", "yes" }, coin = { "heads", "heads" } }
+      local typicality = class:predict(rows).typicality
+      assert(typicality[1] > 0.5 and typicality[2] < 1e-4, tostring(typicality))
+    end
+    local answers = truth_of(false):sample(90):column "colour"
+    local x = dpwb.data.frame { a = answers, b = answers, c = answers }
+    local fit = mixture.fit(x, { categorical = "all", groups = 3 })
+    assert(fit:predict(x).typicality[1] > 0.1)
+  end
+)
+
 t.test("a new category counts as missing, and is reported", function()
   local x = truth_of(false):sample(300)
   local fit = mixture.fit(x, kinds { groups = 2 })

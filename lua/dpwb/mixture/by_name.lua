@@ -44,16 +44,6 @@ function by_name.name_parameters(component, others)
   end
 end
 
----@param set table
----@return any[]
-local function sorted_keys(set)
-  local keys = {}
-  for key in next, set do
-    table.insert(keys, key)
-  end
-  return lists.sorted(keys)
-end
-
 ---@param component table
 ---@param key string
 ---@param g integer
@@ -73,10 +63,10 @@ end
 ---@param key string
 ---@return table<string, table<any, true>>
 local function levels_in(components, key)
-  local names, levels = sorted_keys(field_of(components[1], key, 1)), {}
+  local names, levels = lists.sorted_keys(field_of(components[1], key, 1)), {}
   for g, component in ipairs(components) do
     local own = field_of(component, key, g)
-    if not lists.are_equal(sorted_keys(own), names) then
+    if not lists.are_equal(lists.sorted_keys(own), names) then
       fail('components 1 and %d have "%s" for different columns', g, key)
     end
     for name, given in next, own do
@@ -98,9 +88,11 @@ function by_name.other_columns(components, order)
   local others = {}
   for _, kind in ipairs(KINDS) do
     local levels = levels_in(components, FIELDS[kind])
-    for _, name in ipairs(lists.distinct(lists.extend(lists.copy(order), sorted_keys(levels)))) do
+    for _, name in
+      ipairs(lists.distinct(lists.extend(lists.copy(order), lists.sorted_keys(levels))))
+    do
       if levels[name] then
-        local own = kind ~= "counts" and sorted_keys(levels[name]) or nil
+        local own = kind ~= "counts" and lists.sorted_keys(levels[name]) or nil
         table.insert(others, { name = name, kind = kind, levels = own })
       end
     end

@@ -4,6 +4,7 @@ local background = require "dpwb.mixture.background"
 local by_name = require "dpwb.mixture.by_name"
 local fields = require "dpwb.fields"
 local held = require "dpwb.mixture.held"
+local lists = require "dpwb.lists"
 local number_columns = require "dpwb.mixture.number_columns"
 local parameters = require "dpwb.mixture.parameters"
 local powers = require "dpwb.mixture.powers"
@@ -24,8 +25,8 @@ local LABEL_WIDTH = 8
 ---@return string
 local function show_column(name, amounts)
   local items = {}
-  for key, amount in pairs(amounts) do
-    table.insert(items, ("%s = %s"):format(text.value(key), text.number(amount, 3)))
+  for _, key in ipairs(lists.sorted_keys(amounts)) do
+    table.insert(items, ("%s = %s"):format(text.value(key), text.number(amounts[key], 3)))
   end
   local start = ("  %s: "):format(text.clean(name))
   return start .. text.list(items, text.width - #start)

@@ -218,22 +218,30 @@ static int likeliest_level(const TermPoint *point, const Batch *batch, int i, si
   return best;
 }
 
+// A chi-square of fewer degrees lies mostly below its mean, where the likeliest row of a nearly pure
+// class is. That row would count as atypical, or with no degrees as having no cell.
+static const double LEAST_DIMENSIONS = 1;
+
 static void answer_row(const TermPoint *point, const Batch *batch, int i, int label,
                        const Answers *answers) {
   const Term *term = &point->term;
   const double *probabilities = point->parameters + label * level_count(term);
   const double *table = (const double *)point->cache + label * table_size(term);
   size_t row = batch->index[i], first = 0;
+  bool has_deviance = false;
   for (int j = 0; j < term->columns; j++) {
     double cell = tile_column(batch->tile, term->first_column + j)[i];
     if (isnan(cell) && answers->imputed)
       answers->imputed[term->first_column + j][row] =
           likeliest_level(point, batch, i, first, term->levels[j]);
-    if (!isnan(cell) && answers->distances)
+    if (!isnan(cell) && answers->distances) {
       add_deviance(probabilities + first, table + first + j, term->levels[j], (int)cell,
                    answers->distances + row, answers->dimensions + row);
+      has_deviance = true;
+    }
     first += term->levels[j];
   }
+  if (has_deviance) answers->dimensions[row] = fmax(answers->dimensions[row], LEAST_DIMENSIONS);
 }
 
 static void answer(const TermPoint *point, const Batch *batch, void *scratch, const double *labels,

@@ -38,7 +38,6 @@ static double law_tail(const Calibration *law, int group, double distance, doubl
   double scaled = distance / scale_over(law, law->scales[group], cells);
   double inverse_df = law->inverse_df[group];
   if (scaled <= 0) return 1;
-  if (cells == 0) return 0; // a category that its component never has
   if (scaled > MOST_DISTANCE) return 0;
   return inverse_df > 0 ? gsl_cdf_fdist_Q(scaled / cells, cells, 1 / inverse_df)
                         : gsl_cdf_chisq_Q(scaled, cells);
