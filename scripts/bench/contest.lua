@@ -17,6 +17,7 @@ contest.CLASSIC_SIX = { "CUIC", "CUIU", "UUIC", "UUIU", "UUUC", "UUUU" }
 ---@field models? string[]
 ---@field groups integer[]
 ---@field factors? integer[]
+---@field categorical? string[]
 
 ---@param x dpwb.Frame
 ---@param grid bench.Grid
