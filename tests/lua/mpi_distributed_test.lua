@@ -104,6 +104,24 @@ fit:predict(wild):frame():write_csv "-"]]
   contains(output, "row 8990 is outlier")
 end)
 
+test("categories, counts and heaps have the same bits, though a level is on one rank", function()
+  local output = as_plain [[
+local mixed = frame:select { "Class", "V1", "holed", "weight" }
+  :with("visits", function(row) return math.floor(math.abs(3 * row.V1)) end)
+  :with("dose", function(_, i) return math.max(frame:column("V2")[i], 0) end)
+local options = { categorical = { "Class", "weight" }, counts = "visits", heaps = true, noise = true }
+options.model, options.groups, options.starts, options.max_iterations = "VVV", 3, 1, 10
+local fit = dpwb.mixture.fit(mixed, options)
+show(fit, fit.loglik)
+fit:predict(mixed):frame():write_csv "-"
+fit:impute(mixed:with("Class", frame:column "known")):write_csv "-"
+local classes = dpwb.mixture.fit(frame:select { "Class", "known", "weight" }, {
+  categorical = "all", groups = 2, starts = 1, max_iterations = 10,
+})
+show(classes, classes.loglik)]]
+  contains(output, "Class = 7", "dose = 0", "LCA with 2 groups")
+end)
+
 test("powers on a distributed frame have the bits of those on a plain one", function()
   as_plain [[
 local holed = frame:select { "V1", "V2", "holed" }
