@@ -104,6 +104,19 @@ t.test("files of version 1 are read as the format says", function()
   )
 end)
 
+t.test("files of version 2 with every kind of column keep opening", function()
+  local path = "tests/saved/version-2-latent.json"
+  local density = 0
+  for _, own in ipairs(json.decode(t.read(path)).components) do
+    density = density + own.weight * own.probabilities[1][2] * own.probabilities[2][3]
+  end
+  local row = dpwb.data.frame { txt = { "green" }, code = { 30 }, visits = { false } }
+  t.near(dpwb.mixture.load(path):predict(row).log_density, { math.log(density) }, 1e-12)
+  local mixed = dpwb.mixture.load "tests/saved/version-2-mixed.json"
+  t.equal(mixed.levels, { code = { 10, 20, 30 }, h = { 0 }, txt = { "01", "green", "red" } })
+  assert(mixed.noise and mixed.powers and mixed.prior and mixed.components[1].counts.visits)
+end)
+
 local function refused(contents, ...)
   t.fails(function()
     load_text(contents)
