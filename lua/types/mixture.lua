@@ -6,6 +6,7 @@ local mixture = {}
 ---@class dpwb.Blocks
 ---@field numbers integer
 ---@field background? {density: string, is_learned: boolean, low: dpwb.Sequence?, width: dpwb.Sequence?}
+---@field covariates? integer the slopes of each group
 ---@field transform? "power" of those
 ---@field levels? integer[] for each further column, how many categories it has or 0
 ---@field [integer] {density: string, columns: integer}
@@ -38,6 +39,16 @@ function mixture.values(model, components, is_partial) end
 ---@param model dpwb.NativeModel
 ---@return integer
 function mixture.parameter_count(model) end
+
+---@type integer
+mixture.MOST_COVARIATES = nil
+
+---The values, with the intercepts and slopes as log odds against the first group, in the covariates'
+---own units.
+---@param fitted dpwb.NativeMixture
+---@param data {covariates: dpwb.NativeCovariates}
+---@return dpwb.Sequence
+function mixture.coefficients(fitted, data) end
 
 ---Codes that read as map[code], or as the override where that is not missing.
 ---@param codes dpwb.Sequence

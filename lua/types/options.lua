@@ -77,7 +77,29 @@
 ---@field tolerance? number # Variational passes stop once one raises the bound by less. rows / 10^6 unless given.
 ---@field max_iterations? integer # The most variational passes between two moves. 500 unless given.
 
+---@class dpwb.FitBootstrapOptions
+---@field replicates? integer # How many are refitted.
+---@field method? "resample"|"weights"|"parametric" # A replicate draws rows with replacement; or gives all rows random "weights", which keeps small groups from vanishing; or is "parametric", with new rows from the fit.
+---@field level? number # The chance with which an interval should cover.
+---@field seed? integer # The seed of this call, in place of the run's.
+---@field row_weights? dpwb.Sequence # For a loaded fit: as it was fitted.
+---@field known? dpwb.Sequence # For a loaded fit: as it was fitted.
+---@field covariates? dpwb.Frame # For a loaded fit: as it was fitted, unless x has them.
+
+---@class dpwb.FitPredictOptions
+---@field covariates? dpwb.Frame # The rows' covariates, if the fit has some and x lacks them.
+
+---@class dpwb.FitRelateOptions
+---@field categorical? string|string[] # Columns of codes that are categories, as text is.
+---@field replicates? integer # How many are refitted, for the standard errors.
+---@field level? number # The chance with which an interval should cover.
+---@field seed? integer # The seed of this call, in place of the run's.
+---@field row_weights? dpwb.Sequence # For a loaded fit: as it was fitted.
+---@field known? dpwb.Sequence # For a loaded fit: as it was fitted.
+---@field covariates? dpwb.Frame # For a loaded fit: as it was fitted, unless x has them.
+
 ---@class dpwb.FitSampleOptions
+---@field covariates? dpwb.Frame # Those of each new row, if the fit has some.
 ---@field seed? integer # The seed of this call, in place of the run's.
 
 ---@class dpwb.FrameFormatOptions
@@ -94,6 +116,7 @@
 ---@field by? string|integer|(string|integer)[] # The columns whose values make the groups. Without it, all rows are one.
 ---@field columns? string|integer|(string|integer)[] # The columns to summarize. By default, all other number columns.
 ---@field statistics? "mean"|"sd"|"median"|"min"|"max"|"sum"|("mean"|"sd"|"median"|"min"|"max"|"sum")[] # What to compute. With more than one, each is added to its column's name, as in Hue_sd.
+---@field quantiles? number|number[] # Further statistics, named as Hue_q25 for 0.25. They are interpolated as R's are by default.
 
 ---@class dpwb.FrameWriteCsvOptions
 ---@field separator? ","|";"|"	" # What separates the cells.
@@ -107,6 +130,15 @@
 
 ---@class dpwb.GridFrameOptions
 ---@field truth? dpwb.Sequence # Each row's true class, which adds the column ari. Rows whose class was known do not count.
+
+---@class dpwb.GridTableOptions
+---@field test? boolean # false leaves out the p-values, which take most of the time.
+---@field replicates? integer # How many each test runs. By default up to 999, and fewer once the answer is clear.
+---@field starts? integer # The effort of the search: more starts take longer and miss fewer optima.
+---@field seed? integer # The seed of this call, in place of the run's.
+---@field tolerance? number # Stops when the estimated gain in log-likelihood still to come is below this; 0 runs every iteration. By default 0.00001 for each distinct row, held between 0.001 and 0.5.
+---@field max_iterations? integer # The most iterations of one run.
+---@field accelerate? boolean # false runs textbook EM or AECM.
 
 ---@class dpwb.MapOptions
 ---@field only? integer|integer[] # Runs just the items at these positions, each with the stream that it has in a full run. The results are then theirs alone, in this order.
@@ -129,6 +161,7 @@
 ---@field standardize? boolean # Whether the model's constraints apply to z-scores, so that units do not matter. Results are in the data's own units either way.
 ---@field known? dpwb.Sequence # The class of each row, or a missing value where it is unknown. The components then carry the classes' names; further groups look for classes that no row is known to have.
 ---@field row_weights? dpwb.Sequence # A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit.
+---@field covariates? dpwb.Frame # Columns of numbers or text, with a row for each of the data's, on which the groups' weights depend by a multinomial logit.
 ---@field noise? boolean|{volume: number} # Adds a uniform component for the rows that belong to no group, which are labelled "outlier". Its volume is that of the box around the data, and counts as a parameter, unless it is given as { volume = v }. A posterior in `initial` then ends with a column for the noise, unless `groups` is its number of columns.
 ---@field transform? "none"|"power" # "power" learns a power of each number column with the mixture, for skewed groups. BIC compares the result with plain fits.
 ---@field prior? boolean|table # Maximum a posteriori under a weak conjugate prior, so that small groups and rating scales get a fit. A table may set its rows, variance, step and shrinkage.
@@ -153,6 +186,7 @@
 ---@field standardize? boolean # Whether the model's constraints apply to z-scores, so that units do not matter. Results are in the data's own units either way.
 ---@field known? dpwb.Sequence # The class of each row, or a missing value where it is unknown. The components then carry the classes' names; further groups look for classes that no row is known to have.
 ---@field row_weights? dpwb.Sequence # A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit.
+---@field covariates? dpwb.Frame # Columns of numbers or text, with a row for each of the data's, on which the groups' weights depend by a multinomial logit.
 ---@field noise? boolean|{volume: number} # Adds a uniform component for the rows that belong to no group, which are labelled "outlier". Its volume is that of the box around the data, and counts as a parameter, unless it is given as { volume = v }. A posterior in `initial` then ends with a column for the noise, unless `groups` is its number of columns.
 ---@field transform? "none"|"power" # "power" learns a power of each number column with the mixture, for skewed groups. BIC compares the result with plain fits.
 ---@field prior? boolean|table # Maximum a posteriori under a weak conjugate prior, so that small groups and rating scales get a fit. A table may set its rows, variance, step and shrinkage.
@@ -191,6 +225,30 @@
 ---@field row_weights? dpwb.Sequence # A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit.
 ---@field starts? integer # The effort of the search: more starts take longer and miss fewer optima.
 ---@field seed? integer # The seed of this call, in place of the run's.
+---@field tolerance? number # Stops when the estimated gain in log-likelihood still to come is below this; 0 runs every iteration. By default 0.00001 for each distinct row, held between 0.001 and 0.5.
+---@field max_iterations? integer # The most iterations of one run.
+---@field accelerate? boolean # false runs textbook EM or AECM.
+
+---@class dpwb.MixtureTestGroupsOptions
+---@field family? "mclust"|"teigen"|"pgmm"|"mmtfa"|"lca" # As in mixture.fit.
+---@field model? string # The model's name. By default, the family's best by BIC.
+---@field groups? integer|integer[] # Each of these is tested against one more. By default 1, 2 and so on, until a p-value is above 0.05, or up to 8.
+---@field factors? integer # The number of factors, for pgmm and mmtfa. By default, BIC's pick.
+---@field replicates? integer # How many each test runs. By default up to 999, and fewer once the answer is clear.
+---@field standardize? boolean # Whether the model's constraints apply to z-scores, so that units do not matter. Results are in the data's own units either way.
+---@field known? dpwb.Sequence # The class of each row, or a missing value where it is unknown. The components then carry the classes' names; further groups look for classes that no row is known to have.
+---@field row_weights? dpwb.Sequence # A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit.
+---@field covariates? dpwb.Frame # Columns of numbers or text, with a row for each of the data's, on which the groups' weights depend by a multinomial logit.
+---@field noise? boolean|{volume: number} # Adds a uniform component for the rows that belong to no group, which are labelled "outlier". Its volume is that of the box around the data, and counts as a parameter, unless it is given as { volume = v }. A posterior in `initial` then ends with a column for the noise, unless `groups` is its number of columns.
+---@field transform? "none"|"power" # "power" learns a power of each number column with the mixture, for skewed groups. BIC compares the result with plain fits.
+---@field prior? boolean|table # Maximum a posteriori under a weak conjugate prior, so that small groups and rating scales get a fit. A table may set its rows, variance, step and shrinkage.
+---@field fixed? table # Parameters to hold, by their names in a component and in the data's units. Each is a list with a value or false for each group; for all groups, df may be a number and weight "equal".
+---@field starts? integer # The effort of the search: more starts take longer and miss fewer optima.
+---@field seed? integer # The seed of this call, in place of the run's.
+---@field categorical? string|string[] # The columns, of text or codes, that are unordered categories; or "all". A number column of two values is one by default.
+---@field counts? string|string[] # The columns that are counts, perhaps overdispersed; or "all".
+---@field continuous? string|string[] # The columns that are plain numbers, whatever they look like; or "all".
+---@field heaps? boolean # Makes an event of a value that far too many cells hold, such as 0, a detection limit or -999.
 ---@field tolerance? number # Stops when the estimated gain in log-likelihood still to come is below this; 0 runs every iteration. By default 0.00001 for each distinct row, held between 0.001 and 0.5.
 ---@field max_iterations? integer # The most iterations of one run.
 ---@field accelerate? boolean # false runs textbook EM or AECM.

@@ -16,9 +16,9 @@ local prediction = {}
 ---@field levels dpwb.Sequence
 
 ---The outputs whose keys are true in `wanted`: labels, nearest, posterior, log_density, distances,
----dimensions, scores, sizes, cell_counts and imputed. `wanted.names` are what the labels read as,
+---dimensions, scores, sizes, certainties, cell_counts and imputed. `wanted.names` are what the labels read as,
 ---and `wanted.unmeasured`, which needs the labels, lists the columns that each never had. The output
----`is_finite` is false if the log-likelihood has overflowed.
+---`is_finite` is false if the log-likelihood has overflowed; `loglik` is in standardized units.
 ---@param data dpwb.Data
 ---@param mixture dpwb.NativeMixture
 ---@param wanted table
@@ -26,7 +26,7 @@ local prediction = {}
 function prediction.assign(data, mixture, wanted) end
 
 ---@param mixture dpwb.NativeMixture
----@param options table rows, center and scale; perhaps names, unmeasured and seed
+---@param options table rows, center and scale; perhaps names, unmeasured, covariates and seed
 ---@return dpwb.Sequence[] columns
 ---@return dpwb.Sequence labels
 function prediction.draw(mixture, options) end

@@ -39,7 +39,7 @@ search.SAME_OPTIMUM = nil
 
 ---@param data dpwb.Training
 ---@param requests dpwb.NativeRequest[]
----@param options table starts, seed, tolerance, max_iterations, accelerate and on_iteration
+---@param options table starts, is_thorough, seed, tolerance, max_iterations, accelerate and on_iteration
 ---@param earlier_summary? userdata of the same data, which serves again if it can
 ---@return userdata summary which refers to the data
 ---@return dpwb.NativeAnswer[]

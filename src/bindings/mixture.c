@@ -6,6 +6,7 @@
 #include "bindings/sequence.h"
 #include "bindings/session.h"
 #include "bindings/shards.h"
+#include "mixture/density/covariates.h"
 #include "mixture/density/table.h"
 #include "numeric/box_cox.h"
 #include <math.h>
@@ -57,6 +58,7 @@ static const Blocks *check_blocks(lua_State *L, int index, Arena *arena) {
   lua_getfield(L, index, "blocks");
   int table = lua_gettop(L);
   blocks->numbers = (int)field_integer(L, table, "numbers", 0);
+  blocks->covariates = (int)field_integer(L, table, "covariates", 0);
   blocks->background = check_background(L, table);
   if (lua_getfield(L, table, "transform"))
     blocks->transform = density_named(luaL_checkstring(L, -1));
@@ -98,11 +100,35 @@ Mixture mixture_check(lua_State *L, int index, Arena *arena) {
   return mixture;
 }
 
+Covariates covariates_check(lua_State *L, int index, Shard shard, Arena *arena) {
+  Covariates covariates = {0};
+  int top = lua_gettop(L);
+  if (lua_getfield(L, index, "covariates")) {
+    size_t read = 0;
+    covariates.center = field_numbers(L, top + 1, "center", &read);
+    covariates.scale = field_numbers(L, top + 1, "scale", NULL);
+    covariates.read = (int)read;
+    covariates.count = (int)luaL_len(L, top + 1);
+    luaL_argcheck(L, read <= MOST_COVARIATES, index, "there are too many covariates");
+  }
+  const double **values = arena_alloc(arena, covariates.count, sizeof *values);
+  binding_check_arena(L, arena);
+  for (int j = 0; j < covariates.count; j++) {
+    lua_geti(L, top + 1, j + 1);
+    values[j] = shards_values(L, -1, shard);
+    lua_pop(L, 1);
+  }
+  covariates.values = values;
+  lua_settop(L, top);
+  return covariates;
+}
+
 Rows rows_check(lua_State *L, int index, int model, Arena *arena) {
   const Blocks *blocks = check_blocks(L, model, arena);
   Rows rows = {.data = shards_dataset(L, index, arena), .levels = blocks->levels};
   rows.weights = shards_field(L, index, "weights", rows.data.shard);
   rows.known = shards_field(L, index, "known", rows.data.shard);
+  rows.covariates = covariates_check(L, index, rows.data.shard, arena);
   rows.known_classes = (int)field_integer(L, index, "known_classes", 0);
   rows.needs_anchors = blocks->transform;
   rows.may_be_wild = blocks->background.density;
@@ -259,6 +285,17 @@ static int parameter_count(lua_State *L) {
   return 1;
 }
 
+// coefficients(mixture, data) -> numbers
+static int coefficients(lua_State *L) {
+  Arena *arena = binding_push_arena(L);
+  Mixture given = mixture_check(L, 1, arena);
+  Covariates covariates = covariates_check(L, 2, (Shard){0}, arena);
+  Mixture reported = {.form = given.form, .values = sequence_push_numbers(L, given.form.size)};
+  mixture_copy(&reported, &given);
+  covariates_report(&reported, &covariates);
+  return 1;
+}
+
 // recode(codes, map, overrides)
 static int recode(lua_State *L) {
   size_t count = 0;
@@ -286,9 +323,14 @@ static int bend(lua_State *L) {
 }
 
 int open_mixture(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"components", components}, {"values", values}, {"parameter_count", parameter_count},
-      {"recode", recode},         {"bend", bend},     {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"components", components},
+                                       {"values", values},
+                                       {"parameter_count", parameter_count},
+                                       {"recode", recode},
+                                       {"bend", bend},
+                                       {"coefficients", coefficients},
+                                       {NULL, NULL}};
   luaL_newlib(L, functions);
+  set_integer(L, "MOST_COVARIATES", MOST_COVARIATES);
   return 1;
 }

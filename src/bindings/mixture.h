@@ -11,5 +11,8 @@ Model model_check_table(lua_State *L, int index, Arena *arena);
 // A model's table that also has values.
 Mixture mixture_check(lua_State *L, int index, Arena *arena);
 
+// The field `covariates` of the table at `index`, for rows of this shard.
+Covariates covariates_check(lua_State *L, int index, Shard shard, Arena *arena);
+
 // Rows for the model or mixture at index `model`.
 Rows rows_check(lua_State *L, int index, int model, Arena *arena);

@@ -7,6 +7,7 @@
 static const luaL_Reg native_modules[] = {
     {"dpwb.native.dp_means", open_dp_means},
     {"dpwb.native.dp_mixture", open_dp_mixture},
+    {"dpwb.native.evidence", open_evidence},
     {"dpwb.native.json", open_json},
     {"dpwb.native.levels", open_levels},
     {"dpwb.native.mixture", open_mixture},

@@ -16,6 +16,7 @@ int open_dp_means(lua_State *L);
 int open_dp_mixture(lua_State *L);
 int open_prior(lua_State *L);
 int open_process(lua_State *L);
+int open_evidence(lua_State *L);
 int open_json(lua_State *L);
 
 int open_levels(lua_State *L);

@@ -101,6 +101,7 @@ static int assign(lua_State *L) {
   }
   shards_mark(L, -1, rows.data.shard);
   assignment.sizes = make_output(L, "sizes", mixture.form.components, 0);
+  assignment.certainties = make_output(L, "certainties", mixture.form.components, 0);
   assignment.cell_counts =
       make_output(L, "cell_counts", mixture.form.components, rows.data.columns);
   const bool *is_unmeasured = check_unmeasured(L, 3, &mixture.form, arena);
@@ -111,6 +112,7 @@ static int assign(lua_State *L) {
   if (assignment.log_density)
     to_data_units(&rows.data, is_unmeasured, mixture.form.groups, assignment.log_density);
   if (assignment.answers.imputed) impute_in_data_units(&rows.data, assignment.answers.imputed);
+  set_number(L, "loglik", assignment.loglik);
   set_boolean(L, "is_finite", isfinite(assignment.loglik));
   return 1;
 }
@@ -129,6 +131,7 @@ static int draw(lua_State *L) {
   Draws draws = {.rows = field_integer(L, 2, "rows", 0),
                  .center = field_numbers(L, 2, "center", NULL),
                  .scale = field_numbers(L, 2, "scale", NULL)};
+  draws.covariates = covariates_check(L, 2, (Shard){0}, arena);
   draws.values = columns_push(L, draws.rows, mixture.form.columns, arena);
   draws.labels = push_labels(L, draws.rows, 2);
   binding_check(L, mixture_draw(session_run(L), &mixture, &stream, &draws));

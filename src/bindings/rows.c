@@ -149,7 +149,8 @@ static int summarize(lua_State *L) {
   const double *values = sequence_numbers(L, 1, &count);
   const double *indices = sequence_numbers(L, 2, NULL);
   const double *sizes = sequence_numbers(L, 3, &group_count);
-  Statistic statistic = luaL_checkoption(L, 4, NULL, names);
+  bool is_quantile = lua_type(L, 4) == LUA_TNUMBER;
+  Statistic statistic = is_quantile ? STATISTIC_MEDIAN : luaL_checkoption(L, 4, NULL, names);
   Arena *arena = binding_push_arena(L);
   double *present = arena_doubles(arena, count);
   binding_check_arena(L, arena);
@@ -160,7 +161,8 @@ static int summarize(lua_State *L) {
       double value = values[(ptrdiff_t)*indices - 1];
       if (!isnan(value)) present[present_count++] = value;
     }
-    results[g] = statistic_of(statistic, present, present_count);
+    results[g] = is_quantile ? quantile_of(lua_tonumber(L, 4), present, present_count)
+                             : statistic_of(statistic, present, present_count);
   }
   sequence_test(L, -1)->is_whole =
       sequence_test(L, 1)->is_whole && (statistic == STATISTIC_MIN || statistic == STATISTIC_MAX);

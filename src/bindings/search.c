@@ -1,5 +1,6 @@
 // dpwb.native.search
-#include "mixture/search/search.h"
+#include "bindings/search.h"
+
 #include "bindings/binding.h"
 #include "bindings/mixture.h"
 #include "bindings/modules.h"
@@ -30,6 +31,10 @@ static const char *const STATUS_NAMES[] = {
     [FIT_UNIDENTIFIED] = "unidentified",
     [FIT_OUTRUN] = "no_start",
 };
+
+const char *fit_kind_name(FitKind kind) {
+  return STATUS_NAMES[kind];
+}
 
 static const char SUMMARY_TYPE[] = "dpwb.native.DataSummary";
 
@@ -79,8 +84,7 @@ static const Held *check_held(lua_State *L, int index, Arena *arena) {
   return held;
 }
 
-// Reads the request on top of the stack.
-static FitRequest check_request(lua_State *L, Shard shard, Arena *arena) {
+FitRequest request_check(lua_State *L, Shard shard, Arena *arena) {
   int index = lua_gettop(L);
   FitRequest request = {.model = model_check_table(L, index, arena),
                         .is_hint = field_boolean(L, index, "is_hint")};
@@ -140,19 +144,25 @@ static bool observe(void *context, int iteration, double objective) {
   return is_stopped;
 }
 
+SearchOptions search_options_check(lua_State *L, int index) {
+  return (SearchOptions){
+      .em = {.tolerance = field_number(L, index, "tolerance", -1),
+             .max_iterations = (int)field_integer(L, index, "max_iterations", 1),
+             .accelerate = field_boolean(L, index, "accelerate")},
+      .starts = (int)field_integer(L, index, "starts", 1),
+      .is_thorough = field_boolean(L, index, "is_thorough"),
+      .stream = session_analysis_stream(L, index),
+  };
+}
+
 // Pushes the callback, or nil.
 static SearchOptions check_options(lua_State *L, Observer *observer) {
   bool is_observed = lua_getfield(L, OPTIONS, "on_iteration");
   *observer = (Observer){.L = L, .callback = lua_gettop(L)};
-  return (SearchOptions){
-      .em = {.tolerance = field_number(L, OPTIONS, "tolerance", -1),
-             .max_iterations = (int)field_integer(L, OPTIONS, "max_iterations", 1),
-             .accelerate = field_boolean(L, OPTIONS, "accelerate"),
-             .on_iteration = is_observed ? observe : NULL,
-             .observer = observer},
-      .starts = (int)field_integer(L, OPTIONS, "starts", 1),
-      .stream = session_analysis_stream(L, OPTIONS),
-  };
+  SearchOptions options = search_options_check(L, OPTIONS);
+  options.em.on_iteration = is_observed ? observe : NULL;
+  options.em.observer = observer;
+  return options;
 }
 
 // run(data, requests, options, earlier_summary) -> summary, answers, count
@@ -165,7 +175,7 @@ static int run(lua_State *L) {
   binding_check_arena(L, arena);
   for (size_t i = 0; i < count; i++) {
     lua_geti(L, REQUESTS, (lua_Integer)i + 1);
-    requests[i] = check_request(L, data.shard, arena);
+    requests[i] = request_check(L, data.shard, arena);
     lua_pop(L, 1);
   }
   Observer observer;

@@ -75,6 +75,8 @@ static bool copy_row(const Rows *rows, size_t row, double weight, double *to) {
     to[DRAWN_CELLS + j] = dataset_cell(data, row, j);
     has_cell |= !isnan(to[DRAWN_CELLS + j]);
   }
+  for (int j = 0; j < rows->covariates.count; j++)
+    to[DRAWN_CELLS + data->columns + j] = rows->covariates.values[j][row];
   return has_cell;
 }
 
@@ -119,7 +121,7 @@ static Status draw(Run *run, Arena *arena, const Census *census, Odds odds, Stre
   SCOPED_BUFFER Buffer own = {0};
   const Rows *rows = census->rows;
   size_t n = rows->data.rows;
-  *drawn = (Drawn){.width = DRAWN_CELLS + rows->data.columns};
+  *drawn = (Drawn){.width = DRAWN_CELLS + rows->data.columns + rows->covariates.count};
   bool *is_drawn = arena_alloc(&scratch, n, sizeof(bool));
   if (!is_drawn) return run_out_of_memory(run);
   Status status = parallel_for(

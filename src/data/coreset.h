@@ -8,7 +8,7 @@
 #include "data/rows.h"
 #include "numeric/stream.h"
 
-// A drawn row is its weight, its known label or -1, and its standardized cells.
+// A drawn row is its weight, its known label or -1, its standardized cells and its covariates.
 enum { DRAWN_WEIGHT, DRAWN_LABEL, DRAWN_CELLS };
 
 typedef struct {

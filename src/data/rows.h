@@ -16,8 +16,19 @@ typedef struct {
 
 enum { NEW_PATTERN = 1 << 15 };
 
+enum { MOST_COVARIATES = 100 };
+
+// Columns that go wherever the rows go, and that no component describes.
+typedef struct {
+  int count;
+  const double *const *values;  // values[column][row]; NaN is missing
+  int read;                     // so many of the first ones bear on a mixture's weights
+  const double *center, *scale; // of those
+} Covariates;
+
 typedef struct {
   Dataset data;
+  Covariates covariates;
   int other_columns;     // so many of the last columns are not plain numbers
   bool needs_anchors;    // for a transformation of the plain numbers
   const int32_t *levels; // for every column, how many categories it has or 0; or NULL

@@ -35,7 +35,6 @@ static double column_key(const Drawn *drawn, int column) {
 
 // Sorts the first p columns.
 static void sort_columns(Drawn *drawn, int p, int *order, double *keys) {
-  for (int j = 0; j < (int)drawn->width - DRAWN_CELLS; j++) order[j] = j;
   for (int j = 0; j < p; j++) keys[j] = column_key(drawn, j);
   qsort_r(order, p, sizeof *order, compare_columns, keys);
   for (size_t i = 0; i < drawn->count; i++) {
@@ -83,8 +82,13 @@ static Status store_by_columns(Run *run, Arena *arena, const Drawn *drawn, Rows 
     columns[j] = cells + j * m;
     constants[p + j] = 1;
   }
-  rows->data = (Dataset){
-      .rows = m, .columns = (int)p, .values = columns, .center = constants, .scale = constants + p};
+  int described = (int)p - rows->covariates.count;
+  rows->covariates.values = columns + described;
+  rows->data = (Dataset){.rows = m,
+                         .columns = described,
+                         .values = columns,
+                         .center = constants,
+                         .scale = constants + p};
   rows->weights = cells + p * m;
   rows->known = rows->known_classes ? known : NULL;
   Status status = rows_find_patterns(run, arena, rows);
@@ -102,9 +106,11 @@ Status sample_draw(Run *run, Arena *arena, const Rows *rows, size_t size, Stream
   Status status = coreset_draw(run, &scratch, rows, size, stream, &drawn);
   if (status) return status;
 
+  for (int j = 0; j < rows->data.columns; j++) order[j] = j;
   sort_columns(&drawn, rows_numbers(rows), order, keys);
   sort_and_merge_rows(&drawn);
   *sample = (Sample){.rows = {.other_columns = rows->other_columns,
+                              .covariates = rows->covariates,
                               .levels = rows->levels,
                               .known_classes = rows->known_classes},
                      .column_order = order,

@@ -92,3 +92,13 @@ double statistic_of(Statistic statistic, double *values, size_t count) {
     return (double)sum_of(values, count);
   }
 }
+
+double quantile_of(double fraction, double *values, size_t count) {
+  if (count == 0) return NAN;
+  double place = fraction * (double)(count - 1);
+  size_t rank = (size_t)place;
+  double below = gsl_stats_select(values, 1, count, rank), beyond = place - (double)rank;
+  if (beyond == 0) return below;
+  double above = gsl_stats_select(values, 1, count, rank + 1);
+  return below == above ? below : (1 - beyond) * below + beyond * above;
+}

@@ -24,3 +24,7 @@ typedef enum {
 // A statistic of values, none of them NaN, which it may reorder. NaN if there are too few.
 // O(count).
 double statistic_of(Statistic statistic, double *values, size_t count);
+
+// Likewise the value at a fraction of the way from the least to the greatest, by rank and
+// interpolated between two ranks.
+double quantile_of(double fraction, double *values, size_t count);

@@ -177,6 +177,11 @@ local SUMMARIZE_OPTIONS = schema.new {
     "What to compute. With more than one, each is added to its column's name, as in Hue_sd.",
     default = "mean",
   },
+  {
+    "quantiles",
+    schema.list(schema.number { least = 0, most = 1 }),
+    "Further statistics, named as Hue_q25 for 0.25. They are interpolated as R's are by default.",
+  },
 }
 
 ---@param frame dpwb.Frame
@@ -208,9 +213,11 @@ function Frame:summarize(options)
   end
   table.insert(names, count_name)
   table.insert(values, sizes)
+  local statistics = lists.extend(lists.copy(checked.statistics), checked.quantiles or {})
   for j, name in ipairs(measured._names) do
-    for _, statistic in ipairs(checked.statistics) do
-      table.insert(names, #checked.statistics > 1 and name .. "_" .. statistic or name)
+    for _, statistic in ipairs(statistics) do
+      local suffix = math.type(statistic) and ("q%.12g"):format(100 * statistic) or statistic
+      table.insert(names, #statistics > 1 and name .. "_" .. suffix or name)
       table.insert(values, native.summarize(measured._columns[j], order, sizes, statistic))
     end
   end

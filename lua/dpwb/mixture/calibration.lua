@@ -96,6 +96,7 @@ local function distances_without(state, left_out)
   request.warm_start = state.mixture
   local values = training.search(rest, { request }, REFIT)[1].values
   local as_new = { columns = data.columns, center = data.center, scale = data.scale }
+  as_new.covariates = data.covariates
   return values and native.assign(as_new, parameters.mixture(state.mixture, values), DISTANCES)
 end
 

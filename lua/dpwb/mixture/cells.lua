@@ -109,6 +109,7 @@ end
 local function native_options(options, data, on_iteration)
   return {
     starts = options.starts,
+    is_thorough = options.is_thorough,
     seed = options.seed,
     tolerance = options.tolerance,
     max_iterations = options.max_iterations,

@@ -2,6 +2,7 @@
 local Diagonal = require "dpwb.diagonal"
 local background = require "dpwb.mixture.background"
 local by_name = require "dpwb.mixture.by_name"
+local covariates = require "dpwb.evidence.covariates"
 local fields = require "dpwb.fields"
 local held = require "dpwb.mixture.held"
 local lists = require "dpwb.lists"
@@ -64,6 +65,8 @@ Component.__optional = {
   "probabilities",
   "heaps",
   "counts",
+  "intercept",
+  "slopes",
 }
 
 function Component.__index(component, key)
@@ -95,6 +98,7 @@ function components.of(state)
   parameters.rescale(all, state.center, state.scale)
   if state.fixed then held.restore(all, state.fixed, state.mixture) end
   unmeasured.name(all, state)
+  covariates.present(all, state)
   all.background = nil
   local weights, sources = background.weights(state), number_columns.of(state)
   for g, component in ipairs(all) do

@@ -1,5 +1,6 @@
 -- dpwb.mixture
 local Grid = require "dpwb.mixture.grid"
+local evidence = require "dpwb.evidence"
 local given = require "dpwb.mixture.given"
 local checkpoint = require "dpwb.checkpoint"
 local document = require "dpwb.mixture.document"
@@ -16,7 +17,12 @@ require "dpwb.mixture.saved"
 require "dpwb.mixture.stored"
 
 ---@class dpwb.mixture
-local mixture = { new = given.new, load = document.load, select_variables = selection.run }
+local mixture = {
+  new = given.new,
+  load = document.load,
+  select_variables = selection.run,
+  test_groups = evidence.test_groups,
+}
 
 topics.describe(mixture, {
   name = "mixture",

@@ -2,6 +2,7 @@
 local Fit = require "dpwb.mixture.object"
 local background = require "dpwb.mixture.background"
 local coding = require "dpwb.mixture.coding"
+local covariates = require "dpwb.evidence.covariates"
 local fail = require "dpwb.fail"
 local lists = require "dpwb.lists"
 local native = require "dpwb.native.mixture"
@@ -152,7 +153,10 @@ local function from_fit(fit, x, data)
   -- Its parameters hold only under its own curves.
   if fit.powers then return from_posterior(fit:predict(x).posterior, data, fit.groups) end
   local components = parameters.convert(state.mixture, state, data)
-  return { groups = state.cell.groups, warm_start = parameters.pack(state.mixture, components) }
+  return {
+    groups = state.cell.groups,
+    warm_start = parameters.pack(covariates.with_slopes(state.mixture, nil), components),
+  }
 end
 
 ---@param value any

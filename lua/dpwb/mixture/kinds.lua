@@ -100,7 +100,7 @@ end
 ---@param name string
 ---@param total number the rows' weight
 ---@return dpwb.OtherColumn
-local function as_categories(frame, name, total)
+function kinds.as_categories(frame, name, total)
   local cells = frame:column(name)
   if not columns.is_text(cells) then input.numeric(frame:select { name }) end
   local found = native.find(cells, native.MOST)
@@ -170,7 +170,7 @@ local function find_others(frame, numbers, named, options, rows)
     found[name] = not named[name] and by_looks(name, numbers.columns[j], heaps[j] or {})
   end
   for _, name in ipairs(frame._names) do
-    local other = named[name] == "categorical" and as_categories(frame, name, rows.total)
+    local other = named[name] == "categorical" and kinds.as_categories(frame, name, rows.total)
       or found[name]
     if other then table.insert(others, other) end
     if named[name] == "counts" then table.insert(counts, { name = name, kind = "counts" }) end

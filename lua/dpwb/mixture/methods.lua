@@ -6,6 +6,7 @@ local cells = require "dpwb.mixture.cells"
 local coding = require "dpwb.mixture.coding"
 local column = require "dpwb.native.column"
 local columns = require "dpwb.data.columns"
+local covariates = require "dpwb.evidence.covariates"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
 local lists = require "dpwb.lists"
@@ -41,7 +42,7 @@ end
 ---@param state dpwb.FitState
 ---@param x any
 ---@return dpwb.Data
-local function rows_for(state, x)
+local function cells_for(state, x)
   if state.others[1] then return encoded_rows(state, x) end
   local is_by_position = Frame.is(x)
     and not x._positions.V1
@@ -52,23 +53,40 @@ local function rows_for(state, x)
   return data
 end
 
+---@param state dpwb.FitState
+---@param x any
+---@param given? dpwb.Frame the covariates
+---@return dpwb.Data
+local function rows_for(state, x, given)
+  local data = cells_for(state, x) --[[@as dpwb.Training]]
+  data.covariates = covariates.of_rows(state, data.rows, given, x)
+  return data
+end
+
+local PREDICT_OPTIONS = schema.new {
+  { "covariates", covariates.KIND, "The rows' covariates, if the fit has some and x lacks them." },
+}
+
 ---@param x dpwb.Frame|dpwb.Sequence
+---@param options? dpwb.FitPredictOptions
 ---@return dpwb.Prediction
-function Fit:predict(x)
+function Fit:predict(x, options)
   local state = self._state
+  local data = rows_for(state, x, PREDICT_OPTIONS:check(options).covariates)
   local wanted = { labels = true, posterior = true, log_density = true }
   wanted.names, wanted.nearest = background.labels(state), background.is_in(state)
   wanted.distances, wanted.dimensions = true, true
   wanted.unmeasured = unmeasured.of(state)
-  return Prediction.new(state, native.assign(rows_for(state, x), state.mixture, wanted))
+  return Prediction.new(state, native.assign(data, state.mixture, wanted))
 end
 
 topics.describe_method(Fit, {
   name = "fit:predict",
-  call = "(x)",
+  call = "(x, options)",
   summary = "Assigns rows to the components, and tells how typical of them they are.",
   details = "A frame's columns are matched by name, and further ones are ignored; a matrix is "
     .. "matched by position. Values are in the data's own units, and cells may be missing.",
+  options = PREDICT_OPTIONS,
   returns = "a prediction",
   example = [[
 local wine = dpwb.data.example "wine"
@@ -140,7 +158,10 @@ local fit = dpwb.mixture.fit(wine, { family = "pgmm", model = "CUU", groups = 3,
 print(fit:scores(wine))]],
 })
 
-local SAMPLE_OPTIONS = schema.new { schema.seed }
+local SAMPLE_OPTIONS = schema.new {
+  { "covariates", covariates.KIND, "Those of each new row, if the fit has some." },
+  schema.seed,
+}
 local ROWS = schema.integer { least = 0, most = 1000000000 }
 
 ---The centres or the scales of all the engine's columns.
@@ -158,9 +179,11 @@ end
 ---@return dpwb.Sequence labels
 function Fit:sample(n, options)
   local state = self._state
+  local count, checked = schema.check("the number of rows", ROWS, n), SAMPLE_OPTIONS:check(options)
   local values, labels = native.draw(state.mixture, {
-    rows = schema.check("the number of rows", ROWS, n),
-    seed = SAMPLE_OPTIONS:check(options).seed,
+    rows = count,
+    seed = checked.seed,
+    covariates = covariates.of_rows(state, count, checked.covariates),
     names = background.labels(state),
     center = engine_units(state, state.center, 0),
     scale = engine_units(state, state.scale, 1),

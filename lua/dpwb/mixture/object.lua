@@ -32,6 +32,7 @@ local values = require "dpwb.mixture.values"
 ---@field on_edge? string[]
 ---@field prior? dpwb.MixturePrior
 ---@field fixed? dpwb.Fixed
+---@field design? dpwb.Design
 ---@field data? dpwb.Training
 ---@field sizes? number[] of a loaded fit
 ---@field calibration? dpwb.Calibration|false made when first needed; false if it cannot be
@@ -77,7 +78,8 @@ topics.describe(Fit, {
         .. "noise, and the unmeasured columns, in which its parameters are guesses. "
         .. "A t component's covariance is its scale matrix. "
         .. "By column name it has the probabilities of categories and of heaps, and the mean and "
-        .. "dispersion of counts. Known classes come first, "
+        .. "dispersion of counts. With covariates its weight is the average, and the intercept and "
+        .. "slopes, by name, are those of its log odds against the first group. Known classes come first, "
         .. "sorted, and other groups by falling weight, or as in the fit or posterior given as `initial`.",
     },
     {
@@ -260,6 +262,7 @@ function Fit.new(cell, estimate, data, on_edge)
     on_edge = on_edge,
     prior = data.prior,
     fixed = data.fixed,
+    design = data.design,
     data = data,
   }
 end

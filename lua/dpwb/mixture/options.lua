@@ -1,5 +1,6 @@
 -- The options that fits, grids and variable selection share.
 local background = require "dpwb.mixture.background"
+local covariates = require "dpwb.evidence.covariates"
 local kinds = require "dpwb.mixture.kinds"
 local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
@@ -106,6 +107,7 @@ options.fitting = {
       .. "the classes' names; further groups look for classes that no row is known to have.",
   },
   options.row_weights,
+  covariates.option,
   background.option,
   {
     "transform",

@@ -16,6 +16,8 @@ local parameters = {}
 ---@field probabilities? table<string, table<dpwb.Label, number>> by column and level
 ---@field heaps? table<string, table<number, number>> the chance of each, by column and value
 ---@field counts? table<string, {mean: number, dispersion: number}>
+---@field intercept? number
+---@field slopes? table<string, number> by covariate
 ---@field unmeasured? string[] the columns that it never had
 
 ---@class dpwb.Components

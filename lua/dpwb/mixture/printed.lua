@@ -1,6 +1,7 @@
 -- A fit in words and tables.
 local background = require "dpwb.mixture.background"
 local cells = require "dpwb.mixture.cells"
+local covariates = require "dpwb.evidence.covariates"
 local fixed = require "dpwb.mixture.fixed"
 local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
@@ -100,6 +101,7 @@ function printed.fit(fit)
   end
   if fit.powers then table.insert(lines, powers.line(fit._state)) end
   table.insert(lines, group_table(fit))
+  if fit._state.design and fit.groups > 1 then table.insert(lines, covariates.table(fit)) end
   table.insert(lines, (profiles.table(fit)))
   return table.concat(lists.extend(lines, printed.cautions(fit)), "\n")
 end

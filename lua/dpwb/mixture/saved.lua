@@ -1,6 +1,7 @@
 -- Mixtures as JSON files. docs/saved-models.md describes the format.
 local background = require "dpwb.mixture.background"
 local calibration = require "dpwb.mixture.calibration"
+local covariates = require "dpwb.evidence.covariates"
 local criteria = require "dpwb.mixture.criteria"
 local csv = require "dpwb.data.csv"
 local envelope = require "dpwb.mixture.document"
@@ -73,6 +74,7 @@ function saved.document(fit, typicality)
     standardized = state.standardized,
     reading = state.reading,
     transform = curves,
+    covariates = covariates.document(state.design, components),
     components = components,
     noise = background.document(state.mixture),
     fit = fitted_part(fit),
@@ -168,6 +170,9 @@ function saved.read_state(document)
   if state.columns[1] then
     state.center = list_field(document, "center", #state.columns)
     state.scale = list_field(document, "scale", #state.columns, { least = 1e-300 })
+  end
+  if document.covariates ~= nil then
+    covariates.read(field(document, "covariates", schema.table), state)
   end
   state.standardized = field(document, "standardized", schema.boolean)
   if document.given_columns ~= nil then

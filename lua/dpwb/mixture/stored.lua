@@ -23,6 +23,7 @@ local Prediction = require "dpwb.mixture.prediction"
 ---@field prior? dpwb.MixturePrior
 ---@field fixed? dpwb.Fixed
 ---@field noise? {volume: number?}
+---@field covariates? dpwb.Frame
 
 ---@class dpwb.StoredFit
 ---@field model table the document of a saved model
@@ -54,6 +55,7 @@ local store_rows = once_each(function(data)
     prior = data.prior,
     fixed = data.fixed,
     noise = data.noise,
+    covariates = data.covariate_frame,
   }
 end)
 
@@ -69,6 +71,7 @@ local restore_rows = once_each(function(rows)
   options.prior = rows.prior
   options.fixed = rows.fixed
   options.noise = rows.noise
+  options.covariates = rows.covariates
   return training.new(Frame.new(rows.names, rows.columns), options)
 end)
 

@@ -4,6 +4,7 @@ local assumptions = require "dpwb.mixture.assumptions"
 local background = require "dpwb.mixture.background"
 local coding = require "dpwb.mixture.coding"
 local columns = require "dpwb.data.columns"
+local covariates = require "dpwb.evidence.covariates"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
 local kinds = require "dpwb.mixture.kinds"
@@ -156,6 +157,7 @@ local function prepare(x, options)
   if options.known then add_known(data, options.known) end
   data.blocks = coding.blocks(#data.names, data.others)
   if options.transform == "power" and #data.names > 0 then data.blocks.transform = "power" end
+  if options.covariates then covariates.add(data, options) end
   local ranges = options.noise and background.tame(data, moments)
   data.standardized = options.standardize
   if not data.standardized then pool_scales(data.scale) end
@@ -165,7 +167,8 @@ local function prepare(x, options)
 end
 
 -- The options that shape a training.
-local SHAPING = { "standardize", "known", "row_weights", "keeps_columns", "noise", "transform" }
+local SHAPING =
+  { "standardize", "known", "row_weights", "keeps_columns", "noise", "transform", "covariates" }
 for _, option in ipairs(kinds.options) do
   table.insert(SHAPING, option[1])
 end

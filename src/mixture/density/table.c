@@ -6,6 +6,7 @@
 // A row for each density, which its own file defines.
 #define DENSITIES(ROW)                                                                             \
   ROW(weights_density)                                                                             \
+  ROW(covariates_density)                                                                          \
   ROW(uniform_density)                                                                             \
   ROW(power_density)                                                                               \
   ROW(categorical_density)                                                                         \
@@ -34,6 +35,8 @@ Form model_form(const Model *model) {
   const Blocks *blocks = model->blocks;
   Form form = {.groups = model->groups, .columns = blocks->numbers};
   add_term(&form, (Term){.density = &weights_density});
+  if (blocks->covariates)
+    add_term(&form, (Term){.density = &covariates_density, .columns = blocks->covariates});
   if (blocks->transform)
     add_term(&form, (Term){.density = blocks->transform, .columns = blocks->numbers});
   if (blocks->numbers > 0)

@@ -11,6 +11,7 @@ static size_t count_levels(const Term *term) {
 static size_t value_size(const Term *term, const Parameter *parameter) {
   switch (parameter->extent) {
   case PER_COLUMN:
+  case PER_COVARIATE:
     return term->columns;
   case PER_COLUMN_PAIR:
     return (size_t)term->columns * term->columns;

@@ -2,7 +2,8 @@
 //
 //   log p(row, component) = the sum of the terms
 //
-// The first term is the log weight. Each of the others is the log density of a block of columns.
+// The first term is the log weight, which a second may adjust by covariates. Each of the others is
+// the log density of a block of columns.
 //
 // Those terms describe the groups. A last term may describe one more component, the background,
 // over all the columns. Its first parameter is its weight, and the groups' weights, which still sum
@@ -19,6 +20,7 @@ typedef enum {
   PER_COLUMN_PAIR,       // a symmetric matrix, whose lower triangle counts
   PER_FACTOR_AND_COLUMN, // `rank` rows
   PER_LEVEL,             // of each column in turn
+  PER_COVARIATE,         // the term's columns are covariates, and none of the data's
 } Extent;
 
 // The components' values of a parameter follow one another.
@@ -43,7 +45,7 @@ typedef struct {
   size_t offset, size; // of its numbers among the mixture's
 } Term;
 
-enum { MOST_TERMS = 4 + MOST_BLOCKS };
+enum { MOST_TERMS = 5 + MOST_BLOCKS };
 
 typedef struct {
   int groups, columns;

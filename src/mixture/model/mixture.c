@@ -57,12 +57,12 @@ void mixture_permute_columns(Mixture *to, const Mixture *from, const int *order)
   mixture_copy(to, from);
   for (const Term *term = from->form.terms; term < from->form.terms + from->form.term_count; term++)
     for (const Parameter *parameter = term->parameters; parameter->name; parameter++) {
-      if (parameter->extent == ONE_NUMBER || parameter->extent == PER_LEVEL) continue;
+      Extent extent = parameter->extent;
+      if (extent == ONE_NUMBER || extent == PER_LEVEL || extent == PER_COVARIATE) continue;
       Place place = term_place(term, parameter);
       for (int g = 0; g < term->components; g++) {
         size_t at = term->offset + place.offset + g * place.stride;
-        permute_value(term, parameter->extent, place.size, order, from->values + at,
-                      to->values + at);
+        permute_value(term, extent, place.size, order, from->values + at, to->values + at);
       }
     }
 }

@@ -36,6 +36,7 @@ typedef struct {
   Block others[MOST_BLOCKS];
   const int32_t *levels; // for every column, how many categories it has or 0; NULL if none has any
   Background background;
+  int covariates; // the slopes of each group's log odds
 } Blocks;
 
 typedef struct {

@@ -41,6 +41,8 @@ static void assign_batch(const AssignJob *job, Batch *batch, double *sums) {
   const Kernels *kernel = kernels();
   const Form *form = &job->point->mixture.form;
   const double *weights = batch->rows->weights;
+  double *certainties = sums + SIZES + form->components,
+         *cell_counts = certainties + form->components;
   int rows = batch->tile.rows;
   _Alignas(64) double labels[TILE_ROWS], log_certainty[TILE_ROWS], entropy[TILE_ROWS];
   point_expect(job->point, batch, batch->rows->known, LOWEST_LOG);
@@ -53,9 +55,9 @@ static void assign_batch(const AssignJob *job, Batch *batch, double *sums) {
     int label = (int)labels[i];
     double weight = weights ? weights[batch->index[i]] : 1;
     sums[SIZES + label] += weight;
+    certainties[label] += weight * batch->posterior[tile_offset(label) + i];
     if (job->wanted->cell_counts)
-      count_cells(batch, i, weight,
-                  sums + SIZES + form->components + (size_t)label * form->columns);
+      count_cells(batch, i, weight, cell_counts + (size_t)label * form->columns);
     write_row(job->wanted, batch, form->components, i, label);
     if (label == form->groups) labels[i] = most_probable_group(batch, form->groups, i);
     if (job->wanted->nearest) job->wanted->nearest[batch->index[i]] = (int32_t)labels[i];
@@ -78,10 +80,10 @@ Status mixture_assign(Run *run, const Rows *rows, const Mixture *mixture, Assign
   size_t components = mixture->form.components;
   size_t cells = assignment->cell_counts ? components * rows->data.columns : 0;
   Point point = point_at(&arena, mixture, rows);
-  BlockSum plan = block_sum_plan(run, &arena, &rows->data, SIZES + components + cells);
+  BlockSum plan = block_sum_plan(run, &arena, &rows->data, SIZES + 2 * components + cells);
   AssignJob job = {.point = &point, .wanted = assignment};
   job.batches = batches_new(&arena, plan.workers, rows, &mixture->form);
-  double *sums = arena_doubles(&arena, SIZES + components + cells);
+  double *sums = arena_doubles(&arena, SIZES + 2 * components + cells);
   if (arena.failed) return run_out_of_memory(run);
   if (!point_prepare(&point))
     return run_fail(run, STATUS_INVALID, "a component's covariance is not positive definite");
@@ -90,6 +92,8 @@ Status mixture_assign(Run *run, const Rows *rows, const Mixture *mixture, Assign
   assignment->log_certainty = sums[LOG_CERTAINTY];
   assignment->entropy = sums[ENTROPY];
   if (assignment->sizes) memcpy(assignment->sizes, sums + SIZES, components * sizeof *sums);
-  if (cells) memcpy(assignment->cell_counts, sums + SIZES + components, cells * sizeof *sums);
+  if (assignment->certainties)
+    memcpy(assignment->certainties, sums + SIZES + components, components * sizeof *sums);
+  if (cells) memcpy(assignment->cell_counts, sums + SIZES + 2 * components, cells * sizeof *sums);
   return status;
 }

@@ -10,6 +10,7 @@ typedef struct {
   double *posterior;   // rows x components
   double *log_density; // in standardized units
   double *sizes;       // the weight of the rows with each label
+  double *certainties; // the same, each times its posterior for that label
   double *cell_counts; // components x columns: the same, of the rows that have the cell
   Answers answers;
 

@@ -1,13 +1,15 @@
 // Draws rows from a mixture.
 #pragma once
 
-#include "base/run.h"
+#include "data/rows.h"
 #include "mixture/model/mixture.h"
 #include "numeric/stream.h"
 
 typedef struct {
   size_t rows;
   const double *center, *scale; // a cell is center + scale x what the mixture draws
+  const int32_t *known;         // the component that each row must have or -1; or NULL
+  Covariates covariates;        // of each row, if there are any
   double *const *values;        // values[column][row]
   int32_t *labels;              // the component of each row
 } Draws;

@@ -79,7 +79,8 @@ static void mark_contenders(Rounds *rounds) {
   for (Candidate *own = all; own < end; own++)
     own->bic =
         2 * optimum_objective(&own->best) - own->parameter_count * log(round->problem->count);
-  size_t places = LEAST_CONTENDERS + round->count / MODELS_PER_CONTENDER;
+  size_t places =
+      rounds->is_thorough ? round->count : LEAST_CONTENDERS + round->count / MODELS_PER_CONTENDER;
   double cheap_parameters = CHEAP_WORK / (double)rounds->sample_rows;
   for (Candidate *own = all; own < end; own++) {
     size_t ahead = 0;

@@ -13,6 +13,7 @@ typedef struct {
   size_t sample_rows;
   int max_iterations; // of any round
   bool keeps_origins;
+  bool is_thorough; // every model is a contender
 } Rounds;
 
 // An optimum without a score. Test arena->failed afterwards.

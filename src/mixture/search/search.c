@@ -256,6 +256,7 @@ Status search_run(Run *run, Arena *arena, const DataSummary *summary, const Sear
       .next_stream = STREAM_ROUNDS,
       .sample_rows = summary->sample.rows.data.rows,
       .max_iterations = options->em.max_iterations,
+      .is_thorough = options->is_thorough,
       .keeps_origins = options->em.on_iteration};
 
   // The costliest models come last in a grid, and should start first.

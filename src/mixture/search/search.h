@@ -29,6 +29,7 @@ typedef struct {
   // sees the run from the winning start. `bar` is not read.
   EmOptions em;
   int starts;
+  bool is_thorough; // every model is searched as if it were the best
   Stream stream;
 } SearchOptions;
 

@@ -1,0 +1,176 @@
+#include "mixture/evidence/ratio_test.h"
+
+#include "parallel/tasks.h"
+#include <math.h>
+
+// Replicates are run so many at a time, between which the test may stop.
+enum { BATCH = 100 };
+
+// Once this fraction of the replicates that may be run have reached the data's statistic, no
+// further one can bring the p-value down to it.
+static const double USUAL_LEVEL = 0.05;
+
+// If none of so many has reached it, the p-value is 0.005.
+enum { CLEAR_REPLICATES = 199 };
+
+// The first replicates get both a quick search and the full one, which shows how much the full one
+// can add. A later one needs it only if this multiple of the most that it has added would do.
+enum { PILOTS = 30, QUICK_EFFORT = 2 };
+static const double GAIN_MULTIPLE = 1.5;
+
+// Either is NaN if its search was not made, or found no proper fit.
+typedef struct {
+  double quick, full;
+} Ratio;
+
+typedef struct {
+  const Run *run;
+  const RatioTest *test;
+  Recipe recipe;
+  size_t first;  // of the batch
+  double enough; // a quick statistic below this is left at that
+  Ratio *ratios;
+} RatioJob;
+
+// A search reads rows as the data has them: in its order of columns, and in its units.
+static Status restore_columns(Run *run, Arena *arena, const Origin *origin, Rows *rows,
+                              double *variances) {
+  const Rows *given = &origin->given.rows;
+  const double **values = arena_alloc(arena, rows->data.columns, sizeof *values);
+  double *scale = arena_doubles(arena, rows->data.columns);
+  if (arena->failed) return run_out_of_memory(run);
+  for (int j = 0; j < rows->data.columns; j++) {
+    int own = origin->problem.column_order[j];
+    double *cells = (double *)rows->data.values[j], factor = rows->data.scale[j];
+    for (size_t i = 0; i < rows->data.rows; i++)
+      cells[i] = given->data.center[own] + given->data.scale[own] * cells[i];
+    values[own] = cells;
+    scale[own] = given->data.scale[own] * factor;
+    variances[own] = origin->given.variances[own] * factor * factor;
+  }
+  rows->data.values = values;
+  rows->data.center = given->data.center;
+  rows->data.scale = scale;
+  rows->needs_anchors = given->needs_anchors;
+  rows->may_be_wild = given->may_be_wild;
+  return rows_find_patterns(run, arena, rows);
+}
+
+static Status summarize_replicate(Run *run, Arena *arena, const RatioJob *job,
+                                  const SearchOptions *options, Stream stream,
+                                  DataSummary *summary) {
+  Rows rows;
+  double *variances = arena_doubles(arena, job->test->fit.form.columns);
+  if (!variances) return run_out_of_memory(run);
+  Status status = replicate_make(run, arena, &job->recipe, &stream, &rows);
+  if (!status) status = restore_columns(run, arena, job->recipe.origin, &rows, variances);
+  if (status) return status;
+  SampleDesign design = search_sample_design(job->test->requests, 2, rows.data.rows, options);
+  return summary_take(run, arena, &rows, variances, design, summary);
+}
+
+// One more group can always do as well, by being a copy of another.
+static Status search_ratio(Run *run, const RatioTest *test, const DataSummary *summary,
+                           const SearchOptions *options, double *ratio) {
+  SCOPED Arena arena = {0};
+  FitRequest requests[2] = {test->requests[0], test->requests[1]};
+  Status status = search_run(run, &arena, summary, options, requests, 2);
+  const Outcome *fewer = &requests[0].result.outcome, *more = &requests[1].result.outcome;
+  bool are_proper = fit_has_score(fewer->status) && fit_has_score(more->status);
+  *ratio = are_proper ? fmax(2 * (more->loglik - fewer->loglik), 0) : NAN;
+  return status;
+}
+
+static Status run_replicate(Run *run, void *context, size_t turn, int worker) {
+  (void)worker;
+  const RatioJob *job = context;
+  const RatioTest *test = job->test;
+  size_t index = job->first + turn;
+  run_report(job->run, test->label, (double)index / (double)test->replicates);
+  SCOPED Arena arena = {0};
+  Ratio *ratio = &job->ratios[index];
+  *ratio = (Ratio){.quick = NAN, .full = NAN};
+  Stream family = stream_split(&test->search.stream, model_identity(&test->requests[0].model));
+  Stream stream = stream_split(&family, index);
+  SearchOptions full = test->search;
+  full.stream = stream_split(&stream, 0);
+  SearchOptions quick = full;
+  quick.starts = QUICK_EFFORT;
+  DataSummary summary;
+  Status status = summarize_replicate(run, &arena, job, &full, stream_split(&stream, 1), &summary);
+  bool is_screened = full.starts > QUICK_EFFORT && (index < PILOTS || job->enough > 0);
+  if (!status && is_screened) status = search_ratio(run, test, &summary, &quick, &ratio->quick);
+  if (status || ratio->quick < job->enough) return status;
+  ratio->quick = index < PILOTS ? ratio->quick : NAN;
+  return search_ratio(run, test, &summary, &full, &ratio->full);
+}
+
+static TaskResult replicate_result(void *context, size_t turn) {
+  const RatioJob *job = context;
+  return (TaskResult){.data = &job->ratios[job->first + turn], .size = sizeof(Ratio)};
+}
+
+// Not positive if the quick search can rule nothing out.
+static double find_enough(const RatioJob *job) {
+  double most_gain = 0;
+  for (const Ratio *pilot = job->ratios; pilot < job->ratios + PILOTS; pilot++)
+    most_gain = fmax(most_gain, pilot->full - fmax(pilot->quick, 0));
+  return job->test->statistic - GAIN_MULTIPLE * most_gain;
+}
+
+// Counts one more replicate, and returns whether the answer is clear. The p-value at an early stop
+// is that of Besag and Clifford (1991).
+static bool count_replicate(const RatioJob *job, size_t *reached, RatioVerdict *verdict) {
+  const RatioTest *test = job->test;
+  Ratio ratio = job->ratios[verdict->replicates++];
+  double statistic = isnan(ratio.full) && verdict->replicates > PILOTS ? ratio.quick : ratio.full;
+  verdict->failed += isnan(statistic);
+  *reached += statistic >= test->statistic - SAME_OPTIMUM;
+  double proper = (double)(verdict->replicates - verdict->failed), above = (double)*reached;
+  bool is_hopeless = test->may_stop && above >= USUAL_LEVEL * (double)(test->replicates + 1);
+  if (proper > 0) verdict->p_value = is_hopeless ? above / proper : (above + 1) / (proper + 1);
+  return is_hopeless || (test->may_stop && above == 0 && proper >= CLEAR_REPLICATES);
+}
+
+static size_t batch_end(const RatioJob *job) {
+  size_t end = job->first < PILOTS ? PILOTS : (job->first / BATCH + 1) * BATCH;
+  bool needs_batches = job->first < PILOTS || job->test->may_stop;
+  return needs_batches && end < job->test->replicates ? end : job->test->replicates;
+}
+
+static Status run_batches(Run *run, RatioJob *job, RatioVerdict *verdict) {
+  size_t reached = 0;
+  for (job->first = 0; job->first < job->test->replicates; job->first = verdict->replicates) {
+    size_t end = batch_end(job);
+    if (job->first == PILOTS) job->enough = find_enough(job);
+    Tasks tasks = {.count = end - job->first,
+                   .step = run_replicate,
+                   .result = replicate_result,
+                   .context = job};
+    Status status = tasks_run(run, &tasks);
+    if (status) return status;
+    while (verdict->replicates < end)
+      if (count_replicate(job, &reached, verdict)) return STATUS_OK;
+  }
+  return STATUS_OK;
+}
+
+// docs/methods.md: The test for one more group.
+Status ratio_test_run(Run *run, const Origin *origin, const RatioTest *test,
+                      RatioVerdict *verdict) {
+  SCOPED Arena arena = {0};
+  Mixture fit = origin_sort_mixture(origin, &arena, &test->fit);
+  RatioJob job = {
+      .run = run,
+      .test = test,
+      .recipe = {.kind = REPLICATE_RECORDED,
+                 .origin = origin,
+                 .mixture = &fit,
+                 .needs_scaling = origin_needs_scaling(origin, &test->requests[1].model)},
+      .ratios = arena_alloc(&arena, test->replicates, sizeof(Ratio))};
+  if (arena.failed) return run_out_of_memory(run);
+  *verdict = (RatioVerdict){.p_value = NAN};
+  Status status = run_batches(run, &job, verdict);
+  run_report(run, test->label, 1);
+  return status;
+}
