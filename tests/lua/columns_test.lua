@@ -377,6 +377,9 @@ t.test("a fit's own fields rebuild it, and line up with its columns", function()
     fields.components = fit.components
     local again = mixture.new(fields)
     t.equal(again.columns, fit.columns)
+    t.fails(function()
+      mixture.new { components = fit.components }
+    end, "a fit's components need its")
     t.near(again:predict(own).log_density, fit:predict(own).log_density, 1e-8)
     if fit.noise then
       t.equal(#fit.noise.high, #fit.components[1].mean)

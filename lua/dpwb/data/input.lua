@@ -132,7 +132,7 @@ function input.labels(values, what, length)
 end
 
 ---The moments of each column's raw values.
----@param data dpwb.Data
+---@param data dpwb.Data|{columns: dpwb.Sequence[], rows: integer}
 ---@param weights? dpwb.Sequence frequencies, one for each row
 ---@return dpwb.Moments[]
 function input.moments(data, weights)

@@ -128,6 +128,16 @@ local function split_heaps(data, heaped)
   return (translate(cells, codes, 0))
 end
 
+---A column of categories as its levels' numbers, from 0.
+---@param frame dpwb.Frame
+---@param other dpwb.OtherColumn
+---@return dpwb.Sequence
+---@return integer unseen how many cells hold a new category, which count as missing
+function coding.categories(frame, other)
+  local cells = frame:column(other.name)
+  return translate(cells, category_codes(cells, other.levels), 0 / 0)
+end
+
 ---Takes the heaps out of the plain numbers in `data`, and returns the engine's further columns.
 ---@param data dpwb.Data
 ---@param frame dpwb.Frame
@@ -142,8 +152,8 @@ function coding.encode(data, frame, others)
     elseif other.kind == "heaps" then
       encoded[k] = split_heaps(data, other)
     else
-      local cells, count = frame:column(other.name), nil
-      encoded[k], count = translate(cells, category_codes(cells, other.levels), 0 / 0)
+      local codes, count = coding.categories(frame, other)
+      encoded[k] = codes
       unseen[other.name] = count > 0 and count or nil
     end
   end

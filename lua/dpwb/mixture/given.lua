@@ -177,6 +177,17 @@ local function sort_columns(options)
     number_columns.of { order = named, columns = options.columns, others = options.others }
 end
 
+---A fit's means cover its codes and counts too, which would pass for further plain numbers.
+---@param component table
+---@param others dpwb.OtherColumn[]
+local function check_no_fit(component, others)
+  for _, other in ipairs(getmetatable(component) and others or {}) do
+    if not coding.is_text(other) then
+      fail("a fit's components need its `columns` too, to place column %q", other.name)
+    end
+  end
+end
+
 ---@param options dpwb.MixtureNewOptions
 ---@return dpwb.Fit
 function given.new(options)
@@ -184,6 +195,7 @@ function given.new(options)
   local others = by_name.other_columns(checked.components, checked.columns or {})
   checked.others, checked.sources = other_columns.check(others), {}
   if others[1] and checked.columns then sort_columns(checked) end
+  if not checked.columns then check_no_fit(checked.components[1], checked.others) end
   for g, component in ipairs(others[1] and checked.components or {}) do
     checked.components[g] = by_name.listed(component, checked.others)
     number_columns.narrow(checked.components[g], checked.sources)

@@ -64,7 +64,7 @@ end
 ---@return dpwb.Sequence[] columns
 function Prediction.label_columns(result, labels)
   local names, columns = { "label" }, { result.labels }
-  labels = labels or background.labels(result._state)
+  labels = labels or background.labels(result._state --[[@as dpwb.FitState]])
   for g, posterior in ipairs(column.of_matrix(result.posterior)) do
     names[g + 1] = "posterior_" .. (labels and labels[g] or g)
     columns[g + 1] = posterior

@@ -56,7 +56,7 @@ local SPREAD = 0.7
 ---@param categories dpwb.OtherColumn
 ---@return dpwb.Sequence
 function values.slotted(frame, categories)
-  local codes = coding.encode({}, frame, { categories })[1]
+  local codes = coding.categories(frame, categories)
   local offsets = random.uniform { count = #frame, seed = frame:_position(categories.name) }
   local places = {}
   for i, code in ipairs(codes) do

@@ -218,8 +218,8 @@ static int likeliest_level(const TermPoint *point, const Batch *batch, int i, si
   return best;
 }
 
-// A chi-square of fewer degrees lies mostly below its mean, where the likeliest row of a nearly pure
-// class is. That row would count as atypical, or with no degrees as having no cell.
+// A chi-square of fewer degrees lies mostly below its mean, where the likeliest row of a nearly
+// pure class is. That row would count as atypical, or with no degrees as having no cell.
 static const double LEAST_DIMENSIONS = 1;
 
 static void answer_row(const TermPoint *point, const Batch *batch, int i, int label,
