@@ -8,6 +8,9 @@
 // So many groups and levels are in registers at once.
 enum { GROUP_SPAN = REGISTERS / 8, LEVEL_SPAN = SUM_SPAN };
 
+// So many vectors of rows share a table. That pays only where a lookup is one instruction.
+enum { LOOKUP_SPAN = LANES == 8 ? 4 : 1 };
+
 // With more levels than this, a lookup for each row costs less than a comparison for each level.
 enum { MOST_COMPARED_LEVELS = 2 * LANES };
 
@@ -41,21 +44,34 @@ INLINE Vector look_up(const double *table, int levels, Vector entries) {
   return found;
 }
 
+INLINE void add_logs_of_rows(Tile tile, int first, int span, const int32_t *levels,
+                             const double *table, size_t table_size, int groups, double *logs) {
+  Vector sums[GROUP_SPAN][LOOKUP_SPAN];
+  for_unrolled (int g = 0; g < groups; g++)
+    for_unrolled (int r = 0; r < span; r++)
+      sums[g][r] = load(logs + tile_offset(g) + first + r * LANES);
+  for (int j = 0; j < tile.columns; j++) {
+    int count = levels[j];
+    Vector entries[LOOKUP_SPAN];
+    for_unrolled (int r = 0; r < span; r++)
+      entries[r] = level_or_missing(load(tile_column(tile, j) + first + r * LANES), count);
+    for_unrolled (int g = 0; g < groups; g++)
+      for_unrolled (int r = 0; r < span; r++)
+        sums[g][r] += look_up(table + g * table_size, count, entries[r]);
+    table += count + 1;
+  }
+  for_unrolled (int g = 0; g < groups; g++)
+    for_unrolled (int r = 0; r < span; r++)
+      store(logs + tile_offset(g) + first + r * LANES, sums[g][r]);
+}
+
 INLINE void add_logs_of_groups(Tile tile, const int32_t *levels, const double *tables,
                                size_t table_size, int groups, double *logs) {
-  for (int i = 0; i < tile.rows; i += LANES) {
-    Vector sums[GROUP_SPAN];
-    const double *table = tables;
-    for_unrolled (int g = 0; g < groups; g++) sums[g] = load(logs + tile_offset(g) + i);
-    for (int j = 0; j < tile.columns; j++) {
-      int count = levels[j];
-      Vector entries = level_or_missing(load(tile_column(tile, j) + i), count);
-      for_unrolled (int g = 0; g < groups; g++)
-        sums[g] += look_up(table + g * table_size, count, entries);
-      table += count + 1;
-    }
-    for_unrolled (int g = 0; g < groups; g++) store(logs + tile_offset(g) + i, sums[g]);
-  }
+  int i = 0;
+  for (; i + LOOKUP_SPAN * LANES <= tile.rows; i += LOOKUP_SPAN * LANES)
+    add_logs_of_rows(tile, i, LOOKUP_SPAN, levels, tables, table_size, groups, logs);
+  for (; i < tile.rows; i += LANES)
+    add_logs_of_rows(tile, i, 1, levels, tables, table_size, groups, logs);
 }
 
 static void add_category_logs(Tile tile, const int32_t *levels, const double *tables,

@@ -170,9 +170,10 @@ local function find_others(frame, numbers, named, options, rows)
     found[name] = not named[name] and by_looks(name, numbers.columns[j], heaps[j] or {})
   end
   for _, name in ipairs(frame._names) do
-    local other = named[name] == "categorical" and kinds.as_categories(frame, name, rows.total)
-      or found[name]
-    if other then table.insert(others, other) end
+    if named[name] == "categorical" then
+      found[name] = kinds.as_categories(frame, name, rows.total)
+    end
+    if found[name] then table.insert(others, found[name]) end
     if named[name] == "counts" then table.insert(counts, { name = name, kind = "counts" }) end
   end
   return lists.extend(others, counts)
