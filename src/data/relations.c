@@ -147,19 +147,23 @@ static bool holds_in(const Relations *r, const Relation *relation, const Dataset
   return !shard_any(data->shard, fails);
 }
 
-// Which column of a relation to leave out: a total, whose sign no other term has; of two columns,
-// the one with fewer cells; and otherwise the one that it was found for.
+// Which column of a relation to leave out: a total, whose sign no other term has and whose parts
+// all count alike; of two columns, the one with fewer cells; and otherwise the one that it was
+// found for.
 static size_t most_dispensable(const Relations *r, const Relation *relation, size_t found) {
   size_t counts[2] = {0}, last[2] = {0};
+  double least = INFINITY, most = 0; // of the coefficients, in the data's units
   for (size_t j = 0; j < r->p; j++) {
     if (NEARLY * fabs(relation->coefficients[j]) < fmax(relation->deviation, EXACT)) continue;
     bool is_positive = relation->coefficients[j] > 0;
     counts[is_positive]++;
     last[is_positive] = j;
+    least = fmin(least, fabs(relation->coefficients[j]) / r->sample.scale[j]);
+    most = fmax(most, fabs(relation->coefficients[j]) / r->sample.scale[j]);
   }
   if (counts[0] == 1 && counts[1] == 1)
     return r->moments[last[0]].count < r->moments[found].count ? last[0] : found;
-  return counts[0] == 1 ? last[0] : found;
+  return counts[0] == 1 && most < (1 + NEARLY) * least ? last[0] : found;
 }
 
 // Extends the Cholesky factor of the earlier columns by column j, and returns its residual

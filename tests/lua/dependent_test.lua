@@ -47,6 +47,14 @@ t.test("a total is the one to go, wherever it stands", function()
   t.equal(columns_of(with_total(iris):select { 5, 1, 2, 3, 4 }), iris:names())
 end)
 
+t.test("of overlapping relations, the last columns go", function()
+  local x = rows_of(120, function(i)
+    local fat, protein = 10 + 5 * (i % 2) + normal(), 3 + 2 * (i % 2) + normal() / 2
+    return written("%.1f", { fat, protein, 100 - fat - protein, 37 * fat + 17 * protein })
+  end)
+  t.equal(columns_of(x), { "V1", "V2" })
+end)
+
 t.test("such a fit takes rows with all their columns, also by position and once saved", function()
   local rows, path =
     rows_of(150, function(i)
