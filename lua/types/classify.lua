@@ -65,4 +65,10 @@ function classify.elect(ballot, truth, weights, ends, logs) end
 ---@return number
 function classify.trimmed_mean(pieces, count, fraction) end
 
+---Tail probabilities, widened for having been estimated from so many samples.
+---@param tails dpwb.Sequence
+---@param samples number
+---@return dpwb.Sequence
+function classify.allow(tails, samples) end
+
 return classify

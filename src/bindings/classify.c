@@ -4,6 +4,7 @@
 #include "bindings/modules.h"
 #include "bindings/sequence.h"
 #include "bindings/session.h"
+#include "classify/allowance.h"
 #include "classify/committee.h"
 #include "classify/shrinkage.h"
 #include "classify/subclasses.h"
@@ -214,11 +215,22 @@ static int trimmed_mean(lua_State *L) {
   return 1;
 }
 
+// allow(tails, samples) -> numbers
+static int allow(lua_State *L) {
+  size_t count = 0;
+  const double *tails = sequence_numbers(L, 1, &count);
+  double samples = luaL_checknumber(L, 2);
+  luaL_argcheck(L, samples >= 2, 2, "too few");
+  double *allowed = sequence_push_numbers(L, count);
+  for (size_t i = 0; i < count; i++) allowed[i] = allow_for_few_samples(tails[i], samples);
+  return 1;
+}
+
 int open_classify(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"scatters", scatters},         {"estimate", estimate}, {"subclasses", subclasses},
       {"class_logs", class_logs},     {"vote", vote},         {"elect", elect},
-      {"trimmed_mean", trimmed_mean}, {NULL, NULL},
+      {"trimmed_mean", trimmed_mean}, {"allow", allow},       {NULL, NULL},
   };
   luaL_newlib(L, functions);
   return 1;

@@ -10,6 +10,13 @@
 // model does, on the strength of a few rows.
 enum { LEAST_LOG2_POWER = -10, BISECTIONS = 7 };
 
+// Among more rows than this, no fold has a noticeable say in the powers.
+enum { MOST_ROWS_FOR_REFITS = 300 };
+
+// A candidate must be this much likelier, in logs, than an earlier and simpler one. Where all
+// predict perfectly, the most overconfident would otherwise win.
+static const double LEAST_GAIN = 0.25;
+
 enum { CHUNK = 2 * MOST_CLASSES };
 
 void committee_sum_components(const Ballot *ballot, int components, const int32_t *class_of,
@@ -65,7 +72,8 @@ int32_t committee_label(int classes, const double *posterior) {
 }
 
 // The derivative of the loss by the power, in which it is convex.
-static double loss_slope(const HeldOutVotes *votes, const double *logs, double power) {
+static double loss_slope(const HeldOutVotes *votes, const double *weights, const double *logs,
+                         double power) {
   _Alignas(64) double chunk[CHUNK];
   size_t classes = votes->ballot.classes;
   double slope = 0;
@@ -75,19 +83,19 @@ static double loss_slope(const HeldOutVotes *votes, const double *logs, double p
       const double *own = logs + (first + i) * classes;
       double excess = -own[votes->truth[first + i]];
       for (size_t g = 0; g < classes; g++) excess += chunk[i * classes + g] * own[g];
-      slope += votes->weights[first + i] * excess;
+      slope += weights[first + i] * excess;
     }
     first += rows;
   }
   return slope;
 }
 
-static double fit_power(const HeldOutVotes *votes, const double *logs) {
-  if (loss_slope(votes, logs, 1) <= 0) return 1;
+static double fit_power(const HeldOutVotes *votes, const double *weights, const double *logs) {
+  if (loss_slope(votes, weights, logs, 1) <= 0) return 1;
   double low = LEAST_LOG2_POWER, high = 0;
   for (int step = 0; step < BISECTIONS; step++) {
     double middle = (low + high) / 2;
-    if (loss_slope(votes, logs, exp2(middle)) > 0)
+    if (loss_slope(votes, weights, logs, exp2(middle)) > 0)
       high = middle;
     else
       low = middle;
@@ -95,96 +103,117 @@ static double fit_power(const HeldOutVotes *votes, const double *logs) {
   return exp2((low + high) / 2);
 }
 
+// The state of one choice, which goes by the rows that have a weight.
 typedef struct {
   const HeldOutVotes *votes;
-  Election *election;
-  size_t rows;
-  double *chances; // candidates x rows: the tempered posterior of each row's true class
-  double *work;    // for each thread, a posterior or three numbers a row
-  size_t work_size;
-} Count;
+  double *weights;
+  double *powers;
+  double *chances;    // candidates x rows: the tempered posterior of each row's true class
+  double *rights;     // for each candidate, the weight of the rows that it labels rightly
+  double *posteriors; // one for each thread
+  double *seated, *sums;
+} Choice;
 
-static Status score_candidate(Run *run, void *context, size_t c, int worker) {
+static Status temper_candidate(Run *run, void *context, size_t c, int worker) {
   (void)run;
-  const Count *count = context;
-  const HeldOutVotes *votes = count->votes;
+  const Choice *choice = context;
+  const HeldOutVotes *votes = choice->votes;
+  size_t rows = votes->ballot.rows;
   int classes = votes->ballot.classes;
-  double *posterior = count->work + worker * count->work_size;
-  memset(posterior, 0, count->work_size * sizeof *posterior);
-  double power = fit_power(votes, votes->logs[c]);
-  committee_add_vote(&votes->ballot, votes->logs[c], power, 1, posterior);
-  double total = 0, loss = 0, right = 0;
-  for (size_t i = 0; i < votes->ballot.rows; i++) {
-    double chance = posterior[i * classes + votes->truth[i]];
-    count->chances[c * count->rows + i] = chance;
-    total += votes->weights[i];
-    loss -= votes->weights[i] * log(chance);
-    if (committee_label(classes, posterior + i * classes) == votes->truth[i])
-      right += votes->weights[i];
+  double *posterior = choice->posteriors + worker * rows * classes;
+  memset(posterior, 0, rows * classes * sizeof *posterior);
+  choice->powers[c] = fit_power(votes, choice->weights, votes->logs[c]);
+  committee_add_vote(&votes->ballot, votes->logs[c], choice->powers[c], 1, posterior);
+  choice->rights[c] = 0;
+  for (size_t i = 0; i < rows; i++) {
+    const double *own = posterior + i * classes;
+    choice->chances[c * rows + i] = own[votes->truth[i]];
+    if (committee_label(classes, own) == votes->truth[i]) choice->rights[c] += choice->weights[i];
   }
-  count->election->powers[c] = power;
-  count->election->losses[c] = loss / total;
-  count->election->accuracies[c] = right / total;
   return STATUS_OK;
 }
 
-// The candidate whose chances, added to those of the seated, give the highest weighted log sum.
-static int best_addition(const Count *count, const double *weights, const double *seated,
-                         double *sums) {
+// The weighted sum of the logs of a candidate's chances, added to those of the seated.
+static double score_with(const Choice *choice, int candidate) {
+  size_t rows = choice->votes->ballot.rows;
+  const double *chances = choice->chances + candidate * rows;
+  for (size_t i = 0; i < rows; i++) choice->sums[i] = choice->seated[i] + chances[i];
+  kernels()->logarithms((int)rows, choice->sums, choice->sums);
+  return kernels()->dot((int)rows, choice->weights, choice->sums);
+}
+
+// The first candidate that comes close to the best.
+static int best_addition(const Choice *choice, double *scores) {
   double highest = -INFINITY;
-  int best = 0;
-  for (int c = 0; c < count->votes->candidates; c++) {
-    const double *chances = count->chances + c * count->rows;
-    for (size_t i = 0; i < count->rows; i++) sums[i] = seated[i] + chances[i];
-    kernels()->logarithms((int)count->rows, sums, sums);
-    double score = kernels()->dot((int)count->rows, weights, sums);
-    if (score <= highest) continue;
-    highest = score;
-    best = c;
+  for (int c = 0; c < choice->votes->candidates; c++) {
+    scores[c] = score_with(choice, c);
+    highest = fmax(highest, scores[c]);
   }
-  return best;
+  int first = 0;
+  while (scores[first] < highest - LEAST_GAIN) first++;
+  return first;
 }
 
-// Fills the seats one by one, by all rows but those from `first` to `end`.
-static void fill_seats(const Count *count, size_t first, size_t end, double *work, int *seats) {
-  double *weights = work, *seated = work + count->rows, *sums = work + 2 * count->rows;
-  memset(work, 0, count->work_size * sizeof *work);
-  for (size_t i = 0; i < count->votes->ballot.rows; i++)
-    weights[i] = i >= first && i < end ? 0 : count->votes->weights[i];
+static void fill_seats(const Choice *choice, double *scores, int *seats) {
+  size_t rows = choice->votes->ballot.rows;
   for (int s = 0; s < COMMITTEE_SEATS; s++) {
-    seats[s] = best_addition(count, weights, seated, sums);
-    for (size_t i = 0; i < count->rows; i++)
-      seated[i] += count->chances[seats[s] * count->rows + i];
+    seats[s] = best_addition(choice, scores);
+    for (size_t i = 0; i < rows; i++) choice->seated[i] += choice->chances[seats[s] * rows + i];
+  }
+  memset(choice->seated, 0, rows * sizeof *choice->seated);
+}
+
+static void report_candidates(const Choice *choice, Election *election) {
+  double total = 0;
+  for (size_t i = 0; i < choice->votes->ballot.rows; i++) total += choice->weights[i];
+  for (int c = 0; c < choice->votes->candidates; c++) {
+    election->powers[c] = choice->powers[c];
+    election->losses[c] = -score_with(choice, c) / total;
+    election->accuracies[c] = choice->rights[c] / total;
   }
 }
 
-static Status vote_on_fold(Run *run, void *context, size_t fold, int worker) {
-  (void)run;
-  const Count *count = context;
-  const HeldOutVotes *votes = count->votes;
-  size_t first = votes->starts[fold], end = votes->starts[fold + 1];
-  int seats[COMMITTEE_SEATS];
-  fill_seats(count, first, end, count->work + worker * count->work_size, seats);
+// Chooses without a fold, and has that committee vote on it.
+static Status vote_on_fold(Run *run, Choice *choice, int fold, double *scores, double *posterior) {
+  const HeldOutVotes *votes = choice->votes;
   Ballot ballot = votes->ballot;
-  ballot.rows = end - first;
+  size_t first = votes->starts[fold];
+  ballot.rows = votes->starts[fold + 1] - first;
+  memcpy(choice->weights, votes->weights, votes->ballot.rows * sizeof *votes->weights);
+  memset(choice->weights + first, 0, ballot.rows * sizeof *votes->weights);
+  if (votes->ballot.rows <= MOST_ROWS_FOR_REFITS) {
+    Status status = parallel_for(run, NULL, votes->candidates, temper_candidate, choice);
+    if (status != STATUS_OK) return status;
+  }
+  int seats[COMMITTEE_SEATS];
+  fill_seats(choice, scores, seats);
   size_t offset = first * ballot.classes;
   for (int s = 0; s < COMMITTEE_SEATS; s++)
-    committee_add_vote(&ballot, votes->logs[seats[s]] + offset, count->election->powers[seats[s]],
-                       1.0 / COMMITTEE_SEATS, count->election->posterior + offset);
-  return STATUS_OK;
+    committee_add_vote(&ballot, votes->logs[seats[s]] + offset, choice->powers[seats[s]],
+                       1.0 / COMMITTEE_SEATS, posterior + offset);
+  return run_poll(run);
 }
 
 // docs/methods.md: Classification.
 Status committee_elect(Run *run, const HeldOutVotes *votes, Election *election) {
   SCOPED Arena arena = {0};
-  Count count = {.votes = votes, .election = election};
-  count.rows = votes->ballot.rows;
-  count.work_size = count.rows * (votes->ballot.classes > 3 ? votes->ballot.classes : 3);
-  count.chances = arena_doubles(&arena, votes->candidates * count.rows);
-  count.work = arena_doubles(&arena, run->threads * count.work_size);
+  size_t rows = votes->ballot.rows;
+  Choice choice = {.votes = votes,
+                   .weights = arena_doubles(&arena, rows),
+                   .powers = arena_doubles(&arena, votes->candidates),
+                   .chances = arena_doubles(&arena, votes->candidates * rows),
+                   .rights = arena_doubles(&arena, votes->candidates),
+                   .posteriors = arena_doubles(&arena, run->threads * rows * votes->ballot.classes),
+                   .seated = arena_doubles(&arena, rows),
+                   .sums = arena_doubles(&arena, rows)};
+  double *scores = arena_doubles(&arena, votes->candidates);
   if (arena.failed) return run_out_of_memory(run);
-  Status status = parallel_for(run, NULL, votes->candidates, score_candidate, &count);
+  memcpy(choice.weights, votes->weights, rows * sizeof *votes->weights);
+  Status status = parallel_for(run, NULL, votes->candidates, temper_candidate, &choice);
   if (status != STATUS_OK) return status;
-  fill_seats(&count, 0, 0, count.work, election->seats);
-  return parallel_for(run, NULL, votes->folds, vote_on_fold, &count);
+  report_candidates(&choice, election);
+  fill_seats(&choice, scores, election->seats);
+  for (int fold = 0; fold < votes->folds && status == STATUS_OK; fold++)
+    status = vote_on_fold(run, &choice, fold, scores, election->posterior);
+  return status;
 }

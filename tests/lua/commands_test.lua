@@ -328,6 +328,50 @@ t.test("known classes and weights come from columns", function()
   t.contains(succeeds "cluster typo.csv --known kind --models EEE", "look like one: Odd., odd")
 end)
 
+t.test("--known validates by sample, unless the flags ask for one grid", function()
+  write("train.csv", "Sample,jar,kind,x,y", "{i},{i},{class},{x},{y}", function(lines)
+    for i = 1, 40 do
+      lines[i + 1] = lines[i + 1]:gsub("^%d+,%d+", ("S%d,J%d"):format(i % 20, i % 8))
+    end
+  end)
+  local output = succeeds "cluster train.csv --known kind --output o.csv --table t.csv"
+  t.contains(output, "same Sample are held out", "40 rows of 20 samples", "Accuracy 100.0%")
+  local written = dpwb.data.read_csv(t.file "o.csv")
+  t.equal(written:column "held_out_label", written:column "kind")
+  t.contains(lines_of("t.csv")[1], "preprocess,model,temperature,loss,accuracy")
+  output = succeeds "cluster train.csv --known kind --sample jar --preprocess asinh:1,scale"
+  t.contains(output, "40 rows of 8 samples", "asinh:1,scale")
+  t.contains(
+    succeeds "cluster train.csv --known kind --criterion bic",
+    "winner by BIC",
+    "not tested"
+  )
+  refused(2, "cluster train.csv --known kind --sample jar --criterion bic", "do not go with")
+  refused(2, "cluster train.csv --sample jar", "--sample needs --known")
+  refused(1, "cluster train.csv --known kind --preprocess svn", "--preprocess", '"snv"')
+end)
+
+t.test("predict --truth scores a batch, and a rejected row names its column", function()
+  write("train.csv", "kind,x,y", "{class},{x},{y}")
+  succeeds "cluster train.csv --known kind --save m.json"
+  t.file(
+    "new.csv",
+    "is,x,y\nodd,10,5\nodd,0,5\neven,0,5\neven,0,50\nfake,10,-40\nfake,0,5\n?,0,5\n"
+  )
+  t.contains(
+    succeeds "predict m.json new.csv --truth is --output o.csv",
+    "Rejected: 1 of 4 rows of the model's classes (25.0%)",
+    "Rejected: 1 of 2 rows of other classes (50.0%)",
+    "Accuracy 75.0%",
+    "even      2        1.000        0.500"
+  )
+  t.equal(
+    dpwb.data.read_csv(t.file "o.csv"):column "off",
+    { false, false, false, "y", "y", false, false }
+  )
+  refused(2, "predict m.json new.csv --truth iss", 'there is no column "iss"')
+end)
+
 t.test("predict gives each row a verdict", function()
   write("train.csv", "kind,x,y", "{class},{x},{y}")
   succeeds "cluster train.csv --known kind --models EEE --save m.json"

@@ -20,6 +20,16 @@ print(dpwb.dp.means(x, { lambda = 3, method = "search" }))]]
   contains(output, "mclust,VEV,3", "observed", "DP-means (search)")
 end)
 
+test("a classifier is the same on 1, 2 and 3 ranks", function()
+  local output = same_output [[
+local x = dpwb.data.example "iris"
+local rule = dpwb.classify(x:drop "Class", x:column "Class")
+rule.validation.candidates:write_csv "-"
+rule:predict(x):frame():write_csv "-"
+print(rule)]]
+  contains(output, "mclust VVI", "Validated on 150 rows")
+end)
+
 test("a map gives the same results, output and files on 1, 2 and 3 ranks", function()
   local output, notes = same_output [[
 local log = assert(io.open("log", "w"))

@@ -2,6 +2,7 @@
 local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
 local text = require "dpwb.text"
+local views = require "dpwb.classify.views"
 
 local candidates = {}
 
@@ -23,6 +24,11 @@ local WIDE_RIDGES = { 1, 0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6 }
 -- Tails that are heavy, and still have four moments.
 local DF = 5
 local SPLIT_RIDGES = { 0.1, 1e-3 }
+-- In the guard the ridge is the noise, which in spectra may be tiny.
+local GUARD_RIDGES = { 3, 1, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-5 }
+local WIDE_GUARD_RIDGES = { 1, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7 }
+-- A further component needs this many rows for each number of its mean.
+local ROWS_PER_COLUMN = 0.5
 
 ---What is used where no two classes can be validated.
 ---@type dpwb.Candidate
@@ -53,14 +59,29 @@ local function add_product(list, choices)
   lists.extend(list, product)
 end
 
+---The numbers of components to try. The least is always among them.
 ---@param study dpwb.Study
+---@param width integer
+---@return integer[]
+local function component_counts(study, width)
+  local largest = math.max(table.unpack(study.sizes))
+  local needed = ROWS_PER_COLUMN * math.min(width, views.MOST_COLUMNS)
+  local counts = {}
+  for k, parts in ipairs(lists.sorted(lists.distinct(study.options.components))) do
+    if k == 1 or largest >= parts * needed then table.insert(counts, parts) end
+  end
+  return counts
+end
+
+---The least number of components gets every choice, and the others a few.
+---@param study dpwb.Study
+---@param width integer
 ---@param ridges number[]
 ---@param choices table<string, any[]> beside `parts`, `own` and `ridge`
 ---@return dpwb.Candidate[]
-local function shrunk(study, ridges, choices)
+local function shrunk(study, width, ridges, choices)
   local list = {}
-  local counts = lists.sorted(lists.distinct(study.options.components))
-  for k, parts in ipairs(counts) do
+  for k, parts in ipairs(component_counts(study, width)) do
     choices.parts = { parts }
     choices.own = #study.classes * parts == 1 and { 0 } or k == 1 and OWN or { OWN[1], OWN[2] }
     choices.ridge = k == 1 and ridges or SPLIT_RIDGES
@@ -99,14 +120,15 @@ end
 ---The candidates for telling the classes apart.
 ---@param study dpwb.Study
 ---@param width integer of the view
----@param is_wide boolean
----@param has_em boolean
+---@param is_first boolean whether it is the first view, which alone gets the models of EM
 ---@return dpwb.Candidate[]
-function candidates.for_classes(study, width, is_wide, has_em)
+function candidates.for_classes(study, width, is_first)
   if candidates.are_narrowed(study.options) then return named_models(study, width) end
-  local list = shrunk(study, is_wide and WIDE_RIDGES or RIDGES, {
+  local is_wide = width > views.MOST_COLUMNS
+  local has_em = is_first and not is_wide and not study.categories[1]
+  local list = shrunk(study, width, is_wide and WIDE_RIDGES or RIDGES, {
     df = { false, DF },
-    is_self_trained = study.has_unlabelled and { false, true } or nil,
+    is_self_trained = study.has_unlabelled and { true, false } or nil,
   })
   local factors = math.min(2, models.most_factors(width))
   for _, model in ipairs(has_em and models.resolve(BY_EM, nil, width, "models") or {}) do
@@ -118,11 +140,12 @@ function candidates.for_classes(study, width, is_wide, has_em)
   return list
 end
 
----The candidates for telling how far out a row lies. There the ridge is the noise, which may be tiny.
+---The candidates for telling how far out a row lies.
 ---@param study dpwb.Study
+---@param width integer of the view
 ---@return dpwb.Candidate[]
-function candidates.for_guard(study)
-  return shrunk(study, { 3, 1, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7 }, {})
+function candidates.for_guard(study, width)
+  return shrunk(study, width, width > views.MOST_COLUMNS and WIDE_GUARD_RIDGES or GUARD_RIDGES, {})
 end
 
 ---@param candidate dpwb.Candidate

@@ -16,8 +16,8 @@ local fitting = {}
 ---@field class_of integer[]
 ---@field ridge? number the variance that was added
 
--- A model that is hard to lead astray labels the unlabelled rows.
-local SELF_TRAINING = { own = 0, ridge = 0.1, rounds = 5 }
+-- Linear rules label the unlabelled rows in turn. The first are too stiff to be led astray by few rows.
+local SELF_TRAINING_RIDGES = { 10, 10, 3, 1, 0.3, 0.1 }
 -- A boundary settles long before the last digits of a likelihood.
 local EM = { starts = 1, max_iterations = 30, accelerate = true }
 
@@ -126,10 +126,10 @@ function Fitter:self_train()
   local count = #self.study.classes
   local given = self:labelled(self.study.known, count)
   local known = given.known
-  for _ = 1, SELF_TRAINING.rounds do
+  for _, ridge in ipairs(SELF_TRAINING_RIDGES) do
     local scatters = native.scatters(self:labelled(known, count))
     local grouping = { scatters = scatters, class_of = lists.up_to(count) }
-    local fitted = self:shrink(SELF_TRAINING, grouping, self.view.columns)
+    local fitted = self:shrink({ own = 0, ridge = ridge }, grouping, self.view.columns)
     known = prediction.assign(given, fitted.state.mixture, { labels = true }).labels
   end
   return known

@@ -16,6 +16,7 @@ local guard = {}
 ---@field steps dpwb.Step[]
 ---@field title string
 ---@field calibration dpwb.Calibration whose groups are the classes
+---@field samples integer how many that rests on
 ---@field is_spectral boolean
 
 ---What one candidate says of one fold.
@@ -156,7 +157,8 @@ end
 ---@param rows dpwb.Distances
 ---@return dpwb.Sequence
 function guard.typicality(self, rows)
-  return prediction.typicality(self.state.mixture, self.calibration, rows)
+  local tails = prediction.typicality(self.state.mixture, self.calibration, rows)
+  return native.allow(tails, self.samples)
 end
 
 ---@param self dpwb.Guard

@@ -192,6 +192,7 @@ local function learn(study)
   local entries, for_guard = trials.run(study, trials.plan(study, can_compare), state.ballot)
   local chosen, election = guards.choose(for_guard), nil
   state.guard = assert(refit(chosen, true))
+  state.guard.samples = study.sample_count
   state.guard.is_spectral = views.are_spectra(study.data)
   if can_compare then
     state.members, election = form_committee(study, entries, state.ballot, refit)

@@ -38,6 +38,7 @@ local function member_part(member, views, place_of)
     title = member.title,
     share = member.share,
     power = member.power,
+    samples = member.samples,
     spectral = member.is_spectral,
     class_of = member.class_of,
     mixture = mixtures.document(Fit.from_state(member.state), member.calibration),
@@ -155,7 +156,10 @@ local function read_validation(part, classes)
   for _, key in ipairs { "rows", "samples", "folds" } do
     summary[key] = field(part, key, COUNT)
   end
-  summary.class_samples = envelope.numbers(part, "class_samples", #classes, { least = 0 })
+  summary.class_samples = field(part, "class_samples", schema.list(COUNT))
+  if #summary.class_samples ~= #classes then
+    fail '"class_samples" must have a number for each class'
+  end
   summary.counts = part.counts and values.matrix('"counts"', part.counts, #classes, #classes)
   return Validation.new(summary, classes)
 end
@@ -189,6 +193,7 @@ function saved.from_document(document)
   end
   if #state.names > 1 and not state.members[1] then fail '"members" is empty' end
   state.guard = read_member(field(document, "guard", schema.table), views, #state.names)
+  state.guard.samples = field(document.guard, "samples", schema.integer { least = 2 })
   state.guard.is_spectral = field(document.guard, "spectral", schema.boolean)
   state.guard.calibration = state.guard.state.calibration
   return Classifier.new(

@@ -4,6 +4,7 @@ local fitting = require "dpwb.classify.fitting"
 local guard = require "dpwb.classify.guard"
 local lists = require "dpwb.lists"
 local map = require "dpwb.map"
+local progress = require "dpwb.progress"
 local serialize = require "dpwb.serialize"
 local session = require "dpwb.native.session"
 local studies = require "dpwb.classify.study"
@@ -23,16 +24,17 @@ local trials = {}
 ---@field classes dpwb.Candidate[]
 ---@field guards dpwb.Candidate[]
 
+---The number of columns of a view, as far as it shows before the rows are seen.
 ---@param study dpwb.Study
----@param plan dpwb.ViewPlan
----@param is_first boolean
----@return dpwb.Candidate[]
-local function class_candidates(study, plan, is_first)
-  local few = studies.take(study.data, study.folds[1].rows)
-  local width = #views.begin(plan.written, few).data.names
-  local is_wide = width > views.MOST_COLUMNS
-  local has_em = is_first and not is_wide and not study.categories[1]
-  return candidates.for_classes(study, width, is_wide, has_em)
+---@param written string
+---@return integer
+local function width_of(study, written)
+  local begun = views.begin(written, studies.take(study.data, {}))
+  local width = #begun.data.names
+  for _, step in ipairs(begun.rest) do
+    width = math.min(width, step.count or width)
+  end
+  return width
 end
 
 ---The views, with the candidates of each. One that serves both ends is fitted once.
@@ -45,12 +47,12 @@ function trials.plan(study, can_compare)
   local plans, shared = {}, {}
   for k, written in ipairs(can_compare and for_classes or {}) do
     plans[k] = { written = written, keeps_width = keeps_width, guards = {} }
-    plans[k].classes = class_candidates(study, plans[k], k == 1)
+    plans[k].classes = candidates.for_classes(study, width_of(study, written), k == 1)
     shared[written] = not keeps_width and plans[k]
   end
   for _, written in ipairs(for_guard) do
     local plan = shared[written] or { written = written, keeps_width = false, classes = {} }
-    plan.guards = candidates.for_guard(study)
+    plan.guards = candidates.for_guard(study, width_of(study, written))
     if not shared[written] then table.insert(plans, plan) end
   end
   return plans
@@ -129,12 +131,15 @@ function trials.run(study, plans, ballot)
     end
   end
   local latest = {}
+  local bar <close> = progress("validating", #items)
   local function try(item)
     local plan = plans[item.view]
     if latest.plan ~= plan then
       latest = { plan = plan, begun = views.begin(plan.written, study.data) }
     end
-    return try_fold(study, plan, latest.begun, study.folds[item.fold], ballot)
+    local found = try_fold(study, plan, latest.begun, study.folds[item.fold], ballot)
+    bar:step()
+    return found
   end
   -- The items name all that the results depend on, so the script may change.
   local results =

@@ -92,6 +92,11 @@ function Validation.new(summary, classes)
   for g, class in ipairs(classes) do
     if summary.class_samples[g] == 0 then table.insert(self.unvalidated, class) end
   end
+  for _, row in ipairs(summary.counts or {}) do
+    for h, count in ipairs(row) do
+      row[h] = math.tointeger(count) or count
+    end
+  end
   if summary.counts then
     self.confusion = Confusion.new(summary.counts, classes, classes)
     self.classes = rates.by_class(summary.counts, classes)

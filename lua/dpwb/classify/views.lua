@@ -18,6 +18,7 @@ local views = {}
 -- Wider data is reduced to this many principal components. The time grows with its cube.
 views.MOST_COLUMNS = 40
 
+-- The first also serves the guard: a change of scatter or baseline is no sign of a foreign sample.
 local SPECTRAL = {
   "snv,savgol:11:2:1",
   "snv",
@@ -91,7 +92,7 @@ function views.propose(data, given)
     local guard = is_spectral and whole or whole .. ",scale"
     return lists.distinct { scaled, own }, { guard }
   end
-  if is_spectral then return SPECTRAL, { SPECTRAL[1], SPECTRAL[2] } end
+  if is_spectral then return SPECTRAL, { SPECTRAL[1] } end
   if has_negative(data) then return { "scale", "none" }, { "scale" } end
   return { "scale", "asinh,scale", "none" }, { "scale", "asinh,scale" }
 end

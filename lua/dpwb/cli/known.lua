@@ -6,6 +6,7 @@ local column_names = require "dpwb.cli.column_names"
 local dpwb = require "dpwb"
 local flags = require "dpwb.cli.flags"
 local input = require "dpwb.data.input"
+local lists = require "dpwb.lists"
 local sheet = require "dpwb.cli.sheet"
 local text = require "dpwb.text"
 
@@ -65,14 +66,32 @@ local function sample_column(frame, x, options)
   end
 end
 
+---A known row's typicality is that while it was held out.
 ---@param classifier dpwb.Classifier
+---@param x dpwb.Frame
+---@param given dpwb.Sequence
+---@return number[]
+local function typicality_of(classifier, x, given)
+  local values, unlabelled = lists.copy(classifier.validation.typicality), {}
+  for i, class in ipairs(given) do
+    if not class then table.insert(unlabelled, i) end
+  end
+  for k, value in ipairs(unlabelled[1] and classifier:predict(x:take(unlabelled)).typicality or {}) do
+    values[unlabelled[k]] = value
+  end
+  return values
+end
+
+---@param classifier dpwb.Classifier
+---@param x dpwb.Frame
+---@param given dpwb.Sequence
 ---@return dpwb.Frame
-local function labelled_rows(classifier)
+local function labelled_rows(classifier, x, given)
   local names, columns = { "label" }, { classifier.labels }
   for g, posterior in ipairs(input.frame(classifier.posterior)._columns) do
     names[g + 1], columns[g + 1] = "posterior_" .. classifier.classes[g], posterior
   end
-  local frame = Frame.new(names, columns)
+  local frame = Frame.new(names, columns):with("typicality", typicality_of(classifier, x, given))
   local held_out = classifier.validation.labels
   return held_out and frame:with("held_out_label", held_out) or frame
 end
@@ -100,7 +119,9 @@ function known.run(source, x, given, truth, options, say)
   if options.table then
     (classifier.validation.candidates or classifier.models):write_csv(options.table)
   end
-  if options.output then sheet.write(source, options.output, labelled_rows(classifier)) end
+  if options.output then
+    sheet.write(source, options.output, labelled_rows(classifier, x, given))
+  end
   if options.save then classifier:save(options.save) end
   say("\n" .. tostring(classifier))
   if truth then say("\n" .. classes.comparison(classifier.labels, truth, given)) end

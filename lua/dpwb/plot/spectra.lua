@@ -87,7 +87,7 @@ local function spectra(frame, options)
   local figure = { panels = { panel }, legend_title = own.title }
   figure.notes = { stride > 1 and ("One row in %d is drawn."):format(stride) or nil }
   if own.legend[2] then
-    local axes = { x = panel.x:copy(), y_label = "mean, less that of all" }
+    local axes = { x = panel.x:copy(), y_label = "class mean, centred" }
     figure.panels[2], figure.legend = curves.panel(differences(data, x, own), axes)
     figure.panels[2].row = 2
     figure.rows, figure.height = 2, TWO_PANELS_HIGH

@@ -48,9 +48,12 @@ local function as_mixture(step)
   return parameters.pack(models.native(model, { numbers = p }, 1, #step.variances), { component })
 end
 
+-- That of each step, for as long as the step lives.
+local mixtures = setmetatable({}, { __mode = "k" })
+
 ---@param data dpwb.Data
 ---@return boolean
-function principal.has_gaps(data)
+local function has_missing_cells(data)
   for _, values in ipairs(data.columns) do
     if column.missing(values) > 0 then return true end
   end
@@ -75,11 +78,12 @@ end
 ---@return dpwb.Sequence[] columns
 ---@return string[] names
 function principal.apply(step, data)
-  local has_gaps = principal.has_gaps(data)
+  local has_gaps = has_missing_cells(data)
   local whole = { columns = data.columns, center = step.center }
   if has_gaps then
     local raw = { columns = data.columns }
-    whole.columns = prediction.assign(raw, as_mixture(step), { imputed = true }).imputed
+    mixtures[step] = mixtures[step] or as_mixture(step)
+    whole.columns = prediction.assign(raw, mixtures[step], { imputed = true }).imputed
   end
   local columns = native.project(whole, step.axes)
   if has_gaps then blank_empty_rows(columns, native.count_cells(data)) end

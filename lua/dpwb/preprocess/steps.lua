@@ -25,28 +25,22 @@ local ORDER = schema.integer { least = 0, most = 6 }
 -- asinh is a logarithm well above its cofactor, so by default that lies below most values.
 local COFACTOR_SHARE = 0.05
 
----@param data dpwb.Data
----@param weights dpwb.Sequence?
----@param value fun(mean: number, variance: number): number both are 0 where they are unknown
----@return dpwb.Sequence
-local function from_moments(data, weights, value)
-  local values = {}
-  for j, own in ipairs(column.moments(data, weights)) do
-    values[j] = value(own.count > 0 and own.mean or 0, own.variance > 0 and own.variance or 0)
-    if not (math.abs(values[j]) < math.huge) then
-      fail("column %q is too large to square; rescale it", data.names[j])
-    end
-  end
-  return sequence.numbers(values)
-end
-
+---Sets the step's `center` to the columns' means.
 ---@param step dpwb.Step
 ---@param data dpwb.Data
 ---@param weights dpwb.Sequence?
+---@return number[] variances which, like the means, are 0 where they are unknown
 local function learn_center(step, data, weights)
-  step.center = from_moments(data, weights, function(mean)
-    return mean
-  end)
+  local means, variances = {}, {}
+  for j, own in ipairs(column.moments(data, weights)) do
+    means[j] = own.count > 0 and own.mean or 0
+    variances[j] = own.variance > 0 and own.variance or 0
+    if not (means[j] ^ 2 + variances[j] < math.huge) then
+      fail("column %q is too large to square; rescale it", data.names[j])
+    end
+  end
+  step.center = sequence.numbers(means)
+  return variances
 end
 
 ---@param step dpwb.Step
@@ -180,10 +174,12 @@ steps.asinh = {
   arguments = { { "cofactor", schema.number { above = 0 }, "" } },
   learned = { "scale" },
   learn = function(step, data, weights)
-    step.scale = from_moments(data, weights, function(mean, variance)
-      local size = math.sqrt(mean ^ 2 + variance)
-      return step.cofactor or size > 0 and COFACTOR_SHARE * size or 1
-    end)
+    local cofactors = {}
+    for j, variance in ipairs(learn_center(step, data, weights)) do
+      local size = math.sqrt(step.center[j] ^ 2 + variance)
+      cofactors[j] = step.cofactor or size > 0 and COFACTOR_SHARE * size or 1
+    end
+    step.center, step.scale = nil, sequence.numbers(cofactors)
   end,
   apply = function(step, data)
     return native.cells({ columns = data.columns, scale = step.scale }, "asinh")
@@ -193,10 +189,11 @@ steps.asinh = {
 steps.scale = {
   learned = { "center", "scale" },
   learn = function(step, data, weights)
-    learn_center(step, data, weights)
-    step.scale = from_moments(data, weights, function(_, variance)
-      return variance > 0 and math.sqrt(variance) or 1
-    end)
+    local deviations = {}
+    for j, variance in ipairs(learn_center(step, data, weights)) do
+      deviations[j] = variance > 0 and math.sqrt(variance) or 1
+    end
+    step.scale = sequence.numbers(deviations)
   end,
   apply = function(step, data)
     local scaled = { columns = data.columns, center = step.center, scale = step.scale }

@@ -1,5 +1,6 @@
 """scikit-learn's mixtures, k-means and metrics."""
 
+from classifiers import tune
 from driver import labels, matrix, need, np, serve, timed
 
 sklearn = need("sklearn")
@@ -85,4 +86,11 @@ def silhouette(job):
     return {"seconds": seconds, "value": value}
 
 
-serve(sklearn, iterate, fit, predict, variational, lloyd, agreement, silhouette)
+def classify(job):
+    x, classes, new = matrix(job.x), labels(job.classes), matrix(job.new)
+    seconds, tuned = timed(lambda: tune(x, classes, labels(job.samples)))
+    accuracies = [model.score(new, labels(job.truth)) for model in tuned.values()]
+    return {"seconds": seconds, "accuracy": np.mean(accuracies)}
+
+
+serve(sklearn, classify, iterate, fit, predict, variational, lloyd, agreement, silhouette)
