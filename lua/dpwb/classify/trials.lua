@@ -141,9 +141,14 @@ function trials.run(study, plans, ballot)
     bar:step()
     return found
   end
-  -- The items name all that the results depend on, so the script may change.
-  local results =
-    map(items, try, { checkpoint = study.options.checkpoint, trust_checkpoint = true })
+  -- The items name all that the results depend on, so the script may change. An error is raised
+  -- here, as the number of its item would mean nothing to the user.
+  local options = { checkpoint = study.options.checkpoint, trust_checkpoint = true }
+  options.on_error = "record"
+  local results = map(items, try, options)
+  for _, result in ipairs(results) do
+    if result.error then error(result.error, 0) end
+  end
   return collect(plans, results, "classes"), collect(plans, results, "guards")
 end
 
