@@ -9,7 +9,7 @@ local preprocess = {}
 function preprocess.rows(data, step) end
 
 ---A function of (value - center) / scale. The log of a number that is not positive is -inf.
----@param data dpwb.Data
+---@param data {columns: dpwb.Sequence[], center?: dpwb.Sequence, scale?: dpwb.Sequence}
 ---@param name "plain"|"log"|"asinh"
 ---@return dpwb.Sequence[] columns
 function preprocess.cells(data, name) end

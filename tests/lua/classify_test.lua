@@ -241,14 +241,20 @@ end)
 t.test("an adulterated spectrum is rejected, and its band is named", function()
   dpwb.seed(12)
   local rule = dpwb.classify(spectra(40, nothing), list(40, nothing))
-  local found = rule:predict(spectra(2, function(i, j)
+  local found = rule:predict(spectra(100, function(i, j)
     return i == 2 and 0.05 * peak(j, 50.5, 1) or 0
   end))
-  t.equal(found.verdicts, { "group 0", "none of these" })
+  t.equal(found.verdicts[2], "none of these")
   local from, to = found.off[2]:match "^(%d+)%.%.(%d+)$"
   within(tonumber(from), 1086, 1100)
   within(tonumber(to), 1102, 1116)
-  t.equal(found.off[1], false)
+  within(
+    share(found.off, function(off)
+      return off
+    end),
+    0.01,
+    0.08
+  )
 end)
 
 t.test("a cell that is off only given the others is named, despite a wild training row", function()

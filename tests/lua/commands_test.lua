@@ -354,10 +354,7 @@ end)
 t.test("predict --truth scores a batch, and a rejected row names its column", function()
   write("train.csv", "kind,x,y", "{class},{x},{y}")
   succeeds "cluster train.csv --known kind --save m.json"
-  t.file(
-    "new.csv",
-    "is,x,y\nodd,10,5\nodd,0,5\neven,0,5\neven,0,50\nfake,10,-40\nfake,0,5\n?,0,5\n"
-  )
+  t.file("new.csv", "is,x,y\nodd,10,5\nodd,0,5\neven,0,5\neven,0,12\nfake,10,-2\nfake,0,5\n?,0,5\n")
   t.contains(
     succeeds "predict m.json new.csv --truth is --output o.csv",
     "Rejected: 1 of 4 rows of the model's classes (25.0%)",

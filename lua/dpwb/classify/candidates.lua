@@ -40,7 +40,7 @@ local FACTORS = { 1, 2, 3, 5, 8, 12, 18, 27 }
 
 ---Every combination of the values that are listed for each key, added to the list.
 ---@param list dpwb.Candidate[]
----@param choices table<string, any[]> where false stands for nil
+---@param choices table<string, any[]?> where false stands for nil
 local function add_product(list, choices)
   local product = { {} }
   for _, key in ipairs { "is_self_trained", "parts", "own", "ridge", "df", "model", "factors" } do
@@ -77,7 +77,7 @@ end
 ---@param study dpwb.Study
 ---@param width integer
 ---@param ridges number[]
----@param choices table<string, any[]> beside `parts`, `own` and `ridge`
+---@param choices table<string, any[]?> beside `parts`, `own` and `ridge`
 ---@return dpwb.Candidate[]
 local function shrunk(study, width, ridges, choices)
   local list = {}

@@ -50,15 +50,14 @@ function Classification.new(state, data, posterior, classes, level)
   local rows = guards.measure(state.guard, guards.prepare(state.guard, data), classes)
   local self = { posterior = posterior, log_density = rows.log_density, level = level }
   self._state, self._data, self._rows = state, data, rows
-  self.labels = {}
+  self.labels = setmetatable({}, text.LIST)
   for i, g in ipairs(classes) do
     self.labels[i] = state.names[g]
   end
   self.typicality = guards.typicality(state.guard, rows)
-  self.verdicts, self.typicality = verdicts.of(self, level)
-  for _, key in ipairs { "labels", "verdicts", "typicality" } do
-    setmetatable(self[key], text.LIST)
-  end
+  local found, typicality = verdicts.of(self, level)
+  self.verdicts = setmetatable(found, text.LIST)
+  self.typicality = setmetatable(typicality, text.LIST)
   return setmetatable(self, Classification)
 end
 

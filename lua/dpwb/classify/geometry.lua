@@ -29,7 +29,7 @@ local function whole_rows(member, data)
   return { names = member.state.columns, columns = native.cells(rows, "plain"), rows = data.rows }
 end
 
----Each row's class mean, and its deviation from that. A row without a class is one of another.
+---Each row's class mean, and its deviation from that. Rows without a class count as one class.
 ---@param data dpwb.Data
 ---@param classes dpwb.Sequence codes
 ---@return dpwb.Data means
@@ -56,7 +56,7 @@ end
 ---@param data dpwb.Data
 ---@param classes dpwb.Sequence
 ---@param ridge number?
----@return dpwb.Step[]
+---@return dpwb.ChainStep[]
 local function discriminant_steps(data, classes, ridge)
   local means, deviations = split_by_class(data, classes)
   local steps = chain.fit(chain.parse { ("pca:%d,scale"):format(#data.names) }, deviations)
@@ -128,7 +128,8 @@ local function distances_within(guard, found)
   local p = #whole.columns
   for k, component in ipairs(parameters.unpack(guard.state.mixture)) do
     local axes, variances = leading_axes(component.covariance)
-    local scores = native.project({ columns = whole.columns, center = component.mean }, axes)
+    whole.center = component.mean
+    local scores = native.project(whole, axes)
     for i = 1, whole.rows do
       if found.components[i] == k and is_reduced then
         within[i] = found.distances[i] - whole.columns[p][i] ^ 2 / component.covariance[p][p]

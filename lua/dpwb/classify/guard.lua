@@ -13,11 +13,16 @@ local views = require "dpwb.classify.views"
 local guard = {}
 
 ---@class dpwb.Guard: dpwb.ClassMixture
----@field steps dpwb.Step[]
+---@field steps dpwb.ChainStep[]
 ---@field title string
 ---@field calibration dpwb.Calibration whose groups are the classes
 ---@field samples integer how many that rests on
 ---@field is_spectral boolean
+
+---@class dpwb.GuardDistances: dpwb.Distances
+---@field log_density dpwb.Sequence
+---@field components dpwb.Sequence codes of those that the distances are from
+---@field data dpwb.Data the rows in the guard's view
 
 ---What one candidate says of one fold.
 ---@class dpwb.GuardTrial
@@ -53,14 +58,16 @@ end
 ---@param fitted dpwb.ClassMixture
 ---@param data dpwb.Data of the view
 ---@param classes dpwb.Sequence codes
----@return {distances: dpwb.Sequence, dimensions: dpwb.Sequence, log_density: dpwb.Sequence}
+---@return dpwb.GuardDistances
 local function distances_of(fitted, data, classes)
   local rows = fitting.rows_for(fitted, data)
   rows.known = components_within(fitted, rows, classes)
   rows.known_classes = #fitted.class_of
   local wanted = { distances = true, dimensions = true, log_density = true }
   local found = prediction.assign(rows, fitted.state.mixture, wanted)
+  found.labels = classes
   found.components = rows.known
+  found.data = data
   return found
 end
 
@@ -191,13 +198,12 @@ end
 ---@param self dpwb.Guard
 ---@param prepared dpwb.Data
 ---@param classes dpwb.Sequence codes
----@return dpwb.Distances with `log_density`, each row's `components`, and the view's `data`
+---@return dpwb.GuardDistances
 function guard.measure(self, prepared, classes)
   local _, reduction = views.split(self.steps)
   local data = without_unmeasured(self, chain.apply(reduction, prepared), classes)
   local found = distances_of(self, data, classes)
   if reduction[1] then found.dimensions = preprocess.count_cells(prepared) end
-  found.labels, found.data = classes, data
   return found
 end
 

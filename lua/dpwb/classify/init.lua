@@ -109,8 +109,7 @@ local function elect(study, entries, ballot)
   if not entries[1] then
     fail "none of the models can be fitted in every fold; leave out `family` and `models`"
   end
-  local facts = { columns = { study.known, study.weights } }
-  local truth, weights = table.unpack(studies.take(facts, studies.held_out(study)).columns)
+  local rows = studies.held_out(study)
   local ends, logs = {}, {}
   for k, fold in ipairs(study.folds) do
     ends[k] = (ends[k - 1] or 0) + #fold.rows
@@ -118,6 +117,7 @@ local function elect(study, entries, ballot)
   for c, entry in ipairs(entries) do
     logs[c] = entry.trials
   end
+  local truth, weights = studies.pick(study.known, rows), studies.pick(study.weights, rows)
   return native.elect(ballot, truth, weights, ends, logs)
 end
 
@@ -197,12 +197,13 @@ local function learn(study)
   if can_compare then
     state.members, election = form_committee(study, entries, state.ballot, refit)
   elseif #study.classes > 1 then
-    local member = assert(refit { view = chosen.view, candidate = candidates.CAUTIOUS })
+    local member =
+      assert(refit { view = chosen.view, candidate = candidates.CAUTIOUS, trials = {} })
     member.power, member.share = 1, 1
     state.members = { member }
   end
   local rows = studies.held_out(study)
-  local classes = studies.take({ columns = { study.known } }, rows).columns[1]
+  local classes = studies.pick(study.known, rows)
   local typicality = guards.calibrate(state.guard, chosen.trials, classes)
   local validation = Validation.of_study(study, rows, typicality, election)
   validation.candidates = election and ranking(entries, election)

@@ -18,7 +18,7 @@ local verdicts = require "dpwb.mixture.verdicts"
 local views = require "dpwb.classify.views"
 
 ---@class dpwb.Member: dpwb.ClassMixture
----@field steps dpwb.Step[] which members on one view share
+---@field steps dpwb.ChainStep[] which members on one view share
 ---@field title string
 ---@field share number
 ---@field power number the inverse of its temperature
@@ -78,8 +78,8 @@ local function models_of(state)
   local roles, shares, temperatures, steps, titles = {}, {}, {}, {}, {}
   for k, member in ipairs(all) do
     roles[k] = member.share and "vote" or "guard"
-    shares[k] = member.share or 0 / 0
-    temperatures[k] = 1 / (member.power or 0 / 0)
+    shares[k] = member.share or (0 / 0)
+    temperatures[k] = 1 / (member.power or (0 / 0))
     steps[k] = chain.title((views.split(member.steps)))
     titles[k] = member.title
   end

@@ -111,7 +111,7 @@ end
 function off.explain(guard, categories, data, classes, rows)
   if not rows[1] then return {} end
   local prepared = guards.prepare(guard, studies.take(data, rows))
-  local own = studies.take({ columns = { classes } }, rows).columns[1]
+  local own = studies.pick(classes, rows)
   local names = sources(prepared.names, categories)
   local bands = make_bands(names, guard.is_spectral and SPECTRAL_BANDS or MOST_BANDS)
   local whole = guards.measure(guard, prepared, own).distances

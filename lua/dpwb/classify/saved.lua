@@ -28,7 +28,7 @@ local COUNT = schema.integer { least = 0 }
 
 ---@param member dpwb.Member|dpwb.Guard
 ---@param views table[] the saved chains, which may gain one
----@param place_of table<dpwb.Step[], integer>
+---@param place_of table<dpwb.ChainStep[], integer>
 ---@return table
 local function member_part(member, views, place_of)
   local steps = member.steps
@@ -99,7 +99,7 @@ end
 
 ---@param document table
 ---@param state dpwb.ClassifierState
----@return {steps: dpwb.Step[], names: string[]}[]
+---@return {steps: dpwb.ChainStep[], names: string[]}[]
 local function read_views(document, state)
   local blanks = {}
   for j in ipairs(state.columns) do
@@ -129,7 +129,7 @@ local function read_class_of(part, groups, classes)
 end
 
 ---@param part table
----@param views {steps: dpwb.Step[], names: string[]}[]
+---@param views {steps: dpwb.ChainStep[], names: string[]}[]
 ---@param classes integer
 ---@return table
 local function read_member(part, views, classes)

@@ -49,6 +49,14 @@ local FOLDS, FOLDS_OF_ONE_CLASS = 5, 10
 -- It holds whole pairs and triples. In a sorted file, longer runs would have to be extrapolated to.
 local LONGEST_RUN = 6
 
+---Some items of a native sequence.
+---@param values dpwb.Sequence
+---@param rows integer[]
+---@return dpwb.Sequence
+function study.pick(values, rows)
+  return rows_native.take(values, sequence.numbers(rows))
+end
+
 ---Some rows of the data.
 ---@param data dpwb.Data
 ---@param rows integer[]

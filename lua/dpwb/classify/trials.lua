@@ -63,8 +63,11 @@ end
 ---@param rows integer[]
 ---@return {data: dpwb.Data, classes: dpwb.Sequence, cells?: dpwb.Sequence}
 local function held_out_of(study, view, rows)
-  local facts = studies.take({ columns = { study.known, view.cells } }, rows).columns
-  return { data = studies.take(view.data, rows), classes = facts[1], cells = facts[2] }
+  return {
+    data = studies.take(view.data, rows),
+    classes = studies.pick(study.known, rows),
+    cells = view.cells and studies.pick(view.cells, rows),
+  }
 end
 
 ---@param study dpwb.Study

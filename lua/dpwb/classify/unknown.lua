@@ -45,7 +45,7 @@ function unknown.search(study)
   local fit = mixture.grid(searched_rows(study), settings):best()
   for g = given_count + 1, fit.groups do
     local name = fit.components[g].name
-    if fit.sizes[g] > 0 then position[name] = #lists.extend(study.classes, { name }) end
+    if assert(fit.sizes)[g] > 0 then position[name] = #lists.extend(study.classes, { name }) end
   end
   for i, label in ipairs(fit.labels) do
     known[i] = study.known[i] or (position[label] or 0) > given_count and position[label]

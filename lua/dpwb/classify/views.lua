@@ -7,7 +7,7 @@ local native = require "dpwb.native.preprocess"
 local views = {}
 
 ---@class dpwb.View
----@field steps dpwb.Step[] fitted
+---@field steps dpwb.ChainStep[] fitted
 ---@field data dpwb.Data all rows after them
 ---@field columns integer those of `data` that are not the residual
 ---@field width integer the number of columns before any reduction
@@ -100,7 +100,7 @@ end
 ---Applies the steps that learn nothing, which every fold can share.
 ---@param written string
 ---@param data dpwb.Data
----@return {done: dpwb.Step[], rest: dpwb.Step[], data: dpwb.Data}
+---@return {done: dpwb.ChainStep[], rest: dpwb.ChainStep[], data: dpwb.Data}
 function views.begin(written, data)
   local done, rest = {}, chain.parse { written }
   while rest[1] and not chain.learns(rest[1]) do
@@ -116,11 +116,11 @@ local function find_units(view, weights)
   view.center, view.scale = {}, {}
   for j, own in ipairs(column.moments(view.data, weights)) do
     local is_residual = j > view.columns
-    view.center[j] = own.count > 0 and not is_residual and own.mean or 0
+    view.center[j] = own.count > 0 and not is_residual and own.mean or 0.0
     if own.variance > 0 then total = total + own.variance end
   end
   for j in ipairs(view.center) do
-    view.scale[j] = total > 0 and math.sqrt(total / view.columns) or 1
+    view.scale[j] = total > 0 and math.sqrt(total / view.columns) or 1.0
   end
 end
 
@@ -146,9 +146,9 @@ function views.fit(begun, weights, keeps_width)
 end
 
 ---A view's steps, without its reduction; and that, as a chain of one step or none.
----@param steps dpwb.Step[]
----@return dpwb.Step[]
----@return dpwb.Step[]
+---@param steps dpwb.ChainStep[]
+---@return dpwb.ChainStep[]
+---@return dpwb.ChainStep[]
 function views.split(steps)
   local own = lists.copy(steps)
   local last = own[#own]

@@ -96,6 +96,7 @@ end
 local function scored_rows(prediction, level)
   local scored = prediction:frame()
   if scored._positions.verdict or not scored._positions.typicality then return scored end
+  ---@cast prediction dpwb.Prediction
   local found, typicality = verdicts.of(prediction, level, background.is_in(prediction._state))
   return scored:with("typicality", typicality):with("verdict", found)
 end

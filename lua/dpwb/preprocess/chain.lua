@@ -23,7 +23,7 @@ chain.option = {
 }
 
 ---@param written string as in "savgol:11:2:1"
----@return dpwb.Step
+---@return dpwb.ChainStep
 local function parse_step(written)
   local words = {}
   for word in (written .. ":"):gmatch "(.-):" do
@@ -52,7 +52,7 @@ end
 
 ---Steps that have yet to be fitted, from the value of the option.
 ---@param texts string[]? each of one step, or of several with commas between
----@return dpwb.Step[]
+---@return dpwb.ChainStep[]
 function chain.parse(texts)
   local steps = {}
   for written in table.concat(texts or {}, ","):gmatch "[^,%s]+" do
@@ -62,7 +62,7 @@ function chain.parse(texts)
 end
 
 ---As it would be written for the option.
----@param steps dpwb.Step[]
+---@param steps dpwb.ChainStep[]
 ---@return string
 function chain.title(steps)
   local words = {}
@@ -73,13 +73,13 @@ function chain.title(steps)
 end
 
 ---Whether a step depends on the rows that it is fitted to.
----@param step dpwb.Step
+---@param step dpwb.ChainStep
 ---@return boolean
 function chain.learns(step)
   return kinds[step.kind].learn ~= nil
 end
 
----@param steps dpwb.Step[] fitted
+---@param steps dpwb.ChainStep[] fitted
 ---@param data dpwb.Data with the columns that they were fitted to
 ---@return dpwb.Data
 function chain.apply(steps, data)
@@ -91,10 +91,10 @@ function chain.apply(steps, data)
 end
 
 ---Fits copies of the steps. A row of weight 0 goes through them, and teaches them nothing.
----@param steps dpwb.Step[]
+---@param steps dpwb.ChainStep[]
 ---@param data dpwb.Data
 ---@param weights? dpwb.Sequence native
----@return dpwb.Step[] fitted
+---@return dpwb.ChainStep[] fitted
 ---@return dpwb.Data result
 function chain.fit(steps, data, weights)
   local fitted = {}
@@ -107,7 +107,7 @@ function chain.fit(steps, data, weights)
 end
 
 ---The saved form. docs/saved-models.md describes it.
----@param steps dpwb.Step[] fitted
+---@param steps dpwb.ChainStep[] fitted
 ---@return table[]
 function chain.document(steps)
   local parts = {}
@@ -122,7 +122,7 @@ end
 
 ---@param part table
 ---@param columns integer
----@return dpwb.Step
+---@return dpwb.ChainStep
 local function read_step(part, columns)
   local step = parse_step(document.field(part, "step", schema.string))
   for _, key in ipairs(kinds[step.kind].learned or {}) do
@@ -141,7 +141,7 @@ end
 ---Fitted steps from their saved form, checked.
 ---@param parts any
 ---@param names string[] of the columns that go in
----@return dpwb.Step[] steps
+---@return dpwb.ChainStep[] steps
 ---@return string[] names of those that come out
 function chain.read(parts, names)
   local no_rows = { names = names, columns = {}, rows = 0 }

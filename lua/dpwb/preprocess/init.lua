@@ -10,7 +10,7 @@ local topics = require "dpwb.topics"
 ---@class dpwb.Preprocessing
 ---@field steps string
 ---@field columns string[]
----@field _chain dpwb.Step[]
+---@field _chain dpwb.ChainStep[]
 local Preprocessing = { __name = "dpwb.Preprocessing", __index = fields.index }
 
 topics.describe(Preprocessing, {

@@ -13,7 +13,7 @@ local principal = {}
 -- Where the axes leave nothing over, gaps are filled as if this share of the last axis were noise.
 local LEAST_NOISE = 1e-3
 
----@param step dpwb.Step with its `center`
+---@param step dpwb.ChainStep with its `center`
 ---@param data dpwb.Data
 ---@param weights dpwb.Sequence?
 function principal.learn(step, data, weights)
@@ -32,7 +32,7 @@ function principal.learn(step, data, weights)
 end
 
 ---The axes as a factor model with one component: probabilistic PCA.
----@param step dpwb.Step
+---@param step dpwb.ChainStep
 ---@return dpwb.NativeMixture
 local function as_mixture(step)
   local p = #step.center
@@ -73,7 +73,7 @@ local function blank_empty_rows(columns, counts)
 end
 
 ---A gap gets its expectation given the rest of its row.
----@param step dpwb.Step
+---@param step dpwb.ChainStep
 ---@param data dpwb.Data
 ---@return dpwb.Sequence[] columns
 ---@return string[] names

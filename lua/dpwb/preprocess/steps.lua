@@ -8,14 +8,14 @@ local sequence = require "dpwb.native.sequence"
 local text = require "dpwb.text"
 
 ---Its `step` as it was written, its `kind`, its arguments by name, and what it has learned.
----@alias dpwb.Step table<string, any>
+---@alias dpwb.ChainStep table<string, any>
 
 ---@class dpwb.StepKind
 ---@field arguments? dpwb.Option[] in the order in which they are written
----@field check? fun(step: dpwb.Step) of the arguments together
----@field learn? fun(step: dpwb.Step, data: dpwb.Data, weights: dpwb.Sequence?)
+---@field check? fun(step: dpwb.ChainStep) of the arguments together
+---@field learn? fun(step: dpwb.ChainStep, data: dpwb.Data, weights: dpwb.Sequence?)
 ---@field learned? string[] the keys of what it learns that hold a number for each column
----@field apply fun(step: dpwb.Step, data: dpwb.Data): dpwb.Sequence[], string[]? columns; new names
+---@field apply fun(step: dpwb.ChainStep, data: dpwb.Data): dpwb.Sequence[], string[]? columns; new names
 
 ---@type table<string, dpwb.StepKind>
 local steps = {}
@@ -26,7 +26,7 @@ local ORDER = schema.integer { least = 0, most = 6 }
 local COFACTOR_SHARE = 0.05
 
 ---Sets the step's `center` to the columns' means.
----@param step dpwb.Step
+---@param step dpwb.ChainStep
 ---@param data dpwb.Data
 ---@param weights dpwb.Sequence?
 ---@return number[] variances which, like the means, are 0 where they are unknown
@@ -43,7 +43,7 @@ local function learn_center(step, data, weights)
   return variances
 end
 
----@param step dpwb.Step
+---@param step dpwb.ChainStep
 ---@param data dpwb.Data
 ---@param needed integer
 local function check_width(step, data, needed)
