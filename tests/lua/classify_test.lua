@@ -83,6 +83,19 @@ t.test("it nears the Bayes rate, reports it, and its posteriors are the true one
   end
 end)
 
+t.test("a model that counts its evidence eight times is tempered to the true posterior", function()
+  dpwb.seed(28)
+  local x, classes = two_classes(600, 1, 2)
+  for _, row in ipairs(x) do
+    for j = 2, 8 do
+      row[j] = row[1] + 0.01 * normal()
+    end
+  end
+  local rule = dpwb.classify(x, classes, { models = "EEI" })
+  within(rule.models:row(1).temperature, 6, 11)
+  t.near(rule:predict({ 2, 2, 2, 2, 2, 2, 2, 2 }).posterior[1][2], 1 / (1 + math.exp(-2)), 0.05)
+end)
+
 t.test("on noise, the best of many candidates is not taken for skill", function()
   dpwb.seed(2)
   local reported, flattering, claims, runs = 0, 0, 0, 30
@@ -167,7 +180,7 @@ t.test("unlabelled rows help, and get labels", function()
   dpwb.seed(8)
   local gain = 0
   for _ = 1, 5 do
-    local x, classes = two_classes(400, 20, 4)
+    local x, classes = two_classes(400, 50, 4)
     local few = table.move(classes, 1, 16, 1, {})
     local alone = dpwb.classify(table.move(x, 1, 16, 1, {}), few)
     local helped = dpwb.classify(

@@ -80,7 +80,7 @@ end
 ---@param chosen integer[]
 ---@param bands dpwb.Band[]
 ---@param names string[]
----@param joins boolean whether bands that touch become one
+---@param joins boolean whether near bands become one, as a peak shows in a derivative by its flanks
 ---@return string
 local function in_words(chosen, bands, names, joins)
   local is_left, words = {}, {}
@@ -89,10 +89,10 @@ local function in_words(chosen, bands, names, joins)
   end
   for _, b in ipairs(chosen) do
     local low, high = b, b
-    while joins and is_left[low - 1] do
+    while joins and (is_left[low - 1] or is_left[low - 2]) do
       low = low - 1
     end
-    while joins and is_left[high + 1] do
+    while joins and (is_left[high + 1] or is_left[high + 2]) do
       high = high + 1
     end
     local first, last = names[bands[low].first], names[bands[high].last]
