@@ -125,7 +125,8 @@ static int vote(lua_State *L) {
   Ballot ballot = check_ballot(L);
   ballot.rows = luaL_checkinteger(L, 2);
   double *posterior = push_blank_posterior(L, &ballot);
-  for (size_t i = 0; i < (ballot.classes == 1 ? ballot.rows : 0); i++) posterior[i] = 1;
+  if (ballot.classes == 1)
+    for (size_t i = 0; i < ballot.rows; i++) posterior[i] = 1;
   for (lua_Integer m = 1; m <= luaL_len(L, 3); m++) {
     lua_geti(L, 3, m);
     int member = lua_gettop(L);

@@ -36,6 +36,8 @@ candidates.CAUTIOUS = { own = 0, ridge = 0.1, df = DF, parts = 1 }
 
 -- From each family, a model whose constraints the closed forms do not have.
 local BY_EM = { "mclust:VVI", "teigen:UCCU", "pgmm:UCU", "mmtfa:CUCC" }
+local EM_FACTORS = 2
+-- For the factor models that the options name.
 local FACTORS = { 1, 2, 3, 5, 8, 12, 18, 27 }
 
 ---Every combination of the values that are listed for each key, added to the list.
@@ -98,22 +100,35 @@ function candidates.are_narrowed(options)
   return (options.family or options.models or options.factors) ~= nil
 end
 
+---@param counts integer[] of factors
+---@param width integer
+---@return integer[] those that so many columns identify
+local function identified(counts, width)
+  local kept = {}
+  for _, count in ipairs(counts) do
+    if count <= models.most_factors(width) then table.insert(kept, count) end
+  end
+  return kept
+end
+
+---@param list dpwb.Candidate[]
+---@param chosen dpwb.Model[]
+---@param factors integer[] for those that have any
+local function add_models(list, chosen, factors)
+  for _, model in ipairs(chosen) do
+    local has_factors = model.structure == "factor"
+    add_product(list, { model = { model }, factors = has_factors and factors or nil })
+  end
+end
+
 ---@param study dpwb.Study
 ---@param width integer
 ---@return dpwb.Candidate[]
 local function named_models(study, width)
   local options, list = study.options, {}
-  local factors = options.factors or {}
-  for _, count in ipairs(not options.factors and FACTORS or {}) do
-    if count <= math.max(1, models.most_factors(width)) then table.insert(factors, count) end
-  end
+  local factors = options.factors or identified(FACTORS, width)
   local family = options.family or not options.models and { "pgmm" } or nil
-  for _, model in ipairs(models.resolve(options.models or { "all" }, family, width, "models")) do
-    add_product(
-      list,
-      { model = { model }, factors = model.structure == "factor" and factors or nil }
-    )
-  end
+  add_models(list, models.resolve(options.models or { "all" }, family, width, "models"), factors)
   return list
 end
 
@@ -130,12 +145,9 @@ function candidates.for_classes(study, width, is_first)
     df = { false, DF },
     is_self_trained = study.has_unlabelled and { true, false } or nil,
   })
-  local factors = math.min(2, models.most_factors(width))
-  for _, model in ipairs(has_em and models.resolve(BY_EM, nil, width, "models") or {}) do
-    local has_factors = model.structure == "factor"
-    if factors > 0 or not has_factors then
-      table.insert(list, { model = model, factors = has_factors and factors or nil })
-    end
+  if has_em then
+    local factors = math.min(EM_FACTORS, math.max(1, models.most_factors(width)))
+    add_models(list, models.resolve(BY_EM, nil, width, "models"), identified({ factors }, width))
   end
   return list
 end

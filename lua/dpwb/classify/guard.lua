@@ -41,7 +41,8 @@ local TRIMMED = 0.05
 ---@return dpwb.Sequence codes
 local function components_within(fitted, rows, classes)
   local class_of = fitted.class_of
-  if class_of[#class_of] == #class_of then return classes end
+  local has_one_each = class_of[#class_of] == #class_of
+  if has_one_each then return classes end
   local chosen = {}
   local found = prediction.assign(rows, fitted.state.mixture, { posterior = true })
   for i, posterior in ipairs(found.posterior) do

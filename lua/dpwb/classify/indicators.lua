@@ -19,12 +19,13 @@ local MOST_LEVELS = 100
 function indicators.find(frame, named)
   local is_all = named and named[1] == "all" and not frame._positions.all
   local is_named = {}
-  for _, name in ipairs(not is_all and named or {}) do
+  if is_all then named = frame._names end
+  for _, name in ipairs(named or {}) do
     is_named[frame:_position(name)] = true
   end
   local categories = {}
   for j, name in ipairs(frame._names) do
-    if is_all or is_named[j] or columns.is_text(frame._columns[j]) then
+    if is_named[j] or columns.is_text(frame._columns[j]) then
       local _, levels = input.labels(frame._columns[j])
       if #levels > MOST_LEVELS or #levels > #frame / 2 then
         local message = "column %q has %d different values, too many for categories; %s"

@@ -162,6 +162,17 @@ local function ranking(entries, election)
   return Frame.new(names, columns):sort "loss"
 end
 
+---@param class integer
+---@param classes integer
+---@return number[]
+local function certainty(class, classes)
+  local posterior = {}
+  for g = 1, classes do
+    posterior[g] = g == class and 1.0 or 0.0
+  end
+  return posterior
+end
+
 ---@param study dpwb.Study
 ---@param classifier dpwb.Classifier
 local function label_rows(study, classifier)
@@ -170,42 +181,62 @@ local function label_rows(study, classifier)
     if not g then table.insert(unlabelled, i) end
   end
   local posterior, found = Classifier.vote(classifier._state, studies.take(study.data, unlabelled))
-  local labels, rows, certain = {}, {}, 0
+  local labels, rows = {}, {}
   for i, g in ipairs(study.given) do
-    if g then certain = certain + 1 end
-    labels[i] = study.classes[g or found[i - certain]]
-    rows[i] = not g and posterior[i - certain] or {}
-    for h = 1, g and #study.classes or 0 do
-      rows[i][h] = h == g and 1.0 or 0.0
-    end
+    labels[i] = g and study.classes[g]
+    rows[i] = g and certainty(g, #study.classes)
+  end
+  for k, i in ipairs(unlabelled) do
+    labels[i] = study.classes[found[k]]
+    rows[i] = posterior[k]
   end
   classifier.labels = setmetatable(labels, text.LIST)
   classifier.posterior = setmetatable(rows, text.LIST)
 end
 
 ---@param study dpwb.Study
+---@param chosen dpwb.Entry
+---@param refit function
+---@return dpwb.Guard
+---@return dpwb.Sequence typicality of the held-out rows
+local function form_guard(study, chosen, refit)
+  local guard = assert(refit(chosen, true))
+  guard.samples = study.sample_count
+  guard.is_spectral = views.are_spectra(study.data)
+  local classes = studies.pick(study.known, studies.held_out(study))
+  return guard, guards.calibrate(guard, chosen.trials, classes)
+end
+
+---Without two classes to validate, one cautious model on the guard's view has the whole vote.
+---@param study dpwb.Study
+---@param view dpwb.ViewPlan
+---@param refit function
+---@return dpwb.Member[]
+local function unelected_members(study, view, refit)
+  if #study.classes == 1 then return {} end
+  local member = assert(refit { view = view, candidate = candidates.CAUTIOUS })
+  member.power, member.share = 1.0, 1.0
+  return { member }
+end
+
+---@param study dpwb.Study
 ---@return dpwb.Classifier
 local function learn(study)
   local state = { columns = study.columns, reading = study.reading, categories = study.categories }
-  state.names, state.ballot, state.members = study.classes, ballot_of(study), {}
-  local can_compare, refit = can_compare_classes(study), refitter(study)
+  state.names = study.classes
+  state.ballot = ballot_of(study)
+  local can_compare = can_compare_classes(study)
   local entries, for_guard = trials.run(study, trials.plan(study, can_compare), state.ballot)
-  local chosen, election = guards.choose(for_guard), nil
-  state.guard = assert(refit(chosen, true))
-  state.guard.samples = study.sample_count
-  state.guard.is_spectral = views.are_spectra(study.data)
+  local chosen = guards.choose(for_guard)
+  local refit = refitter(study)
+  local typicality, election
+  state.guard, typicality = form_guard(study, chosen, refit)
   if can_compare then
     state.members, election = form_committee(study, entries, state.ballot, refit)
-  elseif #study.classes > 1 then
-    local member =
-      assert(refit { view = chosen.view, candidate = candidates.CAUTIOUS, trials = {} })
-    member.power, member.share = 1, 1
-    state.members = { member }
+  else
+    state.members = unelected_members(study, chosen.view, refit)
   end
-  local rows = studies.held_out(study)
-  local classes = studies.pick(study.known, rows)
-  local typicality = guards.calibrate(state.guard, chosen.trials, classes)
-  local validation = Validation.of_study(study, rows, typicality, election)
+  local validation = Validation.of_study(study, studies.held_out(study), typicality, election)
   validation.candidates = election and ranking(entries, election)
   return Classifier.new(state, validation)
 end

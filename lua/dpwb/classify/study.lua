@@ -174,6 +174,26 @@ local function run_of(place, rows, folds)
   return place * math.min(folds, rows) // rows
 end
 
+---Deals out the samples of one class, after so many of other classes. It returns how many it took.
+---@param self dpwb.Study
+---@param samples integer[]
+---@param dealt integer
+---@param fold_of table<integer, integer> which gains those that have no fold yet
+---@return integer
+local function deal_class(self, samples, dealt, fold_of)
+  local folds = self.options.folds or #self.classes == 1 and FOLDS_OF_ONE_CLASS or FOLDS
+  local stride = math.max(1, math.min(self.data.rows // MOST_VALIDATED, #samples // folds))
+  local kept = (#samples - 1) // stride + 1
+  for k, sample in ipairs(samples) do
+    local place = (k - 1) // stride
+    if not self.sample_names then place = run_of(place, kept, folds) end
+    local fold = (k - 1) % stride == 0 and (dealt + place) % folds + 1 or 0
+    if not fold_of[sample] and fold > 0 then self.sample_count = self.sample_count + 1 end
+    fold_of[sample] = fold_of[sample] or fold
+  end
+  return kept
+end
+
 ---Deals each class's samples out to the folds. Rows that name no sample may still be replicates of
 ---their neighbours, so they go in runs. Fold 0 takes no part in the validation.
 ---docs/methods.md: Classification.
@@ -181,20 +201,14 @@ end
 ---@param by_class integer[][]
 ---@return table<integer, integer> the fold of each sample
 local function deal_samples(self, by_class)
-  local count = self.options.folds or #self.classes == 1 and FOLDS_OF_ONE_CLASS or FOLDS
   local fold_of, dealt = {}, 0
   for g, samples in ipairs(by_class) do
-    local stride = math.max(1, math.min(self.data.rows // MOST_VALIDATED, #samples // count))
-    local kept = (#samples - 1) // stride + 1
-    for k, sample in ipairs(#samples > 1 and samples or {}) do
-      local place = (k - 1) // stride
-      if not self.sample_names then place = run_of(place, kept, count) end
-      local fold = (k - 1) % stride == 0 and (dealt + place) % count + 1 or 0
-      if not fold_of[sample] and fold > 0 then self.sample_count = self.sample_count + 1 end
-      fold_of[sample] = fold_of[sample] or fold
-      if fold_of[sample] > 0 then self.samples[g] = self.samples[g] + 1 end
+    if #samples > 1 then
+      dealt = dealt + deal_class(self, samples, dealt, fold_of)
+      for _, sample in ipairs(samples) do
+        if fold_of[sample] > 0 then self.samples[g] = self.samples[g] + 1 end
+      end
     end
-    dealt = dealt + kept
   end
   return fold_of
 end
@@ -215,6 +229,19 @@ local function make_fold(self, fold_of, fold)
   return { rows = rows, weights = sequence.numbers(weights) }
 end
 
+---Lists a column under each class that has no cell in it.
+---@param self dpwb.Study
+---@param j integer
+local function note_unmeasured(self, j)
+  local is_measured = {}
+  for i, value in ipairs(self.data.columns[j]) do
+    if value == value and self.weights[i] > 0 then is_measured[self.known[i]] = true end
+  end
+  for g, names in ipairs(self.unmeasured) do
+    if not is_measured[g] then table.insert(names, self.data.names[j]) end
+  end
+end
+
 ---@param self dpwb.Study
 local function find_unmeasured(self)
   self.unmeasured = {}
@@ -222,14 +249,7 @@ local function find_unmeasured(self)
     self.unmeasured[g] = {}
   end
   for j, values in ipairs(self.data.columns) do
-    local has_gaps = column.missing(values) > 0
-    local is_measured = {}
-    for i, value in ipairs(has_gaps and values or {}) do
-      if value == value and self.weights[i] > 0 then is_measured[self.known[i]] = true end
-    end
-    for g, names in ipairs(has_gaps and self.unmeasured or {}) do
-      if not is_measured[g] then table.insert(names, self.data.names[j]) end
-    end
+    if column.missing(values) > 0 then note_unmeasured(self, j) end
   end
 end
 

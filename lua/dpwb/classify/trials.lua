@@ -44,8 +44,9 @@ end
 function trials.plan(study, can_compare)
   local for_classes, for_guard = views.propose(study.data, study.options.preprocess)
   local keeps_width = candidates.are_narrowed(study.options)
+  if not can_compare then for_classes = {} end
   local plans, shared = {}, {}
-  for k, written in ipairs(can_compare and for_classes or {}) do
+  for k, written in ipairs(for_classes) do
     plans[k] = { written = written, keeps_width = keeps_width, guards = {} }
     plans[k].classes = candidates.for_classes(study, width_of(study, written), k == 1)
     shared[written] = not keeps_width and plans[k]

@@ -2,7 +2,6 @@
 local Frame = require "dpwb.data.frame"
 local chain = require "dpwb.preprocess.chain"
 local column = require "dpwb.native.column"
-local lists = require "dpwb.lists"
 local mixture = require "dpwb.mixture"
 local studies = require "dpwb.classify.study"
 local views = require "dpwb.classify.views"
@@ -43,9 +42,13 @@ function unknown.search(study)
   local settings = { known = known, groups = options.groups, seed = options.seed }
   settings.row_weights = study.weights
   local fit = mixture.grid(searched_rows(study), settings):best()
+  local sizes = fit.sizes --[[@as number[] ]]
   for g = given_count + 1, fit.groups do
     local name = fit.components[g].name
-    if assert(fit.sizes)[g] > 0 then position[name] = #lists.extend(study.classes, { name }) end
+    if sizes[g] > 0 then
+      table.insert(study.classes, name)
+      position[name] = #study.classes
+    end
   end
   for i, label in ipairs(fit.labels) do
     known[i] = study.known[i] or (position[label] or 0) > given_count and position[label]

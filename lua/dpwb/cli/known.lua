@@ -76,7 +76,8 @@ local function typicality_of(classifier, x, given)
   for i, class in ipairs(given) do
     if not class then table.insert(unlabelled, i) end
   end
-  for k, value in ipairs(unlabelled[1] and classifier:predict(x:take(unlabelled)).typicality or {}) do
+  if not unlabelled[1] then return values end
+  for k, value in ipairs(classifier:predict(x:take(unlabelled)).typicality) do
     values[unlabelled[k]] = value
   end
   return values
