@@ -44,7 +44,7 @@ function unknown.search(study)
   local fit = mixture.grid(searched_rows(study), settings):best()
   local sizes = fit.sizes --[[@as number[] ]]
   for g = given_count + 1, fit.groups do
-    local name = fit.components[g].name
+    local name = fit.components[g].name --[[@as dpwb.Label]]
     if sizes[g] > 0 then
       table.insert(study.classes, name)
       position[name] = #study.classes
