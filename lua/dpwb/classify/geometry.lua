@@ -1,6 +1,7 @@
 -- Where rows lie, for a classifier's plots.
 local chain = require "dpwb.preprocess.chain"
 local column = require "dpwb.native.column"
+local discriminant_steps = require "dpwb.preprocess.discriminant"
 local fail = require "dpwb.fail"
 local fitting = require "dpwb.classify.fitting"
 local guards = require "dpwb.classify.guard"
@@ -9,13 +10,10 @@ local lists = require "dpwb.lists"
 local native = require "dpwb.native.preprocess"
 local parameters = require "dpwb.mixture.parameters"
 local prediction = require "dpwb.native.prediction"
-local sequence = require "dpwb.native.sequence"
 local views = require "dpwb.classify.views"
 
 local geometry = {}
 
--- Of the largest variance within the classes, for a model that has no ridge.
-local LEAST_RIDGE = 1e-6
 -- A limit is sought among the distances from 2^-100 to 2^100.
 local WIDEST_LOG2, BISECTIONS = 100, 30
 
@@ -27,45 +25,6 @@ local function whole_rows(member, data)
   local rows = fitting.rows_for(member, data)
   rows.columns = prediction.assign(rows, member.state.mixture, { imputed = true }).imputed
   return { names = member.state.columns, columns = native.cells(rows, "plain"), rows = data.rows }
-end
-
----Each row's class mean, and its deviation from that. Rows without a class count as one class.
----@param data dpwb.Data
----@param classes dpwb.Sequence codes
----@return dpwb.Data means
----@return dpwb.Data deviations
-local function split_by_class(data, classes)
-  local means = { names = data.names, columns = {}, rows = data.rows }
-  local deviations = { names = data.names, columns = {}, rows = data.rows }
-  for j, values in ipairs(data.columns) do
-    local sums, counts, own, rest = {}, {}, {}, {}
-    for i, value in ipairs(values) do
-      sums[classes[i]] = (sums[classes[i]] or 0) + value
-      counts[classes[i]] = (counts[classes[i]] or 0) + 1
-    end
-    for i, value in ipairs(values) do
-      own[i] = sums[classes[i]] / counts[classes[i]]
-      rest[i] = value - own[i]
-    end
-    means.columns[j], deviations.columns[j] = sequence.numbers(own), sequence.numbers(rest)
-  end
-  return means, deviations
-end
-
----Steps to Fisher's directions: those of the class means, once the classes' spread is round.
----@param data dpwb.Data
----@param classes dpwb.Sequence
----@param ridge number?
----@return dpwb.ChainStep[]
-local function discriminant_steps(data, classes, ridge)
-  local means, deviations = split_by_class(data, classes)
-  local steps = chain.fit(chain.parse { ("pca:%d,scale"):format(#data.names) }, deviations)
-  local variances, scales = steps[1].variances, {}
-  for k, variance in ipairs(variances) do
-    scales[k] = math.sqrt(variance + (ridge or LEAST_RIDGE * variances[1]))
-  end
-  steps[2].scale = sequence.numbers(scales)
-  return lists.extend(steps, (chain.fit(chain.parse { "pca:2" }, chain.apply(steps, means))))
 end
 
 ---Finds two directions in some rows, as the leading mixture sees them. Two classes have but one
@@ -89,7 +48,7 @@ function geometry.directions(state, data, classes)
   if #principal[1].variances < 2 then fail "the rows vary in one direction only" end
   local codes, levels = input.labels(classes or {})
   if classes and #levels < 2 then fail "discriminant directions need two classes" end
-  local discriminant = classes and discriminant_steps(whole, codes, member.ridge)
+  local discriminant = classes and discriminant_steps(whole, codes, member.ridge, 2)
   local count = discriminant and #discriminant[#discriminant].variances or 0
   local names = table.move({ "discriminant 1", "discriminant 2" }, 1, count, 1, {})
   local function scores(rows)

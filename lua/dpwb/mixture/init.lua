@@ -13,6 +13,7 @@ local topics = require "dpwb.topics"
 local training = require "dpwb.mixture.training"
 
 require "dpwb.mixture.methods"
+require "dpwb.mixture.projection"
 require "dpwb.mixture.saved"
 require "dpwb.mixture.stored"
 

@@ -57,10 +57,21 @@ end
 ---@param x any
 ---@param given? dpwb.Frame the covariates
 ---@return dpwb.Data
-local function rows_for(state, x, given)
+function Fit.rows_for(state, x, given)
   local data = cells_for(state, x) --[[@as dpwb.Training]]
   data.covariates = covariates.of_rows(state, data.rows, given, x)
   return data
+end
+
+---@param state dpwb.FitState
+---@param data dpwb.Data as Fit.rows_for gives it
+---@return dpwb.Prediction
+function Fit.predict_rows(state, data)
+  local wanted = { labels = true, posterior = true, log_density = true }
+  wanted.names, wanted.nearest = background.labels(state), background.is_in(state)
+  wanted.distances, wanted.dimensions = true, true
+  wanted.unmeasured = unmeasured.of(state)
+  return Prediction.new(state, native.assign(data, state.mixture, wanted))
 end
 
 local PREDICT_OPTIONS = schema.new {
@@ -72,12 +83,8 @@ local PREDICT_OPTIONS = schema.new {
 ---@return dpwb.Prediction
 function Fit:predict(x, options)
   local state = self._state
-  local data = rows_for(state, x, PREDICT_OPTIONS:check(options).covariates)
-  local wanted = { labels = true, posterior = true, log_density = true }
-  wanted.names, wanted.nearest = background.labels(state), background.is_in(state)
-  wanted.distances, wanted.dimensions = true, true
-  wanted.unmeasured = unmeasured.of(state)
-  return Prediction.new(state, native.assign(data, state.mixture, wanted))
+  local data = Fit.rows_for(state, x, PREDICT_OPTIONS:check(options).covariates)
+  return Fit.predict_rows(state, data)
 end
 
 topics.describe_method(Fit, {
@@ -106,7 +113,7 @@ end
 ---@return dpwb.Frame
 function Fit:impute(x)
   local state = self._state
-  local data = rows_for(state, x)
+  local data = Fit.rows_for(state, x)
   local wanted = { imputed = true, labels = true, unmeasured = unmeasured.of(state) }
   local imputed = native.assign(data, state.mixture, wanted).imputed
   if not Frame.is(x) then return decoded_frame(state, imputed) end
@@ -141,7 +148,7 @@ function Fit:scores(x)
   for k = 1, state.cell.factors do
     names[k] = "factor" .. k
   end
-  local scores = native.assign(rows_for(state, x), state.mixture, { scores = true }).scores
+  local scores = native.assign(Fit.rows_for(state, x), state.mixture, { scores = true }).scores
   return Frame.new(names, column.of_matrix(scores))
 end
 

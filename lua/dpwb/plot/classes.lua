@@ -34,7 +34,7 @@ local COLOR =
 ---@return dpwb.plot.Figure
 local function cloud_figure(x, y, own, axes, options)
   cloud.add(axes, { x = x, y = y, groups = own }, 1, options)
-  local notes = cloud.notes({ x, y }, 1)
+  local notes = cloud.notes({ x, y }, 1, own)
   return { panels = { axes }, notes = notes, legend = own.legend, legend_title = own.title }
 end
 

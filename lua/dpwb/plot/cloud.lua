@@ -3,6 +3,7 @@ local groups = require "dpwb.plot.groups"
 local lists = require "dpwb.lists"
 local native = require "dpwb.native.plot"
 local palette = require "dpwb.plot.palette"
+local shading = require "dpwb.plot.shading"
 local text = require "dpwb.text"
 
 local cloud = {}
@@ -79,6 +80,7 @@ function cloud.add(panel, points, side, options)
   )
   local size = mark_size(rows, side)
   panel.layers = groups.layers(own, visible, points.x, points.y, { kind = "points", size = size })
+  if is_crowded and cloud.is_shaded(own) then shading(panel, points, side, options) end
   panel.tags = side == 1 and tags(panel.layers, own) or nil
 end
 
@@ -89,11 +91,19 @@ function cloud.is_crowded(rows, side)
   return rows * side > MOST_POINTS
 end
 
+---Colours that stand for amounts, or that the user chose, must stay as they are.
+---@param own dpwb.plot.Groups?
+---@return boolean
+function cloud.is_shaded(own)
+  return own ~= nil and not (own.has_own_colors or own.are_amounts)
+end
+
 ---What a reader should know of the rows that are not drawn.
 ---@param columns dpwb.Sequence[]
 ---@param side integer
+---@param own? dpwb.plot.Groups
 ---@return string[]
-function cloud.notes(columns, side)
+function cloud.notes(columns, side, own)
   local notes = {}
   local rows = #columns[1]
   local incomplete = native.count_incomplete(table.unpack(columns))
@@ -107,6 +117,7 @@ function cloud.notes(columns, side)
       notes,
       ("%s; those that others hide are not drawn."):format(text.count(rows, "row"))
     )
+    if cloud.is_shaded(own) then table.insert(notes, "Darker is denser.") end
   end
   return notes
 end

@@ -22,6 +22,7 @@ local groups = {}
 ---@field legend dpwb.plot.Entry[]
 ---@field title? string
 ---@field has_own_colors? boolean
+---@field are_amounts? boolean
 
 local MOST_NUMBERS = 12 -- that are always taken for the names of groups
 local MOST_EMPTY_CLUSTERS = 2 -- with more gaps, numbers are taken for names
@@ -153,6 +154,7 @@ function groups.new(labels, rows, title)
       self.styles[code] = self.order[1]
     end
   elseif are_amounts(self.levels) then
+    self.are_amounts = true
     style_intervals(self)
   elseif self.levels[1] then
     style_levels(self)

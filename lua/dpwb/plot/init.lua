@@ -1,8 +1,11 @@
 -- dpwb.plot. Each function makes a figure, which gnuplot draws when it is saved or printed.
 local classes = require "dpwb.plot.classes"
 local fits = require "dpwb.plot.fits"
+local heatmap = require "dpwb.plot.heatmap"
+local histogram = require "dpwb.plot.histogram"
 local lines = require "dpwb.plot.lines"
 local matrices = require "dpwb.plot.matrices"
+local probabilities = require "dpwb.plot.probabilities"
 local scatter = require "dpwb.plot.scatter"
 local sequences = require "dpwb.plot.sequences"
 local spectra = require "dpwb.plot.spectra"
@@ -11,6 +14,9 @@ local topics = require "dpwb.topics"
 local plot = {
   criteria = fits.criteria,
   profiles = fits.profiles,
+  probabilities = probabilities,
+  heatmap = heatmap,
+  histogram = histogram,
   scatter = scatter.scatter,
   pairs = scatter.pairs,
   loadings = matrices.loadings,

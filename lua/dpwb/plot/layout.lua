@@ -8,11 +8,12 @@ local fitted, folded, widest = lettering.fitted, lettering.folded, lettering.wid
 
 ---What is drawn, in the units of its panel's axes.
 ---@class dpwb.plot.Layer
----@field kind "points"|"line"|"bars"|"image"
+---@field kind "points"|"line"|"bars"|"strips"|"image"
 ---@field x number[] of an image: none, as its cells fill the panel
 ---@field y number[] a NaN breaks a line
 ---@field style dpwb.plot.Style
 ---@field size? number of marks or of a line, against the usual; of bars, a fraction of the axis
+---@field from? number[] of strips, which are level bars: where each starts
 ---@field colors? string[] of each mark or bar
 ---@field cells? number[][] of an image: rows from the bottom, as values of the figure's scale
 
@@ -266,7 +267,11 @@ end
 function Sheet:label_x_axis(panel, box, labels_at, is_slanted)
   local line = self.medium.line
   local width = box.right - box.left
-  for _, tick in ipairs(self.page.x_ticks[panel.column or 1]) do
+  local ticks = self.page.x_ticks[panel.column or 1]
+  if self.columns > 1 and not is_slanted then
+    ticks = lettering.within_panel(self.medium, ticks, width, panel.x.names ~= nil)
+  end
+  for _, tick in ipairs(ticks) do
     local x = box.left + tick.at * width
     local slanted = { x = x, y = box.bottom + line * 0.6, align = "right", turn = 45 }
     local level = { x = x, y = box.bottom + line * 0.85, align = "center" }

@@ -6,7 +6,9 @@ local lettering = {}
 -- More ticks than these only clutter. Those that count items are short, and may stand closer.
 local MOST_X_TICKS, MOST_COUNTING_TICKS, MOST_Y_TICKS = 10, 20, 9
 local SPACES_PER_TICK, SPACES_PER_COUNTING_TICK = 4.5, 1.5
-local LINES_PER_TICK, LINES_PER_NAME, LINES_PER_SLANTED_NAME = 1.8, 1.5, 1.25
+local LINES_PER_TICK, LINES_PER_NAME, LINES_PER_SLANTED_NAME = 1.8, 1.5, 1.1
+local FEWEST_CROWDED_NAMES, MOST_NAMES = 18, 100
+local PIXELS_PER_NAME, PIXELS_BESIDE_NAMES = 20, 300
 
 ---A user's text on one line.
 ---@param value string
@@ -90,12 +92,39 @@ function lettering.horizontal_ticks(medium, axis, length)
   while true do
     local ticks = ticks_of(medium, axis, most)
     local distance = ticks[2] and (ticks[2].at - ticks[1].at) * length or length
-    if most < 3 or lettering.widest(medium, ticks) + space <= distance then return ticks, false end
+    local fits = most < 3 or lettering.widest(medium, ticks) + space <= distance
     if axis.names and not medium.is_terminal then
-      return ticks_of(medium, axis, length / medium.line / LINES_PER_SLANTED_NAME), true
+      local slanted = ticks_of(medium, axis, length / medium.line / LINES_PER_SLANTED_NAME)
+      if not fits or #slanted > #ticks then return slanted, true end
     end
+    if fits then return ticks, false end
     most = most - 1
   end
+end
+
+---Labels that stay clear of those of the next panel. One that sticks out is left off, or moved in
+---if the scale needs it.
+---@param medium dpwb.plot.Medium
+---@param ticks dpwb.plot.Tick[]
+---@param length number
+---@param keeps_all boolean
+---@return dpwb.plot.Tick[]
+function lettering.within_panel(medium, ticks, length, keeps_all)
+  local inside, moved = {}, {}
+  for i, tick in ipairs(ticks) do
+    local reach = math.min(medium.measure(tick.label .. " ") / 2 / length, 0.5)
+    moved[i] = { at = math.max(math.min(tick.at, 1 - reach), reach), label = tick.label }
+    if moved[i].at == tick.at then table.insert(inside, tick) end
+  end
+  return (keeps_all or #inside < 2) and moved or inside
+end
+
+---The width of a page on which each of so many slanted names has room.
+---@param count integer
+---@return integer? nil if the usual one will do, or no page would
+function lettering.width_for_names(count)
+  if count < FEWEST_CROWDED_NAMES or count > MOST_NAMES then return nil end
+  return PIXELS_BESIDE_NAMES + PIXELS_PER_NAME * count
 end
 
 ---@param medium dpwb.plot.Medium

@@ -80,6 +80,12 @@ local function draw(figure, format)
   return medium.finish(gnuplot.run(script(figure, medium)))
 end
 
+---@param format "svg"|"png"
+---@return string
+function Plot:_picture(format)
+  return draw(self._figure, format)
+end
+
 ---@param path string
 function Plot:save(path)
   local ending = schema.check("the path", files.path, path):match "%.(%a+)$" or ""

@@ -55,6 +55,19 @@ function palette.step(index, count)
   return { color = color, mark = MARKS[1], dash = 1, symbol = tostring(index) }
 end
 
+---A colour mixed with white, or with black if the amount is negative.
+---@param color string
+---@param amount number from -1 to 1
+---@return string
+function palette.tint(color, amount)
+  local target = amount > 0 and 255 or 0
+  local tinted = color:gsub("%x%x", function(digits)
+    local own = tonumber(digits, 16)
+    return ("%02x"):format(math.floor(own + (target - own) * math.abs(amount) + 0.5))
+  end)
+  return tinted
+end
+
 ---@param value any
 ---@return boolean
 function palette.is_color(value)

@@ -95,6 +95,16 @@ function KINDS.bars(canvas, layer)
   end
 end
 
+function KINDS.strips(canvas, layer)
+  for i, from in ipairs(layer.from) do
+    local u, v, color = point(canvas, layer, i)
+    local first = math.floor(canvas.panel.x:fraction(from) * canvas.columns + 0.5) + 1
+    for column = first, u * canvas.columns + 0.5 do
+      put(canvas, column / canvas.columns, v, layer.style.symbol, color)
+    end
+  end
+end
+
 ---@param scale dpwb.plot.Axis
 ---@return string
 local function shades_of(scale)

@@ -2,6 +2,7 @@
 local Axis = require "dpwb.plot.axis"
 local Plot = require "dpwb.plot.object"
 local cloud = require "dpwb.plot.cloud"
+local contours = require "dpwb.plot.contours"
 local ellipse = require "dpwb.plot.ellipse"
 local fail = require "dpwb.fail"
 local groups = require "dpwb.plot.groups"
@@ -31,6 +32,7 @@ local MOST_OVERHANG = 0.2 -- how far past the rows an axis follows an ellipse
 ---@field transform? dpwb.Curve[]
 ---@field positions table<string, integer> of the fit's columns
 ---@field is_colored_by_fit boolean
+---@field is_jittered? boolean
 ---@field options table
 
 ---The fit's own labels will do for a frame without its columns, such as one of factor scores.
@@ -54,6 +56,7 @@ end
 local function new_scene(data, options)
   local frame = values.frame(data)
   local fit = options.fit
+  if options.contours then contours.check(fit) end
   local scene = { frame = frame, components = {}, others = {}, positions = {}, options = options }
   local clustering = fit and results.clustering(fit)
   if clustering then
@@ -186,6 +189,12 @@ local function axis_for(scene, name)
     return axis, values.slotted(scene.frame, categories)
   end
   local numbers = values.column(scene.frame, name)
+  local is_whole = Axis.around(name, { numbers }).is_whole
+  local jittered = scene.options.jitter and values.jittered(scene.frame, name)
+  if jittered then
+    numbers = jittered
+    scene.is_jittered = true
+  end
   local rows = Axis.around(name, { numbers })
   local reach = MOST_OVERHANG * rows.high - MOST_OVERHANG * rows.low
   local spans = { numbers }
@@ -194,7 +203,7 @@ local function axis_for(scene, name)
   end
   local axis = Axis.around(name, spans)
   axis.low, axis.high = math.max(axis.low, rows.low - reach), math.min(axis.high, rows.high + reach)
-  axis.is_whole = rows.is_whole
+  axis.is_whole = is_whole
   return axis, numbers
 end
 
@@ -203,13 +212,16 @@ end
 ---@return string[]
 local function component_notes(scene, is_drawn)
   local notes, percent = {}, text.number(100 * scene.options.level)
-  if is_drawn.line then
+  if is_drawn.line and scene.options.contours then
+    table.insert(notes, contours.NOTE)
+  elseif is_drawn.line then
     table.insert(notes, ("Ellipses hold %s%% of each component."):format(percent))
   end
   if is_drawn.points then table.insert(notes, "Stars mark the centres.") end
-  if notes[1] and #scene.components > MOST_ELLIPSES then
+  if notes[1] and #scene.components > MOST_ELLIPSES and not scene.options.contours then
     table.insert(notes, ("Only the first %d have one."):format(MOST_ELLIPSES))
   end
+  if scene.is_jittered then table.insert(notes, "Rows are jittered around their ratings.") end
   return notes
 end
 
@@ -230,7 +242,8 @@ local function triangle(scene, names)
         { x = axes[column]:copy(), y = axes[row + 1]:copy(), row = row, column = column }
       local points = { x = numbers[column], y = numbers[row + 1], groups = scene.groups }
       cloud.add(panel, points, side, scene.options)
-      for _, layer in ipairs(component_layers(scene, names[column], names[row + 1])) do
+      local overlay = scene.options.contours and contours.layers(scene.options.fit, panel)
+      for _, layer in ipairs(overlay or component_layers(scene, names[column], names[row + 1])) do
         if #scene.frame * side > MOST_UNDER_COLOR and layer.kind == "line" then
           layer.style.color = palette.INK.color
         end
@@ -240,7 +253,7 @@ local function triangle(scene, names)
       table.insert(panels, panel)
     end
   end
-  local notes = lists.extend(component_notes(scene, is_drawn), cloud.notes(numbers, side))
+  local notes = lists.extend(component_notes(scene, is_drawn), cloud.notes(numbers, side, scene.groups))
   local legend, title = scene.groups.legend, scene.groups.title
   return {
     panels = panels,
@@ -266,12 +279,27 @@ local LEVEL = {
   default = 0.9,
 }
 
+local CONTOURS = {
+  "contours",
+  schema.boolean,
+  "Whether to draw contours of the whole fit's density, in place of ellipses.",
+  default = false,
+}
+local JITTER = {
+  "jitter",
+  schema.boolean,
+  "Whether to scatter the rows of a rating scale around their values.",
+  default = true,
+}
+
 local SCATTER_OPTIONS = Plot.options {
   { "x", values.COLUMN, "The horizontal column." },
   { "y", values.COLUMN, "The vertical column." },
   COLOR,
   FIT,
   LEVEL,
+  CONTOURS,
+  JITTER,
   Plot.X_RANGE,
   Plot.Y_RANGE,
 }
@@ -314,6 +342,8 @@ local PAIRS_OPTIONS = Plot.options {
   COLOR,
   FIT,
   LEVEL,
+  CONTOURS,
+  JITTER,
 }
 
 ---@param frame any

@@ -189,6 +189,19 @@ function Script:bars(panel, layer)
   return { format:format(edges, column, outline, color), rows = data_rows(panel, layer) }
 end
 
+---@param panel dpwb.plot.Panel
+---@param layer dpwb.plot.Layer
+---@return dpwb.plot.Clause
+function Script:strips(panel, layer)
+  local rows = data_rows(panel, layer)
+  for i, from in ipairs(layer.from) do
+    rows[i] = ("%s %.5f"):format(rows[i], panel.x:fraction(from))
+  end
+  local format = "using 1:2:3:1:($2-%.5f):($2+%.5f) with boxxyerror fs solid 1 noborder lc %s"
+  local half = layer.size / 2
+  return { format:format(half, half, self:color(layer.style.color)), rows = rows }
+end
+
 ---@param _ dpwb.plot.Panel
 ---@param layer dpwb.plot.Layer
 ---@return dpwb.plot.Clause

@@ -3,6 +3,7 @@ local coding = require "dpwb.mixture.coding"
 local columns = require "dpwb.data.columns"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
+local levels = require "dpwb.native.levels"
 local lists = require "dpwb.lists"
 local native = require "dpwb.native.plot"
 local random = require "dpwb.random"
@@ -50,19 +51,53 @@ end
 -- The part of a category's slot that its rows are spread over.
 local SPREAD = 0.7
 
----Each row's place in the slot of its category. Rows are scattered there, or they would hide each
----other; the same way in every drawing, and without drawing on the script's random numbers.
+-- A rating scale has at most so many steps. With fewer rows for each, few would hide others.
+local MOST_RATINGS, FEWEST_ROWS_PER_RATING = 11, 8
+
+---Scatters rows that would hide each other: the same way in every drawing, and without drawing on
+---the script's random numbers.
+---@param frame dpwb.Frame
+---@param name string
+---@param numbers dpwb.Sequence
+---@param slots {shift: number, step: number}
+---@return dpwb.Sequence
+local function scattered(frame, name, numbers, slots)
+  local offsets = random.uniform { count = #frame, seed = frame:_position(name) }
+  local places = {}
+  for i, number in ipairs(numbers) do
+    places[i] = number + slots.shift + SPREAD * slots.step * (offsets[i] - 0.5)
+  end
+  return values.numbers(places, ("column %q"):format(name))
+end
+
+---The least gap between the values of a column that has only a few, each of them often.
+---@param numbers dpwb.Sequence
+---@return number?
+function values.rating_step(numbers)
+  local ratings, step = levels.find(numbers, MOST_RATINGS) or {}, math.huge
+  for k = 2, #ratings do
+    step = math.min(step, ratings[k] - ratings[k - 1])
+  end
+  return step < math.huge and #numbers >= FEWEST_ROWS_PER_RATING * #ratings and step or nil
+end
+
+---The rows' places around their ratings; nil if the column is no rating scale.
+---@param frame dpwb.Frame
+---@param name string
+---@return dpwb.Sequence?
+function values.jittered(frame, name)
+  local numbers = values.column(frame, name)
+  local step = values.rating_step(numbers)
+  return step and scattered(frame, name, numbers, { shift = 0, step = step })
+end
+
+---Each row's place in the slot of its category.
 ---@param frame dpwb.Frame
 ---@param categories dpwb.OtherColumn
 ---@return dpwb.Sequence
 function values.slotted(frame, categories)
   local codes = coding.categories(frame, categories)
-  local offsets = random.uniform { count = #frame, seed = frame:_position(categories.name) }
-  local places = {}
-  for i, code in ipairs(codes) do
-    places[i] = code + 1 + SPREAD * (offsets[i] - 0.5)
-  end
-  return values.numbers(places, ("column %q"):format(categories.name))
+  return scattered(frame, categories.name, codes, { shift = 1, step = 1 })
 end
 
 ---The numbers from 1 to count.
