@@ -11,6 +11,8 @@ local features = {}
 ---@field center number what a z-score subtracts
 ---@field scale number and divides by
 ---@field is_level? boolean
+---@field other? dpwb.OtherColumn whose level it is
+---@field position? integer among all features
 
 ---Gives a feature the mean and the standard deviation that it has in the whole mixture.
 ---@param feature table
@@ -33,16 +35,18 @@ end
 
 ---@param clustering dpwb.plot.Clustering
 ---@param j integer
+---@param always_scales? boolean
 ---@return dpwb.plot.Feature
-local function of_number(clustering, j)
+local function of_number(clustering, j, always_scales)
   local name, components = clustering.columns[j], clustering.components
   local feature, other = { name = name, means = {} }, clustering.others[name]
-  local variances = {}
+  local is_counts, variances = other and other.kind == "counts", {}
+  local needs_units = is_counts or always_scales and not clustering.scale
   for g, own in ipairs(components) do
     feature.means[g] = own.mean[j]
-    variances[g] = other and results.covariance(own, j, j)
+    variances[g] = needs_units and results.covariance(own, j, j) or 0
   end
-  if other and other.kind == "counts" then return with_own_units(feature, components, variances) end
+  if needs_units then return with_own_units(feature, components, variances) end
   feature.center = clustering.center and clustering.center[j] or 0
   feature.scale = clustering.scale and clustering.scale[j] or 1
   return feature
@@ -54,7 +58,7 @@ end
 ---@return dpwb.plot.Feature
 local function of_level(components, other, level)
   local name = ("%s = %s"):format(other.name, text.value(level))
-  local feature, variances = { name = name, means = {}, is_level = true }, {}
+  local feature, variances = { name = name, means = {}, is_level = true, other = other }, {}
   for g, own in ipairs(components) do
     local chance = (other.kind == "heaps" and own.heaps or own.probabilities)[other.name][level]
     feature.means[g] = chance
@@ -72,21 +76,54 @@ local function drawn_levels(other)
   return is_pair and { levels[2] } or levels
 end
 
+---Where a group has several components, each named for it, its mean is the average of theirs.
+---@param feature dpwb.plot.Feature
+---@param clustering dpwb.plot.Clustering
+local function join_components(feature, clustering)
+  local means = lists.filled(#clustering.groups, 0)
+  for k, own in ipairs(clustering.components) do
+    means[own.name] = means[own.name] + feature.means[k] * own.weight / clustering.groups[own.name].weight
+  end
+  feature.means = means
+end
+
 ---The numbers, and then the levels of categories and heaps.
 ---@param clustering dpwb.plot.Clustering
+---@param always_scales? boolean whether numbers that were not standardized get units too
 ---@return dpwb.plot.Feature[]
-function features.of(clustering)
+function features.of(clustering, always_scales)
   local numbers, levels = {}, {}
   for j, name in ipairs(clustering.columns) do
     local other = clustering.others[name]
     if not other or other.kind ~= "categorical" then
-      table.insert(numbers, of_number(clustering, j))
+      table.insert(numbers, of_number(clustering, j, always_scales))
     end
     for _, level in ipairs(drawn_levels(other)) do
       table.insert(levels, of_level(clustering.components, other, level))
     end
   end
-  return lists.extend(numbers, levels)
+  local all = lists.extend(numbers, levels)
+  for position, feature in ipairs(all) do
+    feature.position = position
+    if clustering.groups then join_components(feature, clustering) end
+  end
+  return all
+end
+
+---The features whose z-scores differ most between the groups, in their own order.
+---@param all dpwb.plot.Feature[]
+---@param groups dpwb.Component[]
+---@param most integer
+---@return dpwb.plot.Feature[]
+function features.strongest(all, groups, most)
+  local weakness = lists.filled(#all, 0)
+  for k, feature in ipairs(all) do
+    for g, own in ipairs(groups) do
+      weakness[k] = weakness[k] - own.weight * ((feature.means[g] - feature.center) / feature.scale) ^ 2
+    end
+  end
+  local order = lists.sort_by(lists.up_to(#all), weakness)
+  return lists.pick(all, lists.sorted(table.move(order, 1, math.min(most, #all), 1, {})))
 end
 
 return features

@@ -7,6 +7,8 @@ local curves = require "dpwb.plot.curves"
 local fail = require "dpwb.fail"
 local features = require "dpwb.plot.features"
 local groups = require "dpwb.plot.groups"
+local intervals = require "dpwb.plot.intervals"
+local lettering = require "dpwb.plot.lettering"
 local lists = require "dpwb.lists"
 local palette = require "dpwb.plot.palette"
 local results = require "dpwb.plot.results"
@@ -127,6 +129,33 @@ local function profile_label(drawn, is_scaled)
   return is_scaled and label .. " (z-score)" or label
 end
 
+---A group's value of each feature.
+---@param drawn dpwb.plot.Feature[]
+---@param g integer
+---@param units dpwb.plot.Feature[]? those that make z-scores
+---@return number[]
+local function heights(drawn, g, units)
+  local y = {}
+  for j, feature in ipairs(drawn) do
+    y[j] = units and (feature.means[g] - units[j].center) / units[j].scale or feature.means[g]
+  end
+  return y
+end
+
+---@param panel dpwb.plot.Panel
+---@param list dpwb.plot.Curve[]
+---@param spans dpwb.plot.Intervals
+---@param units dpwb.plot.Feature[]?
+local function add_intervals(panel, list, spans, units)
+  local reached = {}
+  for g, curve in ipairs(list) do
+    local lower, upper = heights(spans.lower, g, units), heights(spans.upper, g, units)
+    table.insert(panel.layers, intervals.layer(curve.x, lower, upper, curve.style))
+    lists.extend(reached, { curve.y, lower, upper })
+  end
+  panel.y = Axis.around(panel.y.label, reached)
+end
+
 local PROFILES_OPTIONS = Plot.options {
   {
     "own_units",
@@ -141,7 +170,8 @@ local PROFILES_OPTIONS = Plot.options {
 ---@param options? dpwb.PlotProfilesOptions
 ---@return dpwb.Plot
 function fits.profiles(fit, options)
-  local clustering = results.clustering(schema.check("the fit", results.CLUSTERING, fit))
+  local result, spans = intervals.split(fit)
+  local clustering = results.clustering(schema.check("the fit", results.CLUSTERING, result))
   local checked = PROFILES_OPTIONS:check(options)
   local drawn, names = features.of(clustering), {}
   for j, feature in ipairs(drawn) do
@@ -158,10 +188,8 @@ function fits.profiles(fit, options)
   for g, component in ipairs(clustering.components) do
     local curve =
       { x = numbers or values.positions(#names), y = {}, style = own.styles[own.codes[g]] }
-    for j, feature in ipairs(drawn) do
-      local mean = feature.means[g]
-      curve.y[j] = is_scaled and (mean - feature.center) / feature.scale or mean
-    end
+    curve.y = heights(drawn, g, is_scaled and drawn or nil)
+    if spans then curve.x = intervals.dodged(curve.x, g, #labels) end
     if curve.style ~= palette.REST then
       curve.name = ("%s (%s%%)"):format(labels[g], text.number(100 * component.weight, 2))
     elseif g == #labels then
@@ -172,10 +200,10 @@ function fits.profiles(fit, options)
   local axes = { x_label = "column", y_label = profile_label(drawn, is_scaled) }
   axes.x = not numbers and Axis.slots(nil, #names, names) or nil
   local panel, legend = curves.panel(list, axes)
-  return Plot.new(
-    { panels = { panel }, notes = {}, legend = legend, legend_title = "cluster" },
-    checked
-  )
+  if spans then add_intervals(panel, list, spans, is_scaled and drawn or nil) end
+  local figure = { panels = { panel }, notes = { spans and spans.note }, legend = legend }
+  figure.legend_title, figure.width = "cluster", axes.x and lettering.width_for_names(#names)
+  return Plot.new(figure, checked)
 end
 
 topics.describe(fits.profiles, {
@@ -183,7 +211,8 @@ topics.describe(fits.profiles, {
   call = "(fit, options)",
   summary = "Draws each cluster's mean across the columns, with its weight in the legend.",
   details = "It also takes a result of dp.mixture or dp.means. A category or a heap is drawn as its "
-    .. "probability. Beside numbers that were standardized, all are z-scores.",
+    .. "probability. Beside numbers that were standardized, all are z-scores. "
+    .. "Given a result of fit:bootstrap, it adds the intervals.",
   options = PROFILES_OPTIONS,
   returns = "a figure",
   example = [[

@@ -93,8 +93,7 @@ local function levels_of(clustering, wanted)
   for _, name in ipairs(wanted or {}) do
     if not (clustering.others[name] or {}).levels then fail("the fit has no categories or heaps in column %q", name) end
   end
-  for position, feature in ipairs(features.of(clustering)) do
-    feature.position = position
+  for _, feature in ipairs(features.of(clustering)) do
     if feature.is_level and (not wanted or lists.position(wanted, feature.other.name)) then
       table.insert(drawn, feature)
     end

@@ -175,7 +175,7 @@ function sequences.points(given, options)
   local panel = { x = Axis.around("index", { x }), y = Axis.around("value", { y }) }
   cloud.add(panel, { x = x, y = y, groups = own }, 1, checked)
   return Plot.new(
-    { panels = { panel }, notes = cloud.notes({ y }, 1), legend = own.legend },
+    { panels = { panel }, notes = cloud.notes({ y }, 1, own), legend = own.legend },
     checked
   )
 end
