@@ -302,6 +302,26 @@
 ---@field width? integer # The width of a saved plot, in pixels of 1/96 inch.
 ---@field height? integer # Its height.
 
+---@class dpwb.PlotHeatmapOptions
+---@field title? string # The text above the plot.
+---@field x_label? string # The name of the horizontal axis.
+---@field y_label? string # The name of the vertical axis.
+---@field width? integer # The width of a saved plot, in pixels of 1/96 inch.
+---@field height? integer # Its height.
+
+---@class dpwb.PlotHistogramOptions
+---@field x? string|integer # The column: by default the fit's first, or the first of numbers.
+---@field fit? dpwb.Fit|dpwb.Clusters # Its density is drawn, and each group's part of that.
+---@field bins? integer # About how many bars there are.
+---@field row_weights? dpwb.Sequence # How many times each row counts.
+---@field x_range? number[] # The ends of the horizontal axis.
+---@field y_range? number[] # The ends of the vertical axis.
+---@field title? string # The text above the plot.
+---@field x_label? string # The name of the horizontal axis.
+---@field y_label? string # The name of the vertical axis.
+---@field width? integer # The width of a saved plot, in pixels of 1/96 inch.
+---@field height? integer # Its height.
+
 ---@class dpwb.PlotLinesOptions
 ---@field x? string|integer # The horizontal column; by default the first of numbers.
 ---@field y? string|integer|(string|integer)[] # A column for each line; by default the other numbers.
@@ -327,6 +347,8 @@
 ---@field color? string|dpwb.Sequence # A column, a label for each row, or a colour such as "#0072b2". By default, the labels that the fit gives.
 ---@field fit? dpwb.Fit|dpwb.Posterior|dpwb.DpMeans # Its components are drawn as ellipses, or its centres as stars.
 ---@field level? number # The fraction of a component that its ellipse holds.
+---@field contours? boolean # Whether to draw contours of the whole fit's density, in place of ellipses.
+---@field jitter? boolean # Whether to scatter the rows of a rating scale around their values.
 ---@field title? string # The text above the plot.
 ---@field x_label? string # The name of the horizontal axis.
 ---@field y_label? string # The name of the vertical axis.
@@ -337,6 +359,14 @@
 ---@field color? string|dpwb.Sequence # A colour such as "#0072b2", one for each point, or a group for each point.
 ---@field x_range? number[] # The ends of the horizontal axis.
 ---@field y_range? number[] # The ends of the vertical axis.
+---@field title? string # The text above the plot.
+---@field x_label? string # The name of the horizontal axis.
+---@field y_label? string # The name of the vertical axis.
+---@field width? integer # The width of a saved plot, in pixels of 1/96 inch.
+---@field height? integer # Its height.
+
+---@class dpwb.PlotProbabilitiesOptions
+---@field columns? string|string[] # The columns to draw; by default all that have levels.
 ---@field title? string # The text above the plot.
 ---@field x_label? string # The name of the horizontal axis.
 ---@field y_label? string # The name of the vertical axis.
@@ -358,6 +388,8 @@
 ---@field color? string|dpwb.Sequence # A column, a label for each row, or a colour such as "#0072b2". By default, the labels that the fit gives.
 ---@field fit? dpwb.Fit|dpwb.Posterior|dpwb.DpMeans # Its components are drawn as ellipses, or its centres as stars.
 ---@field level? number # The fraction of a component that its ellipse holds.
+---@field contours? boolean # Whether to draw contours of the whole fit's density, in place of ellipses.
+---@field jitter? boolean # Whether to scatter the rows of a rating scale around their values.
 ---@field x_range? number[] # The ends of the horizontal axis.
 ---@field y_range? number[] # The ends of the vertical axis.
 ---@field title? string # The text above the plot.

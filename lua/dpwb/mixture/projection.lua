@@ -60,7 +60,8 @@ end
 ---@return dpwb.Sequence components
 local function straightened(state, rows)
   local found = native.assign(rows, state.mixture, { imputed = true, labels = true })
-  local data, curves = { names = {}, columns = {}, rows = #found.labels }, powers.curves(state) or {}
+  local data, curves =
+    { names = {}, columns = {}, rows = #found.labels }, powers.curves(state) or {}
   for j, name in ipairs(state.columns) do
     data.columns[j] = transformed(found.imputed[j], curves[lists.position(state.order, name)])
   end

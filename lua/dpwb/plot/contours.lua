@@ -8,7 +8,8 @@ local results = require "dpwb.plot.results"
 
 local contours = {}
 
-local LEVELS = { { share = 0.5, size = 1.1 }, { share = 0.8, size = 0.7 }, { share = 0.95, size = 0.4 } }
+local LEVELS =
+  { { share = 0.5, size = 1.1 }, { share = 0.8, size = 0.7 }, { share = 0.95, size = 0.4 } }
 contours.NOTE = "Contours hold 50%, 80% and 95% of the fitted groups."
 
 local HALF_OF_POINTS = 45 -- along each axis; the contours of fewer show corners
@@ -18,7 +19,9 @@ local LEAST_DENSITY = 1e-300 -- which has a logarithm
 
 ---@param fit any
 function contours.check(fit)
-  if not margins.FIT.accept(fit) then fail "`contours` needs a `fit`: a mixture, or a result of cluster" end
+  if not margins.FIT.accept(fit) then
+    fail "`contours` needs a `fit`: a mixture, or a result of cluster"
+  end
 end
 
 ---@param fit dpwb.Fit|dpwb.Clusters
@@ -97,7 +100,9 @@ end
 function contours.layers(fit, panel)
   local layers, others = {}, results.clustering(fit).others
   for _, name in ipairs { panel.x.label, panel.y.label } do
-    if not margins.has(fit, name) or (others[name] or {}).kind == "categorical" then return layers end
+    if not margins.has(fit, name) or (others[name] or {}).kind == "categorical" then
+      return layers
+    end
   end
   if panel.x.label == panel.y.label then return layers end
   local surface = surface_of(fit, panel)

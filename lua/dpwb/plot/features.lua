@@ -82,7 +82,8 @@ end
 local function join_components(feature, clustering)
   local means = lists.filled(#clustering.groups, 0)
   for k, own in ipairs(clustering.components) do
-    means[own.name] = means[own.name] + feature.means[k] * own.weight / clustering.groups[own.name].weight
+    means[own.name] = means[own.name]
+      + feature.means[k] * own.weight / clustering.groups[own.name].weight
   end
   feature.means = means
 end
@@ -119,7 +120,8 @@ function features.strongest(all, groups, most)
   local weakness = lists.filled(#all, 0)
   for k, feature in ipairs(all) do
     for g, own in ipairs(groups) do
-      weakness[k] = weakness[k] - own.weight * ((feature.means[g] - feature.center) / feature.scale) ^ 2
+      weakness[k] = weakness[k]
+        - own.weight * ((feature.means[g] - feature.center) / feature.scale) ^ 2
     end
   end
   local order = lists.sort_by(lists.up_to(#all), weakness)

@@ -23,6 +23,7 @@ local BARS = { color = "#d9dde1", mark = palette.SQUARE, dash = 1, symbol = "#" 
 local FEWEST_BINS, MOST_BINS, BINS_PER_CUBE_ROOT = 12, 80, 5
 local HALF_OF_POINTS = 150 -- of a curve
 local HEADROOM = 1.05
+local CATEGORY_WIDTH = 0.8 -- of its slot
 local MOST_PEAK = 2 -- times the highest bar; a narrow group must not flatten the bars
 local PROBED_CELLS, FINEST_DECIMALS = 500, 6
 
@@ -39,7 +40,9 @@ local function recording_step(numbers)
     local is_rounded = true
     for i = 1, #numbers, #numbers // PROBED_CELLS + 1 do
       local steps = numbers[i] * 10 ^ decimals
-      if math.abs(steps - (steps + 0.5) // 1) > 1e-6 * math.min(math.abs(steps), 1) then is_rounded = false end
+      if math.abs(steps - (steps + 0.5) // 1) > 1e-6 * math.min(math.abs(steps), 1) then
+        is_rounded = false
+      end
     end
     if is_rounded then return 10 ^ -decimals end
   end
@@ -57,7 +60,8 @@ local function choose_bins(numbers, options)
     local tame = column.ranges({ columns = { numbers } })[1]
     low, high = tame.low, tame.high
   end
-  local usual = math.min(math.max(BINS_PER_CUBE_ROOT * #numbers ^ (1 / 3), FEWEST_BINS), MOST_BINS)
+  local usual =
+    math.min(math.max(BINS_PER_CUBE_ROOT * (#numbers) ^ (1 / 3), FEWEST_BINS), MOST_BINS)
   local width = high / (options.bins or usual) - low / (options.bins or usual)
   local step = values.rating_step(numbers) or recording_step(numbers)
   if step then width = step * math.max((width / step + 0.5) // 1, 1) end
@@ -72,7 +76,8 @@ end
 ---@param weights dpwb.Sequence?
 ---@return {heights: number[], on_heaps: number[], beyond: integer}
 local function tally(numbers, bins, heaps, weights)
-  local found = { heights = lists.filled(bins.count, 0), on_heaps = lists.filled(#heaps, 0), beyond = 0 }
+  local found =
+    { heights = lists.filled(bins.count, 0), on_heaps = lists.filled(#heaps, 0), beyond = 0 }
   local total = 0
   for i, value in ipairs(numbers) do
     local weight = value == value and (weights and weights[i] or 1) or 0
@@ -118,8 +123,12 @@ local function add_densities(figure, parts, x, kind)
     names[k] = part.name
   end
   local own, layers = groups.new(names, #names), figure.panels[1].layers
-  table.insert(layers, { kind = kind, x = x, y = margins.sum(parts), style = palette.INK, size = 1.5 })
-  figure.legend = lists.extend({ { name = "all", style = palette.INK } }, parts[2] and own.legend or {})
+  table.insert(
+    layers,
+    { kind = kind, x = x, y = margins.sum(parts), style = palette.INK, size = 1.5 }
+  )
+  figure.legend =
+    lists.extend({ { name = "all", style = palette.INK } }, parts[2] and own.legend or {})
   figure.legend_title = "fitted"
   for k, part in ipairs(parts[2] and parts or {}) do
     table.insert(layers, { kind = kind, x = x, y = part.y, style = own.styles[own.codes[k]] })
@@ -135,13 +144,20 @@ end
 ---@return dpwb.plot.Figure
 local function of_categories(frame, categories, options)
   local count = #categories.levels
-  local bins, axis = { low = -0.5, width = 1, count = count }, Axis.slots(categories.name, count, categories.levels)
+  local bins, axis =
+    { low = -0.5, width = 1, count = count }, Axis.slots(categories.name, count, categories.levels)
   local found = tally(coding.categories(frame, categories), bins, {}, options.row_weights)
   local layer = bar_layer(axis, { low = 0.5, width = 1, count = count }, found.heights)
+  layer.size = CATEGORY_WIDTH * layer.size
   local figure = { panels = { { x = axis, layers = { layer } } }, notes = {} }
   if options.fit then
     local levels = Frame.new({ "level" }, { lists.copy(categories.levels) }):column "level"
-    add_densities(figure, margins.at(options.fit, { [categories.name] = levels }), layer.x, "points")
+    add_densities(
+      figure,
+      margins.at(options.fit, { [categories.name] = levels }),
+      layer.x,
+      "points"
+    )
   end
   return figure
 end
@@ -169,13 +185,19 @@ local function of_numbers(frame, name, other, options)
   for i, value in ipairs(heaps[1] and numbers or {}) do
     off_heaps[i] = lists.position(heaps, value) and 0 / 0 or value
   end
-  local bins = choose_bins(heaps[1] and values.numbers(off_heaps, "the cells off the heaps") or numbers, options)
+  local bins = choose_bins(
+    heaps[1] and values.numbers(off_heaps, "the cells off the heaps") or numbers,
+    options
+  )
   local axis = Axis.around(name, { { bins.low, bins.low + bins.count * bins.width } })
   axis.is_whole = select(3, native.extent(numbers))
   axis:adjust(nil, options.x_range)
   local found = tally(numbers, bins, heaps, options.row_weights)
-  local figure = { panels = { { x = axis, layers = { bar_layer(axis, bins, found.heights) } } }, notes = {} }
-  if found.beyond > 0 then figure.notes[1] = ("Beyond the axis: %s."):format(text.count(found.beyond, "cell")) end
+  local figure =
+    { panels = { { x = axis, layers = { bar_layer(axis, bins, found.heights) } } }, notes = {} }
+  if found.beyond > 0 then
+    figure.notes[1] = ("Beyond the axis: %s."):format(text.count(found.beyond, "cell"))
+  end
   if options.fit then
     local x = margins.points(options.fit, name, axis, HALF_OF_POINTS)
     add_densities(figure, margins.at(options.fit, { [name] = x }), x, "line")
@@ -218,10 +240,12 @@ end
 local function histogram(frame, options)
   local checked = OPTIONS:check(options)
   frame = values.frame(frame)
-  checked.row_weights = checked.row_weights and training.checked_weights(checked.row_weights, #frame)
+  checked.row_weights = checked.row_weights
+    and training.checked_weights(checked.row_weights, #frame)
   local name, other = drawn_column(frame, checked)
   local is_categorical = other ~= nil and other.kind == "categorical"
-  local figure = is_categorical and of_categories(frame, other, checked) or of_numbers(frame, name, other, checked)
+  local figure = is_categorical and of_categories(frame, other, checked)
+    or of_numbers(frame, name, other, checked)
   local panel, gaps = figure.panels[1], column.missing(frame:column(name))
   local highest = math.max(table.unpack(panel.layers[1].y))
   local peak = panel.layers[2] and math.max(table.unpack(panel.layers[2].y)) or 0

@@ -268,6 +268,7 @@ function Sheet:label_x_axis(panel, box, labels_at, is_slanted)
   local line = self.medium.line
   local width = box.right - box.left
   local ticks = self.page.x_ticks[panel.column or 1]
+  is_slanted = is_slanted and panel.x.names ~= nil
   if self.columns > 1 and not is_slanted then
     ticks = lettering.within_panel(self.medium, ticks, width, panel.x.names ~= nil)
   end

@@ -45,7 +45,7 @@ end
 ---@param given table<string, dpwb.Sequence> the points, by column
 ---@return dpwb.plot.Margin[]
 function margins.at(result, given)
-  local found, parts, part_of = predict(results.part(result, "fit"), given), {}, {}
+  local found, parts, part_of = predict(Fit.is(result) and result or result.fit, given), {}, {}
   local components, posteriors = results.clustering(result).components, {}
   for i, posterior in ipairs(found.posterior) do
     posteriors[i] = posterior
@@ -105,7 +105,9 @@ function margins.points(result, name, axis, half)
     for _, value in ipairs { even, near[1 + k * (#near - 1) // half] } do
       if other.kind == "counts" then value = math.max((value + 0.5) // 1, 0) end
       local is_proper = math.abs(value) < math.huge
-      if is_proper and not lists.position(other.levels or {}, value) then table.insert(points, value) end
+      if is_proper and not lists.position(other.levels or {}, value) then
+        table.insert(points, value)
+      end
     end
   end
   return lists.sorted(lists.distinct(points))

@@ -91,7 +91,9 @@ end
 local function levels_of(clustering, wanted)
   local drawn = {}
   for _, name in ipairs(wanted or {}) do
-    if not (clustering.others[name] or {}).levels then fail("the fit has no categories or heaps in column %q", name) end
+    if not (clustering.others[name] or {}).levels then
+      fail("the fit has no categories or heaps in column %q", name)
+    end
   end
   for _, feature in ipairs(features.of(clustering)) do
     if feature.is_level and (not wanted or lists.position(wanted, feature.other.name)) then
@@ -103,7 +105,11 @@ local function levels_of(clustering, wanted)
 end
 
 local OPTIONS = Plot.options {
-  { "columns", schema.list(schema.string), "The columns to draw; by default all that have levels." },
+  {
+    "columns",
+    schema.list(schema.string),
+    "The columns to draw; by default all that have levels.",
+  },
 }
 
 ---@param fit dpwb.Fit|dpwb.Clusters|dpwb.Bootstrap
@@ -113,11 +119,13 @@ local function probabilities(fit, options)
   local own, spans = intervals.split(fit)
   local clustering = results.clustering(schema.check("the fit", margins.FIT, own))
   local checked = OPTIONS:check(options)
-  local all, groups = levels_of(clustering, checked.columns), clustering.groups or clustering.components
+  local all, groups =
+    levels_of(clustering, checked.columns), clustering.groups or clustering.components
   local scale = not spans and common_scale(all) or nil
   if scale and #all > MOST_LINES * #scale then scale = nil end
   local drawn = scale and all or features.strongest(all, groups, MOST_LINES)
-  local figure, names = { panels = {}, notes = { spans and spans.note }, legend = scale and legend_of(scale) }, {}
+  local figure, names =
+    { panels = {}, notes = { spans and spans.note }, legend = scale and legend_of(scale) }, {}
   for k = #drawn, 1, scale and -#scale or -1 do
     table.insert(names, scale and drawn[k].other.name or drawn[k].name)
   end
@@ -131,7 +139,10 @@ local function probabilities(fit, options)
     }
   end
   if #drawn < #all then
-    table.insert(figure.notes, ("Drawn are the %d of %d levels that differ most."):format(#drawn, #all))
+    table.insert(
+      figure.notes,
+      ("Drawn are the %d of %d levels that differ most."):format(#drawn, #all)
+    )
   end
   if #groups > MOST_PANELS then
     table.insert(figure.notes, ("Drawn are %d of %d clusters."):format(MOST_PANELS, #groups))

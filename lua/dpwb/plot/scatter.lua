@@ -253,7 +253,8 @@ local function triangle(scene, names)
       table.insert(panels, panel)
     end
   end
-  local notes = lists.extend(component_notes(scene, is_drawn), cloud.notes(numbers, side, scene.groups))
+  local notes =
+    lists.extend(component_notes(scene, is_drawn), cloud.notes(numbers, side, scene.groups))
   local legend, title = scene.groups.legend, scene.groups.title
   return {
     panels = panels,

@@ -32,9 +32,10 @@ end
 ---Steps to Fisher's directions: those of the class means, once the classes' spread is round.
 ---@param data dpwb.Data
 ---@param classes dpwb.Sequence
----@param ridge number?
+---@param ridge number? a variance that is added to the classes' own
+---@param most integer directions
 ---@return dpwb.ChainStep[]
-local function discriminant_steps(data, classes, ridge)
+local function discriminant(data, classes, ridge, most)
   local means, deviations = split_by_class(data, classes)
   local steps = chain.fit(chain.parse { ("pca:%d,scale"):format(#data.names) }, deviations)
   local variances, scales = steps[1].variances, {}
