@@ -108,6 +108,7 @@ print(dpwb.clock() - start, "seconds")]],
 local PARTS = {
   "data",
   "preprocess",
+  "cluster",
   "classify",
   "mixture",
   "process",

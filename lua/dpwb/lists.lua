@@ -7,6 +7,18 @@ function lists.copy(values)
   return table.move(values, 1, #values, 1, {})
 end
 
+---A table with the same fields, and no metatable.
+---@generic T: table
+---@param record T
+---@return T
+function lists.copy_fields(record)
+  local copy = {}
+  for key, value in pairs(record) do
+    copy[key] = value
+  end
+  return copy
+end
+
 ---Appends the further items.
 ---@generic T
 ---@param list T[]

@@ -64,4 +64,10 @@ function mixture.recode(codes, map, overrides) end
 ---@return number
 function mixture.bend(curve, value, is_inverse) end
 
+---@param curve dpwb.Curve
+---@param numbers dpwb.Sequence native
+---@return dpwb.Sequence bent
+---@return dpwb.Sequence log_slopes
+function mixture.bend_column(curve, numbers) end
+
 return mixture

@@ -18,6 +18,21 @@
 ---@field seed? integer # The seed of this call, in place of the run's.
 ---@field checkpoint? string # A file that keeps the finished work, so that a rerun goes on where this one was stopped. One from other data or options is refused.
 
+---@class dpwb.ClusterOptions
+---@field groups? integer|integer[] # The number of groups, or a list of those that will do. By default, any.
+---@field columns? string|string[] # The columns to use, whatever their names or values suggest. By default, all that may be measurements.
+---@field categorical? string|string[] # The columns, of text or codes, that are unordered categories; or "all". A number column of two values is one by default.
+---@field counts? string|string[] # The columns that are counts, perhaps overdispersed; or "all".
+---@field continuous? string|string[] # The columns that are plain numbers, whatever they look like; or "all".
+---@field preprocess? string|string[] # Steps that the rows go through first, in order, as in "snv,savgol:11:2:1". They are part of the model. The help of dpwb.preprocess lists them.
+---@field row_weights? dpwb.Sequence # A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit.
+---@field family? "all"|"mclust"|"teigen"|"pgmm"|"mmtfa"|"lca"|("all"|"mclust"|"teigen"|"pgmm"|"mmtfa"|"lca")[] # The families that vote, each with and without powers. By default, those that suit the data.
+---@field starts? integer # The effort of each search. More finds higher likelihoods, and seldom truer groups.
+---@field seed? integer # The seed of this call, in place of the run's.
+
+---@class dpwb.ClusteringVotesOptions
+---@field truth? dpwb.Sequence # Each row's true class, which adds the column ari. Rows whose class was known do not count.
+
 ---@class dpwb.DataReadCsvOptions
 ---@field separator? string # What separates the cells. By default it is detected.
 ---@field decimal? "."|"," # The decimal mark; the other mark may then set off thousands. By default it is detected.
@@ -156,7 +171,7 @@
 ---@class dpwb.MixtureFitOptions
 ---@field family? "mclust"|"teigen"|"pgmm"|"mmtfa"|"lca" # "mclust" (Gaussian; the default), "teigen" (t), "pgmm" (Gaussian factor analyzers) or "mmtfa" (t factor analyzers).
 ---@field model? string # The model's name. By default, the family's best by BIC.
----@field groups? integer # The number of groups. By default that of `initial` or `known`, or the best of 1 to 9 by BIC.
+---@field groups? integer # The number of groups. By default that of `initial` or `known`. Otherwise it is one, unless a test finds more; and then the best by BIC, of 1 to 9 or as many more as the data asks.
 ---@field factors? integer # The number of factors, for pgmm and mmtfa. By default, BIC's pick.
 ---@field standardize? boolean # Whether the model's constraints apply to z-scores, so that units do not matter. Results are in the data's own units either way.
 ---@field known? dpwb.Sequence # The class of each row, or a missing value where it is unknown. The components then carry the classes' names; further groups look for classes that no row is known to have.
@@ -345,7 +360,7 @@
 ---@class dpwb.PlotPairsOptions
 ---@field columns? string|integer|(string|integer)[] # The columns to draw, from 2 to 15.
 ---@field color? string|dpwb.Sequence # A column, a label for each row, or a colour such as "#0072b2". By default, the labels that the fit gives.
----@field fit? dpwb.Fit|dpwb.Posterior|dpwb.DpMeans # Its components are drawn as ellipses, or its centres as stars.
+---@field fit? dpwb.Fit|dpwb.Clusters|dpwb.Posterior|dpwb.DpMeans # Its components are drawn as ellipses, or its centres as stars.
 ---@field level? number # The fraction of a component that its ellipse holds.
 ---@field contours? boolean # Whether to draw contours of the whole fit's density, in place of ellipses.
 ---@field jitter? boolean # Whether to scatter the rows of a rating scale around their values.
@@ -386,7 +401,7 @@
 ---@field x? string|integer # The horizontal column.
 ---@field y? string|integer # The vertical column.
 ---@field color? string|dpwb.Sequence # A column, a label for each row, or a colour such as "#0072b2". By default, the labels that the fit gives.
----@field fit? dpwb.Fit|dpwb.Posterior|dpwb.DpMeans # Its components are drawn as ellipses, or its centres as stars.
+---@field fit? dpwb.Fit|dpwb.Clusters|dpwb.Posterior|dpwb.DpMeans # Its components are drawn as ellipses, or its centres as stars.
 ---@field level? number # The fraction of a component that its ellipse holds.
 ---@field contours? boolean # Whether to draw contours of the whole fit's density, in place of ellipses.
 ---@field jitter? boolean # Whether to scatter the rows of a rating scale around their values.

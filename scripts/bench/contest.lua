@@ -33,7 +33,7 @@ end
 
 ---The whole process of `dpwb cluster`, from a CSV file to one with labels.
 ---@param x dpwb.Frame
----@param grid bench.Grid
+---@param grid bench.Grid|{} which is empty for the plain command
 ---@param threads integer
 ---@return number seconds
 ---@return number bic the best

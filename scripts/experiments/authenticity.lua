@@ -166,6 +166,22 @@ local function print_methods(rows, selection)
   print "BIC judges how well a model describes the measurements, so it need not rank as ARI does."
 end
 
+---@param rows authenticity.Row[]
+---@param data authenticity.Data
+local function print_groups(rows, data)
+  report.heading "The groups that the models agree on: dpwb.cluster"
+  local found = dpwb.cluster(data.x)
+  local answers = {}
+  for i, row in ipairs(rows) do
+    answers[i] = { name = "by BIC, " .. row.name, groups = row.bic.fit.groups, ari = row.bic.ari }
+  end
+  local ari = dpwb.metrics.ari(data.truth, found.labels)
+  table.insert(answers, { name = "dpwb.cluster", groups = found.groups, ari = ari })
+  print(("%s\n\n%s\n"):format(found, dpwb.metrics.confusion(data.truth, found.labels)))
+  local ari_column = { "ARI", "ari", decimals = 2 }
+  print(report.table(answers, { { "answer", "name" }, { "groups", "groups" }, ari_column }))
+end
+
 ---@param study authenticity.Study
 function authenticity.run(study)
   local figure, flags = read_flags { starts }
@@ -194,6 +210,7 @@ function authenticity.run(study)
     row_of("selection", selection.grid, data, nil, selection.bic - selection.fit.bic)
   )
   print_methods(rows, selection)
+  print_groups(rows, data)
 
   local fit, shown = rows[1].told.fit, table.move(selection.variables, 1, 4, 1, {})
   figure(study.data .. "-pairs", function()

@@ -310,16 +310,37 @@ static int recode(lua_State *L) {
   return 1;
 }
 
-// bend(curve, value, is_inverse) -> number
-static int bend(lua_State *L) {
-  Curve curve = {.power = field_number(L, 1, "power", NAN),
+static Curve check_curve(lua_State *L) {
+  return (Curve){.power = field_number(L, 1, "power", NAN),
                  .origin = field_number(L, 1, "origin", NAN),
                  .pivot = field_number(L, 1, "pivot", NAN),
                  .lower = field_number(L, 1, "lower", NAN),
                  .upper = field_number(L, 1, "upper", NAN)};
+}
+
+// bend(curve, value, is_inverse) -> number
+static int bend(lua_State *L) {
+  Curve curve = check_curve(L);
   double value = luaL_checknumber(L, 2);
   lua_pushnumber(L, lua_toboolean(L, 3) ? curve_invert(&curve, value) : curve_apply(&curve, value));
   return 1;
+}
+
+// bend_column(curve, numbers) -> numbers, log_slopes
+static int bend_column(lua_State *L) {
+  Curve curve = check_curve(L);
+  const Sequence *column = shards_test(L, 2);
+  luaL_argexpected(L, column && column->kind == SEQUENCE_NUMBERS, 2, "numbers");
+  const double *values = column->values;
+  size_t count = column->length;
+  double *bent = sequence_push_numbers(L, count), *log_slopes = sequence_push_numbers(L, count);
+  for (size_t i = 0; i < count; i++) {
+    bent[i] = isnan(values[i]) ? NAN : curve_apply(&curve, values[i]);
+    log_slopes[i] = isnan(values[i]) ? NAN : curve_log_slope(&curve, values[i]);
+  }
+  shards_mark(L, -1, column->shard);
+  shards_mark(L, -2, column->shard);
+  return 2;
 }
 
 int open_mixture(lua_State *L) {
@@ -328,6 +349,7 @@ int open_mixture(lua_State *L) {
                                        {"parameter_count", parameter_count},
                                        {"recode", recode},
                                        {"bend", bend},
+                                       {"bend_column", bend_column},
                                        {"coefficients", coefficients},
                                        {NULL, NULL}};
   luaL_newlib(L, functions);

@@ -12,6 +12,7 @@ static const luaL_Reg native_modules[] = {
     {"dpwb.native.levels", open_levels},
     {"dpwb.native.mixture", open_mixture},
     {"dpwb.native.search", open_search},
+    {"dpwb.native.cluster", open_cluster},
     {"dpwb.native.prediction", open_prediction},
     {"dpwb.native.column", open_column},
     {"dpwb.native.csv", open_csv},

@@ -22,6 +22,7 @@ int open_json(lua_State *L);
 int open_levels(lua_State *L);
 int open_mixture(lua_State *L);
 int open_search(lua_State *L);
+int open_cluster(lua_State *L);
 int open_prediction(lua_State *L);
 int open_column(lua_State *L);
 int open_classify(lua_State *L);

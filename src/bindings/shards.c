@@ -9,9 +9,10 @@
 #include <string.h>
 
 void shards_refuse(lua_State *L) {
-  binding_fail(
-      L, "this cannot run on a distributed frame, which takes select, drop, numeric, with, "
-         "standardize, write_csv, mixture.fit, mixture.grid, dp.means, dp.mixture and predict");
+  binding_fail(L,
+               "this cannot run on a distributed frame, which takes select, drop, numeric, with, "
+               "standardize, write_csv, cluster, mixture.fit, mixture.grid, dp.means, dp.mixture "
+               "and predict");
 }
 
 Sequence *shards_test(lua_State *L, int index) {

@@ -183,3 +183,9 @@ Status coreset_draw(Run *run, Arena *arena, const Rows *rows, size_t size, Strea
                .scale = even};
   return draw(run, arena, &census, odds, stream_split(&stream, 1), drawn);
 }
+
+Status coreset_draw_by(Run *run, Arena *arena, const Rows *rows, double *chances, Stream stream,
+                       Drawn *drawn) {
+  Census census = {.rows = rows, .remoteness = chances};
+  return draw(run, arena, &census, (Odds){.remoteness = 1, .scale = 1}, stream, drawn);
+}

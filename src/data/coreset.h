@@ -21,3 +21,7 @@ typedef struct {
 // drawn. Every rank gets the whole draw. O(rows x columns).
 Status coreset_draw(Run *run, Arena *arena, const Rows *rows, size_t size, Stream stream,
                     Drawn *drawn);
+
+// Draws each row with its weight times its own chance, and weights that undo that.
+Status coreset_draw_by(Run *run, Arena *arena, const Rows *rows, double *chances, Stream stream,
+                       Drawn *drawn);

@@ -420,7 +420,12 @@ t.test(
   "a file without measurements, or a wrong value, is refused in the command's words",
   function()
     t.file("words.csv", "a,b\nx,y\nz,w\n")
-    refused(1, "cluster words.csv", "has no column of measurements", "(text): a, b")
+    refused(
+      1,
+      "cluster words.csv",
+      "has no column of measurements",
+      "(text that names the rows): a, b"
+    )
     t.file("few.csv", "x,y\n1.5,2\n2.5,7\n")
     refused(1, "cluster few.csv --groups 5", "--groups asks for 5 groups")
     t.file("own.csv", "x,y\n1.5,2\n2.5,`skip = 1`\n3,4\n")
@@ -507,5 +512,8 @@ end)
 
 t.test("a caution is given once", function()
   write("edge.csv", "x,y", "{x},{y}")
-  t.equal(select(2, succeeds("cluster edge.csv --groups 1:2"):gsub("on the edge", "")), 1)
+  t.equal(
+    select(2, succeeds("cluster edge.csv --criterion bic --groups 1:2"):gsub("on the edge", "")),
+    1
+  )
 end)

@@ -70,6 +70,14 @@ print(fit, ("%a %a"):format(fit.loglik, fit.prior.variance[3]))]]
   contains(output, "held at given values")
 end)
 
+test("dpwb.cluster gives the same groups, outliers and words on a distributed frame", function()
+  local options = '{ family = "mclust", row_weights = frame:column "weight" }'
+  local output = as_plain(([[
+local found = dpwb.cluster(frame:select { "V1", "V2", "Class" }, %s)
+show(found, found.fit.loglik)]]):format(options))
+  contains(output, "Class lines up")
+end)
+
 test("EM on a distributed frame has the bits of EM on a plain one", function()
   as_plain [[
 local grid = dpwb.mixture.grid(x, { models = { "VVV", "EII" }, groups = { 2, 3 }, starts = 2 })

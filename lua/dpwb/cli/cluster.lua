@@ -1,16 +1,14 @@
 -- dpwb cluster
-local Frame = require "dpwb.data.frame"
-local Prediction = require "dpwb.mixture.prediction"
-local calibration = require "dpwb.mixture.calibration"
-local cells = require "dpwb.mixture.cells"
 local chain = require "dpwb.preprocess.chain"
 local choice = require "dpwb.cli.cluster_columns"
 local classes = require "dpwb.cli.classes"
 local column = require "dpwb.native.column"
 local criteria = require "dpwb.mixture.criteria"
-local dpwb = require "dpwb"
 local fail = require "dpwb.fail"
+local flags = require "dpwb.cli.flags"
+local groups = require "dpwb.cli.groups"
 local known_path = require "dpwb.cli.known"
+local lists = require "dpwb.lists"
 local orientation = require "dpwb.cli.orientation"
 local schema = require "dpwb.schema"
 local shared = require "dpwb.mixture.options"
@@ -28,25 +26,39 @@ end
 
 local OPTIONS = sheet.with_reading_options {
   sheet.file_option("output", "Write every row as it is, with its label and posteriors."),
-  sheet.file_option("save", "Write the winning model, for dpwb predict."),
+  sheet.file_option("save", "Write the model, for dpwb predict."),
   sheet.file_option("table", "Write every model's scores as CSV."),
   sheet.list_option("columns", "The columns to use: names, positions, or ranges as first..last."),
   sheet.list_option("drop", "The columns to leave out."),
+  sheet.list_option("categorical", 'The columns, of text or codes, that are categories; or "all".'),
+  sheet.list_option("counts", 'The columns that are counts; or "all".'),
+  sheet.list_option(
+    "continuous",
+    'The columns that are plain numbers, whatever they look like; or "all".'
+  ),
   column_option("truth", "The true classes, to compare with. The fit does not see them."),
   column_option("known", 'The classes to learn from; a blank, "?" or "unknown" cell is predicted.'),
   column_option("sample", "With --known: rows with the same value are held out together."),
   { "preprocess", chain.option[2], chain.option[3] },
   column_option("weights", "How many times each row counts."),
-  { "family", shared.FAMILIES, "The families to search; mclust by default." },
-  { "models", shared.models[2], shared.models[3] }, -- without defaults, which would count as given
-  shared.groups,
-  shared.factors,
+  {
+    "groups",
+    shared.groups[2],
+    "The number of groups, or those that will do. In one grid, 1 to 9 by default.",
+  },
+  { "starts", shared.starts[2], shared.starts[3] },
   {
     "criterion",
     schema.choice(criteria.NAMES),
-    "What picks the winner of one grid; bic by default.",
+    "Fit one grid, and take its winner by this. So do the flags below, by bic.",
   },
-  { "starts", shared.starts[2], shared.starts[3] },
+  { "family", shared.FAMILIES, "The families of the grid; mclust by default." },
+  { "models", shared.models[2], shared.models[3] }, -- without defaults, which would count as given
+  shared.factors,
+  { "heaps", schema.boolean, "Make an event of a value that far too many cells hold." },
+  { "transform", schema.choice { "none", "power" }, "Learn a power of each number column." },
+  { "noise", schema.boolean, 'Add a uniform component, whose rows are labelled "outlier".' },
+  { "prior", schema.boolean, "Fit under a weak conjugate prior." },
   { "max_iterations", schema.integer { least = 1 }, "The most iterations of one run." },
   { "standardize", schema.boolean, "Fit the columns as they are, not z-scores.", default = true },
 }
@@ -62,7 +74,7 @@ local function read(path, options)
   for name in pairs(chosen.reasons) do
     if name ~= options.weights then table.insert(texts, name) end
   end
-  local source = file:read(texts, chosen.is_explicit)
+  local source = file:read(texts, chosen.is_explicit and not chosen.categorical)
   if options.transpose == nil and not chosen.is_explicit then orientation.check(source) end
   return source, chosen
 end
@@ -88,57 +100,19 @@ local function introduce(x, known, options, say)
   if known then classes.introduce(known, say) end
   if known_path.is_asked(options) then return end
   if known then say(known_path.NOT_VALIDATED) end
-  if #x._names >= #x and not options.family then
+  if groups.is_grid_asked(options) and #x._names >= #x and not options.family then
     say "With as many columns as rows no full covariance can be fitted; --family pgmm suits spectra."
   end
-end
-
----A model that cannot reject a row would pass every batch.
----@param fit dpwb.Fit
----@param path string
-local function save(fit, path)
-  if not calibration.of(fit._state) then
-    local message = "%s has no rows to spare for telling a row of no group, so it is not saved; "
-      .. "give fewer `factors` or simpler `models`"
-    fail(message, cells.title(fit))
-  end
-  fit:save(path)
-end
-
----@param source dpwb.Sheet
----@param x dpwb.Frame
----@param known dpwb.Sequence?
----@param truth dpwb.Sequence?
----@param options table
----@param say fun(line: string)
-local function run_grid(source, x, known, truth, options, say)
-  local settings =
-    { known = known, row_weights = options.weights and source.frame:column(options.weights) }
-  for key in ("family models groups factors starts max_iterations standardize"):gmatch "%S+" do
-    settings[key] = options[key]
-  end
-  local grid = dpwb.mixture.grid(x, settings)
-  if options.table then grid:frame({ truth = truth }):write_csv(options.table) end
-  local fit = grid:best(options.criterion)
-  if options.output then
-    sheet.write(source, options.output, Frame.new(Prediction.label_columns(fit)))
-  end
-  if options.save then save(fit, options.save) end
-
-  local ranking = tostring(grid)
-  local winner = tostring(fit):gsub("\n[^\n]+", function(line)
-    return ranking:find(line, 1, true) and "" -- a caution that has been given
-  end)
-  say("\n" .. ranking)
-  say(("\nThe winner by %s\n%s"):format((options.criterion or "bic"):upper(), winner))
-  if truth then say("\n" .. classes.comparison(fit.labels, truth, known)) end
 end
 
 ---@param options table
 ---@param path string
 local function run(options, path)
   local is_classifier = known_path.is_asked(options)
-  if options.preprocess and not options.known then fail "`preprocess` needs `known`" end
+  local is_grid = not is_classifier and groups.is_grid_asked(options)
+  if is_grid and options.preprocess then
+    flags.reject "--preprocess does not go with the flags that ask for one grid, such as --criterion"
+  end
   sheet.check_outputs(options, OUTPUTS, { path })
   local say, source, chosen = sheet.reporter(options, OUTPUTS), read(path, options)
   local frame, used, left_out = source.frame, choice.settle(chosen, source)
@@ -155,7 +129,8 @@ local function run(options, path)
   introduce(x, known, options, say)
   io.stdout:flush()
 
-  local analyse = is_classifier and known_path.run or run_grid
+  options.kinds, options.set_aside = chosen.kinds, lists.sorted_keys(chosen.reasons)
+  local analyse = is_classifier and known_path.run or is_grid and groups.run_grid or groups.run
   analyse(source, x, known, truth, options, say)
   say ""
   for _, key in ipairs(OUTPUTS) do
@@ -167,9 +142,10 @@ end
 ---@type dpwb.Command
 return {
   summary = "Find the groups in a CSV file, or classify its rows.",
-  details = "It prints the columns used and left out, the models by rank and the winner. Text, "
-    .. "constant columns, row numbers, and columns named as an identifier, class, year or time are "
-    .. "left out; --columns overrides all but the first two. A file of - is standard input or output.",
+  details = "It makes every choice itself, and prints the groups, how firm they are and what sets "
+    .. "them apart. Constant columns, row numbers, and columns named as an identifier, class, year "
+    .. "or time are left out; --columns overrides all but the first. Text is left out unless "
+    .. "--categorical names it or there are no numbers. A file of - is standard input or output.",
   operands = { "file.csv" },
   options = OPTIONS,
   computes = true,

@@ -1,8 +1,6 @@
--- Which of a file's columns dpwb cluster takes as measurements, and why it leaves the others out.
-local column = require "dpwb.native.column"
-local column_names = require "dpwb.cli.column_names"
-local columns = require "dpwb.data.columns"
+-- The columns that the flags of dpwb cluster name.
 local flags = require "dpwb.cli.flags"
+local proofs = require "dpwb.cluster.columns"
 local schema = require "dpwb.schema"
 local text = require "dpwb.text"
 
@@ -15,10 +13,8 @@ local ROLES = {
   sample = "the samples",
 }
 
--- So many whole numbers would hardly fill a range, each once, by chance.
-local FEWEST_SHUFFLED = 10
-
----@class dpwb.ColumnChoice
+---@class dpwb.ColumnChoice: dpwb.ColumnWishes
+---@field kinds? table<string, string[]> the options that name kinds, for the columns that are used
 ---@field reasons table<string, string> for the columns that the options leave out
 ---@field is_explicit boolean whether the options name the columns to use
 
@@ -82,6 +78,20 @@ local function named(key, lists, names)
   return set
 end
 
+---The same as a list, in the file's order; or "all" as it is.
+---@param key string
+---@param typed string[]
+---@param names string[]
+---@return string[]
+local function listed(key, typed, names)
+  if table.concat(typed, ",") == "all" then return typed end
+  local set, list = named(key, typed, names), {}
+  for _, name in ipairs(names) do
+    if set[name] then table.insert(list, name) end
+  end
+  return list
+end
+
 ---What the options say. It replaces the columns of `truth`, `known` and `weights` by their names.
 ---@param options table
 ---@param names string[]
@@ -103,133 +113,25 @@ function choice.from_options(options, names)
       reasons[options[key]] = role
     end
   end
-  return { reasons = reasons, is_explicit = wanted ~= nil }
-end
-
----@param values dpwb.Sequence
----@return boolean
-local function are_whole(values)
-  for _, value in ipairs(values) do
-    if value % 1 > 0 then return false end
+  local chosen = { reasons = reasons, is_explicit = wanted ~= nil }
+  for _, key in ipairs { "categorical", "counts", "continuous" } do
+    chosen[key] = options[key] and listed(key, options[key], names)
   end
-  return true
+  return chosen
 end
 
----@param values dpwb.Sequence
----@return boolean
-local function never_fall(values)
-  for i = 2, #values do
-    if values[i] < values[i - 1] then return false end
-  end
-  return true
-end
-
----Whether whole numbers fill a range, each once.
----@param values dpwb.Sequence
----@return boolean
-local function count_rows(values)
-  local is_seen = {}
-  local count = 0
-  local least = math.huge
-  local most = -math.huge
-  for _, value in ipairs(values) do
-    if value == value then
-      least = math.min(least, value)
-      most = math.max(most, value)
-      if is_seen[value] or most - least >= #values then return false end
-      is_seen[value] = true
-      count = count + 1
-    end
-  end
-  return most - least + 1 == count and (count >= FEWEST_SHUFFLED or never_fall(values))
-end
-
----Whether an earlier run has added the column, beside its label.
----@param name string
----@param frame dpwb.Frame
----@return boolean
-local function is_result(name, frame)
-  local stem = name:gsub("_%d+$", "")
-  if not frame._positions.label then return false end
-  if stem == "log_density" or stem == "typicality" then return true end
-  if not name:find "^posterior_" then return false end
-  for _, value in ipairs(frame:column(name)) do
-    if value < 0 or value > 1 then return false end
-  end
-  return true
-end
-
----The proof that a column of numbers holds no measurements, if there is one.
----@param name string
----@param frame dpwb.Frame
----@return string?
-local function proof_against(name, frame)
-  local values = frame:column(name)
-  local says_time, may_be_duration = column_names.says_time(name)
-  if says_time and (not may_be_duration or never_fall(values)) then return "named as a time" end
-  if is_result(name, frame) then return "an earlier result" end
-  if not are_whole(values) then return nil end
-  if column_names.says_identifier(name) then return "named as an identifier" end
-  if column_names.says_class(name) then return "named as a class" end
-  if column_names.says_year(name) then return "named as a year" end
-  return count_rows(values) and "row numbers" or nil
-end
-
----Whether all texts are numbers with the same ending, and some have decimals: 4,1 mg/kg.
----@param levels string[]
----@return boolean
-local function has_unit(levels)
-  local unit, has_decimals = nil, false
-  for _, level in ipairs(levels) do
-    local number, ending = level:match "^%-?(%d+[.,]?%d*)%s*([^%d.,]+)$"
-    if not ending or ending ~= (unit or ending) then return false end
-    unit = ending
-    has_decimals = has_decimals or number:find "[.,]" ~= nil
-  end
-  return has_decimals
-end
-
----@param name string
----@param frame dpwb.Frame
----@param is_explicit boolean
----@return string? reason
-local function reason_against(name, frame, is_explicit)
-  local values = frame:column(name)
-  if column.missing(values) == #values then return "empty" end
-  if columns.is_text(values) then
-    return has_unit(column.levels(values) or {}) and "text; remove the unit from the cells"
-      or "text"
-  end
-  local alone = { names = { name }, columns = { values }, rows = #values }
-  if column.moments(alone)[1].variance == 0 then return "constant" end
-  if is_explicit then return nil end
-  return proof_against(name, frame)
-end
-
----The columns to use, and a line for each reason to leave some out.
+---The columns to use, and a line for each reason to leave some out. It sets `chosen.kinds`.
 ---@param chosen dpwb.ColumnChoice
 ---@param source dpwb.Sheet
 ---@return string[] used
 ---@return string[] lines
 function choice.settle(chosen, source)
-  local used, reasons, left_out, lines = {}, {}, {}, {}
+  local used, left_out = proofs.settle(source.frame, chosen)
+  local lines = proofs.lines(left_out)
   if source.layout.row_names == "dropped" then
-    lines[1] = "Left out (row numbers): the unnamed first column"
+    table.insert(lines, 1, "Left out (row numbers): the unnamed first column")
   end
-  for _, name in ipairs(source.frame:names()) do
-    local reason = chosen.reasons[name] or reason_against(name, source.frame, chosen.is_explicit)
-    if reason and not left_out[reason] then
-      table.insert(reasons, reason)
-      left_out[reason] = {}
-    end
-    table.insert(left_out[reason] or used, name)
-  end
-  for _, reason in ipairs(reasons) do
-    table.insert(
-      lines,
-      ("Left out (%s): %s"):format(reason, text.list(left_out[reason], text.REPORT_WIDTH))
-    )
-  end
+  chosen.kinds = proofs.kinds(source.frame:select(used), chosen, left_out)
   return used, lines
 end
 

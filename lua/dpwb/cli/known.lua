@@ -2,7 +2,7 @@
 local Frame = require "dpwb.data.frame"
 local classes = require "dpwb.cli.classes"
 local column = require "dpwb.native.column"
-local column_names = require "dpwb.cli.column_names"
+local column_names = require "dpwb.data.column_names"
 local dpwb = require "dpwb"
 local flags = require "dpwb.cli.flags"
 local input = require "dpwb.data.input"
@@ -13,7 +13,8 @@ local text = require "dpwb.text"
 local known = {}
 
 -- These have a meaning only for one grid, ranked by a criterion.
-local OF_A_GRID = { "criterion", "starts", "max_iterations" }
+local OF_A_GRID =
+  { "criterion", "starts", "max_iterations", "heaps", "transform", "noise", "prior" }
 -- These ask for such a grid too, unless a flag of the classifier comes with them.
 local NARROWING = { "family", "models", "factors", "groups" }
 
@@ -41,7 +42,7 @@ function known.is_asked(options)
   if is_grid and is_validated then
     flags.reject(
       "--sample and --preprocess choose by validation, so they do not go with --criterion, "
-        .. "--starts, --max-iterations or --no-standardize"
+        .. "--starts, --max-iterations, --no-standardize or the other flags of one grid"
     )
   end
   return is_validated or not (is_grid or has_any(options, NARROWING))
@@ -112,7 +113,7 @@ function known.run(source, x, given, truth, options, say)
   io.stdout:flush()
   local settings = { sample = sample and frame:column(sample), preprocess = options.preprocess }
   settings.row_weights = options.weights and frame:column(options.weights)
-  settings.categorical = options.categorical
+  settings.categorical = options.kinds.categorical
   for _, key in ipairs(NARROWING) do
     settings[key] = options[key]
   end

@@ -1,7 +1,7 @@
 -- Tells a table whose samples are its columns, as instruments export spectra. Clustering its rows
 -- would group the wavelengths.
 local column = require "dpwb.native.column"
-local column_names = require "dpwb.cli.column_names"
+local column_names = require "dpwb.data.column_names"
 local fail = require "dpwb.fail"
 local text = require "dpwb.text"
 

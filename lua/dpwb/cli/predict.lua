@@ -126,7 +126,7 @@ end
 ---@return dpwb.Label[]
 local function nearest_groups(prediction, rows)
   local nearest = prediction._rows.nearest
-  local names = nearest and background.labels(prediction._state)
+  local names = rawget(prediction, "group_of") or nearest and background.labels(prediction._state)
   local groups = {}
   for k, row in ipairs(rows) do
     groups[k] = nearest and names and names[nearest[row]] or prediction.labels[row]

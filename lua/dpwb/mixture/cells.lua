@@ -3,6 +3,7 @@ local assumptions = require "dpwb.mixture.assumptions"
 local checkpoint = require "dpwb.checkpoint"
 local criteria = require "dpwb.mixture.criteria"
 local engine = require "dpwb.native.search"
+local marginal = require "dpwb.mixture.marginal"
 local models = require "dpwb.mixture.models"
 local native = require "dpwb.native.mixture"
 local parameters = require "dpwb.mixture.parameters"
@@ -130,7 +131,7 @@ local function take_result(cell, result, data, count)
   cell.column = cell.reason and data.names[result.column]
   cell.starts, cell.hits, cell.is_df_held = result.starts, result.hits, result.is_restrained
   if not result.loglik then return nil end
-  cell.parameter_count = result.parameter_count
+  cell.parameter_count = result.parameter_count + marginal.count(data)
   cell.loglik = result.loglik - data.log_scale
   criteria.score(cell, count, result.log_certainty)
   local trace = {}

@@ -13,6 +13,7 @@ local document = { VERSION = 2 }
 -- For each format, the module whose `from_document` checks a document and makes its result.
 local READERS = {
   ["dpwb classifier"] = "dpwb.classify.saved",
+  ["dpwb clusters"] = "dpwb.cluster.saved",
   ["dpwb mixture"] = "dpwb.mixture.saved",
 }
 

@@ -1,13 +1,19 @@
 -- dpwb.mixture
 local Grid = require "dpwb.mixture.grid"
-local evidence = require "dpwb.evidence"
-local given = require "dpwb.mixture.given"
+local background = require "dpwb.mixture.background"
 local checkpoint = require "dpwb.checkpoint"
 local document = require "dpwb.mixture.document"
+local evidence = require "dpwb.evidence"
+local given = require "dpwb.mixture.given"
+local ladder = require "dpwb.mixture.ladder"
 local models = require "dpwb.mixture.models"
+local modes = require "dpwb.mixture.modes"
+local one_group = require "dpwb.mixture.one_group"
+local sampling = require "dpwb.data.sampling"
 local schema = require "dpwb.schema"
 local search = require "dpwb.mixture.search"
 local selection = require "dpwb.mixture.selection"
+local session = require "dpwb.native.session"
 local shared = require "dpwb.mixture.options"
 local topics = require "dpwb.topics"
 local training = require "dpwb.mixture.training"
@@ -79,7 +85,8 @@ local FIT_OPTIONS = schema.new(
     {
       "groups",
       shared.GROUPS,
-      "The number of groups. By default that of `initial` or `known`, or the best of 1 to 9 by BIC.",
+      "The number of groups. By default that of `initial` or `known`. Otherwise it is one, unless a "
+        .. "test finds more; and then the best by BIC, of 1 to 9 or as many more as the data asks.",
     },
     {
       "factors",
@@ -97,6 +104,22 @@ local FIT_OPTIONS = schema.new(
   }
 )
 
+---Leaves only the cells of one group, unless there is evidence of more. A sample cannot show a rare one.
+---@param found dpwb.Search
+local function settle_groups(found)
+  ladder.climb(found)
+  local best, data, seed = search.best(found), found.data, found.options.seed or session.seed()
+  if not best or best.groups == 1 then return end
+  local sample = sampling.draw(data.rows, background.member_weights(best._state), seed)
+  if not sample.is_all and modes.is_rare_peak(best._state, best.groups) then return end
+  if one_group.test(data, sample, seed).has_groups then return end
+  local single = {}
+  for _, cell in ipairs(found.cells) do
+    if cell.groups == 1 and cell.bic then table.insert(single, cell) end
+  end
+  found.cells = single[1] and single or found.cells
+end
+
 ---@param x dpwb.Frame|dpwb.Sequence
 ---@param options? dpwb.MixtureFitOptions
 ---@return dpwb.Fit
@@ -106,8 +129,16 @@ function mixture.fit(x, options)
     checked[key] = checked[key] and { checked[key] }
   end
   local data = training.new(x, checked)
+  local is_open = not (
+    checked.groups
+    or checked.initial
+    or checked.fixed
+    or checked.covariates
+    or data.known
+  )
   local chosen = models.resolve({ checked.model or "all" }, checked.family, #data.names, "model")
-  return Grid.new(search.run(x, data, chosen, checked)):best "bic"
+  local found = search.run(x, data, chosen, checked, is_open and settle_groups or nil)
+  return Grid.new(found):best "bic"
 end
 
 topics.describe(mixture.fit, {

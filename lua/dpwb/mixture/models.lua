@@ -203,6 +203,17 @@ function models.resolve(names, families, columns, option)
   return columns == 0 and sets.lca.all or lists.distinct(resolved)
 end
 
+---The names of the t models whose groups share their degrees of freedom.
+---@param columns integer
+---@return string[]
+function models.with_shared_df(columns)
+  local names = {}
+  for _, model in ipairs(sets.teigen[columns == 1 and "univariate" or "all"]) do
+    if model.tails == 1 then table.insert(names, "teigen:" .. model.name) end
+  end
+  return names
+end
+
 ---Whether two rows are one model, perhaps under two names.
 ---@param a dpwb.Model
 ---@param b dpwb.Model

@@ -8,7 +8,8 @@ local schema = require "dpwb.schema"
 
 local options = {}
 
-options.GROUPS = schema.integer { least = 1, most = 1000 }
+options.MOST_GROUPS = 1000
+options.GROUPS = schema.integer { least = 1, most = options.MOST_GROUPS }
 options.FACTORS = schema.integer { least = 1, most = 1000 }
 local FAMILY_NAMES = lists.extend(lists.copy(models.FAMILIES), { "lca" })
 options.FAMILY = schema.choice(FAMILY_NAMES)

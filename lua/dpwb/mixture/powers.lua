@@ -119,6 +119,19 @@ function powers.moved(value, offset, curve)
   return native.bend(curve, native.bend(curve, value) + offset, true)
 end
 
+---A curve in the data's units as one of (value - center) / scale.
+---@param curve dpwb.Curve
+---@param center number
+---@param scale number
+---@return dpwb.Curve
+function powers.standardized(curve, center, scale)
+  local own = { power = curve.power }
+  for _, key in ipairs(PLACES) do
+    own[key] = (curve[key] - center) * (1 / scale)
+  end
+  return own
+end
+
 ---@param curves dpwb.Curve[]
 ---@return number[]
 function powers.list(curves)

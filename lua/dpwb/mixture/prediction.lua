@@ -14,6 +14,8 @@ local topics = require "dpwb.topics"
 ---@field posterior dpwb.Sequence
 ---@field log_density dpwb.Sequence
 ---@field typicality dpwb.Sequence
+---@field names? dpwb.Label[] of the posterior's columns, if those are not the components
+---@field group_of? integer[] then, the group of each component
 ---@field _state dpwb.FitState
 ---@field _rows dpwb.Distances
 local Prediction = { __name = "dpwb.Prediction" }
@@ -64,7 +66,9 @@ end
 ---@return dpwb.Sequence[] columns
 function Prediction.label_columns(result, labels)
   local names, columns = { "label" }, { result.labels }
-  labels = labels or background.labels(result._state --[[@as dpwb.FitState]])
+  labels = labels
+    or rawget(result, "names")
+    or background.labels(result._state --[[@as dpwb.FitState]])
   for g, posterior in ipairs(column.of_matrix(result.posterior)) do
     names[g + 1] = "posterior_" .. (labels and labels[g] or g)
     columns[g + 1] = posterior

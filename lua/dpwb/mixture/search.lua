@@ -10,6 +10,7 @@ local models = require "dpwb.mixture.models"
 local note = require "dpwb.note"
 local spelling = require "dpwb.spelling"
 local text = require "dpwb.text"
+local training = require "dpwb.mixture.training"
 
 local search = {}
 
@@ -177,8 +178,9 @@ end
 ---@param data dpwb.Training
 ---@param chosen dpwb.Model[]
 ---@param options table
+---@param revise? fun(found: dpwb.Search) changes the cells before there is a winner
 ---@return dpwb.Search
-function search.run(x, data, chosen, options)
+function search.run(x, data, chosen, options, revise)
   local self = { data = data, options = options, cells = {}, estimates = {} }
   local implied, jobs = nil, {}
   options.factors = options.factors or fixed.factors(data.fixed)
@@ -198,8 +200,29 @@ function search.run(x, data, chosen, options)
   local is_settled = #jobs == 1 and (options.factors or not jobs[1].cell.factors)
   cells.fit(data, jobs, options, self.estimates, is_settled and options.on_iteration or nil)
   if not options.factors then grow_factors(self, factors[#factors]) end
+  if revise then revise(self) end
   if options.on_iteration and not is_settled then observe_winner(self, x) end
   return self
+end
+
+---The options of a search that is one of many, which dpwb makes by itself.
+search.QUICK = { standardize = true, starts = 1, max_iterations = 1000, accelerate = true }
+
+---@param frame dpwb.Frame
+---@param options table those of a grid, checked
+---@return dpwb.Search
+function search.of(frame, options)
+  local data = training.new(frame, options)
+  local chosen = models.resolve(options.models or { "all" }, options.family, #data.names, "models")
+  return search.run(frame, data, chosen, options)
+end
+
+---The fit with the best BIC, if any cell has one.
+---@param found dpwb.Search
+---@return dpwb.Fit?
+function search.best(found)
+  local best = criteria.rank(found.cells, "bic")[1]
+  return best and Fit.new(best, found.estimates[best], found.data)
 end
 
 return search

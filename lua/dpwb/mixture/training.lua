@@ -9,6 +9,7 @@ local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
 local kinds = require "dpwb.mixture.kinds"
 local lists = require "dpwb.lists"
+local marginal = require "dpwb.mixture.marginal"
 local native = require "dpwb.native.mixture"
 local schema = require "dpwb.schema"
 local search = require "dpwb.native.search"
@@ -143,6 +144,21 @@ local function add_spreads(data, moments)
   data.variances = sequence.numbers(variances)
 end
 
+---@param data dpwb.Training
+---@param moments dpwb.Moments[]
+---@param curves dpwb.Curve[] for its plain numbers
+---@return dpwb.Training
+local function bent(data, moments, curves)
+  local own = lists.copy_fields(data)
+  local log_jacobian = marginal.bend(own, moments, curves)
+  add_spreads(own, moments)
+  own.log_scale = own.log_scale - log_jacobian
+  own.unbent, data.center, data.scale = data, own.center, own.scale
+  data.blocks = lists.copy_fields(data.blocks)
+  data.blocks.transform = "power"
+  return own
+end
+
 ---@param x any
 ---@param options table
 ---@return dpwb.Training
@@ -163,12 +179,20 @@ local function prepare(x, options)
   if not data.standardized then pool_scales(data.scale) end
   if ranges then background.add(data, ranges, options.noise) end
   add_spreads(data, moments)
-  return data
+  return options.curves and bent(data, moments, options.curves) or data
 end
 
 -- The options that shape a training.
-local SHAPING =
-  { "standardize", "known", "row_weights", "keeps_columns", "noise", "transform", "covariates" }
+local SHAPING = {
+  "standardize",
+  "known",
+  "row_weights",
+  "keeps_columns",
+  "curves",
+  "noise",
+  "transform",
+  "covariates",
+}
 for _, option in ipairs(kinds.options) do
   table.insert(SHAPING, option[1])
 end

@@ -79,6 +79,7 @@ local CRITERIA_OPTIONS = Plot.options {
 ---@param options? dpwb.PlotCriteriaOptions
 ---@return dpwb.Plot
 function fits.criteria(grid, options)
+  grid = results.part(grid, "grid")
   schema.check("the grid", GRID, grid)
   local checked = CRITERIA_OPTIONS:check(options)
   local criterion = checked.criterion
@@ -166,7 +167,7 @@ local PROFILES_OPTIONS = Plot.options {
   Plot.Y_RANGE,
 }
 
----@param fit dpwb.Fit|dpwb.Posterior|dpwb.DpMeans
+---@param fit dpwb.Fit|dpwb.Clusters|dpwb.Posterior|dpwb.DpMeans
 ---@param options? dpwb.PlotProfilesOptions
 ---@return dpwb.Plot
 function fits.profiles(fit, options)
@@ -181,11 +182,11 @@ function fits.profiles(fit, options)
   local numbers = values.as_numbers(names)
   local labels = {}
   local list = {}
-  for g, component in ipairs(clustering.components) do
+  for g, component in ipairs(clustering.groups or clustering.components) do
     labels[g] = component.name or g
   end
   local own = groups.new(labels, #labels)
-  for g, component in ipairs(clustering.components) do
+  for g, component in ipairs(clustering.groups or clustering.components) do
     local curve =
       { x = numbers or values.positions(#names), y = {}, style = own.styles[own.codes[g]] }
     curve.y = heights(drawn, g, is_scaled and drawn or nil)
@@ -210,7 +211,7 @@ topics.describe(fits.profiles, {
   name = "plot.profiles",
   call = "(fit, options)",
   summary = "Draws each cluster's mean across the columns, with its weight in the legend.",
-  details = "It also takes a result of dp.mixture or dp.means. A category or a heap is drawn as its "
+  details = "It also takes a result of cluster, dp.mixture or dp.means. A category or a heap is drawn as its "
     .. "probability. Beside numbers that were standardized, all are z-scores. "
     .. "Given a result of fit:bootstrap, it adds the intervals.",
   options = PROFILES_OPTIONS,

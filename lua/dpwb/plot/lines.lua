@@ -226,7 +226,7 @@ local TRACE_OPTIONS = Plot.options { Plot.X_RANGE }
 ---@param options? dpwb.PlotTraceOptions
 ---@return dpwb.Plot
 function lines.trace(result, options)
-  local traced = schema.check("the result", TRACED, result)
+  local traced = schema.check("the result", TRACED, results.part(result, "fit"))
   local checked = TRACE_OPTIONS:check(options)
   if not traced.trace then fail "this mixture was not fitted here, so it has no trace" end
   if schema.type_name(traced) == "dpwb.Fit" then

@@ -40,6 +40,7 @@ local OPTIONS = Plot.options {}
 ---@param options? dpwb.PlotLoadingsOptions
 ---@return dpwb.Plot
 function matrices.loadings(fit, options)
+  fit = results.part(fit, "fit")
   schema.check("the fit", FIT, fit)
   local checked = OPTIONS:check(options)
   if not fit.factors then

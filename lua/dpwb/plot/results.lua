@@ -6,6 +6,8 @@ local results = {}
 
 ---@class dpwb.plot.Clustering
 ---@field columns string[]
+---@field inputs? string[] the columns before preprocessing, if there is any
+---@field groups? dpwb.Component[] if some have several components: the weight and mean of each
 ---@field components dpwb.Component[] those of DP-means have no covariance
 ---@field others table<string, dpwb.OtherColumn> the categories, counts and heaps, by name
 ---@field transform? dpwb.Curve[]
@@ -23,8 +25,9 @@ function results.kind(expects, ...)
 end
 
 results.CLUSTERING = results.kind(
-  "a fit, or a result of dp.mixture or dp.means",
+  "a fit, or a result of cluster, dp.mixture or dp.means",
   "dpwb.Fit",
+  "dpwb.Clusters",
   "dpwb.Posterior",
   "dpwb.DpMeans"
 )
@@ -40,9 +43,40 @@ local function components_of(result)
   return components
 end
 
+---@param components dpwb.Component[] named for their groups
+---@return dpwb.Component[]
+local function joined(components)
+  local groups = {}
+  for _, own in ipairs(components) do
+    local whole = groups[own.name] or { name = own.name, weight = 0, mean = {} }
+    whole.weight = whole.weight + own.weight
+    for j, mean in ipairs(own.mean) do
+      local before = whole.mean[j] or mean
+      whole.mean[j] = before + (mean - before) * own.weight / whole.weight
+    end
+    groups[own.name] = whole
+  end
+  return groups
+end
+
+---Each component is named for its group.
+---@param found dpwb.Clusters
+---@return dpwb.plot.Clustering
+local function of_clusters(found)
+  local clustering, named = results.clustering(found.fit), {}
+  for k, component in ipairs(clustering.components) do
+    local own = setmetatable({ name = found.group_of[k] }, { __index = component })
+    if own.name > 0 then table.insert(named, own) end
+  end
+  clustering.components, clustering.inputs = named, found._model.inputs
+  clustering.groups = joined(named)
+  return clustering
+end
+
 ---@param result any
 ---@return dpwb.plot.Clustering
 function results.clustering(result)
+  if schema.type_name(result) == "dpwb.Clusters" then return of_clusters(result) end
   local units, is_fit = result._units or result, schema.type_name(result) == "dpwb.Fit"
   local others = {}
   for _, other in ipairs(is_fit and result._state.others or {}) do
@@ -56,6 +90,14 @@ function results.clustering(result)
     center = result.standardized and units.center or nil,
     scale = result.standardized and units.scale or nil,
   }
+end
+
+---The fit or the grid behind a result of dpwb.cluster; any other value as it is.
+---@param result any
+---@param key "fit"|"grid"
+---@return any
+function results.part(result, key)
+  return schema.type_name(result) == "dpwb.Clusters" and result[key] or result
 end
 
 ---One entry of a component's covariance, without forming the matrix of a factor model.

@@ -59,7 +59,7 @@ local function new_scene(data, options)
   if options.contours then contours.check(fit) end
   local scene = { frame = frame, components = {}, others = {}, positions = {}, options = options }
   local clustering = fit and results.clustering(fit)
-  if clustering then
+  if clustering and not clustering.inputs then
     scene.components = clustering.components
     scene.others = clustering.others
     scene.transform = clustering.transform
@@ -69,8 +69,11 @@ local function new_scene(data, options)
   end
   scene.is_colored_by_fit = fit and (not options.color or options.color == fit.labels)
   if scene.is_colored_by_fit then
-    scene.groups =
-      groups.new(options.color or labels_by(frame, fit, clustering.columns), #frame, "cluster")
+    scene.groups = groups.new(
+      options.color or labels_by(frame, fit, clustering.inputs or clustering.columns),
+      #frame,
+      "cluster"
+    )
   else
     scene.groups = groups.of_frame(frame, options.color)
   end

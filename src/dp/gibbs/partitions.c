@@ -1,6 +1,6 @@
 #include "dp/gibbs/partitions.h"
 
-#include "base/arena.h"
+#include "metrics/expected_loss.h"
 #include <math.h>
 #include <string.h>
 
@@ -22,17 +22,6 @@ static const double LEAST_GAIN = 1e-9;
 // In nats a row: a single cluster that is this much worse than the best is not worth a descent.
 static const double HOPELESS_LOSS = 0.05;
 
-// With f(m) = m log m, rows x the expected loss is a constant plus the sum of f over the estimate's
-// sizes, less twice the mean over the draws of the sum of f over their cross-table with it.
-typedef struct {
-  size_t rows, draws;
-  int groups;         // the columns of a cross-table
-  size_t lines;       // of all the cross-tables: one for each cluster of each draw
-  int32_t *row_lines; // for each row, its line in each draw
-  int32_t *cells, *sizes, *labels;
-  double *f, *costs;
-} Loss;
-
 static int count_groups(const Partitions *draws, size_t draw) {
   const uint16_t *labels = draws->labels + draw * draws->rows;
   uint16_t largest = 0;
@@ -44,34 +33,7 @@ static size_t spaced(size_t index, size_t count, size_t total) {
   return (2 * index + 1) * total / (2 * count);
 }
 
-static void shift_row(Loss *loss, size_t row, int sign) {
-  const int32_t *lines = loss->row_lines + row * loss->draws;
-  int32_t *column = loss->cells + loss->labels[row];
-  for (size_t s = 0; s < loss->draws; s++) column[(size_t)lines[s] * loss->groups] += sign;
-  loss->sizes[loss->labels[row]] += sign;
-}
-
-static void move_row(Loss *loss, size_t row, int to) {
-  shift_row(loss, row, -1);
-  loss->labels[row] = to;
-  shift_row(loss, row, 1);
-}
-
-static void tabulate(Loss *loss) {
-  memset(loss->cells, 0, loss->lines * loss->groups * sizeof *loss->cells);
-  memset(loss->sizes, 0, loss->groups * sizeof *loss->sizes);
-  for (size_t i = 0; i < loss->rows; i++) shift_row(loss, i, 1);
-}
-
-// docs/dirichlet-methods.md: Point estimate and prediction.
-static double loss_value(const Loss *loss) {
-  double own = 0, joint = 0;
-  for (int g = 0; g < loss->groups; g++) own += loss->f[loss->sizes[g]];
-  for (size_t i = 0; i < loss->lines * loss->groups; i++) joint += loss->f[loss->cells[i]];
-  return own - 2 * joint / (double)loss->draws;
-}
-
-static bool place_row(Loss *loss, size_t row) {
+static bool place_row(Loss *loss, size_t row, double *costs) {
   const double *f = loss->f;
   const int32_t *lines = loss->row_lines + row * loss->draws;
   int from = loss->labels[row], best = from;
@@ -85,24 +47,13 @@ static bool place_row(Loss *loss, size_t row) {
       joint += f[cell + 1] - f[cell];
     }
     int size = loss->sizes[g] - own;
-    loss->costs[g] = f[size + 1] - f[size] - 2 * joint / (double)loss->draws;
+    costs[g] = f[size + 1] - f[size] - 2 * joint / (double)loss->draws;
   }
   for (int g = 0; g < loss->groups; g++)
-    if (loss->costs[g] < loss->costs[best] - LEAST_GAIN) best = g;
+    if (costs[g] < costs[best] - LEAST_GAIN) best = g;
   if (best == from) return false;
-  move_row(loss, row, best);
+  loss_move_row(loss, row, best);
   return true;
-}
-
-static double merge_cost(const Loss *loss, int a, int b) {
-  const double *f = loss->f;
-  double joint = 0;
-  for (size_t line = 0; line < loss->lines; line++) {
-    const int32_t *cells = loss->cells + line * loss->groups;
-    joint += f[cells[a] + cells[b]] - f[cells[a]] - f[cells[b]];
-  }
-  int m = loss->sizes[a], n = loss->sizes[b];
-  return f[m + n] - f[m] - f[n] - 2 * joint / (double)loss->draws;
 }
 
 static bool merge_groups(Loss *loss) {
@@ -110,19 +61,21 @@ static bool merge_groups(Loss *loss) {
   for (int a = 0; a < loss->groups; a++)
     for (int b = 0; b < a; b++) {
       if (loss->sizes[a] < 2 || loss->sizes[b] < 2) continue; // place_row moves single rows
-      if (merge_cost(loss, a, b) > -LEAST_GAIN) continue;
-      for (size_t i = 0; i < loss->rows; i++)
-        if (loss->labels[i] == a) move_row(loss, i, b);
+      if (loss_merge_cost(loss, a, b) > -LEAST_GAIN) continue;
+      loss_merge(loss, a, b);
       changed = true;
     }
   return changed;
 }
 
 static Status descend(Run *run, Loss *loss) {
+  SCOPED Arena arena = {0};
+  double *costs = arena_doubles(&arena, loss->groups);
+  if (!costs) return run_out_of_memory(run);
   for (bool changed = true; changed;) {
     changed = false;
     for (size_t i = 0; i < loss->rows; i++) {
-      changed |= place_row(loss, i);
+      changed |= place_row(loss, i, costs);
       if (run_poll(run)) return STATUS_CANCELLED;
     }
     changed |= merge_groups(loss);
@@ -136,22 +89,19 @@ static void start_at(Loss *loss, const Partitions *draws, size_t candidate) {
   for (size_t i = 0; i < loss->rows; i++) loss->labels[i] = labels[i];
 }
 
-static void allocate(Arena *arena, Loss *loss, const Partitions *draws) {
-  size_t rows = loss->rows;
-  loss->row_lines = arena_alloc(arena, rows * loss->draws, sizeof(int32_t));
-  loss->sizes = arena_alloc(arena, loss->groups, sizeof(int32_t));
-  loss->labels = arena_alloc(arena, rows, sizeof(int32_t));
-  loss->f = arena_doubles(arena, rows + 2);
-  loss->costs = arena_doubles(arena, loss->groups);
-  if (arena->failed) return;
-  for (size_t m = 1; m < rows + 2; m++) loss->f[m] = (double)m * log((double)m);
-  for (size_t s = 0; s < loss->draws; s++) {
-    size_t draw = spaced(s, loss->draws, draws->count);
+// Over `count` evenly spaced draws.
+static Loss loss_of_draws(Arena *arena, const Partitions *draws, size_t count, int groups) {
+  size_t rows = draws->rows;
+  Loss loss = loss_new(arena, rows, count);
+  if (arena->failed) return loss;
+  for (size_t s = 0; s < count; s++) {
+    size_t draw = spaced(s, count, draws->count);
     for (size_t i = 0; i < rows; i++)
-      loss->row_lines[i * loss->draws + s] = (int32_t)loss->lines + draws->labels[draw * rows + i];
-    loss->lines += count_groups(draws, draw);
+      loss.row_lines[i * count + s] = (int32_t)loss.lines + draws->labels[draw * rows + i];
+    loss.lines += count_groups(draws, draw);
   }
-  loss->cells = arena_alloc(arena, loss->lines * loss->groups, sizeof(int32_t));
+  loss_allocate_estimate(arena, &loss, groups);
+  return loss;
 }
 
 // Descends from the best few of the candidate draws, and then from one cluster of all the rows.
@@ -159,7 +109,7 @@ static Status search(Run *run, Loss *loss, const Partitions *draws, int32_t *lab
   double values[CANDIDATES], least = INFINITY;
   for (size_t c = 0; c < CANDIDATES; c++) {
     start_at(loss, draws, c);
-    tabulate(loss);
+    loss_tabulate(loss);
     values[c] = loss_value(loss);
   }
   for (int round = 0; round <= DESCENTS; round++) {
@@ -168,9 +118,10 @@ static Status search(Run *run, Loss *loss, const Partitions *draws, int32_t *lab
     values[best] = INFINITY;
     start_at(loss, draws, best);
     if (round == DESCENTS) memset(loss->labels, 0, loss->rows * sizeof *loss->labels);
-    tabulate(loss);
+    loss_tabulate(loss);
     if (round == DESCENTS && loss_value(loss) > least + HOPELESS_LOSS * (double)loss->rows) break;
-    if (descend(run, loss)) return STATUS_CANCELLED;
+    Status status = descend(run, loss);
+    if (status) return status;
     double value = loss_value(loss);
     if (value < least - LEAST_GAIN) memcpy(labels, loss->labels, loss->rows * sizeof *labels);
     least = fmin(least, value);
@@ -188,15 +139,12 @@ Status partitions_estimate(Run *run, const Partitions *draws, int32_t *labels, i
   }
   double wanted = fmin(MOST_DRAWS, fmax(FEWEST_DRAWS, LABEL_BUDGET / (double)draws->rows));
   double affordable = CELL_BUDGET / *groups / *groups / fmax(1, (double)*groups / CHEAP_GROUPS);
-  Loss loss = {.rows = draws->rows,
-               .draws = (size_t)fmin(fmin(wanted, affordable), (double)draws->count),
-               .groups = *groups};
-  if (loss.draws < 2) {
+  size_t count = (size_t)fmin(fmin(wanted, affordable), (double)draws->count);
+  if (count < 2) {
     // Under one draw the best estimate is that draw.
-    loss.labels = labels;
-    start_at(&loss, draws, CANDIDATES - 1);
+    start_at(&(Loss){.rows = draws->rows, .labels = labels}, draws, CANDIDATES - 1);
     return STATUS_OK;
   }
-  allocate(&arena, &loss, draws);
+  Loss loss = loss_of_draws(&arena, draws, count, *groups);
   return arena.failed ? run_out_of_memory(run) : search(run, &loss, draws, labels);
 }

@@ -27,6 +27,7 @@ typedef enum {
   ROUND_CONTEST,    // the same, for the contenders alone
   ROUND_ALL_ROWS,   // from the sample's optimum or the given start
   ROUND_NESTED,     // from a nested model's optimum, where that is higher
+  ROUND_CLUMPS,     // on all the rows, with a group moved to where the optimum explains too little
 } RoundKind;
 
 // All that a round's tasks read.

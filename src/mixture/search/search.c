@@ -11,6 +11,9 @@
 // many. A chain of nested models has up to a dozen links.
 enum { NEIGHBOUR_ROUNDS = 3, MOST_NESTED_ROUNDS = 12 };
 
+// Each round on all the rows may find one rare group for a model.
+enum { MOST_CLUMP_ROUNDS = 5 };
+
 // A sample has at least this many rows, and for each component this many, or several for each
 // dimension that the component spans. A factor takes as many rows as a few columns do.
 enum { LEAST_SAMPLE = 2000, COMPONENT_ROWS = 100, ROWS_PER_DIMENSION = 6, FACTOR_DIMENSIONS = 4 };
@@ -147,6 +150,8 @@ static Status search_candidates(Search *search) {
     return round->options.on_iteration ? replay(rounds) : STATUS_OK;
   round->problem = &search->summary->whole;
   status = rounds_run(rounds, ROUND_ALL_ROWS, "fitting all rows", 1);
+  if (!status && is_any_searched)
+    status = rounds_run(rounds, ROUND_CLUMPS, "looking for rare groups", MOST_CLUMP_ROUNDS);
   return status ? status : repair_nesting(search);
 }
 

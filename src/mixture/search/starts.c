@@ -3,6 +3,7 @@
 #include "mixture/covariance/loadings.h"
 #include "mixture/predict/assign.h"
 #include "mixture/search/background.h"
+#include "mixture/search/clump.h"
 #include "mixture/search/moves.h"
 #include <limits.h>
 #include <math.h>
@@ -302,10 +303,49 @@ static void enter_on_all_rows(Starter *s) {
   if (!s->race.has_improved) enter_stand_ins(s);
 }
 
+// The group without which the others explain the rows best.
+static int find_spare_group(Starter *s, const Mixture *from) {
+  int spare = s->rows->known_classes;
+  double best = -INFINITY;
+  for (int g = spare; g < from->form.groups && !s->race.status; g++) {
+    Mixture rest = move_remove(from, g, s->picks, s->values[1]);
+    Assignment assignment = {0};
+    s->race.status = mixture_assign(s->race.run, s->rows, &rest, &assignment);
+    if (assignment.loglik > best) spare = g;
+    best = fmax(best, assignment.loglik);
+  }
+  return spare;
+}
+
+// docs/methods.md: Rare groups.
+static void enter_clump(Starter *s, Arena *arena) {
+  Race *race = &s->race;
+  const Mixture *from = &s->own->best.mixture;
+  Clump clump;
+  race->status = clump_find(race->run, arena, s->rows, from, race->stream, &clump);
+  if (race->status || !clump.is_found) return;
+  Mixture rest = move_remove(from, find_spare_group(s, from), s->picks, s->values[1]);
+  if (!race->status)
+    race->status = mixture_assign(race->run, s->rows, &rest, &(Assignment){.labels = s->labels});
+  clump_recruit(&clump, s->rows, rest.form.groups, s->labels);
+  Mixture doubled = move_double(&rest, 0, s->picks, s->values[0]);
+  enter_warm(s, &doubled, s->labels);
+}
+
+// A rare group may make a contender of the model with one group more than a contender.
+static bool may_take_clump(const Round *round, const Candidate *candidate) {
+  int groups = candidate->model.groups;
+  if (!optimum_has_score(&candidate->best) || groups == 1) return false;
+  if (groups == round->problem->rows.known_classes) return false;
+  const Candidate *fewer = find_with_groups(round, candidate->model, groups - 1);
+  return candidate->is_improved && (candidate->is_contender || (fewer && fewer->is_contender));
+}
+
 bool starts_are_due(const Round *round, const Candidate *candidate) {
   if (round->kind == ROUND_ALL_ROWS) return true;
   if (round->kind == ROUND_POOL) return candidate->is_searched || candidate->is_hint;
   if (!candidate->is_searched) return false;
+  if (round->kind == ROUND_CLUMPS) return may_take_clump(round, candidate);
   if (round->kind == ROUND_NESTED) return find_nested(round, candidate) != NULL;
   if (round->kind == ROUND_CONTEST || candidate->is_contender) return candidate->is_contender;
   for (size_t i = 0; i < round->count; i++) {
@@ -325,11 +365,14 @@ Status starts_race(Run *run, const Round *round, const Candidate *candidate, int
       .own = candidate,
       .rows = &round->problem->rows};
   race_open(&s.race, &arena);
-  if (round->kind == ROUND_NEIGHBOURS || round->kind == ROUND_CONTEST) {
+  bool is_among_neighbours = round->kind == ROUND_NEIGHBOURS || round->kind == ROUND_CONTEST;
+  if (is_among_neighbours || round->kind == ROUND_CLUMPS) {
     for (int i = 0; i < 2; i++) s.values[i] = arena_doubles(&arena, form->size);
+    s.labels = arena_alloc(&arena, s.rows->data.rows, sizeof(int32_t));
+  }
+  if (is_among_neighbours) {
     s.work = arena_doubles(&arena, 3 * (size_t)round->views[VIEW_SCALED].columns);
     if (form_background(form)) s.row_work = arena_doubles(&arena, 2 * s.rows->data.rows);
-    s.labels = arena_alloc(&arena, s.rows->data.rows, sizeof(int32_t));
   }
   s.picks = arena_alloc(&arena, form->components, sizeof *s.picks);
   if (arena.failed) return run_out_of_memory(run);
@@ -342,6 +385,8 @@ Status starts_race(Run *run, const Round *round, const Candidate *candidate, int
     enter_on_all_rows(&s);
   else if (round->kind == ROUND_NESTED)
     enter_nested(&s);
+  else if (round->kind == ROUND_CLUMPS)
+    enter_clump(&s, &arena);
   else
     enter_neighbours(&s);
   return race_close(&s.race, s.picks);

@@ -1,0 +1,258 @@
+-- Clusters in words.
+local answer = require "dpwb.cluster.answer"
+local cells = require "dpwb.mixture.cells"
+local chain = require "dpwb.preprocess.chain"
+local choice = require "dpwb.cluster.columns"
+local lists = require "dpwb.lists"
+local model = require "dpwb.cluster.model"
+local text = require "dpwb.text"
+local traits = require "dpwb.cluster.traits"
+local vote = require "dpwb.cluster.vote"
+
+---@class dpwb.Clusters
+local Clusters = require "dpwb.cluster.object"
+
+local show = {}
+
+-- A weaker trait sets a group apart in fewer than seven pairs of ten.
+local MOST_TRAITS, LEAST_STRENGTH = 4, 0.4
+local MOST_NAMED_OUTLIERS, MOST_ALIGNED_GROUPS = 10, 12
+local DIGITS = 3
+
+local ALIGNMENT_WORDS = {
+  { 0.8, "lines up closely with the groups" },
+  { 0.5, "lines up with the groups" },
+  { 0.25, "lines up loosely with the groups" },
+}
+
+---@param share number
+---@return string
+local function percent(share)
+  return ("%.0f%%"):format(100 * share)
+end
+
+---@param found dpwb.Clusters
+---@return string
+local function title(found)
+  local rows = 0
+  for _, size in ipairs(found.sizes) do
+    rows = rows + size
+  end
+  return ("%s in %s of %s"):format(
+    text.count(found.groups, "group"),
+    text.count(math.floor(rows + 0.5), "row"),
+    text.count(#found.columns, "column")
+  )
+end
+
+---@param test dpwb.GroupTest
+---@return string
+local function evidence(test)
+  local level = ("The test for one group, at the %s level, "):format(percent(test.level))
+  if test.samples == 0 then return level .. "finds no sign of more: two or three fit no better." end
+  return ("%s%s: two or three gain %.0f in BIC, and %s of %s of one population gained as much."):format(
+    level,
+    test.has_groups and "finds more" or "finds no evidence of more",
+    test.gain,
+    test.reached == 0 and "none" or test.reached,
+    text.count(test.samples, "sample")
+  )
+end
+
+---@param trait dpwb.Trait
+---@return string
+local function trait_words(trait)
+  local name = text.clean(trait.column)
+  if trait.level then
+    return ("%s = %s (%s)"):format(name, text.value(trait.level), percent(trait.share))
+  end
+  local side = trait.strength > 0 and "high" or "low"
+  return ("%s %s (%s)"):format(side, name, text.number(trait.median, DIGITS))
+end
+
+---@param own dpwb.Trait[]
+---@return string
+local function description(own)
+  local words = {}
+  for k = 1, math.min(MOST_TRAITS, #own) do
+    if math.abs(own[k].strength) >= LEAST_STRENGTH then words[k] = trait_words(own[k]) end
+  end
+  return words[1] and table.concat(words, ", ") or "no one column"
+end
+
+---@param found dpwb.Clusters
+---@return string
+local function group_table(found)
+  local shown = text.table({
+    { name = "group", values = table.move(model.labels(found._model), 1, #found.sizes, 1, {}) },
+    { name = "rows", values = found.sizes },
+    { name = "firmness", values = found.firmness, decimals = 2, missing = "" },
+  }, { rows = math.huge })
+  if found.groups == 1 or not found.traits then return shown end
+  local lines, indent = {}, #shown:match "[^\n]*" + 2
+  for line in shown:gmatch "[^\n]+" do
+    local own = found.traits[#lines]
+    local words = #lines == 0 and "what sets it apart (with its median or share)"
+      or own and text.wrap(description(own), text.width, indent)
+    table.insert(lines, words and text.pad(line, indent) .. words or line)
+  end
+  return table.concat(lines, "\n")
+end
+
+---@param found dpwb.Clusters
+---@param row integer
+---@return string
+local function wild_cell(found, row)
+  local data, limits = found._work.study.data, found._model.limits
+  for j, name in ipairs(data.names) do
+    local value = data.columns[j][row]
+    if value < limits.low[j] or value > limits.high[j] then
+      return (" with %s = %s"):format(text.clean(name), text.number(value))
+    end
+  end
+  return ""
+end
+
+---@param found dpwb.Clusters
+---@return string?
+local function outlier_line(found)
+  local rows, words = found.outliers or {}, {}
+  if not rows[1] then return nil end
+  local names = traits.row_names(found._question.frame, found.left_out)
+  for k = 1, math.min(#rows, MOST_NAMED_OUTLIERS) do
+    local name = names and (" (%s)"):format(text.value(names[rows[k]])) or ""
+    words[k] = ("row %d%s%s"):format(rows[k], name, wild_cell(found, rows[k]))
+  end
+  local more = #rows > #words and (", and %d more"):format(#rows - #words) or ""
+  return ("Outliers: %s%s."):format(table.concat(words, ", "), more)
+end
+
+---@param own dpwb.Alignment
+---@return string
+local function alignment_line(own)
+  local parts = {}
+  for g = 1, math.min(#own.levels, MOST_ALIGNED_GROUPS) do
+    parts[g] = ("%d is %s %s"):format(g, percent(own.shares[g]), text.value(own.levels[g]))
+  end
+  for _, words in ipairs(ALIGNMENT_WORDS) do
+    if own.strength >= words[1] then
+      local line = "%s %s (V = %.2f): group %s."
+      return line:format(text.clean(own.column), words[2], own.strength, table.concat(parts, "; "))
+    end
+  end
+  return ("%s does not line up with the groups."):format(text.clean(own.column))
+end
+
+---@param found dpwb.Clusters
+---@return string
+local function model_line(found)
+  local own, work = found._model, found._work
+  local parts = { (cells.title(own.fit):gsub(" group", " component")) }
+  if own.fit.powers then table.insert(parts, "on power-transformed columns") end
+  if own.fit.noise then table.insert(parts, "with a uniform background") end
+  if own.inputs then table.insert(parts, "after " .. chain.title(own.steps)) end
+  local chosen, reason = work and work.answer.choice, ""
+  if chosen and chosen.voter == work.study.poll.plain_winner then
+    reason = own.fit.family == "lca" and " BIC chose it."
+      or " The data is plainly such a mixture, so BIC chose it."
+  elseif chosen then
+    reason = (" It is nearest to the vote of %s."):format(text.count(#work.study.poll.heard, "fit"))
+  end
+  return ("The model is %s.%s"):format(table.concat(parts, ", "), reason)
+end
+
+---The two groups that the next coarser answer joins.
+---@param found dpwb.Clusters
+---@return integer[]?
+local function next_join(found)
+  local work = found._work
+  local chosen = work.answer.choice
+  local is_nested = chosen and chosen.voter == (work.first.choice or {}).voter
+  if not is_nested or chosen.groups ~= found.groups or found.groups < 3 then return nil end
+  local poll, first_in = work.study.poll, {}
+  local coarser = vote.cut(poll, found.groups - 1, chosen)
+  for component, whole in
+    ipairs(coarser and vote.groups_of(poll, coarser.voter, coarser.steps) or {})
+  do
+    local group = found._model.group_of[component]
+    if group > 0 and (first_in[whole] or group) ~= group then
+      return lists.sorted { first_in[whole], group }
+    end
+    if group > 0 then first_in[whole] = group end
+  end
+end
+
+---The group that the next finer answer splits most evenly; nil if there is no such answer.
+---@param found dpwb.Clusters
+---@return integer?
+local function next_split(found)
+  local work = found._work
+  local chosen = work.answer.choice
+  if not chosen or chosen.groups ~= found.groups then return nil end
+  local finer = vote.cut(answer.poll(work.study), found.groups + 1, work.first.choice)
+  if not finer then return nil end
+  local group_of, counts, largest, best =
+    vote.groups_of(work.study.poll, finer.voter, finer.steps), {}, {}, 1
+  for k, component in ipairs(chosen.voter.labels) do
+    local group, part = found._model.group_of[component], group_of[finer.voter.labels[k]]
+    counts[group] = counts[group] or { all = 0 }
+    counts[group].all, counts[group][part] = counts[group].all + 1, (counts[group][part] or 0) + 1
+    largest[group] = math.max(largest[group] or 0, counts[group][part])
+  end
+  local function moved(group)
+    return counts[group] and counts[group].all - largest[group] or 0
+  end
+  for group = 2, found.groups do
+    if moved(group) > moved(best) then best = group end
+  end
+  return best
+end
+
+---@param found dpwb.Clusters
+---@param spell_cut fun(groups: integer): string
+---@return string?
+local function cut_line(found, spell_cut)
+  if not found._work then return nil end
+  if found.groups == 1 then
+    return ("%s gives the best split all the same."):format(spell_cut(2))
+  end
+  local parts, joined, split = {}, next_join(found), next_split(found)
+  if joined then
+    parts[1] = ("%s joins groups %d and %d"):format(
+      spell_cut(found.groups - 1),
+      table.unpack(joined)
+    )
+  end
+  if split then
+    table.insert(parts, ("%s splits group %d"):format(spell_cut(found.groups + 1), split))
+  end
+  return parts[1] and ("The next best answers: %s."):format(table.concat(parts, "; "))
+end
+
+---All but the columns that were left out.
+---@param found dpwb.Clusters
+---@param spell_cut fun(groups: integer): string
+---@return string[]
+function show.lines(found, spell_cut)
+  local sentences, lines = {}, { title(found), group_table(found) }
+  for _, own in ipairs(found.groups > 1 and found.alignments or {}) do
+    table.insert(sentences, alignment_line(own))
+  end
+  table.insert(sentences, (outlier_line(found)))
+  table.insert(sentences, found.test and evidence(found.test))
+  table.insert(sentences, model_line(found))
+  table.insert(sentences, (cut_line(found, spell_cut)))
+  for _, sentence in ipairs(sentences) do
+    table.insert(lines, text.wrap(sentence, text.width))
+  end
+  return lines
+end
+
+function Clusters:__tostring()
+  local lines = show.lines(self, function(groups)
+    return (":cut(%d)"):format(groups)
+  end)
+  return table.concat(lists.extend(lines, choice.lines(self.left_out or {})), "\n")
+end
+
+return show
