@@ -20,6 +20,13 @@ function dp_mixture.repeats(data) end
 ---@return table
 function dp_mixture.sample(data, options) end
 
+---Its result has a `mixture` and `mixtures` in place of components and predictive densities.
+---@param rows dpwb.Data
+---@param options table
+---@param model dpwb.NativeModel
+---@return table
+function dp_mixture.sample_blocked(rows, options, model) end
+
 ---@param data dpwb.Data
 ---@param options table
 ---@return table

@@ -81,10 +81,15 @@
 ---@class dpwb.DpMixtureOptions
 ---@field alpha? number # Fixes the concentration. Unless given it is learned.
 ---@field discount? number # Pitman and Yor's discount, under which the cluster count grows as a power. 0 is the Dirichlet process.
----@field prior? table # Fixes any of the base measure's {mean, kappa, df, scale}, in the data's units: a covariance is inverse Wishart(df, scale), and its mean is N(mean, covariance / kappa).
+---@field prior? table # Fixes any of the base measure's {mean, kappa, df, scale}, in the data's units: a covariance is inverse Wishart(df, scale), and its mean is N(mean, covariance / kappa). With any prior, even {}, the clusters are Gaussian and the columns plain numbers.
 ---@field covariance? "full"|"diagonal" # "full" unless given, or unless there are under two rows a column and no scale is given.
 ---@field method? "gibbs"|"variational" # "gibbs" samples the posterior, and is the default up to 100,000 rows and, with full covariances, to rows x columns^2 = 10^8. "variational" approximates it around one mode, far faster.
 ---@field seed? integer # The seed of this call, in place of the run's.
+---@field tails? boolean # Each cluster learns how heavy its tails are. True unless given, or the covariances are diagonal.
+---@field transform? "power"|"none" # Unless "none", positive columns take a square root or a logarithm if that clearly fits better.
+---@field categorical? string|string[] # The columns, of text or codes, that are unordered categories. A number column of two values is one by default.
+---@field continuous? string|string[] # The columns that are plain numbers, whatever they look like; or "all".
+---@field heaps? boolean # A value that far too many cells hold is an event of its own, unless this is false.
 ---@field sweeps? integer # Of each chain, with its burn-in. 2,000 unless given, and down to 300 for large data.
 ---@field burn_in? integer # The first sweeps, which are discarded. A quarter of them unless given.
 ---@field chains? integer # They run in parallel. 4 unless given.

@@ -1,5 +1,6 @@
 // dpwb.native.dp_mixture
 #include "bindings/binding.h"
+#include "bindings/mixture.h"
 #include "bindings/modules.h"
 #include "bindings/sequence.h"
 #include "bindings/session.h"
@@ -11,18 +12,19 @@
 #include <string.h>
 
 // The functions that fit and predict take the data and then the options.
-enum { DATA = 1, OPTIONS };
+// The blocked sampler also takes the engine's model.
+enum { DATA = 1, OPTIONS, MODEL };
 
 static const char *const TRACE_NAMES[TRACES] = {"groups", "alpha", "log_density"};
 
 // Pushes the result's table. False if that holds only the column that makes a fit impossible.
-static bool prepare(lua_State *L, Arena *arena, Dataset *data, Setting *setting) {
-  *data = shards_dataset(L, DATA, arena);
+static bool prepare(lua_State *L, Arena *arena, const Dataset *data, Setting *setting) {
   PriorChoice choice = {
       .process = {.alpha = field_number(L, OPTIONS, "alpha", 0),
                   .discount = field_number(L, OPTIONS, "discount", 0)},
       .learns_alpha = field_boolean(L, OPTIONS, "learns_alpha"),
       .is_dense = field_boolean(L, OPTIONS, "is_dense"),
+      .has_tails = field_boolean(L, OPTIONS, "has_tails"),
       .kappa = field_number(L, OPTIONS, "kappa", 0),
       .df = field_number(L, OPTIONS, "df", 0),
       .mean = field_numbers(L, OPTIONS, "mean", NULL),
@@ -59,12 +61,16 @@ static void set_predictive(lua_State *L, const char *key, const Predictive *pred
   set_numbers(L, key, predictive->values, predictive->count * predictive_width(predictive));
 }
 
-static void set_estimate(lua_State *L, const Dataset *data, const Estimate *estimate) {
+static void set_partition(lua_State *L, const Dataset *data, const Estimate *estimate) {
   memcpy(sequence_push_codes(L, data->rows), estimate->labels, data->rows * sizeof(int32_t));
   shards_mark(L, -1, data->shard);
   lua_setfield(L, -2, "labels");
   Sequence *sizes = set_numbers(L, "sizes", estimate->sizes, estimate->clusters.count);
   sizes->is_whole = true;
+}
+
+static void set_estimate(lua_State *L, const Dataset *data, const Estimate *estimate) {
+  set_partition(L, data, estimate);
   set_components(L, data, estimate);
   set_predictive(L, "membership", &estimate->groups);
   set_predictive(L, "density", &estimate->density);
@@ -90,12 +96,9 @@ static void set_mixing(lua_State *L, const Mixing *mixing) {
   lua_setfield(L, -2, "diagnostics");
 }
 
-static int sample(lua_State *L) {
-  Arena *arena = binding_push_arena(L);
-  Dataset data;
-  Setting setting;
-  if (!prepare(L, arena, &data, &setting)) return 1;
-  if (dataset_is_distributed(&data))
+// Adds to the result's table what both samplers give.
+static Samples run_sampler(lua_State *L, Arena *arena, const Setting *setting) {
+  if (dataset_is_distributed(setting->data))
     binding_fail(L, "method \"gibbs\" cannot run on a distributed frame");
   Sampling sampling = {
       .chains = (int)field_integer(L, OPTIONS, "chains", 1),
@@ -106,19 +109,59 @@ static int sample(lua_State *L) {
   sampling.moves.proposals = (int)field_integer(L, OPTIONS, "proposals", 0);
   Stream stream = session_analysis_stream(L, OPTIONS);
   Samples samples;
-  binding_check(L, posterior_sample(session_run(L), arena, &setting, sampling, &stream, &samples));
-  set_estimate(L, &data, &samples.estimate);
+  binding_check(L, posterior_sample(session_run(L), arena, setting, sampling, &stream, &samples));
   set_traces(L, samples.traces, (size_t)sampling.chains * (sampling.sweeps - sampling.burn_in));
   set_mixing(L, samples.mixing);
   lua_pushlstring(L, (const char *)samples.draws.labels,
-                  samples.draws.count * data.rows * sizeof(uint16_t));
+                  samples.draws.count * samples.draws.rows * sizeof(uint16_t));
   lua_setfield(L, -2, "draws");
+  return samples;
+}
+
+static int sample(lua_State *L) {
+  Arena *arena = binding_push_arena(L);
+  Dataset data = shards_dataset(L, DATA, arena);
+  Setting setting;
+  if (!prepare(L, arena, &data, &setting)) return 1;
+  Samples samples = run_sampler(L, arena, &setting);
+  set_estimate(L, &data, &samples.estimate);
+  return 1;
+}
+
+static void push_mixture(lua_State *L, const Mixture *mixture) {
+  lua_newtable(L);
+  set_integer(L, "groups", mixture->form.groups);
+  set_numbers(L, "values", mixture->values, mixture->form.size);
+}
+
+static void set_mixtures(lua_State *L, const Samples *samples) {
+  push_mixture(L, &samples->estimate.mixture);
+  lua_setfield(L, -2, "mixture");
+  lua_newtable(L);
+  for (size_t m = 0; m < samples->mixture_count; m++) {
+    push_mixture(L, &samples->mixtures[m]);
+    lua_rawseti(L, -2, (lua_Integer)m + 1);
+  }
+  lua_setfield(L, -2, "mixtures");
+}
+
+static int sample_blocked(lua_State *L) {
+  Arena *arena = binding_push_arena(L);
+  Rows rows = rows_check(L, DATA, MODEL, arena);
+  Dataset numbers = rows_of_numbers(&rows);
+  Setting setting;
+  if (!prepare(L, arena, &numbers, &setting)) return 1;
+  setting_add_rows(arena, &setting, &rows, model_check_table(L, MODEL, arena));
+  binding_check_arena(L, arena);
+  Samples samples = run_sampler(L, arena, &setting);
+  set_partition(L, &numbers, &samples.estimate);
+  set_mixtures(L, &samples);
   return 1;
 }
 
 static int approximate(lua_State *L) {
   Arena *arena = binding_push_arena(L);
-  Dataset data;
+  Dataset data = shards_dataset(L, DATA, arena);
   Setting setting;
   if (!prepare(L, arena, &data, &setting)) return 1;
   Ascent ascent = {.tolerance = field_number(L, OPTIONS, "tolerance", 0),
@@ -225,6 +268,7 @@ int open_dp_mixture(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"repeats", repeats},
       {"sample", sample},
+      {"sample_blocked", sample_blocked},
       {"approximate", approximate},
       {"memberships", memberships},
       {"log_density", log_density},

@@ -41,7 +41,7 @@ Dataset rows_sample(Arena *arena, const Dataset *data, size_t most) {
 double rows_extreme(const Dataset *data, const double *values, double sign, double *row) {
   size_t best = 0, row_size = data->columns * sizeof *row;
   for (size_t i = 1; i < data->rows; i++)
-    if (sign * values[i] > sign * values[best]) best = i;
+    if (isnan(values[best]) || sign * values[i] > sign * values[best]) best = i;
   double extreme = NAN;
   shard_await(data->shard, &extreme, sizeof extreme);
   shard_await(data->shard, row, row_size);

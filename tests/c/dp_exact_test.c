@@ -93,7 +93,12 @@ static Visits sampled_posterior(const PriorChoice *choice, Moves moves) {
 }
 
 static PriorChoice model(double discount, bool is_dense) {
-  return (PriorChoice){{1, discount}, false, is_dense, KAPPA, DF, MEAN, SCALE};
+  return (PriorChoice){.process = {1, discount},
+                       .is_dense = is_dense,
+                       .kappa = KAPPA,
+                       .df = DF,
+                       .mean = MEAN,
+                       .scale = SCALE};
 }
 
 // The figures come from a separate implementation of the sum.

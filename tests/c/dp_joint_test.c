@@ -89,7 +89,11 @@ START_TEST(the_state_follows_the_prior) {
                   .values = (const double *[]){x, y},
                   .center = zeros,
                   .scale = ones};
-  PriorChoice choice = {{0, _i == 0 ? 0 : 0.3}, true, _i < 2, KAPPA, .mean = zeros};
+  PriorChoice choice = {.process.discount = _i == 0 ? 0 : 0.3,
+                        .learns_alpha = true,
+                        .is_dense = _i < 2,
+                        .kappa = KAPPA,
+                        .mean = zeros};
   Sketch sketches[COLUMNS] = {{.interquartile_range = 1e-9}, {.interquartile_range = 1e-9}};
   Prior prior;
   Chain chain;

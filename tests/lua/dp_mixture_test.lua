@@ -252,7 +252,12 @@ end)
 t.test("bad input is refused by its cause", function()
   local wild = faithful:append(dpwb.data.frame({ { 1e30, 1e30 } }, faithful:names()))
   for _, case in ipairs {
-    { dpwb.data.example("penguins"):numeric(), {}, "cannot take missing cells", "row 4" },
+    {
+      dpwb.data.example("penguins"):numeric(),
+      { prior = {} },
+      "cannot take missing cells",
+      "row 4",
+    },
     { dpwb.data.example "iris", {}, 'column "Class" holds text' },
     { iris:with("same", 1), {}, 'column "same" is constant' },
     { wild, {}, 'column "eruptions" holds 1e+30' },

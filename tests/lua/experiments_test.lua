@@ -87,6 +87,6 @@ end)
 
 t.test("dp_wine: the DP mixture finds the cultivars unaided", function()
   local output = run("dp_wine", "--figures " .. t.file "posterior")
-  t.near(rows(output, "DP mixture, sampled")[1], { 3, 0.95 }, 0.05)
+  t.near(rows(output, "DP mixture, sampled")[1], { 3, 1 }, 0.1)
   t.contains(output, "BIC among", "DP-means, search")
 end)

@@ -53,7 +53,7 @@ end)
 local wide = dpwb.data.example("iris"):drop "Class"
 
 local function sampled(rows)
-  return dpwb.dp.mixture(rows or x, { sweeps = 8, chains = 1 })
+  return dpwb.dp.mixture(rows or x, { prior = {}, sweeps = 8, chains = 1 })
 end
 
 local function approximated()

@@ -2,17 +2,20 @@
 local Diagonal = require "dpwb.diagonal"
 local Frame = require "dpwb.data.frame"
 local Posterior = require "dpwb.dp.posterior"
+local bending = require "dpwb.dp.bending"
+local blocked = require "dpwb.dp.blocked"
+local column = require "dpwb.native.column"
 local dependent = require "dpwb.data.dependent"
+local dp_options = require "dpwb.dp.options"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
+local models = require "dpwb.mixture.models"
 local native = require "dpwb.native.dp_mixture"
 local native_shards = require "dpwb.native.shards"
 local note = require "dpwb.note"
 local parameters = require "dpwb.dp.parameters"
 local prior = require "dpwb.dp.prior"
 local repeats = require "dpwb.dp.repeats"
-local schema = require "dpwb.schema"
-local spelling = require "dpwb.spelling"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
 local units = require "dpwb.dp.units"
@@ -20,102 +23,18 @@ local units = require "dpwb.dp.units"
 -- Past either of these a default run of the sampler takes too long to be the default.
 local MOST_SAMPLED_ROWS, MOST_SAMPLED_PRODUCTS = 100000, 1e8
 local HIGHEST_RHAT = 1.1 -- the customary limit
-local MOST_SWEEPS = 100000000 -- so that C's int holds them
 
 -- The default sweeps fall as a sweep's work grows, so that a run's time stays about the same.
 local FEWEST_USUAL_SWEEPS, MOST_USUAL_SWEEPS, WORK_PER_HUNDRED_SWEEPS = 300, 2000, 2e6
 local ROW_OVERHEAD = 20 -- the work of drawing a row's label, in multiplications
 local CHAINS, PROPOSALS = 4, 10
+local PILOT_SWEEPS = 200 -- of the chains that choose the powers
 local TOLERANCE_ROWS = 1e6 -- the bound grows with the rows, so its tolerance is 1 for so many
 local VARIATIONAL_PASSES = 500
 
----@type dpwb.Option[]
-local MODEL_OPTIONS = {
-  { "alpha", parameters.alpha, "Fixes the concentration. Unless given it is learned." },
-  parameters.discount,
-  {
-    "prior",
-    schema.table,
-    "Fixes any of the base measure's {mean, kappa, df, scale}, in the data's units: a covariance "
-      .. "is inverse Wishart(df, scale), and its mean is N(mean, covariance / kappa).",
-  },
-  {
-    "covariance",
-    schema.choice { "full", "diagonal" },
-    '"full" unless given, or unless there are under two rows a column and no scale is given.',
-  },
-  {
-    "method",
-    schema.choice { "gibbs", "variational" },
-    '"gibbs" samples the posterior, and is the default up to 100,000 rows and, with full '
-      .. 'covariances, to rows x columns^2 = 10^8. "variational" approximates it around one mode, '
-      .. "far faster.",
-  },
-  schema.seed,
-}
-
----@type table<string, dpwb.Option[]>
-local METHOD_OPTIONS = {
-  gibbs = {
-    {
-      "sweeps",
-      schema.integer { least = 1, most = MOST_SWEEPS },
-      "Of each chain, with its burn-in. 2,000 unless given, and down to 300 for large data.",
-    },
-    {
-      "burn_in",
-      schema.integer { least = 0, most = MOST_SWEEPS },
-      "The first sweeps, which are discarded. A quarter of them unless given.",
-    },
-    {
-      "chains",
-      schema.integer { least = 1, most = 1000 },
-      "They run in parallel. 4 unless given.",
-    },
-    {
-      "proposals",
-      schema.integer { least = 0, most = 100000 },
-      "The split-merge proposals in each sweep. 10 unless given.",
-    },
-  },
-  variational = {
-    {
-      "tolerance",
-      schema.number { least = 0 },
-      "Variational passes stop once one raises the bound by less. rows / 10^6 unless given.",
-    },
-    {
-      "max_iterations",
-      schema.integer { least = 1, most = MOST_SWEEPS },
-      "The most variational passes between two moves. 500 unless given.",
-    },
-  },
-}
-
-local OPTIONS = schema.new(MODEL_OPTIONS, METHOD_OPTIONS.gibbs, METHOD_OPTIONS.variational)
-
----The method that was named, or whose options were given, or that suits the rows.
----@param options table
----@param is_large boolean
----@return string
-local function choose_method(options, is_large)
-  local method = options.method
-  for _, owner in ipairs { "gibbs", "variational" } do
-    for _, option in ipairs(METHOD_OPTIONS[owner]) do
-      if options[option[1]] then
-        method = method or owner
-        if method ~= owner then
-          fail('%s needs `method = "%s"`', spelling.option(option[1]), owner)
-        end
-      end
-    end
-  end
-  return method or is_large and "variational" or "gibbs"
-end
-
 ---A given scale makes the units immaterial, so then a column may be constant, or a row alone.
 ---@param data dpwb.Data
----@param scale dpwb.Sequence?
+---@param request table
 local function choose_units(data, request)
   local scale = request.scale
   if not scale then
@@ -133,19 +52,26 @@ local function choose_units(data, request)
   end
 end
 
+---@param rows integer
+---@param columns integer
+---@param options table
+---@return string
+local function choose_covariance(rows, columns, options)
+  local is_wide = rows < 2 * columns and not (options.prior and options.prior.scale)
+  return options.covariance or is_wide and "diagonal" or "full"
+end
+
 ---@param data dpwb.Data
 ---@param options table
----@return table
-local function native_options(data, options)
-  local request = prior.check(options.prior, #data.names) --[[@as table]]
-  choose_units(data, request)
-  local is_wide = data.rows < 2 * #data.names and not request.scale
-  options.covariance = options.covariance or is_wide and "diagonal" or "full"
+---@param request table the prior, to which it adds
+---@return table request
+local function native_options(data, options, request)
   for key, value in pairs(options) do
     request[key] = value
   end
+  request.covariance = choose_covariance(data.rows, #data.names, options)
   request.learns_alpha = not options.alpha
-  request.is_dense = options.covariance == "full"
+  request.is_dense = request.covariance == "full"
   return request
 end
 
@@ -176,11 +102,9 @@ local function usual_sweeps(data, is_dense)
   return math.max(FEWEST_USUAL_SWEEPS, math.min(MOST_USUAL_SWEEPS, affordable))
 end
 
----Each method returns the native result and the posterior's fields that are its own.
----@type table<string, fun(data: dpwb.Data, request: table): table, table>
-local METHODS = {}
-
-function METHODS.gibbs(data, request)
+---@param data dpwb.Data
+---@param request table
+local function plan_sweeps(data, request)
   local usual = usual_sweeps(data, request.is_dense)
   request.sweeps = request.sweeps or (request.burn_in or usual // 4) + usual * 3 // 4
   request.burn_in = request.burn_in or request.sweeps // 4
@@ -189,20 +113,34 @@ function METHODS.gibbs(data, request)
   if request.burn_in >= request.sweeps then
     fail("`burn_in` must be below the %s that include it", text.count(request.sweeps, "sweep"))
   end
-  local found = require_fit(data, native.sample(data, request))
+end
+
+---@param found table
+---@param request table
+---@return table
+local function sampler_fields(found, request)
   local diagnostics = found.diagnostics
   local rhat = math.max(diagnostics.groups.rhat, diagnostics.log_density.rhat)
-  return found,
-    {
-      chains = request.chains,
-      sweeps = request.sweeps,
-      burn_in = request.burn_in,
-      diagnostics = diagnostics,
-      ess = diagnostics.groups.ess,
-      rhat = rhat,
-      converged = rhat <= HIGHEST_RHAT,
-      _draws = found.draws,
-    }
+  return {
+    chains = request.chains,
+    sweeps = request.sweeps,
+    burn_in = request.burn_in,
+    diagnostics = diagnostics,
+    ess = diagnostics.groups.ess,
+    rhat = rhat,
+    converged = rhat <= HIGHEST_RHAT,
+    _draws = found.draws,
+  }
+end
+
+---Each method returns the native result and the posterior's fields that are its own.
+---@type table<string, fun(data: dpwb.Data, request: table): table, table>
+local METHODS = {}
+
+function METHODS.gibbs(data, request)
+  plan_sweeps(data, request)
+  local found = require_fit(data, native.sample(data, request))
+  return found, sampler_fields(found, request)
 end
 
 function METHODS.variational(data, request)
@@ -254,29 +192,6 @@ local function summarize_traces(result, traces)
   return probabilities, alpha / draws
 end
 
----Adds the fields that both methods have.
----@param result table
----@param found table the native result
----@param data dpwb.Data
----@param request table
-local function add_common_fields(result, found, data, request)
-  result.covariance = request.covariance
-  result.discount = request.discount
-  result.standardized = not request.scale
-  result.fitted_rows = data.rows
-  result.labels = found.labels
-  result.sizes = found.sizes
-  result.groups = #found.sizes
-  result.components = found.components
-  result.trace = trace_frame(result, found.traces)
-  result.group_probabilities, result.alpha = summarize_traces(result, found.traces)
-  result.alpha = request.alpha or result.alpha
-  result._units = units.of(data)
-  result._learns_alpha = request.learns_alpha
-  result._predictive =
-    { is_dense = request.is_dense, membership = found.membership, density = found.density }
-end
-
 ---@param data dpwb.Data
 ---@param widths dpwb.Sequence over which each column was jittered
 ---@return string[]
@@ -288,38 +203,122 @@ local function jittered_columns(data, widths)
   return names
 end
 
+---Adds the fields that both methods have.
+---@param result table
+---@param found table the native result
 ---@param data dpwb.Data
+---@param request table
+local function add_common_fields(result, found, data, request)
+  result.method = request.method
+  result.covariance = request.covariance
+  result.discount = request.discount
+  result.standardized = not request.scale
+  result.fitted_rows = data.rows
+  result.labels = found.labels
+  result.sizes = found.sizes
+  result.groups = #found.sizes
+  result.rounded = jittered_columns(data, found.widths)
+  result.trace = trace_frame(result, found.traces)
+  result.group_probabilities, result.alpha = summarize_traces(result, found.traces)
+  result.alpha = request.alpha or result.alpha
+  result._learns_alpha = request.learns_alpha
+end
+
+---Gaussian clusters of complete numbers.
+---@param frame dpwb.Frame
 ---@param options table
 ---@return dpwb.Posterior
-local function fit(data, options)
-  local request = native_options(data, options)
-  local is_large = native_shards.is_distributed(data.columns)
-    or data.rows > MOST_SAMPLED_ROWS
-    or request.is_dense and data.rows * (#data.names) ^ 2 > MOST_SAMPLED_PRODUCTS
-  local method = choose_method(options, is_large)
-  local found, result = METHODS[method](data, request)
-  result.method = method
-  result.rounded = jittered_columns(data, found.widths)
+local function fit_gaussians(frame, options)
+  local data = input.numeric(frame)
+  input.require_complete(
+    data,
+    options.prior and "dp.mixture with a prior" or "the variational method"
+  )
+  local request = prior.check(options.prior, #data.names) --[[@as table]]
+  choose_units(data, request)
+  local found, result = METHODS[options.method](data, native_options(data, options, request))
   add_common_fields(result, found, data, request)
-  if not request.is_dense then
-    for _, component in ipairs(result.components) do
-      component.covariance = Diagonal.new(component.covariance)
-    end
+  result.components = found.components
+  result._units = units.of(data)
+  result._predictive =
+    { is_dense = request.is_dense, membership = found.membership, density = found.density }
+  for _, component in ipairs(request.is_dense and {} or result.components) do
+    component.covariance = Diagonal.new(component.covariance)
   end
-  return setmetatable(result, Posterior)
+  return result
+end
+
+---@param data dpwb.Training
+---@param options table
+---@param sample fun(rows: dpwb.dp.Bent, request: table): table
+---@return dpwb.dp.Bent
+local function choose_powers(data, options, sample)
+  local pilot = native_options(data, options, {})
+  pilot.sweeps =
+    math.min(PILOT_SWEEPS, (options.sweeps or usual_sweeps(data, pilot.is_dense)) // 3 + 1)
+  pilot.burn_in = pilot.sweeps * 3 // 4
+  pilot.chains, pilot.proposals = 1, PROPOSALS
+  return bending.choose(data, function(rows)
+    local found, sum = sample(rows, pilot), 0
+    for _, log_density in ipairs(found.traces.log_density) do
+      sum = sum + log_density
+    end
+    return sum / #found.traces.log_density, found.widths
+  end)
+end
+
+---@param frame dpwb.Frame
+---@param options table
+---@return dpwb.Posterior
+local function fit_blocked(frame, options)
+  local data = blocked.read(frame, options)
+  options.covariance = choose_covariance(data.rows, #data.names, options)
+  options.has_tails = options.tails or options.tails == nil and options.covariance ~= "diagonal"
+  local request = native_options(data, options, {})
+  local model = blocked.model(data, options.covariance, options.has_tails)
+  local function sample(rows, settings)
+    local native_model = models.native(model, data.blocks, 1)
+    return require_fit(data, native.sample_blocked(rows, settings, native_model))
+  end
+  plan_sweeps(data, request)
+  local rows = options.transform == "none" and data or choose_powers(data, options, sample)
+  ---@cast rows dpwb.dp.Bent
+  local found = sample(rows, request)
+  local result = sampler_fields(found, request)
+  add_common_fields(result, found, data, request)
+  result._fit = blocked.fit(data, rows, model, found.mixture)
+  result._mixtures = found.mixtures
+  result.components, result.powers = result._fit.components, result._fit.powers
+  return result
+end
+
+---Whether the variational method is the default. It takes no missing cell, and only it takes ranks.
+---@param frame dpwb.Frame
+---@param options table
+---@return boolean
+local function is_large(frame, options)
+  if native_shards.is_distributed(frame._columns) then return true end
+  for _, cells in ipairs(frame._columns) do
+    if column.missing(cells) > 0 then return false end
+  end
+  local rows, columns = #frame, #frame._names
+  local is_dense = choose_covariance(rows, columns, options) == "full"
+  return rows > MOST_SAMPLED_ROWS or is_dense and rows * columns ^ 2 > MOST_SAMPLED_PRODUCTS
 end
 
 ---@param x any
 ---@param options? dpwb.DpMixtureOptions
 ---@return dpwb.Posterior
 local function mixture(x, options)
-  local checked = OPTIONS:check(options)
+  local checked = dp_options.ALL:check(options)
   parameters.check(checked)
-  local data = input.numeric(x)
-  input.require_complete(data, "dp.mixture")
-  local has_scale = checked.prior and checked.prior.scale
-  local originals = not has_scale and repeats.find(data)
-  local result = fit(originals and repeats.leave_out(data, originals) or data, checked)
+  local frame = input.frame(x)
+  local originals = not (checked.prior and checked.prior.scale) and repeats.find(frame)
+  if originals then frame = repeats.leave_out(frame, originals) end
+  checked.method = dp_options.method(checked, is_large(frame, checked))
+  local is_blocked = checked.method == "gibbs" and not checked.prior
+  local result =
+    setmetatable((is_blocked and fit_blocked or fit_gaussians)(frame, checked), Posterior)
   if originals then repeats.put_back(result, originals) end
   if not result.converged then note("dp.mixture: %s", result:_warning()) end
   return result
@@ -328,10 +327,11 @@ end
 topics.describe(mixture, {
   name = "dp.mixture",
   call = "(x, options)",
-  summary = "Fits a Dirichlet-process or Pitman-Yor mixture of Gaussians.",
+  summary = "Fits a Dirichlet-process or Pitman-Yor mixture.",
   details = "The default prior learns the clusters' common covariance and the concentration from the "
-    .. "data, so units do not matter. The labels minimise the expected variation of information.",
-  options = OPTIONS,
+    .. "data, so units do not matter. Each cluster learns its tails, and cells may be missing. "
+    .. "The labels minimise the expected variation of information.",
+  options = dp_options.ALL,
   returns = "a posterior",
   example = [[
 local wine = dpwb.data.example "wine"

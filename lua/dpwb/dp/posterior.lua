@@ -1,14 +1,22 @@
 -- What dp.mixture returns.
+local Fit = require "dpwb.mixture.object"
+local blocked = require "dpwb.dp.blocked"
 local fail = require "dpwb.fail"
 local fields = require "dpwb.fields"
+local given = require "dpwb.mixture.given"
 local lists = require "dpwb.lists"
 local native = require "dpwb.native.dp_mixture"
+local native_prediction = require "dpwb.native.prediction"
 local parameters = require "dpwb.dp.parameters"
+local powers = require "dpwb.mixture.powers"
 local schema = require "dpwb.schema"
 local spelling = require "dpwb.spelling"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
 local units = require "dpwb.dp.units"
+
+require "dpwb.mixture.methods"
+require "dpwb.mixture.stored"
 
 local MOST_PAIRED_ROWS = 10000 -- whose matrix takes 800 MB
 -- The cluster counts that are printed: a line of them, none far less likely than the best.
@@ -20,7 +28,8 @@ local SHOWN_COUNTS, SHOWN_ODDS = 6, 200
 ---@field groups integer
 ---@field labels dpwb.Sequence
 ---@field sizes dpwb.Sequence
----@field components {weight: number, mean: dpwb.Sequence, covariance: dpwb.Sequence}[]
+---@field components dpwb.Component[]
+---@field powers? number[]
 ---@field group_probabilities number[]
 ---@field alpha number
 ---@field discount number
@@ -38,8 +47,10 @@ local SHOWN_COUNTS, SHOWN_ODDS = 6, 200
 ---@field iterations? integer
 ---@field bound? number
 ---@field _learns_alpha boolean
----@field _units dpwb.dp.Units
----@field _predictive dpwb.dp.Predictive
+---@field _units? dpwb.dp.Units of Gaussian clusters under a prior, or by the variational method
+---@field _predictive? dpwb.dp.Predictive of those too
+---@field _fit? dpwb.Fit the blocked sampler's point estimate
+---@field _mixtures? dpwb.dp.Draw[] and its draws
 ---@field _originals? dpwb.Sequence each row's place among those fitted, where they differ
 ---@field _draws? string the sampled partitions
 ---@field _data? dpwb.Data kept where there are no draws
@@ -52,7 +63,11 @@ topics.describe(Posterior, {
     { "labels", "the point estimate: each row's cluster, numbered by falling weight" },
     { "groups", "the number of clusters in it" },
     { "sizes", "the rows in each" },
-    { "components", "for each, its weight, mean and covariance, in the data's own units" },
+    {
+      "components",
+      "for each, its weight, mean, covariance and df, in the data's own units, as in a fit",
+    },
+    { "powers", "each number column's power, if they are transformed. A mean is then a median" },
     { "group_probabilities", "[k] is the probability of k clusters, those of one row included" },
     { "alpha", "the concentration: its posterior mean if it was learned" },
     { "trace", "a frame of chain, sweep, groups, alpha and log_density, after the burn-in" },
@@ -114,13 +129,24 @@ local function describe_work(self)
   )
 end
 
+---@param self dpwb.Posterior
+---@return string?
+local function describe_tails(self)
+  local dfs = {}
+  for g, component in ipairs(self.components) do
+    dfs[g] = component.df and ("%.0f"):format(component.df)
+  end
+  return dfs[1] and "degrees of freedom: " .. text.list(dfs)
+end
+
 function Posterior:__tostring()
+  local names = self._fit and self._fit.columns or self._units.names
   local lines = {
     ("%s mixture: %s in %s and %s, %s"):format(
       self.discount > 0 and "Pitman-Yor" or "Dirichlet-process",
       text.count(self.groups, "cluster"),
       text.count(#self.labels, "row"),
-      text.count(#self._units.names, "column"),
+      text.count(#names, "column"),
       self.standardized and "standardized" or "not standardized"
     ),
     ("%s covariances; %s%s"):format(
@@ -130,12 +156,14 @@ function Posterior:__tostring()
     ),
     describe_work(self),
   }
+  lines[#lines + 1] = describe_tails(self)
+  if self.powers then table.insert(lines, powers.line(self._fit._state)) end
   if #self.rounded > 0 then table.insert(lines, "taken as rounded: " .. text.list(self.rounded)) end
   if self._originals then
     table.insert(lines, "repeats counted once: " .. text.count(self.fitted_rows, "distinct row"))
   end
   if not self.converged then table.insert(lines, "Warning: " .. self:_warning()) end
-  lines[#lines + 1] = units.cluster_table(self._units, self.sizes, function(g)
+  lines[#lines + 1] = units.cluster_table({ names = names }, self.sizes, function(g)
     return self.components[g].mean
   end)
   return table.concat(lines, "\n")
@@ -205,9 +233,25 @@ local posterior = dpwb.dp.mixture(dpwb.data.example "faithful", { sweeps = 400 }
 print(math.exp(posterior:predict({ 4.3, 80 }).log_density[1]))]],
 })
 
+---@param self dpwb.Posterior
+---@param x any
+---@return dpwb.PosteriorPrediction
+local function predict_by_draws(self, x)
+  local fit = assert(self._fit)
+  local rows = Fit.rows_for(fit._state, x)
+  local average = self._mixtures[1] and blocked.average(fit, self._mixtures) or fit
+  local own =
+    native_prediction.assign(rows, fit._state.mixture, { labels = true, posterior = true })
+  local pooled = native_prediction.assign(rows, average._state.mixture, { log_density = true })
+  local prediction =
+    { labels = own.labels, posterior = own.posterior, log_density = pooled.log_density }
+  return setmetatable(prediction, Prediction)
+end
+
 ---@param x any
 ---@return dpwb.PosteriorPrediction
 function Posterior:predict(x)
+  if self._fit then return predict_by_draws(self, x) end
   local data = units.apply(self._units, x)
   local prediction = { log_density = native.log_density(data, self._predictive) }
   prediction.labels, prediction.posterior = native.memberships(data, self._predictive)
@@ -222,6 +266,60 @@ topics.describe_method(Posterior, {
   example = [[
 local posterior = dpwb.dp.mixture(dpwb.data.example "faithful", { sweeps = 400 })
 print(posterior:predict { { 2, 55 }, { 3, 67 }, { 4.5, 80 } })]],
+})
+
+---@return dpwb.Fit
+function Posterior:fit()
+  return self._fit or given.new { components = self.components, columns = self._units.names }
+end
+
+topics.describe_method(Posterior, {
+  name = "posterior:fit",
+  call = "()",
+  summary = "The point estimate as a finite mixture, to impute, draw rows or judge typicality with.",
+  details = "Its parameters are taken as exact, as by mixture.new.",
+  returns = "a fit",
+  example = [[
+local posterior = dpwb.dp.mixture(dpwb.data.example "faithful", { sweeps = 100 })
+print(posterior:fit():impute { { 2, 0 / 0 } })]],
+})
+
+---@param path string
+function Posterior:save(path)
+  self:fit():save(path)
+end
+
+topics.describe_method(Posterior, {
+  name = "posterior:save",
+  call = "(path)",
+  summary = "Writes the point estimate as a saved model, which mixture.load and `dpwb predict` read.",
+  example = [[
+local path = os.tmpname()
+dpwb.dp.mixture(dpwb.data.example "faithful", { sweeps = 100 }):save(path)
+print(dpwb.mixture.load(path))
+os.remove(path)]],
+})
+
+---@return dpwb.Fit[]
+function Posterior:draws()
+  if not self._fit then fail 'draws of the mixture need `method = "gibbs"`, and no `prior`' end
+  local fits = {}
+  for d, draw in ipairs(self._mixtures) do
+    fits[d] = blocked.average(self._fit, { draw })
+  end
+  return fits
+end
+
+topics.describe_method(Posterior, {
+  name = "posterior:draws",
+  call = "()",
+  summary = "Up to 200 draws of the whole mixture, evenly spaced along the chains.",
+  details = "The last component of each stands for the clusters that have no row yet. The others "
+    .. "are in no order, and do not match from one draw to the next.",
+  returns = "a list of fits",
+  example = [[
+local posterior = dpwb.dp.mixture(dpwb.data.example "faithful", { sweeps = 100 })
+print(posterior:draws()[1]:predict({ 4.3, 80 }).log_density[1])]],
 })
 
 return Posterior

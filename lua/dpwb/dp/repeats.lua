@@ -1,6 +1,7 @@
 -- Data that is largely repeated rows is fitted on its distinct rows. To a continuous model each set
 -- of equal rows would be a cluster of no variance. originals[i] is row i's number among the distinct.
-local Frame = require "dpwb.data.frame"
+local column = require "dpwb.native.column"
+local columns = require "dpwb.data.columns"
 local input = require "dpwb.data.input"
 local native = require "dpwb.native.dp_mixture"
 local native_shards = require "dpwb.native.shards"
@@ -9,25 +10,28 @@ local text = require "dpwb.text"
 
 local repeats = {}
 
----The originals, if the data is largely repeats. Rows on different ranks are not compared.
----@param data dpwb.Data
+---The originals, if the data is largely repeats. Only complete numbers on one rank are compared.
+---@param frame dpwb.Frame
 ---@return dpwb.Sequence?
-function repeats.find(data)
-  if native_shards.is_distributed(data.columns) then return nil end
-  return native.repeats(data)
+function repeats.find(frame)
+  if native_shards.is_distributed(frame._columns) then return nil end
+  for _, cells in ipairs(frame._columns) do
+    if columns.is_text(cells) or column.missing(cells) > 0 then return nil end
+  end
+  return native.repeats(input.numeric(frame))
 end
 
----@param data dpwb.Data
+---@param frame dpwb.Frame
 ---@param originals dpwb.Sequence
----@return dpwb.Data
-function repeats.leave_out(data, originals)
+---@return dpwb.Frame
+function repeats.leave_out(frame, originals)
   local firsts = {}
   for row, original in ipairs(originals) do
     firsts[original] = firsts[original] or row
   end
-  local all, distinct = text.count(data.rows, "row"), text.count(#firsts, "distinct one")
+  local all, distinct = text.count(#frame, "row"), text.count(#firsts, "distinct one")
   note("dp.mixture: the %s repeat %s, and each of those counts once", all, distinct)
-  return input.numeric(Frame.new(data.names, data.columns):take(firsts))
+  return frame:take(firsts)
 end
 
 ---Gives every row the label of its original.

@@ -28,14 +28,14 @@ function units.apply(own, x)
 end
 
 ---A table of each cluster's size and centre.
----@param own dpwb.dp.Units
+---@param own {names: string[]} of which those past a centre's end are left out
 ---@param sizes dpwb.Sequence
 ---@param center_of fun(cluster: integer): dpwb.Sequence
 ---@return string
 function units.cluster_table(own, sizes, center_of)
   local columns = { { name = "size", values = sizes } }
-  for j, name in ipairs(own.names) do
-    columns[j + 1] = { name = name, values = {}, digits = 4 }
+  for j = 1, #center_of(1) do
+    columns[j + 1] = { name = own.names[j], values = {}, digits = 4 }
   end
   for g = 1, #sizes do
     for j, value in ipairs(center_of(g)) do

@@ -77,6 +77,7 @@ end
 ---@return dpwb.plot.Clustering
 function results.clustering(result)
   if schema.type_name(result) == "dpwb.Clusters" then return of_clusters(result) end
+  result = result._fit or result
   local units, is_fit = result._units or result, schema.type_name(result) == "dpwb.Fit"
   local others = {}
   for _, other in ipairs(is_fit and result._state.others or {}) do

@@ -11,7 +11,7 @@ local TIMED_SWEEPS = 20
 ---@return dpwb.Posterior
 local function sample(x)
   return bench.time(function()
-    return dpwb.dp.mixture(x, { sweeps = bench.size(nil, 40) })
+    return dpwb.dp.mixture(x, { prior = {}, sweeps = bench.size(nil, 40) })
   end)
 end
 

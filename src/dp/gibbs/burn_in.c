@@ -1,6 +1,7 @@
 // A chain's start: short pilot runs from few and many clusters, of which the best goes on.
 #include "dp/gibbs/chain.h"
 
+#include "dp/blocked/blocked.h"
 #include "dp/means/means.h"
 #include <math.h>
 #include <string.h>
@@ -24,6 +25,7 @@ static Status restart(Run *run, Chain *chain, int groups) {
   if (!status) status = means_grow(run, &means, groups, false, &chain->stream);
   if (status) return status;
   memcpy(chain->labels, means.labels, chain->data->rows * sizeof *means.labels);
+  if (chain->blocked) blocked_forget(chain);
   status = chain_rebuild(run, chain, means.count);
   for (int step = 0; step < SETTLING_STEPS && !status; step++) {
     clusters_learn(&chain->clusters, (double)chain->data->rows, NULL);
@@ -39,8 +41,7 @@ static Status run_pilot(Run *run, Chain *chain, int groups, int sweeps, double *
   for (int left = sweeps; left > 0 && !status; left--) {
     status = chain_sweep(run, chain);
     if (2 * left <= sweeps + 1)
-      *density += clusters_log_density(&chain->clusters, (double)chain->data->rows) +
-                  clusters_log_scale_volume(&chain->clusters);
+      *density += chain_log_density(chain) + clusters_log_scale_volume(&chain->clusters);
   }
   return status;
 }
@@ -65,7 +66,8 @@ static Status run_pilots(Run *run, Chain *chain, int pilots, int sweeps) {
     memcpy(labels, chain->labels, rows * sizeof *labels);
     if (!clusters_copy(&best, &chain->clusters)) return run_out_of_memory(run);
   }
-  return chain_restore(run, chain, &best, labels);
+  Status status = chain_restore(run, chain, &best, labels);
+  return !status && chain->blocked ? blocked_pass(run, chain, PASS_HOLDING) : status;
 }
 
 // docs/dirichlet-methods.md: Collapsed Gibbs sampling.

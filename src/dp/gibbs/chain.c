@@ -1,6 +1,8 @@
 #include "dp/gibbs/chain.h"
 
 #include "dp/access.h"
+#include "dp/blocked/blocked.h"
+#include "dp/model/categories.h"
 #include <math.h>
 #include <string.h>
 
@@ -52,6 +54,12 @@ Status chain_append(Run *run, Chain *chain, const Cluster *cluster) {
   return reserve_logs(run, chain);
 }
 
+Status chain_open(Run *run, Chain *chain) {
+  Cluster *empty = &chain->clusters.each[chain->clusters.count];
+  empty->tail = GAUSSIAN_TAIL;
+  return chain_append(run, chain, empty);
+}
+
 void chain_relabel(Chain *chain, int from, int to) {
   int32_t *labels = chain->labels;
   for (size_t i = 0, rows = chain->data->rows; i < rows; i++)
@@ -66,10 +74,13 @@ void chain_remove(Chain *chain, int cluster) {
 static Status move_row(Run *run, Chain *chain, size_t row, int to) {
   Clusters *clusters = &chain->clusters;
   if (to == clusters->count) {
-    Status status = chain_append(run, chain, &clusters->each[to]);
+    Status status = chain_open(run, chain);
     if (status) return status;
   }
   int from = chain->labels[row];
+  const CategoryPrior *categories = &clusters->prior.categories;
+  categories_count(categories, clusters->marks.codes, row, 1, clusters->each[to].counts);
+  categories_count(categories, clusters->marks.codes, row, -1, clusters->each[from].counts);
   rows_read(chain->data, row, chain->row);
   cluster_move_row(&clusters->prior, &clusters->each[to], chain->row, 1);
   chain->labels[row] = to;
@@ -78,6 +89,27 @@ static Status move_row(Run *run, Chain *chain, size_t row, int to) {
   else
     chain_remove(chain, from);
   return STATUS_OK;
+}
+
+static void add_category_logs(Chain *chain, size_t first, int count) {
+  const Clusters *clusters = &chain->clusters;
+  for (int c = 0; c <= clusters->count; c++)
+    for (int i = 0; i < count; i++)
+      chain->logs[tile_offset(c) + i] +=
+          categories_predict(&clusters->prior.categories, clusters->marks.codes, first + i,
+                             clusters->each[c].counts, chain->labels[first + i] == c);
+}
+
+// Rows move among the Gaussian clusters alone, where their scales are 1. The others stay.
+static void keep_to_gaussians(Chain *chain, const int32_t *labels, const int32_t *stays,
+                              int count) {
+  const Clusters *clusters = &chain->clusters;
+  for (int i = 0; i < count; i++) {
+    chain->logs[tile_offset(clusters->count) + i] += log(TAIL_CHANCES[GAUSSIAN_TAIL]);
+    if (clusters->each[labels[i]].tail == GAUSSIAN_TAIL) continue;
+    for (int c = 0; c <= clusters->count; c++)
+      chain->logs[tile_offset(c) + i] = c == stays[i] ? 0 : -INFINITY;
+  }
 }
 
 // Draws a cluster for each of `count` rows as if the others stayed. `stays` is the choice that
@@ -90,8 +122,13 @@ static void draw_choices(Chain *chain, size_t first, int count, int32_t *stays, 
   int k = clusters->count;
   Tile tile = {.values = chain->tile, .rows = tile_padded(count), .columns = prior->columns};
   kernels()->load_tile(chain->data, first, count, tile.values);
-  for (int c = 0; c < k; c++)
-    prior->kernel->logs(tile, &clusters->each[c].student, labels, c, chain->logs + tile_offset(c));
+  for (int c = 0; c < k; c++) {
+    double *logs = chain->logs + tile_offset(c);
+    if (clusters->each[c].tail == GAUSSIAN_TAIL)
+      prior->kernel->logs(tile, &clusters->each[c].student, labels, c, logs);
+    else
+      kernels()->fill(tile.rows, -INFINITY, logs);
+  }
 
   _Alignas(64) double uniforms[TILE_ROWS];
   for (int i = 0; i < tile.rows; i++) {
@@ -104,6 +141,8 @@ static void draw_choices(Chain *chain, size_t first, int count, int32_t *stays, 
   if (k > 1)
     opening.leave.constant += log(prior->process.alpha + (k - 1) * prior->process.discount);
   prior->kernel->logs(tile, &opening, stays, k, chain->logs + tile_offset(k));
+  if (prior->categories.columns) add_category_logs(chain, first, count);
+  if (prior->has_tails) keep_to_gaussians(chain, labels, stays, count);
   kernels()->draw_columns(tile.rows, k + 1, chain->logs, uniforms, choices);
 }
 
@@ -144,5 +183,13 @@ Status chain_sweep(Run *run, Chain *chain) {
   for (int i = 0; i < chain->moves.proposals && !status; i++)
     status = chain_split_or_merge(run, chain);
   if (!status) clusters_learn(&chain->clusters, (double)chain->data->rows, &chain->stream);
+  bool opens = chain->clusters.prior.has_tails && chain->sweeps % 2 == 0;
+  if (!status && chain->blocked)
+    status = blocked_pass(run, chain, opens ? PASS_OPENING : PASS_MOVING);
   return status;
+}
+
+double chain_log_density(const Chain *chain) {
+  if (chain->blocked) return chain->blocked->log_density;
+  return clusters_log_density(&chain->clusters, (double)chain->data->rows);
 }

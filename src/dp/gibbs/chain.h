@@ -27,9 +27,10 @@ typedef struct {
   Moves moves;
   Stream stream;
   Clusters clusters;
-  int32_t *labels;   // with room for a tile's padding
-  int sweeps;        // so far
-  SweepMeter *meter; // may be NULL
+  int32_t *labels;         // with room for a tile's padding
+  int sweeps;              // so far
+  SweepMeter *meter;       // may be NULL
+  struct Blocked *blocked; // NULL for Gaussian clusters of complete numbers
 
   // Work space.
   double *row, *tile, *logs;
@@ -44,8 +45,11 @@ Status chain_new(Run *run, Arena *arena, const Dataset *data, const Prior *prior
                  Stream stream, Chain *chain);
 
 // A collapsed Gibbs pass (Neal 2000, algorithm 3), the proposals, and a draw of what the prior
-// learns. O(n k p^2 + k p^3).
+// learns. A blocked chain ends with a blocked pass. O(n k p^2 + k p^3).
 Status chain_sweep(Run *run, Chain *chain);
+
+// The log density of the rows and the chain's state after a sweep. A blocked chain estimates it.
+double chain_log_density(const Chain *chain);
 
 // Makes this many sweeps. The first are divided between short runs from one, a few and many
 // clusters, and the rest go on from the run that reached the highest density.
@@ -62,5 +66,6 @@ Status chain_restore(Run *run, Chain *chain, const Clusters *clusters, const int
 
 // These keep the labels in step with the clusters. The one that is removed has no rows left.
 Status chain_append(Run *run, Chain *chain, const Cluster *cluster);
+Status chain_open(Run *run, Chain *chain); // appends an empty Gaussian cluster
 void chain_remove(Chain *chain, int cluster);
 void chain_relabel(Chain *chain, int from, int to);

@@ -1,6 +1,8 @@
 // Runs the chains of a DP mixture and pools what they drew.
 #include "dp/gibbs/sampler.h"
 
+#include "dp/blocked/blocked.h"
+#include "dp/blocked/summary.h"
 #include "parallel/tasks.h"
 #include <math.h>
 #include <string.h>
@@ -13,6 +15,7 @@ enum {
   SNAPSHOT_ROWS = 1 << 16, // rows x snapshots: more rows leave less doubt to average over
   FEWEST_SNAPSHOTS = 8,    // of all chains
   MOST_SNAPSHOTS = 2000,   // each adds to the cost of every prediction
+  MOST_MIXTURES = 200,     // the snapshots of the blocked sampler, which hold all their parameters
 };
 
 static const double PREDICTIVE_BUDGET = 4e6; // the numbers of the predictive density: 32 MB
@@ -23,6 +26,7 @@ typedef struct {
   Sampling sampling;
   const Stream *stream;
   size_t kept, draws, snapshots; // of one chain
+  size_t mixture_room;           // the numbers that its mixtures may take
   size_t record_size;
   char *records;
   SweepMeter *meter;
@@ -32,6 +36,7 @@ typedef struct {
 typedef struct {
   double *traces;    // `kept` values of each
   double *snapshots; // each is alpha and then the scale
+  double *mixtures;
   uint16_t *labels;
 } ChainRecord;
 
@@ -43,7 +48,8 @@ static TaskResult record_bytes(void *context, size_t chain) {
 static ChainRecord record_of(const SamplerJob *job, size_t chain) {
   ChainRecord record = {.traces = (double *)(job->records + chain * job->record_size)};
   record.snapshots = record.traces + TRACES * job->kept;
-  record.labels = (uint16_t *)(record.snapshots + job->snapshots * (1 + job->prior.size));
+  record.mixtures = record.snapshots + job->snapshots * (1 + job->prior.size);
+  record.labels = (uint16_t *)(record.mixtures + job->mixture_room);
   return record;
 }
 
@@ -53,8 +59,7 @@ static size_t stretch_end(size_t index, size_t count, size_t total) {
 }
 
 static Status record_trace(Run *run, const SamplerJob *job, const Chain *chain, double *trace) {
-  double rows = (double)chain->data->rows;
-  double log_density = clusters_log_density(&chain->clusters, rows);
+  double log_density = chain_log_density(chain);
   trace[TRACE_GROUPS * job->kept] = chain->clusters.count;
   trace[TRACE_ALPHA * job->kept] = chain->clusters.prior.process.alpha;
   trace[TRACE_LOG_DENSITY * job->kept] = log_density;
@@ -73,6 +78,7 @@ static void record_snapshot(const Prior *prior, double *values) {
 // The sweeps after the burn-in.
 static Status record_sweeps(Run *run, const SamplerJob *job, Chain *chain, ChainRecord record) {
   size_t draw = 0, snapshot = 0;
+  Shelf shelf = {.values = record.mixtures, .room = job->mixture_room};
   for (size_t sweep = 0; sweep < job->kept; sweep++) {
     Status status = chain_sweep(run, chain);
     if (!status) status = record_trace(run, job, chain, record.traces + sweep);
@@ -82,19 +88,31 @@ static Status record_sweeps(Run *run, const SamplerJob *job, Chain *chain, Chain
     if (draw >= stretch_end(snapshot, job->snapshots, job->draws)) {
       record_snapshot(&chain->clusters.prior, record.snapshots + snapshot * (1 + job->prior.size));
       snapshot++;
+      if (chain->blocked) status = shelf_add_draw(run, &shelf, chain);
     }
+    if (status) return status;
     draw++;
   }
   return STATUS_OK;
+}
+
+static Status start_chain(Run *run, Arena *arena, const SamplerJob *job, Stream stream,
+                          Chain *chain) {
+  const Setting *setting = job->setting;
+  Moves moves = job->sampling.moves;
+  if (!setting->rows)
+    return chain_new(run, arena, &setting->jittered, &job->prior, moves, stream, chain);
+  Rows rows = setting_jittered_rows(arena, setting);
+  if (arena->failed) return run_out_of_memory(run);
+  return blocked_chain_new(run, arena, &rows, setting->model, &job->prior, moves, stream, chain);
 }
 
 static Status run_chain(Run *run, void *context, size_t index, int worker) {
   (void)worker;
   const SamplerJob *job = context;
   SCOPED Arena arena = {0};
-  Chain chain;
-  Status status = chain_new(run, &arena, &job->setting->jittered, &job->prior, job->sampling.moves,
-                            stream_split(job->stream, index), &chain);
+  Chain chain = {0};
+  Status status = start_chain(run, &arena, job, stream_split(job->stream, index), &chain);
   chain.meter = job->meter;
   if (!status) status = chain_burn_in(run, &chain, job->sampling.burn_in);
   return status ? status : record_sweeps(run, job, &chain, record_of(job, index));
@@ -109,9 +127,12 @@ static void plan_records(Arena *arena, SamplerJob *job) {
   size_t rows = job->setting->data->rows, chains = job->sampling.chains;
   job->kept = job->sampling.sweeps - job->sampling.burn_in;
   job->draws = clamp(LABEL_BUDGET / rows, FEWEST_DRAWS, job->kept);
-  job->snapshots =
-      clamp(clamp(SNAPSHOT_ROWS / rows, FEWEST_SNAPSHOTS, MOST_SNAPSHOTS) / chains, 1, job->draws);
-  size_t doubles = TRACES * job->kept + job->snapshots * (1 + job->prior.size);
+  size_t snapshots = job->setting->rows
+                         ? MOST_MIXTURES
+                         : clamp(SNAPSHOT_ROWS / rows, FEWEST_SNAPSHOTS, MOST_SNAPSHOTS);
+  job->snapshots = clamp(snapshots / chains, 1, job->draws);
+  if (job->setting->rows) job->mixture_room = shelf_room(job->setting->model, job->snapshots);
+  size_t doubles = TRACES * job->kept + job->snapshots * (1 + job->prior.size) + job->mixture_room;
   doubles += divide_up(job->draws * rows * sizeof(uint16_t), sizeof(double));
   job->record_size = doubles * sizeof(double);
   job->records = arena_alloc(arena, chains, job->record_size);
@@ -172,6 +193,19 @@ static size_t affordable_snapshots(const SamplerJob *job, size_t *components) {
   return count;
 }
 
+// Sets alpha and the scale to their means over the first `count` snapshots.
+static void average_prior(const SamplerJob *job, size_t count, Prior *prior) {
+  double *scale = prior_work_matrix(prior, WORK_SCALE), weight = 1 / (double)count;
+  memset(scale, 0, prior->size * sizeof *scale);
+  prior->process.alpha = 0;
+  for (size_t s = 0; s < count; s++) {
+    Snapshot snapshot = snapshot_at(job, s);
+    prior->process.alpha += weight * snapshot.alpha;
+    for (size_t i = 0; i < prior->size; i++) scale[i] += weight * snapshot.scale[i];
+  }
+  prior_set_scale(prior, scale);
+}
+
 // Makes the predictive density, and leaves the clusters' prior at the snapshots' mean.
 // docs/dirichlet-methods.md: Point estimate and prediction.
 static Status average_snapshots(Run *run, const SamplerJob *job, Estimate *estimate) {
@@ -181,22 +215,18 @@ static Status average_snapshots(Run *run, const SamplerJob *job, Estimate *estim
   size_t components = 0;
   size_t count = affordable_snapshots(job, &components);
   estimate->density = predictive_new(clusters->arena, prior, components);
-  double *scale = arena_doubles(clusters->arena, prior->size);
-  double alpha = 0, weight = 1 / (double)count;
+  double weight = 1 / (double)count;
   if (clusters->arena->failed) return run_out_of_memory(run);
   for (size_t s = 0; s < count; s++) {
     Snapshot snapshot = snapshot_at(job, s);
     prior->process.alpha = snapshot.alpha;
-    alpha += weight * snapshot.alpha;
     prior_set_scale(prior, snapshot.scale);
-    for (size_t i = 0; i < prior->size; i++) scale[i] += weight * snapshot.scale[i];
     for (size_t i = 0; i < data->rows; i++) estimate->labels[i] = snapshot.labels[i];
     if (!clusters_from_labels(clusters, data, estimate->labels, snapshot.groups))
       return run_out_of_memory(run);
     predictive_add(&estimate->density, clusters, (double)data->rows, weight, true);
   }
-  prior->process.alpha = alpha;
-  prior_set_scale(prior, scale);
+  average_prior(job, count, prior);
   return STATUS_OK;
 }
 
@@ -212,6 +242,27 @@ static Status make_estimate(Run *run, Arena *arena, const SamplerJob *job, Sampl
   if (!clusters_from_labels(&estimate->clusters, &setting->jittered, estimate->labels, groups))
     return run_out_of_memory(run);
   return estimate_finish(run, setting, estimate);
+}
+
+static Status make_blocked_estimate(Run *run, Arena *arena, const SamplerJob *job,
+                                    Samples *samples) {
+  size_t chains = job->sampling.chains;
+  Estimate *estimate = &samples->estimate;
+  Prior prior = prior_copy(arena, &job->prior);
+  estimate->labels = arena_alloc(arena, job->setting->data->rows, sizeof(int32_t));
+  samples->mixtures = arena_alloc(arena, chains * job->snapshots, sizeof(Mixture));
+  samples->mixture_count = 0;
+  if (arena->failed) return run_out_of_memory(run);
+  for (size_t c = 0; c < chains; c++)
+    samples->mixture_count += shelf_read(arena, record_of(job, c).mixtures, job->setting->model,
+                                         samples->mixtures + samples->mixture_count);
+  if (arena->failed) return run_out_of_memory(run);
+  average_prior(job, chains * job->snapshots, &prior);
+  int groups = 0;
+  Status status = partitions_estimate(run, &samples->draws, estimate->labels, &groups);
+  if (status) return status;
+  return summary_make(run, arena, job->setting, &prior, stream_split(job->stream, chains), groups,
+                      estimate);
 }
 
 Status posterior_sample(Run *run, Arena *arena, const Setting *setting, Sampling sampling,
@@ -235,5 +286,6 @@ Status posterior_sample(Run *run, Arena *arena, const Setting *setting, Sampling
   };
   Status status = tasks_run(run, &chains);
   if (!status) status = pool_records(run, arena, &job, samples);
-  return status ? status : make_estimate(run, arena, &job, samples);
+  if (status) return status;
+  return (setting->rows ? make_blocked_estimate : make_estimate)(run, arena, &job, samples);
 }

@@ -16,6 +16,9 @@ typedef struct {
   double *traces[TRACES]; // the sweeps after the burn-in, chain after chain
   Mixing mixing[TRACES];
   Partitions draws; // evenly spaced, and as many as a few megabytes a chain hold
+  // Of the blocked sampler: draws of the whole mixture.
+  Mixture *mixtures;
+  size_t mixture_count;
 } Samples;
 
 // Runs the chains as tasks, each on its own stream, and pools their draws. The result lives in

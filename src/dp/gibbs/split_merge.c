@@ -8,6 +8,7 @@
 #include "dp/gibbs/chain.h"
 
 #include "dp/access.h"
+#include "dp/model/categories.h"
 #include <math.h>
 
 typedef struct {
@@ -35,6 +36,19 @@ static void add_members(Proposal *proposal, int32_t cluster) {
   proposal->members = count;
 }
 
+static void add_anchor(const Proposal *proposal, int side) {
+  Chain *chain = proposal->chain;
+  Cluster *half = &chain->halves[side];
+  half->tail = chain->clusters.each[proposal->clusters[side]].tail;
+  if (chain->clusters.marks.scales) {
+    clusters_add_row(&chain->clusters, chain->data, proposal->anchors[side], half);
+    cluster_refresh(proposal->prior, half);
+    return;
+  }
+  rows_read(chain->data, proposal->anchors[side], chain->row);
+  cluster_move_row(proposal->prior, half, chain->row, 1);
+}
+
 // Each half starts with an anchor: a random row of its cluster, which leaves the members.
 static void start_halves(Proposal *proposal) {
   Chain *chain = proposal->chain;
@@ -48,8 +62,7 @@ static void start_halves(Proposal *proposal) {
     *anchor = chain->members[proposal->members];
     cluster_copy(proposal->prior, &chain->halves[side],
                  &chain->clusters.each[chain->clusters.count]);
-    rows_read(chain->data, proposal->anchors[side], chain->row);
-    cluster_move_row(proposal->prior, &chain->halves[side], chain->row, 1);
+    add_anchor(proposal, side);
   }
 }
 
@@ -66,6 +79,16 @@ static Tile next_batch(Proposal *proposal, int count) {
   return tile_gather(chain->data, rest, count, chain->tile);
 }
 
+static void add_category_logs(const Proposal *proposal, const size_t *rows, int count,
+                              double *logs) {
+  const Chain *chain = proposal->chain;
+  for (int side = 0; side < 2; side++)
+    for (int i = 0; i < count; i++)
+      logs[tile_offset(side) + i] +=
+          categories_predict(&proposal->prior->categories, chain->clusters.marks.codes, rows[i],
+                             chain->halves[side].counts, false);
+}
+
 // A split draws each member's side. A merge asks how likely the sides are that they have.
 // docs/dirichlet-methods.md: Split and merge.
 static void choose_sides(Proposal *proposal, Tile tile, int count, bool *sides) {
@@ -74,8 +97,9 @@ static void choose_sides(Proposal *proposal, Tile tile, int count, bool *sides) 
   for (int side = 0; side < 2; side++)
     proposal->prior->kernel->logs(tile, &chain->halves[side].student, NULL, 0,
                                   logs + tile_offset(side));
-  kernels()->normalize(tile.rows, 2, LOWEST_LOG, logs, chances, log_totals);
   const size_t *rows = chain->members + proposal->allocated;
+  if (proposal->prior->categories.columns) add_category_logs(proposal, rows, count, logs);
+  kernels()->normalize(tile.rows, 2, LOWEST_LOG, logs, chances, log_totals);
   double log_chance = 0;
   for (int i = 0; i < count; i++) {
     sides[i] = is_split(proposal) ? stream_uniform(&chain->stream) >= chances[i]
@@ -83,6 +107,29 @@ static void choose_sides(Proposal *proposal, Tile tile, int count, bool *sides) 
     log_chance += logs[tile_offset(sides[i]) + i] - log_totals[i];
   }
   proposal->log_chance += log_chance;
+}
+
+static void join_marked(const Proposal *proposal, Tile tile, int count, const bool *sides) {
+  Chain *chain = proposal->chain;
+  const size_t *rows = chain->members + proposal->allocated;
+  Marks marks = chain->clusters.marks;
+  for (int side = 0; side < 2; side++) {
+    Cluster *half = &chain->halves[side];
+    _Alignas(64) double weights[TILE_ROWS];
+    double size = half->size, mass = 0;
+    kernels()->fill(tile.rows, 0, weights);
+    for (int i = 0; i < count; i++) {
+      if (sides[i] != side) continue;
+      weights[i] = marks.scales[rows[i]];
+      mass += weights[i];
+      size++;
+      categories_count(&proposal->prior->categories, marks.codes, rows[i], 1, half->counts);
+    }
+    if (mass == 0) continue;
+    cluster_add_tile(proposal->prior, half, tile, weights, mass);
+    cluster_recount(half, size);
+    cluster_refresh(proposal->prior, half);
+  }
 }
 
 // A few rows are cheaper one by one, and many by their scatter and a new inverse.
@@ -159,7 +206,8 @@ static bool allocate(Proposal *proposal, double least) {
     Tile tile = next_batch(proposal, count);
     choose_sides(proposal, tile, count, sides);
     if (proposal->log_chance < least) return false;
-    join_sides(proposal, tile, count, sides);
+    (proposal->chain->clusters.marks.scales ? join_marked : join_sides)(proposal, tile, count,
+                                                                        sides);
     proposal->allocated += count;
   }
   return true;
@@ -183,6 +231,7 @@ static void try_merge(Proposal *proposal, double log_uniform) {
   Chain *chain = proposal->chain;
   int kept = proposal->clusters[0], gone = proposal->clusters[1];
   Cluster *each = chain->clusters.each;
+  if (each[kept].tail != each[gone].tail) return; // as a split gives both halves the same
   double least = log_uniform + log_ratio_to_union(proposal, &each[kept], &each[gone]);
   if (!(least < 0) || !allocate(proposal, least)) return;
   cluster_unite(proposal->prior, &each[kept], &each[gone], &each[kept]);

@@ -1,5 +1,6 @@
 #include "dp/model/cluster.h"
 
+#include "dp/model/categories.h"
 #include <math.h>
 #include <string.h>
 
@@ -7,7 +8,7 @@
 static const double SAFE_LOG_CHANGE = 14;
 
 static size_t cluster_numbers(const Prior *prior) {
-  return 2 * (prior->stride + prior->size);
+  return 2 * (prior->stride + prior->size) + prior->categories.level_count;
 }
 
 Cluster cluster_new(Arena *arena, const Prior *prior) {
@@ -16,12 +17,15 @@ Cluster cluster_new(Arena *arena, const Prior *prior) {
   cluster.scatter = cluster.mean + prior->stride;
   cluster.student.location = cluster.scatter + prior->size;
   cluster.student.precision = cluster.student.location + prior->stride;
+  cluster.counts = cluster.student.precision + prior->size;
   return cluster;
 }
 
 void cluster_copy(const Prior *prior, Cluster *to, const Cluster *from) {
   memcpy(to->mean, from->mean, cluster_numbers(prior) * sizeof(double));
   to->size = from->size;
+  to->excess = from->excess;
+  to->tail = from->tail;
   to->student.join = from->student.join;
   to->student.leave = from->student.leave;
   to->log_det = from->log_det;
@@ -29,6 +33,8 @@ void cluster_copy(const Prior *prior, Cluster *to, const Cluster *from) {
 
 void cluster_clear(const Prior *prior, Cluster *cluster) {
   cluster->size = 0;
+  cluster->excess = 0;
+  memset(cluster->counts, 0, prior->categories.level_count * sizeof(double));
   memset(cluster->mean, 0, (prior->stride + prior->size) * sizeof(double));
 }
 
@@ -41,8 +47,8 @@ static double *residual(const Prior *prior, const double *point, const double *o
 // Adds `weight` rows at one point, by the update of Chan, Golub and LeVeque (1983).
 void cluster_add_row(const Prior *prior, Cluster *cluster, const double *row, double weight) {
   const double *gap = residual(prior, row, cluster->mean);
-  double fraction = weight / (cluster->size + weight);
-  prior->kernel->add_outer(prior->columns, fraction * cluster->size, gap, cluster->scatter);
+  double mass = cluster_mass(cluster), fraction = weight / (mass + weight);
+  prior->kernel->add_outer(prior->columns, fraction * mass, gap, cluster->scatter);
   for (size_t j = 0; j < prior->stride; j++) cluster->mean[j] += fraction * gap[j];
   cluster->size += weight;
 }
@@ -81,7 +87,7 @@ void cluster_add_tile(const Prior *prior, Cluster *cluster, Tile tile, const dou
 // docs/dirichlet-methods.md: The collapsed model.
 void cluster_scale(const Prior *prior, const Cluster *cluster, double *scale) {
   for (size_t i = 0; i < prior->size; i++) scale[i] = prior->scale[i] + cluster->scatter[i];
-  double weight = prior->kappa * cluster->size / (prior->kappa + cluster->size);
+  double weight = prior->kappa * cluster_mass(cluster) / (prior->kappa + cluster_mass(cluster));
   prior->kernel->add_outer(prior->columns, weight, residual(prior, cluster->mean, prior->mean),
                            scale);
 }
@@ -90,7 +96,7 @@ void cluster_scale(const Prior *prior, const Cluster *cluster, double *scale) {
 // cluster's own rows that needs no removal, since a determinant's change follows from the inverse.
 // docs/dirichlet-methods.md: Collapsed Gibbs sampling.
 static void set_student(const Prior *prior, Cluster *cluster) {
-  double size = cluster->size, kappa = prior->kappa + size, df = prior->df + size;
+  double size = cluster->size, kappa = prior->kappa + cluster_mass(cluster), df = prior->df + size;
   double shrinkage = prior->kappa / kappa, term = prior_size_term(prior, size);
   Student *student = &cluster->student;
   for (size_t j = 0; j < prior->stride; j++)
@@ -116,8 +122,11 @@ void cluster_refresh(const Prior *prior, Cluster *cluster) {
 }
 
 void cluster_unite(const Prior *prior, const Cluster *a, const Cluster *b, Cluster *whole) {
+  double size = a->size + b->size;
   if (whole != a) cluster_copy(prior, whole, a);
-  cluster_add_row(prior, whole, b->mean, b->size);
+  cluster_add_row(prior, whole, b->mean, cluster_mass(b));
+  cluster_recount(whole, size);
+  for (int l = 0; l < prior->categories.level_count; l++) whole->counts[l] += b->counts[l];
   for (size_t i = 0; i < prior->size; i++) whole->scatter[i] += b->scatter[i];
   cluster_refresh(prior, whole);
 }
@@ -138,6 +147,12 @@ void cluster_move_row(const Prior *prior, Cluster *cluster, const double *row, d
 
 // docs/dirichlet-methods.md: The collapsed model.
 double cluster_score(const Prior *prior, const Cluster *cluster) {
-  return prior_size_term(prior, cluster->size) + prior->df * prior->log_det / 2 -
-         (prior->df + cluster->size) * cluster->log_det / 2;
+  double score = prior_size_term(prior, cluster->size) + prior->df * prior->log_det / 2 -
+                 (prior->df + cluster->size) * cluster->log_det / 2;
+  if (prior->has_tails)
+    score += log(TAIL_CHANCES[cluster->tail]) -
+             prior->columns *
+                 log((prior->kappa + cluster_mass(cluster)) / (prior->kappa + cluster->size)) / 2;
+  return prior->categories.columns ? score + categories_score(&prior->categories, cluster->counts)
+                                   : score;
 }

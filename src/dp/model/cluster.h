@@ -7,10 +7,23 @@
 typedef struct {
   double size; // a whole number, except in the variational method
   double *mean, *scatter;
+  double excess;  // what the rows' weights in those two add up to beyond the size
+  double *counts; // of each level of the categories
+  int tail;       // an index of TAIL_DF
   // These follow from the moments and the prior.
   Student student; // its weights include size - discount
   double log_det;  // of the posterior's scale
 } Cluster;
+
+static inline double cluster_mass(const Cluster *cluster) {
+  return cluster->size + cluster->excess;
+}
+
+// After rows were added by their weights: sets the number of rows, and keeps the mass.
+static inline void cluster_recount(Cluster *cluster, double size) {
+  cluster->excess += cluster->size - size;
+  cluster->size = size;
+}
 
 // An empty cluster that still needs cluster_refresh. Test arena->failed afterwards.
 Cluster cluster_new(Arena *arena, const Prior *prior);
@@ -36,6 +49,13 @@ void cluster_move_row(const Prior *prior, Cluster *cluster, const double *row, d
 
 // The scale matrix of the covariance's posterior.
 void cluster_scale(const Prior *prior, const Cluster *cluster, double *scale);
+
+// What divides that scale to give the covariance's mean, or where it has none the inverse of the
+// mean precision.
+static inline double cluster_divisor(const Prior *prior, const Cluster *cluster) {
+  double df = prior->df + cluster->size;
+  return df > prior->order + 1 ? df - prior->order - 1 : df;
+}
 
 // The log of the rows' marginal likelihood times the cluster's factor in the partition's prior.
 double cluster_score(const Prior *prior, const Cluster *cluster);

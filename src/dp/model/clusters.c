@@ -1,6 +1,7 @@
 #include "dp/model/clusters.h"
 
 #include "dp/access.h"
+#include "dp/model/categories.h"
 #include <math.h>
 #include <string.h>
 
@@ -62,17 +63,25 @@ void clusters_grow(Clusters *clusters, double factor) {
   clusters_refresh(clusters);
 }
 
+void clusters_add_row(const Clusters *clusters, const Dataset *data, size_t row, Cluster *cluster) {
+  const Prior *prior = &clusters->prior;
+  Marks marks = clusters->marks;
+  double *cells = prior_work_vector(prior, WORK_ROW), size = cluster->size;
+  rows_read(data, row, cells);
+  cluster_add_row(prior, cluster, cells, marks.scales ? marks.scales[row] : 1);
+  if (!marks.scales) return;
+  cluster_recount(cluster, size + 1);
+  categories_count(&prior->categories, marks.codes, row, 1, cluster->counts);
+}
+
 bool clusters_from_labels(Clusters *clusters, const Dataset *data, const int32_t *labels,
                           int count) {
   if (!clusters_reserve(clusters, count)) return false;
   const Prior *prior = &clusters->prior;
-  double *row = prior_work_vector(prior, WORK_ROW);
   clusters->count = count;
   for (int c = 0; c <= count; c++) cluster_clear(prior, &clusters->each[c]);
-  for (size_t i = 0; i < data->rows; i++) {
-    rows_read(data, i, row);
-    cluster_add_row(prior, &clusters->each[labels[i]], row, 1);
-  }
+  for (size_t i = 0; i < data->rows; i++)
+    clusters_add_row(clusters, data, i, &clusters->each[labels[i]]);
   clusters_refresh(clusters);
   return true;
 }
@@ -92,7 +101,8 @@ static void learn_scale(Clusters *clusters, Stream *stream) {
   for (const Cluster *c = clusters->each; c < clusters->each + clusters->count; c++)
     prior_add_wishart(prior, prior->df + c->size, c->student.precision, stream, precisions);
   prior_invert(prior, precisions);
-  prior_add_wishart(prior, prior->columns + clusters->count * prior->df, precisions, stream, scale);
+  prior_add_wishart(prior, prior->hyper_df + clusters->count * prior->df, precisions, stream,
+                    scale);
   prior_set_scale(prior, scale);
 }
 
@@ -117,7 +127,7 @@ double clusters_log_scale_volume(const Clusters *clusters) {
   const Prior *prior = &clusters->prior;
   if (!prior->learns_scale) return 0;
   // As degrees of freedom, of which a Wishart matrix's rows lose 0 to order - 1.
-  double information = prior->columns - (prior->order - 1) / 2.0;
+  double information = prior->hyper_df - (prior->order - 1) / 2.0;
   for (const Cluster *c = clusters->each; c < clusters->each + clusters->count; c++)
     information += prior->df * c->size / (prior->df + c->size);
   return -prior->columns * (prior->order + 1) / 4.0 * log(information);

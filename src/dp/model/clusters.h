@@ -4,9 +4,16 @@
 
 #include "dp/model/cluster.h"
 
+// What rows have beside their plain numbers. Without scales they have nothing.
+typedef struct {
+  const double *scales;       // a row's covariance is its cluster's divided by this
+  const double *const *codes; // the columns of categories
+} Marks;
+
 // A partition's clusters, followed by an empty one that stands for the next to open.
 typedef struct {
   Prior prior;
+  Marks marks;
   Arena *arena;
   int count, capacity;
   Cluster *each;
@@ -24,6 +31,9 @@ bool clusters_append(Clusters *clusters, const Cluster *cluster);
 
 // The last cluster takes the place of the one that goes.
 void clusters_remove(Clusters *clusters, int index);
+
+// Adds one of the data's rows, with its marks, to any cluster's moments. O(p^2).
+void clusters_add_row(const Clusters *clusters, const Dataset *data, size_t row, Cluster *cluster);
 
 // Makes `count` fresh clusters from labelled rows. False if there is no memory. O(rows p^2).
 bool clusters_from_labels(Clusters *clusters, const Dataset *data, const int32_t *labels,

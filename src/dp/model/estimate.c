@@ -17,7 +17,7 @@ static void count_labels(const Dataset *data, const int32_t *labels, size_t coun
 }
 
 // Clusters of one size go in the order of their first rows, so that equal partitions read alike.
-static Status sort_clusters(Run *run, const Dataset *data, Estimate *estimate) {
+Status estimate_sort(Run *run, const Dataset *data, Estimate *estimate) {
   SCOPED Arena arena = {0};
   Clusters *clusters = &estimate->clusters;
   size_t count = clusters->count, *order = arena_alloc(&arena, count, sizeof *order);
@@ -41,12 +41,32 @@ static Status sort_clusters(Run *run, const Dataset *data, Estimate *estimate) {
 }
 
 static Status order_groups(Run *run, const Dataset *data, Estimate *estimate) {
-  Status status = sort_clusters(run, data, estimate);
+  Status status = estimate_sort(run, data, estimate);
   if (status) return status;
   estimate->groups.count = 0;
   predictive_add(&estimate->groups, &estimate->clusters, (double)dataset_total_rows(data), 1,
                  false);
   return STATUS_OK;
+}
+
+// The ranks add their rows in turn.
+static void take_moments(const Dataset *data, Estimate *estimate) {
+  Clusters *clusters = &estimate->clusters;
+  const Prior *prior = &clusters->prior;
+  size_t bytes = (prior->stride + prior->size) * sizeof(double);
+  for (int c = 0; c < clusters->count; c++) {
+    Cluster *own = &clusters->each[c];
+    cluster_clear(prior, own);
+    shard_await(data->shard, &own->size, sizeof own->size);
+    shard_await(data->shard, own->mean, bytes);
+    for (size_t i = 0; i < data->rows; i++)
+      if (estimate->labels[i] == c) clusters_add_row(clusters, data, i, own);
+    shard_pass(data->shard, &own->size, sizeof own->size);
+    shard_pass(data->shard, own->mean, bytes);
+    shard_conclude(data->shard, &own->size, sizeof own->size);
+    shard_conclude(data->shard, own->mean, bytes);
+  }
+  clusters_refresh(clusters);
 }
 
 Status estimate_finish(Run *run, const Setting *setting, Estimate *estimate) {
@@ -55,13 +75,13 @@ Status estimate_finish(Run *run, const Setting *setting, Estimate *estimate) {
   estimate->sizes = arena_doubles(clusters->arena, clusters->count);
   estimate->groups = predictive_new(clusters->arena, &clusters->prior, clusters->count);
   if (clusters->arena->failed) return run_out_of_memory(run);
-  bool is_jittered = false;
-  for (int j = 0; j < data->columns; j++) is_jittered |= setting->widths[j] > 0;
   Status status = order_groups(run, data, estimate);
-  if (status || !is_jittered) return status;
+  if (status || !setting_is_jittered(setting)) return status;
   status = predictive_apply(run, &estimate->groups, data,
                             (PredictiveOutputs){.labels = estimate->labels});
-  return status ? status : order_groups(run, data, estimate);
+  if (!status) status = order_groups(run, data, estimate);
+  if (!status) take_moments(data, estimate);
+  return status;
 }
 
 // docs/dirichlet-methods.md: Point estimate and prediction.
@@ -69,8 +89,7 @@ void estimate_component(const Estimate *estimate, const Dataset *data, int clust
                         double *covariance) {
   const Prior *prior = &estimate->clusters.prior;
   const Cluster *own = &estimate->clusters.each[cluster];
-  double *scale = prior_work_matrix(prior, 0), df = prior->df + own->size;
-  double divisor = df > prior->order + 1 ? df - prior->order - 1 : df;
+  double *scale = prior_work_matrix(prior, 0), divisor = cluster_divisor(prior, own);
   cluster_scale(prior, own, scale);
   for (int i = 0; i < data->columns; i++) {
     mean[i] = data->center[i] + data->scale[i] * own->student.location[i];

@@ -3,6 +3,7 @@
 
 #include "dp/model/predictive.h"
 #include "dp/model/setting.h"
+#include "mixture/model/mixture.h"
 
 enum { TRACE_GROUPS, TRACE_ALPHA, TRACE_LOG_DENSITY, TRACES };
 
@@ -12,14 +13,18 @@ typedef struct {
   double *sizes;     // the rows with each label
   Predictive groups; // one component for each cluster
   Predictive density;
+  Mixture mixture; // of the blocked sampler, in place of those two
 } Estimate;
 
-// Orders the clusters by the sizes of their labels, drops those without a row, and makes `groups`.
-// If columns were jittered, each row as given goes to its most probable cluster, so that equal rows
-// have one label. O(rows x clusters x columns^2).
+// Orders the clusters by the sizes of their labels, and drops those without a row.
+Status estimate_sort(Run *run, const Dataset *data, Estimate *estimate);
+
+// Does that, and makes `groups`. If columns were jittered, each row as given goes to its most
+// probable cluster, so that equal rows have one label, and the clusters take those rows' moments.
+// O(rows x clusters x columns^2).
 Status estimate_finish(Run *run, const Setting *setting, Estimate *estimate);
 
-// A cluster's posterior mean and covariance, in the data's own units. Where the covariance has no
-// mean, it is the inverse of the mean precision. Of a diagonal one it gives only the diagonal.
+// A cluster's posterior mean and covariance, in the data's own units. Of a diagonal one it gives
+// only the diagonal.
 void estimate_component(const Estimate *estimate, const Dataset *data, int cluster, double *mean,
                         double *covariance);

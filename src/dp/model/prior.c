@@ -11,6 +11,16 @@ static const double WITHIN_FRACTION = 0.5;
 // The default kappa: vague, so that a cluster may lie anywhere, but rising past so many columns.
 static const double VAGUE_KAPPA = 0.001, LARGEST_KAPPA = 0.1, FEW_COLUMNS = 16;
 
+// In a small sample clear groups cannot pay for their means, so kappa rises there too. Noise would
+// then split, unless more of the variance is expected within clusters. Both follow the inverse cube
+// of the rows, up to a limit; they were chosen on labelled data sets and on pure noise.
+static const double SMALL_KAPPA = 0.05, SMALL_KAPPA_ROWS = 65;
+static const double SMALL_WITHIN = 1, SMALL_WITHIN_ROWS = 21;
+
+// The default prior of a variance tightens with the columns. Tails would then serve to rescale a
+// wide cluster, so a diagonal that has them takes the prior of at most so many columns.
+enum { LOOSE_COLUMNS = 4 };
+
 // The floor of a learned scale: a fraction of the squared interquartile range, and for each row
 // what its sum of squares may have lost to rounding.
 static const double FLOOR_FRACTION = 1e-6, ROUNDING_PER_ROW = 1e-14;
@@ -19,12 +29,22 @@ static const double FLOOR_FRACTION = 1e-6, ROUNDING_PER_ROW = 1e-14;
 // square is far below the 10^16 that a double resolves.
 static const double SAFE_INFLATION = 1e6;
 
+// 1 up to so many rows.
+static double smallness(const Dataset *data, double rows) {
+  return pow(fmin(1, rows / (double)dataset_total_rows(data)), 3);
+}
+
 // A cluster's mean costs log(rows / kappa) / 2 in each column. Of many columns most separate no
 // clusters, and at the usual kappa their cost would hide those that do. Dense covariances need that
 // cost, or they would split noise.
-static double default_kappa(int columns, bool is_dense) {
-  if (is_dense) return VAGUE_KAPPA;
-  return fmin(LARGEST_KAPPA, VAGUE_KAPPA * pow(fmax(1, columns / FEW_COLUMNS), 2));
+static double default_kappa(const Dataset *data, bool is_dense) {
+  if (is_dense) return fmax(VAGUE_KAPPA, SMALL_KAPPA * smallness(data, SMALL_KAPPA_ROWS));
+  return fmin(LARGEST_KAPPA, VAGUE_KAPPA * pow(fmax(1, data->columns / FEW_COLUMNS), 2));
+}
+
+static double within_fraction(const Dataset *data, const PriorChoice *choice) {
+  if (!choice->is_dense || choice->kappa > 0) return WITHIN_FRACTION;
+  return WITHIN_FRACTION + SMALL_WITHIN * smallness(data, SMALL_WITHIN_ROWS);
 }
 
 static void allocate(Arena *arena, Prior *prior) {
@@ -93,7 +113,7 @@ static void take_scale(Prior *prior, const Dataset *data, const double *scale) {
 // The mean of its own prior.
 static void start_scale(Prior *prior) {
   for (int j = 0; j < prior->columns; j++)
-    prior->scale[prior_diagonal(prior, j)] = prior->columns * prior->hyperscale;
+    prior->scale[prior_diagonal(prior, j)] = prior->hyper_df * prior->hyperscale;
 }
 
 // By default the medians, as one wild row moves neither those nor the quartiles.
@@ -122,22 +142,25 @@ Status prior_new(Run *run, Arena *arena, const Dataset *data, const PriorChoice 
                  const Sketch *sketches, Prior *prior) {
   int p = data->columns, order = choice->is_dense ? p : 1;
   size_t stride = tile_padded(p);
-  double df = choice->df > 0 ? choice->df : 3 * p + 1;
+  int width = choice->has_tails && !choice->is_dense && p > LOOSE_COLUMNS ? LOOSE_COLUMNS : p;
+  double df = choice->df > 0 ? choice->df : 3 * width + 1;
   *prior = (Prior){
       .process = choice->process,
       .learns_alpha = choice->learns_alpha,
       .learns_scale = !choice->scale,
       .is_dense = choice->is_dense,
+      .has_tails = choice->has_tails,
       .is_in_user_units = choice->mean || choice->scale,
       .columns = p,
       .order = order,
       .stride = stride,
       .size = order * stride,
       .kernel = choice->is_dense ? &kernels()->dense_student : &kernels()->diagonal_student,
-      .kappa = choice->kappa > 0 ? choice->kappa : default_kappa(p, choice->is_dense),
-      .df = df - (p - order),
+      .kappa = choice->kappa > 0 ? choice->kappa : default_kappa(data, choice->is_dense),
+      .df = df - (width - order),
       .mean = base_mean(arena, data, choice->mean, sketches),
-      .hyperscale = fmax(df - p - 1, 1) * WITHIN_FRACTION / p,
+      .hyper_df = width,
+      .hyperscale = fmax(df - width - 1, 1) * within_fraction(data, choice) / width,
       .scale_floor = scale_floor(arena, data, sketches),
   };
   if (prior->learns_alpha) prior->process.alpha = ALPHA_SHAPE / ALPHA_RATE;
@@ -176,7 +199,7 @@ double prior_log_density(const Prior *prior) {
   if (!prior->learns_scale) return sum;
   for (int j = 0; j < prior->columns; j++)
     sum -= prior->scale[prior_diagonal(prior, j)] / (2 * prior->hyperscale);
-  return sum + prior->columns * prior->log_det / 2;
+  return sum + prior->hyper_df * prior->log_det / 2;
 }
 
 // Bartlett's decomposition: with matrix = L L', the draw is (L T)(L T)' for a random triangle T.

@@ -11,13 +11,28 @@
 // What the caller asks for. Whatever is NULL or 0 takes its default, or is learned.
 typedef struct {
   Process process;
-  bool learns_alpha, is_dense;
+  bool learns_alpha, is_dense, has_tails;
   double kappa, df;
   const double *mean, *scale; // in the data's own units; the scale is a whole matrix
 } PriorChoice;
 
+// Columns of categories, whose probabilities in a cluster are Dirichlet.
+typedef struct {
+  int columns, level_count;
+  const int32_t *levels; // of each column
+  const double *rows;    // the Dirichlet's parameter at each level, column after column
+} CategoryPrior;
+
+// A cluster's degrees of freedom are one of these. The first stands for a Gaussian, whose rows all
+// have the scale 1.
+enum { GAUSSIAN_TAIL, TAILS = 5 };
+static const double TAIL_DF[TAILS] = {1e7, 16, 8, 4, 2};
+static const double TAIL_CHANCES[TAILS] = {0.8, 0.05, 0.05, 0.05, 0.05};
+
 typedef struct {
   Process process;
+  bool has_tails;
+  CategoryPrior categories;
   bool learns_alpha, learns_scale, is_dense;
   bool is_in_user_units; // its mean or scale was given, and so may not suit the data
   int columns;
@@ -27,10 +42,10 @@ typedef struct {
   double kappa, df; // df is that of one inverse Wishart
   const double *mean;
   double *scale, log_det;
-  double hyperscale;         // a learned scale is Wishart(columns, hyperscale I)
-  const double *scale_floor; // added to its diagonal, or tied rows could drive it to 0
-  const double *size_terms;  // prior_size_term at 0, 1, 2, ..., or NULL
-  double *work;              // PRIOR_WORK matrices, and then as many vectors
+  double hyper_df, hyperscale; // a learned scale is Wishart(hyper_df, hyperscale I)
+  const double *scale_floor;   // added to its diagonal, or tied rows could drive it to 0
+  const double *size_terms;    // prior_size_term at 0, 1, 2, ..., or NULL
+  double *work;                // PRIOR_WORK matrices, and then as many vectors
 } Prior;
 
 enum { PRIOR_WORK = 5 };

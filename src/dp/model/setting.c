@@ -1,6 +1,7 @@
 #include "dp/model/setting.h"
 
 #include "dp/access.h"
+#include "dp/model/categories.h"
 #include "dp/model/tied.h"
 
 // An interquartile range, in standard deviations, below which rounding swamps a column.
@@ -35,4 +36,26 @@ Status setting_new(Run *run, Arena *arena, const Dataset *data, const PriorChoic
     setting->widths[j] = tied_jitter_width(&sketches[j], data->columns);
   setting->jittered = tied_jitter(arena, data, setting->widths);
   return arena->failed ? run_out_of_memory(run) : STATUS_OK;
+}
+
+void setting_add_rows(Arena *arena, Setting *setting, const Rows *rows, Model model) {
+  setting->rows = rows;
+  setting->model = model;
+  setting->prior.categories = categories_prior(arena, rows);
+}
+
+bool setting_is_jittered(const Setting *setting) {
+  for (int j = 0; j < setting->data->columns; j++)
+    if (setting->widths[j] > 0) return true;
+  return false;
+}
+
+Rows setting_jittered_rows(Arena *arena, const Setting *setting) {
+  Rows rows = *setting->rows;
+  const double **columns = arena_alloc(arena, rows.data.columns, sizeof *columns);
+  if (!columns) return rows;
+  for (int j = 0; j < rows.data.columns; j++)
+    columns[j] = (j < setting->jittered.columns ? setting->jittered : rows.data).values[j];
+  rows.data.values = columns;
+  return rows;
 }

@@ -17,6 +17,7 @@ static const double MOST_DISTINCT_FRACTION = 0.55;
 const Sketch *tied_sketch_columns(Arena *arena, const Dataset *data) {
   Sketch *sketches = arena_alloc(arena, data->columns, sizeof *sketches);
   double *work = arena_doubles(arena, (size_t)2 * SKETCHED_ROWS);
+  double *present = arena_doubles(arena, SKETCHED_ROWS);
   // Through the mean, a wild cell would round the others to one value.
   Dataset uncentered = *data;
   uncentered.center = arena_doubles(arena, data->columns);
@@ -24,7 +25,11 @@ const Sketch *tied_sketch_columns(Arena *arena, const Dataset *data) {
   Dataset sample = rows_sample(arena, &uncentered, SKETCHED_ROWS);
   if (arena->failed) return NULL;
   for (int j = 0; j < data->columns; j++) {
-    sketches[j] = ties_sketch(sample.values[j], sample.rows, work);
+    size_t count = 0;
+    for (size_t i = 0; i < sample.rows; i++)
+      if (!isnan(sample.values[j][i])) present[count++] = sample.values[j][i];
+    if (count == 0) continue;
+    sketches[j] = ties_sketch(present, count, work);
     sketches[j].median -= data->center[j] / data->scale[j];
   }
   return sketches;

@@ -28,10 +28,7 @@ static void *new_scratch(Arena *arena, const Term *term, const Batch *batch) {
 }
 
 static double log_normalizer(const TermPoint *point, int group, int dimension) {
-  double df = point->parameters[group];
-  int sign = 0;
-  return lgamma_r((df + dimension) / 2, &sign) - lgamma_r(df / 2, &sign) -
-         0.5 * dimension * log(M_PI * df);
+  return tails_log_normalizer(point->parameters[group], dimension);
 }
 
 static bool prepare(TermPoint *point, double *log_constants) {

@@ -2,8 +2,16 @@
 #pragma once
 
 #include "mixture/density/density.h"
+#include <math.h>
 
 enum { LEAST_DF = 2, FIRST_DF = 50, MOST_DF = 200 };
+
+// The log of a t density's constant over so many cells, at the identity covariance.
+static inline double tails_log_normalizer(double df, int dimension) {
+  int sign = 0;
+  return lgamma_r((df + dimension) / 2, &sign) - lgamma_r(df / 2, &sign) -
+         0.5 * dimension * log(M_PI * df);
+}
 
 // The statistics that a t density has beyond a Gaussian's, which they follow.
 size_t tails_count_statistics(const Term *term, const Rows *rows);

@@ -1,0 +1,178 @@
+-- What dp.mixture takes beyond Gaussian clusters of complete numbers.
+local dpwb = require "dpwb"
+local t = require "testing"
+
+local ari, normal = dpwb.metrics.ari, dpwb.random.normal
+local faithful = dpwb.data.example "faithful"
+
+local function mixture(x, options)
+  options = options or {}
+  options.sweeps, options.chains = options.sweeps or 300, 2
+  return dpwb.dp.mixture(x, options)
+end
+
+-- Rows that take turns among the groups 0 .. groups - 1.
+local function draw(count, groups, row)
+  local x, truth = {}, {}
+  for i = 1, count do
+    truth[i] = i % groups
+    x[i] = row(truth[i], i)
+  end
+  return dpwb.data.frame(x), truth
+end
+
+local function mean_of(values)
+  local sum = 0
+  for _, value in ipairs(values) do
+    sum = sum + value
+  end
+  return sum / #values
+end
+
+t.test("each cluster learns its own tails", function()
+  local x, truth = draw(1200, 2, function(g)
+    local stretch = g == 0 and 1 or math.sqrt(2 / (normal() ^ 2 + normal() ^ 2))
+    return { 30 * g + stretch * normal(), stretch * normal(), stretch * normal() }
+  end)
+  local posterior = mixture(x)
+  t.near(ari(posterior.labels, truth), 1, 0.03)
+  local heavy, light = posterior.labels[1], posterior.labels[2]
+  t.near(posterior.components[heavy].df, 2, 0.5)
+  t.near(posterior.components[heavy].covariance[2][2], 1, 0.25)
+  assert(posterior.components[light].df > 30)
+  assert(ari(mixture(x, { tails = false }).labels, truth) < 0.9)
+end)
+
+t.test("log-normal groups come back whole, at their medians", function()
+  local x, truth = draw(600, 2, function(g)
+    return { math.exp(normal(6 * g, 1)), 1000 * math.exp(normal()) }
+  end)
+  local posterior = mixture(x)
+  t.equal({ posterior.groups, posterior.powers }, { 2, { 0, 0 } })
+  t.near(ari(posterior.labels, truth), 1, 0.03)
+  t.near(math.log(posterior.components[posterior.labels[1]].mean[1]), 6, 0.2)
+  local expected = math.log(0.5 / (2 * math.pi) / 1000) -- at the first group's median
+  t.near(posterior:predict({ 1, 1000 }).log_density[1], expected, 0.2)
+  t.equal(mixture(x, { transform = "none", sweeps = 20 }).powers, nil)
+  t.equal(mixture(faithful).powers, nil)
+end)
+
+t.test("cells that are missing at random bias nothing", function()
+  for _, covariance in ipairs { "full", "diagonal" } do
+    local slope = covariance == "full" and 2 or 0
+    local x, truth = draw(800, 2, function(g)
+      local first = normal()
+      return { first + 10 * g, first > 0 and 0 / 0 or slope * first + normal() }
+    end)
+    local posterior = mixture(x, { covariance = covariance, tails = true })
+    t.near(ari(posterior.labels, truth), 1, 0.02)
+    t.near(posterior.components[1].mean[2], 0, 0.4) -- the cells that are present average -1.6
+    t.near(posterior.components[1].covariance[2][2] / (1 + slope ^ 2), 1, 0.35)
+    t.equal(posterior:predict({ { 10, 0 / 0 } }).labels[1], posterior.labels[1])
+  end
+end)
+
+t.test("categories part groups that the numbers do not", function()
+  local x, truth = draw(200, 2, function()
+    return { normal() }
+  end)
+  local names = { "a", "b", "c", "d", "e" }
+  for _, name in ipairs(names) do
+    local cells = {}
+    for i, g in ipairs(truth) do
+      cells[i] = (g == 0) == (math.random() < 0.95) and "yes" or "no"
+    end
+    x = x:with(name, cells)
+  end
+  local posterior = mixture(x, { categorical = names })
+  t.near(ari(posterior.labels, truth), 1, 0.1)
+  t.near(posterior.components[posterior.labels[2]].probabilities.a.yes, 0.95, 0.08)
+  t.contains(posterior, "6 columns")
+end)
+
+t.test("a heap is an event, and no cluster", function()
+  local x = draw(400, 1, function(_, i)
+    return { normal(), i % 4 == 0 and 0.5 or normal() }
+  end)
+  local posterior = mixture(x)
+  t.equal(posterior.groups, 1)
+  t.near(posterior.components[1].heaps.V2[0.5], 0.25, 0.01)
+  assert(mixture(x, { heaps = false }).groups > 1)
+end)
+
+t.test("a rounded column's moments are those of its cells, with no noise", function()
+  local x = draw(400, 1, function()
+    return { normal(), normal(0.5, 0.8) // 1 }
+  end)
+  local own = x:summarize({ columns = 2, statistics = "sd" }):row(1)[2] ^ 2
+  for _, options in ipairs { { tails = false }, { prior = {} }, { method = "variational" } } do
+    local posterior = dpwb.dp.mixture(x, options)
+    t.equal({ posterior.groups, posterior.rounded }, { 1, { "V2" } })
+    t.near(posterior.components[1].mean[2], mean_of(x:column(2)), 1e-5)
+    t.near(posterior.components[1].covariance[2][2], own, 0.02) -- noise would add 1 / 12
+  end
+end)
+
+t.test("small samples keep clear groups apart, and noise together", function()
+  local found, split = 0, 0
+  for _ = 1, 10 do
+    local x, truth = draw(60, 2, function(g)
+      return { normal(4.5 * g, 1), normal(), normal(), normal() }
+    end)
+    found = found + (ari(mixture(x).labels, truth) > 0.8 and 1 or 0)
+    local noise = draw(25, 1, function()
+      return { normal(), normal(), normal(), normal() }
+    end)
+    split = split + (mixture(noise).groups > 1 and 1 or 0)
+  end
+  assert(found >= 7 and split <= 2, found .. " found, " .. split .. " split")
+end)
+
+t.test("the predictive density is the mean of the draws'", function()
+  local posterior, densities = mixture(faithful), {}
+  for d, fit in ipairs(posterior:draws()) do
+    densities[d] = math.exp(fit:predict({ 4.3, 80 }).log_density[1])
+  end
+  t.equal(#densities, 200)
+  t.near(math.log(mean_of(densities)), posterior:predict({ 4.3, 80 }).log_density[1], 1e-9)
+  local collapsed = mixture(faithful, { prior = {} })
+  t.near(math.log(mean_of(densities)), collapsed:predict({ 4.3, 80 }).log_density[1], 0.1)
+end)
+
+t.test("a saved posterior labels rows as it did", function()
+  local penguins, path = dpwb.data.example "penguins", t.file("posterior.json", "")
+  local skewed = draw(300, 2, function(g)
+    return { math.exp(normal(6 * g, 1)) }
+  end)
+  for _, case in ipairs {
+    { penguins, { categorical = "Class" } },
+    { skewed, {} },
+    { faithful, { covariance = "diagonal", tails = false } },
+    { faithful, { covariance = "diagonal", prior = {} } },
+  } do
+    local posterior = mixture(case[1], case[2])
+    posterior:save(path)
+    t.equal(dpwb.mixture.load(path):predict(case[1]).labels, posterior:predict(case[1]).labels)
+    local serialize = require "dpwb.serialize"
+    local copy = serialize.unpack(serialize.pack(posterior))
+    t.equal(copy:predict(case[1]).log_density, posterior:predict(case[1]).log_density)
+  end
+end)
+
+t.test("what only the blocked sampler takes is refused elsewhere", function()
+  local gaps = dpwb.data.example("penguins"):numeric()
+  for _, case in ipairs {
+    { gaps, { prior = {} }, "with a prior cannot take missing cells" },
+    { gaps, { method = "variational" }, "variational method cannot take missing cells" },
+    { faithful, { prior = {}, tails = true }, '"tails" cannot be given with' },
+    { faithful, { method = "variational", heaps = false }, 'needs method = "gibbs"' },
+    { dpwb.data.example("iris"):select "Class", { categorical = "all" }, "plain numbers" },
+  } do
+    t.fails(function()
+      dpwb.dp.mixture(case[1], case[2])
+    end, case[3])
+  end
+  t.fails(function()
+    mixture(faithful, { prior = {} }):draws()
+  end, "draws of the mixture need")
+end)
