@@ -23,7 +23,7 @@ function csv.to_utf8(bytes, encoding) end
 
 ---@param names string[]
 ---@param columns dpwb.Sequence[]
----@param style {separator: string, decimal: string, rounding?: number}
+---@param style {separator: string, decimal: string, rounding?: number, bare_numbers?: boolean}
 ---@param copy? userdata of a file with as many rows, each of which comes before the row's cells
 ---@return dpwb.Pieces
 function csv.pieces(names, columns, style, copy) end

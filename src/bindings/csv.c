@@ -217,7 +217,8 @@ static CsvSource check_source(lua_State *L, Writer *writer) {
     size_t level_count = 0;
     source.levels = check_writable_texts(L, -1, &writer->arena, &level_count);
     source.codes = sequence_codes(L, -2, &writer->rows);
-    source.guard_numbers = csv_must_guard_numbers(source.levels, level_count);
+    source.guard_numbers =
+        !writer->style.bare_numbers && csv_must_guard_numbers(source.levels, level_count);
   } else {
     source.numbers = sequence_numbers(L, -2, &writer->rows);
   }
@@ -275,6 +276,7 @@ static int pieces(lua_State *L) {
       .separator = *field_string(L, 3, "separator"),
       .decimal = *field_string(L, 3, "decimal"),
       .rounding = field_number(L, 3, "rounding", 0),
+      .bare_numbers = field_boolean(L, 3, "bare_numbers"),
   };
   writer->copy = lua_touserdata(L, 4);
   const Text *names = check_writable_texts(L, 1, &writer->arena, &writer->column_count);

@@ -8,7 +8,8 @@
 
 typedef struct {
   char separator, decimal;
-  double rounding; // numbers are rounded to multiples of 1 / rounding; 0 keeps them exact
+  double rounding;   // numbers are rounded to multiples of 1 / rounding; 0 keeps them exact
+  bool bare_numbers; // text that looks like a number gets no guard
 } CsvStyle;
 
 typedef struct {

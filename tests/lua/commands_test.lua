@@ -131,6 +131,21 @@ local function write_spectra(name, corner, first, in_rows)
   t.file(name, table.concat(lines, "\n") .. "\n")
 end
 
+t.test(
+  "groups are plain numbers beside outliers, and such a file can be clustered again",
+  function()
+    write("wild.csv", "x,y", "{x},{y}", function(lines)
+      table.insert(lines, "300,-200")
+    end)
+    succeeds("cluster wild.csv %s --noise --output once.csv", QUICK)
+    local lines = lines_of "once.csv"
+    t.equal(lines[2]:match "^.-,.-,([12])," ~= nil, true, lines[2])
+    t.contains(lines[42], "300,-200,outlier,")
+    t.contains(succeeds("cluster once.csv %s --noise --output twice.csv", QUICK), "Using 2 columns")
+    t.contains(succeeds("cluster twice.csv %s", QUICK), "label, label_2")
+  end
+)
+
 t.test("samples in columns are never clustered as rows unasked", function()
   for _, corner in ipairs { "Wavelength (nm)", "cm-1", "", "x", "Time" } do
     write_spectra("wide.csv", corner, 400)

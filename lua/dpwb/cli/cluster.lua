@@ -69,8 +69,9 @@ local OPTIONS = sheet.with_reading_options {
 ---@return dpwb.ColumnChoice
 local function read(path, options)
   local file <close> = sheet.open(path, options)
-  local chosen = choice.from_options(options, file:names())
-  local texts = {}
+  local names = file:names()
+  local chosen = choice.from_options(options, names)
+  local texts = sheet.earlier_labels(names)
   for name in pairs(chosen.reasons) do
     if name ~= options.weights then table.insert(texts, name) end
   end

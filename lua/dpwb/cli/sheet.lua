@@ -18,6 +18,7 @@ local sheet = {}
 ---@field needs_mark boolean whether a spreadsheet needs a byte-order mark to take a copy as UTF-8
 
 local TEXTS = schema.list(schema.string)
+local OUTLIERS = "posterior_outlier"
 local ROUNDING = 1e10 -- posteriors are written to ten decimals
 
 ---An option that may be given more than once.
@@ -191,6 +192,18 @@ local function free_names(names, frame)
   return renamed
 end
 
+---The columns in which an earlier run has written "outlier" among the numbers of groups.
+---@param names string[]
+---@return string[]
+function sheet.earlier_labels(names)
+  local labels = {}
+  for _, name in ipairs(names) do
+    local suffix = name:match "^label(.*)"
+    if suffix and lists.position(names, OUTLIERS .. suffix) then table.insert(labels, name) end
+  end
+  return labels
+end
+
 ---Writes each row as the file spelled it, and then its cells of the further columns.
 ---@param source dpwb.Sheet read with the option `output`
 ---@param path string
@@ -199,6 +212,8 @@ function sheet.write(source, path, further)
   local layout = source.layout
   local mark = source.needs_mark and "\u{FEFF}" or ""
   local style = { separator = layout.separator, decimal = layout.decimal, rounding = ROUNDING }
+  -- To other programs, group 1 is 1 whether or not some row is an outlier.
+  style.bare_numbers = further._positions[OUTLIERS] ~= nil
   local names = free_names(further._names, source.frame)
   local next_piece = native.pieces(names, further._columns, style, layout.copy)
   files.write(path, function()
