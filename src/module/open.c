@@ -18,6 +18,7 @@ EXPORTED int luaopen_dpwb(lua_State *L) {
 // For a script that requires a part before it has required the whole.
 EXPORTED int luaopen_dpwb_data(lua_State *L) SAME_ENTRY;
 EXPORTED int luaopen_dpwb_preprocess(lua_State *L) SAME_ENTRY;
+EXPORTED int luaopen_dpwb_cluster(lua_State *L) SAME_ENTRY;
 EXPORTED int luaopen_dpwb_classify(lua_State *L) SAME_ENTRY;
 EXPORTED int luaopen_dpwb_mixture(lua_State *L) SAME_ENTRY;
 EXPORTED int luaopen_dpwb_process(lua_State *L) SAME_ENTRY;
