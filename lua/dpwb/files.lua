@@ -77,6 +77,8 @@ local FORMATS = {
   csv = "CSV",
   tsv = "CSV",
   json = "JSON",
+  html = "HTML",
+  htm = "HTML",
   lua = "a script",
   xlsx = "a workbook",
   xlsm = "a workbook",
@@ -93,7 +95,7 @@ end
 
 ---Refuses to write under the name of another kind of file, which may well be the user's data.
 ---@param path string
----@param format "CSV"|"JSON"
+---@param format "CSV"|"JSON"|"HTML"
 function files.check_ending(path, format)
   local named = files.format(schema.check("the path", files.path, path))
   if named and named ~= format then

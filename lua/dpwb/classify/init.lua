@@ -8,6 +8,7 @@ local checkpoint = require "dpwb.checkpoint"
 local fail = require "dpwb.fail"
 local fitting = require "dpwb.classify.fitting"
 local guards = require "dpwb.classify.guard"
+local input = require "dpwb.data.input"
 local lists = require "dpwb.lists"
 local native = require "dpwb.native.classify"
 local schema = require "dpwb.schema"
@@ -252,6 +253,7 @@ local function classify(x, classes, options)
   studies.plan(study)
   local classifier = learn(study)
   label_rows(study, classifier)
+  classifier._question = { frame = input.frame(x), options = study.options }
   return classifier
 end
 

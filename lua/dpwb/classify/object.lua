@@ -1,6 +1,7 @@
 -- The classifier type. All that it knows is one table of plain data, its state.
 local Classification = require "dpwb.classify.classification"
 local Frame = require "dpwb.data.frame"
+local add_report = require "dpwb.report.method"
 local chain = require "dpwb.preprocess.chain"
 local columns = require "dpwb.data.columns"
 local csv = require "dpwb.data.csv"
@@ -43,6 +44,7 @@ local views = require "dpwb.classify.views"
 ---@field labels? dpwb.Label[]
 ---@field posterior? dpwb.Sequence
 ---@field _state dpwb.ClassifierState
+---@field _question? {frame: dpwb.Frame, options: table} what it learned from
 local Classifier = { __name = "dpwb.Classifier", __index = fields.index }
 
 topics.describe(Classifier, {
@@ -182,6 +184,8 @@ local wine = dpwb.data.example "wine"
 local rule = dpwb.classify(wine:drop "Class", wine:column "Class")
 print(rule:predict(wine:take { 1, 100, 178 }))]],
 })
+
+add_report(Classifier, 'dpwb.classify(iris:drop "Class", iris:column "Class")')
 
 function Classifier:__tostring()
   local classes = text.count(self.groups, "class", "classes")

@@ -194,7 +194,7 @@ end
 
 ---@param self dpwb.Validation
 ---@return string
-local function rejection_line(self)
+function Validation.rejection_line(self)
   local rare, rarer = 0, 0
   for _, value in ipairs(self.typicality) do
     if value < 0.05 then rare = rare + 1 end
@@ -204,13 +204,9 @@ local function rejection_line(self)
   return line:format(rarer, rare)
 end
 
-function Validation:__tostring()
-  local samples = self.samples < self.rows and " of " .. text.count(self.samples, "sample") or ""
-  local lines = {
-    ("Validated on %s%s, in %d folds"):format(text.count(self.rows, "row"), samples, self.folds),
-  }
-  if self.accuracy then lists.extend(lists.extend(lines, accuracy_lines(self)), { "" }) end
-  if self.typicality then table.insert(lines, rejection_line(self)) end
+---@return string[]
+function Validation:cautions()
+  local lines = {}
   if self.samples < FEW_SAMPLES then
     local line = "With only %d samples, the rate of rejections on new ones is a rough guess."
     table.insert(lines, line:format(self.samples))
@@ -219,6 +215,17 @@ function Validation:__tostring()
     local line = "Not validated, for want of two samples of known class: %s"
     table.insert(lines, line:format(text.list(self.unvalidated, text.REPORT_WIDTH)))
   end
+  return lines
+end
+
+function Validation:__tostring()
+  local samples = self.samples < self.rows and " of " .. text.count(self.samples, "sample") or ""
+  local lines = {
+    ("Validated on %s%s, in %d folds"):format(text.count(self.rows, "row"), samples, self.folds),
+  }
+  if self.accuracy then lists.extend(lists.extend(lines, accuracy_lines(self)), { "" }) end
+  if self.typicality then table.insert(lines, self:rejection_line()) end
+  lists.extend(lines, self:cautions())
   return (table.concat(lines, "\n"):gsub("\n$", ""))
 end
 

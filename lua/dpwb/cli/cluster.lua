@@ -15,7 +15,7 @@ local shared = require "dpwb.mixture.options"
 local sheet = require "dpwb.cli.sheet"
 local text = require "dpwb.text"
 
-local OUTPUTS = { "output", "save", "table" }
+local OUTPUTS = { "output", "save", "table", "report" }
 
 ---@param name string
 ---@param help string
@@ -28,6 +28,7 @@ local OPTIONS = sheet.with_reading_options {
   sheet.file_option("output", "Write every row as it is, with its label and posteriors."),
   sheet.file_option("save", "Write the model, for dpwb predict."),
   sheet.file_option("table", "Write every model's scores as CSV."),
+  sheet.file_option("report", "Write the answer, with figures and tables, as one HTML file."),
   sheet.list_option("columns", "The columns to use: names, positions, or ranges as first..last."),
   sheet.list_option("drop", "The columns to leave out."),
   sheet.list_option("categorical", 'The columns, of text or codes, that are categories; or "all".'),
@@ -120,19 +121,34 @@ local function run(options, path)
   if #used == 0 then
     fail("%s has no column of measurements\n%s", source.name, table.concat(left_out, "\n"))
   end
-  say(sheet.describe(source))
+  local remarks = {}
+  local function remark(line)
+    say(line)
+    table.insert(remarks, line)
+  end
+  remark(sheet.describe(source))
   say(("Using %s: %s"):format(text.count(#used, "column"), text.list(used, text.REPORT_WIDTH)))
-  if left_out[1] then say(table.concat(left_out, "\n")) end
-  classes.check_marker(source, options.known, options, say)
-  classes.check_marker(source, options.truth, options, say)
+  if left_out[1] then remark(table.concat(left_out, "\n")) end
+  classes.check_marker(source, options.known, options, remark)
+  classes.check_marker(source, options.truth, options, remark)
   local x, known, truth =
     frame:select(used), classes.read(frame, options.known), classes.read(frame, options.truth)
-  introduce(x, known, options, say)
+  introduce(x, known, options, remark)
   io.stdout:flush()
 
   options.kinds, options.set_aside = chosen.kinds, lists.sorted_keys(chosen.reasons)
   local analyse = is_classifier and known_path.run or is_grid and groups.run_grid or groups.run
-  analyse(source, x, known, truth, options, say)
+  local result, grid = analyse(source, x, known, truth, options, say)
+  if options.report then
+    require("dpwb.report").write(result, options.report, {
+      source = source.name,
+      used = used,
+      remarks = remarks,
+      grid = grid,
+      criterion = options.criterion,
+      comparison = truth and classes.comparison(result.labels, truth, known),
+    })
+  end
   say ""
   for _, key in ipairs(OUTPUTS) do
     if options[key] and options[key] ~= "-" then say("Wrote " .. text.clean(options[key])) end

@@ -53,6 +53,8 @@ end
 ---@param truth dpwb.Sequence?
 ---@param options table
 ---@param say fun(line: string)
+---@return dpwb.Fit
+---@return dpwb.Grid
 function groups.run_grid(source, x, known, truth, options, say)
   local settings = common_settings(source, options)
   settings.known, settings.standardize = known, options.standardize
@@ -77,6 +79,7 @@ function groups.run_grid(source, x, known, truth, options, say)
   say("\n" .. ranking)
   say(("\nThe winner by %s\n%s"):format((options.criterion or "bic"):upper(), winner))
   if truth then say("\n" .. classes.comparison(fit.labels, truth, known)) end
+  return fit, grid
 end
 
 ---@param count integer
@@ -90,6 +93,7 @@ end
 ---@param truth dpwb.Sequence?
 ---@param options table
 ---@param say fun(line: string)
+---@return dpwb.Clusters
 function groups.run(source, x, _, truth, options, say)
   local settings = common_settings(source, options)
   settings.columns, settings.preprocess = x:names(), options.preprocess
@@ -108,6 +112,7 @@ function groups.run(source, x, _, truth, options, say)
   end
   say("\n" .. table.concat(show.lines(found, spell_cut), "\n"))
   if truth then say("\n" .. classes.comparison(found.labels, truth)) end
+  return found
 end
 
 return groups

@@ -104,6 +104,7 @@ end
 ---@param truth dpwb.Sequence?
 ---@param options table
 ---@param say fun(line: string)
+---@return dpwb.Classifier
 function known.run(source, x, given, truth, options, say)
   local frame = source.frame
   local sample = sample_column(frame, x, options)
@@ -127,6 +128,7 @@ function known.run(source, x, given, truth, options, say)
   if options.save then classifier:save(options.save) end
   say("\n" .. tostring(classifier))
   if truth then say("\n" .. classes.comparison(classifier.labels, truth, given)) end
+  return classifier
 end
 
 return known

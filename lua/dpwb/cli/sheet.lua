@@ -19,6 +19,7 @@ local sheet = {}
 
 local TEXTS = schema.list(schema.string)
 local OUTLIERS = "posterior_outlier"
+local FORMATS = { save = "JSON", report = "HTML" } -- of the outputs that are not CSV
 local ROUNDING = 1e10 -- posteriors are written to ten decimals
 
 ---An option that may be given more than once.
@@ -251,7 +252,7 @@ function sheet.check_outputs(options, outputs, inputs)
   end
   for _, key in ipairs(outputs) do
     if options[key] and options[key] ~= "-" then
-      files.check_ending(options[key], key == "save" and "JSON" or "CSV")
+      files.check_ending(options[key], FORMATS[key] or "CSV")
       native_files.check_writable(options[key])
     end
   end

@@ -1,5 +1,6 @@
 -- The result of dpwb.cluster.
 local Grid = require "dpwb.mixture.grid"
+local add_report = require "dpwb.report.method"
 local answer = require "dpwb.cluster.answer"
 local certainty = require "dpwb.cluster.certainty"
 local choice = require "dpwb.cluster.columns"
@@ -243,5 +244,7 @@ topics.describe_method(Clusters, {
 local iris = dpwb.data.example "iris"
 print(dpwb.cluster(iris):predict(iris:take { 1, 51, 101 }))]],
 })
+
+add_report(Clusters, 'dpwb.cluster(iris)')
 
 return Clusters

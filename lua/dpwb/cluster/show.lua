@@ -47,7 +47,7 @@ end
 
 ---@param test dpwb.GroupTest
 ---@return string
-local function evidence(test)
+function show.evidence(test)
   local level = ("The test for one group, at the %s level, "):format(percent(test.level))
   if test.samples == 0 then return level .. "finds no sign of more: two or three fit no better." end
   return ("%s%s: two or three gain %.0f in BIC, and %s of %s of one population gained as much."):format(
@@ -72,7 +72,7 @@ end
 
 ---@param own dpwb.Trait[]
 ---@return string
-local function description(own)
+function show.description(own)
   local words = {}
   for k = 1, math.min(MOST_TRAITS, #own) do
     if math.abs(own[k].strength) >= LEAST_STRENGTH then words[k] = trait_words(own[k]) end
@@ -93,7 +93,7 @@ local function group_table(found)
   for line in shown:gmatch "[^\n]+" do
     local own = found.traits[#lines]
     local words = #lines == 0 and "what sets it apart (with its median or share)"
-      or own and text.wrap(description(own), text.width, indent)
+      or own and text.wrap(show.description(own), text.width, indent)
     table.insert(lines, words and text.pad(line, indent) .. words or line)
   end
   return table.concat(lines, "\n")
@@ -115,7 +115,7 @@ end
 
 ---@param found dpwb.Clusters
 ---@return string?
-local function outlier_line(found)
+function show.outlier_line(found)
   local rows, words = found.outliers or {}, {}
   if not rows[1] then return nil end
   local names = traits.row_names(found._question.frame, found.left_out)
@@ -129,7 +129,7 @@ end
 
 ---@param own dpwb.Alignment
 ---@return string
-local function alignment_line(own)
+function show.alignment_line(own)
   local parts = {}
   for g = 1, math.min(#own.levels, MOST_ALIGNED_GROUPS) do
     parts[g] = ("%d is %s %s"):format(g, percent(own.shares[g]), text.value(own.levels[g]))
@@ -145,7 +145,7 @@ end
 
 ---@param found dpwb.Clusters
 ---@return string
-local function model_line(found)
+function show.model_line(found)
   local own, work = found._model, found._work
   local parts = { (cells.title(own.fit):gsub(" group", " component")) }
   if own.fit.powers then table.insert(parts, "on power-transformed columns") end
@@ -211,7 +211,7 @@ end
 ---@param found dpwb.Clusters
 ---@param spell_cut fun(groups: integer): string
 ---@return string?
-local function cut_line(found, spell_cut)
+function show.cut_line(found, spell_cut)
   if not found._work then return nil end
   if found.groups == 1 then
     return ("%s gives the best split all the same."):format(spell_cut(2))
@@ -236,12 +236,12 @@ end
 function show.lines(found, spell_cut)
   local sentences, lines = {}, { title(found), group_table(found) }
   for _, own in ipairs(found.groups > 1 and found.alignments or {}) do
-    table.insert(sentences, alignment_line(own))
+    table.insert(sentences, show.alignment_line(own))
   end
-  table.insert(sentences, (outlier_line(found)))
-  table.insert(sentences, found.test and evidence(found.test))
-  table.insert(sentences, model_line(found))
-  table.insert(sentences, (cut_line(found, spell_cut)))
+  table.insert(sentences, (show.outlier_line(found)))
+  table.insert(sentences, found.test and show.evidence(found.test))
+  table.insert(sentences, show.model_line(found))
+  table.insert(sentences, (show.cut_line(found, spell_cut)))
   for _, sentence in ipairs(sentences) do
     table.insert(lines, text.wrap(sentence, text.width))
   end

@@ -1,6 +1,7 @@
 -- The methods of a fit that apply it to rows, or draw rows from it.
 local Frame = require "dpwb.data.frame"
 local Prediction = require "dpwb.mixture.prediction"
+local add_report = require "dpwb.report.method"
 local background = require "dpwb.mixture.background"
 local cells = require "dpwb.mixture.cells"
 local coding = require "dpwb.mixture.coding"
@@ -164,6 +165,8 @@ local wine = dpwb.data.example("wine"):drop "Class"
 local fit = dpwb.mixture.fit(wine, { family = "pgmm", model = "CUU", groups = 3, factors = 2 })
 print(fit:scores(wine))]],
 })
+
+add_report(Fit, 'dpwb.mixture.fit(iris:drop "Class", { model = "VVV", groups = 3 })')
 
 local SAMPLE_OPTIONS = schema.new {
   { "covariates", covariates.KIND, "Those of each new row, if the fit has some." },
