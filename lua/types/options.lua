@@ -4,6 +4,9 @@
 ---@class dpwb.ClassifierPredictOptions
 ---@field level? number # A row of lower typicality is "none of these". About this fraction of genuine rows will be.
 
+---@class dpwb.ClassifierReportOptions
+---@field title? string # The page's heading.
+
 ---@class dpwb.ClassifyOptions
 ---@field sample? dpwb.Sequence # The sample that each row was measured on. Its rows are held out together. Without it, runs of up to six consecutive rows of a class are.
 ---@field preprocess? string|string[] # Steps that the rows go through first, in order, as in "snv,savgol:11:2:1". They are part of the model. The help of dpwb.preprocess lists them.
@@ -29,6 +32,9 @@
 ---@field family? "all"|"mclust"|"teigen"|"pgmm"|"mmtfa"|"lca"|("all"|"mclust"|"teigen"|"pgmm"|"mmtfa"|"lca")[] # The families that vote, each with and without powers. By default, those that suit the data.
 ---@field starts? integer # The effort of each search. More finds higher likelihoods, and seldom truer groups.
 ---@field seed? integer # The seed of this call, in place of the run's.
+
+---@class dpwb.ClusteringReportOptions
+---@field title? string # The page's heading.
 
 ---@class dpwb.ClusteringVotesOptions
 ---@field truth? dpwb.Sequence # Each row's true class, which adds the column ari. Rows whose class was known do not count.
@@ -117,6 +123,9 @@
 ---@field row_weights? dpwb.Sequence # For a loaded fit: as it was fitted.
 ---@field known? dpwb.Sequence # For a loaded fit: as it was fitted.
 ---@field covariates? dpwb.Frame # For a loaded fit: as it was fitted, unless x has them.
+
+---@class dpwb.FitReportOptions
+---@field title? string # The page's heading.
 
 ---@class dpwb.FitSampleOptions
 ---@field covariates? dpwb.Frame # Those of each new row, if the fit has some.

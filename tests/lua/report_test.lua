@@ -38,7 +38,12 @@ end
 
 local function call_in(page)
   local call = page:match '<pre class="call">(.-)</pre>'
-  return (call:gsub("&[#%w]+;", { ["&lt;"] = "<", ["&gt;"] = ">", ["&amp;"] = "&", ["&quot;"] = '"', ["&#39;"] = "'" }))
+  return (
+    call:gsub(
+      "&[#%w]+;",
+      { ["&lt;"] = "<", ["&gt;"] = ">", ["&amp;"] = "&", ["&quot;"] = '"', ["&#39;"] = "'" }
+    )
+  )
 end
 
 -- 40 rows around 0 and 20 around 10, in a column with a hostile name.
@@ -57,7 +62,13 @@ t.test("a clustering's page has the answer first, and its call repeats the run",
   local x = two_groups()
   local found = dpwb.cluster(x, { seed = 7 })
   local page = report_of(found, { title = SCRIPT })
-  t.contains(page:match "^(.-)<h2>", "<h1>" .. ESCAPED, "60 rows fall into 2 groups", "40 rows (67%)", "high " .. ESCAPED)
+  t.contains(
+    page:match "^(.-)<h2>",
+    "<h1>" .. ESCAPED,
+    "60 rows fall into 2 groups",
+    "40 rows (67%)",
+    "high " .. ESCAPED
+  )
   assert(page:find "<h2>Figures.*<h2>Tables.*left out</h2>.*Left out [^\n]*flat.*<h2>How to repeat")
   t.contains(call_in(page), "seed = 7")
   local again = assert(load("return " .. call_in(page), "call", "t", { dpwb = dpwb, x = x }))()
@@ -75,27 +86,40 @@ end)
 
 t.test("a mixed fit's call fits it again, and a loaded one shows its probabilities", function()
   local x = two_groups():drop "flat"
-  local fit = dpwb.mixture.fit(x, { categorical = "kind", model = "EEI", groups = 2, transform = "power" })
-  local again = assert(load("return " .. call_in(report_of(fit)), "call", "t", { dpwb = dpwb, x = x }))()
+  local fit =
+    dpwb.mixture.fit(x, { categorical = "kind", model = "EEI", groups = 2, transform = "power" })
+  local again =
+    assert(load("return " .. call_in(report_of(fit)), "call", "t", { dpwb = dpwb, x = x }))()
   t.near(again.loglik, fit.loglik, 1e-6)
-  t.contains(report_of(loaded(fit)), 'kind = ' .. ESCAPED .. '</th><td class="right">1.000</td><td class="right">0.000')
+  t.contains(
+    report_of(loaded(fit)),
+    "kind = " .. ESCAPED .. '</th><td class="right">1.000</td><td class="right">0.000'
+  )
 end)
 
 t.test("a classifier's page says what to expect, also once it is loaded", function()
   local x = two_groups()
-  local rule = dpwb.classify(x:select { SCRIPT, "y" }, x:column "kind", { sample = dpwb.range(1, 60) })
+  local rule =
+    dpwb.classify(x:select { SCRIPT, "y" }, x:column "kind", { sample = dpwb.range(1, 60) })
   -- Wilson's interval for 60 of 60 starts at 60 / (60 + 1.96 ^ 2).
   local lead = "about 100.0% of new samples (95% interval: 94.0% to 100.0%)"
   t.contains(report_of(rule), lead, "<b>" .. ESCAPED, "<img", "sample = sample")
   t.contains(report_of(loaded(rule)), lead, "Which classes are confused")
+  local doubled = x:select({ "y" }):with("z", x:column "y")
+  t.contains(report_of(dpwb.classify(doubled, x:column "kind")), "The rows in order")
 end)
 
 t.test("--report gives a command that writes the same page again", function()
   local folder = t.file ""
   two_groups():write_csv(t.file "it's <b>.csv")
   local shell = ('cd %s && PATH="$(dirname "$DPWB"):$PATH" && '):format(folder)
-  for flags, says in pairs { ["--truth kind"] = "ARI 1.000", ["--known kind"] = "Expect", ["--criterion icl --groups 1,2"] = "by ICL" } do
-    local output, status = t.shell(shell .. ([[dpwb cluster "it's <b>.csv" --report r.html %s 2>&1]]):format(flags))
+  for flags, says in pairs {
+    ["--truth kind"] = "ARI 1.000",
+    ["--known kind"] = "Expect",
+    ["--criterion icl --groups 1,2"] = "by ICL",
+  } do
+    local output, status =
+      t.shell(shell .. ([[dpwb cluster "it's <b>.csv" --report r.html %s 2>&1]]):format(flags))
     assert(status == 0, output)
     local page = read_page(t.file "r.html")
     t.contains(page, "it&#39;s &lt;b&gt;.csv</h1>", says, "flat")
@@ -108,12 +132,25 @@ t.test("--report gives a command that writes the same page again", function()
 end)
 
 t.test("no data is replaced, and a failure leaves the old page", function()
-  local fit, old = dpwb.mixture.fit(two_groups():select { "y" }, { groups = 1 }), t.file("old.html", "old")
+  local fit, old =
+    dpwb.mixture.fit(two_groups():select { "y" }, { groups = 1 }), t.file("old.html", "old")
   t.fails(function()
     fit:report(t.file("data.csv", "1"))
   end, "end its name in .html")
   two_groups():write_csv(t.file "x.csv")
-  local output = t.shell(('PATH=/none "$DPWB" cluster %s --report %s 2>&1'):format(t.file "x.csv", old))
+  local output =
+    t.shell(('PATH=/none "$DPWB" cluster %s --report %s 2>&1'):format(t.file "x.csv", old))
   t.contains(output, "2 groups", "need gnuplot")
   t.equal(t.read(old), "old")
+end)
+
+t.test("a wild cell is named, and does not stretch the figures", function()
+  local y = table.move(two_groups():column "y", 1, 60, 1, {})
+  y[3] = 1e9
+  t.contains(
+    report_of(dpwb.cluster(two_groups():with("y", y))),
+    "1 row belongs to no group",
+    "row 3",
+    "beyond the axes"
+  )
 end)

@@ -27,6 +27,27 @@ local function whole_rows(member, data)
   return { names = member.state.columns, columns = native.cells(rows, "plain"), rows = data.rows }
 end
 
+---The same from the classifier's own columns, and without a residual.
+---@param member dpwb.Member|dpwb.Guard
+---@param rows dpwb.Data
+---@return dpwb.Data
+local function seen(member, rows)
+  local whole = whole_rows(member, chain.apply(member.steps, rows))
+  local width = #whole.names - (whole.names[#whole.names] == "residual" and 1 or 0)
+  whole.names = table.move(whole.names, 1, width, 1, {})
+  whole.columns = table.move(whole.columns, 1, width, 1, {})
+  return whole
+end
+
+---Whether the rows vary in two directions or more.
+---@param state dpwb.ClassifierState
+---@param data dpwb.Data
+---@return boolean
+function geometry.has_plane(state, data)
+  return #chain.fit(chain.parse { "pca:2" }, seen(state.members[1] or state.guard, data))[1].variances
+    == 2
+end
+
 ---Finds two directions in some rows, as the leading mixture sees them. Two classes have but one
 ---discriminant direction, and the first principal one joins it.
 ---@param state dpwb.ClassifierState
@@ -36,14 +57,7 @@ end
 ---@return string[] names
 function geometry.directions(state, data, classes)
   local member = state.members[1] or state.guard
-  local function seen(rows)
-    local whole = whole_rows(member, chain.apply(member.steps, rows))
-    local width = #whole.names - (whole.names[#whole.names] == "residual" and 1 or 0)
-    whole.names = table.move(whole.names, 1, width, 1, {})
-    whole.columns = table.move(whole.columns, 1, width, 1, {})
-    return whole
-  end
-  local whole = seen(data)
+  local whole = seen(member, data)
   local principal = chain.fit(chain.parse { "pca:2" }, whole)
   if #principal[1].variances < 2 then fail "the rows vary in one direction only" end
   local codes, levels = input.labels(classes or {})
@@ -52,7 +66,7 @@ function geometry.directions(state, data, classes)
   local count = discriminant and #discriminant[#discriminant].variances or 0
   local names = table.move({ "discriminant 1", "discriminant 2" }, 1, count, 1, {})
   local function scores(rows)
-    local own = seen(rows)
+    local own = seen(member, rows)
     local columns = discriminant and chain.apply(discriminant, own).columns or {}
     return lists.extend(columns, chain.apply(principal, own).columns)
   end

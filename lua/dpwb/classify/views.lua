@@ -36,7 +36,7 @@ local PROBED_PAIRS, PROBED_ROWS = 50, 200
 ---@param a dpwb.Sequence
 ---@param b dpwb.Sequence
 ---@return number which is 0 if it is undefined
-local function correlation(a, b)
+function views.correlation(a, b)
   local count, mean_a, mean_b, squares_a, squares_b, products = 0, 0, 0, 0, 0, 0
   for i = 1, #a, math.max(1, #a // PROBED_ROWS) do
     local off_a, off_b = a[i] - mean_a, b[i] - mean_b
@@ -60,7 +60,7 @@ function views.are_spectra(data)
   if p <= views.MOST_COLUMNS then return false end
   local sum, count = 0, 0
   for j = 2, p, math.max(1, p // PROBED_PAIRS) do
-    sum = sum + correlation(data.columns[j - 1], data.columns[j])
+    sum = sum + views.correlation(data.columns[j - 1], data.columns[j])
     count = count + 1
   end
   return sum / count >= SMOOTH

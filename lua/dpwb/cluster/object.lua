@@ -245,6 +245,6 @@ local iris = dpwb.data.example "iris"
 print(dpwb.cluster(iris):predict(iris:take { 1, 51, 101 }))]],
 })
 
-add_report(Clusters, 'dpwb.cluster(iris)')
+add_report(Clusters, "dpwb.cluster(iris)")
 
 return Clusters

@@ -111,12 +111,11 @@ function features.of(clustering, always_scales)
   return all
 end
 
----The features whose z-scores differ most between the groups, in their own order.
+---The features' positions, first those whose z-scores differ most between the groups.
 ---@param all dpwb.plot.Feature[]
 ---@param groups dpwb.Component[]
----@param most integer
----@return dpwb.plot.Feature[]
-function features.strongest(all, groups, most)
+---@return integer[]
+function features.ranking(all, groups)
   local weakness = lists.filled(#all, 0)
   for k, feature in ipairs(all) do
     for g, own in ipairs(groups) do
@@ -124,7 +123,16 @@ function features.strongest(all, groups, most)
         - own.weight * ((feature.means[g] - feature.center) / feature.scale) ^ 2
     end
   end
-  local order = lists.sort_by(lists.up_to(#all), weakness)
+  return lists.sort_by(lists.up_to(#all), weakness)
+end
+
+---The first of that ranking, in their own order.
+---@param all dpwb.plot.Feature[]
+---@param groups dpwb.Component[]
+---@param most integer
+---@return dpwb.plot.Feature[]
+function features.strongest(all, groups, most)
+  local order = features.ranking(all, groups)
   return lists.pick(all, lists.sorted(table.move(order, 1, math.min(most, #all), 1, {})))
 end
 

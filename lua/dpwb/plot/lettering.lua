@@ -72,7 +72,7 @@ end
 local function ticks_of(medium, axis, most)
   local ticks = axis:ticks(math.max(math.floor(most), 2))
   for _, tick in ipairs(ticks) do
-    tick.label = lettering.fitted(medium, tick.label, medium.width / 4)
+    tick.label = lettering.fitted(medium, tick.label, medium.width / (axis.names and 3 or 4))
     if not (axis.names or medium.is_terminal) then tick.label = tick.label:gsub("%-", "−") end
   end
   return ticks

@@ -18,11 +18,13 @@ local METHOD = "dpwb tested whether the rows are one population. Then it fitted 
 ---@param found dpwb.Clusters
 ---@return dpwb.report.Groups
 local function outline(found)
-  local own = { labels = lists.up_to(found.groups), sizes = found.sizes, shares = {}, verdicts = {} }
+  local own =
+    { labels = lists.up_to(found.groups), sizes = found.sizes, shares = {}, verdicts = {} }
   for g, firmness in ipairs(found.firmness) do
     local word = firmness >= FIRM and "firm" or firmness >= FAIRLY_FIRM and "fairly firm" or "loose"
     own.shares[g] = found.sizes[g] / groups.total(found.sizes)
-    own.verdicts[g] = firmness == firmness and ("%s (%.2f)"):format(word, firmness) or nil
+    own.verdicts[g] = firmness == firmness and ("%s, at %.2f out of 1"):format(word, firmness)
+      or nil
   end
   own.traits = found.traits
   return own
@@ -40,7 +42,10 @@ local function lead(found)
     line = ("The %s show no separate groups: they are best taken as one."):format(all)
   end
   if outliers < 0.5 then return line end
-  return ("%s %s to no group."):format(line, text.count(math.floor(outliers + 0.5), "row belongs", "rows belong"))
+  return ("%s %s to no group."):format(
+    line,
+    text.count(math.floor(outliers + 0.5), "row belongs", "rows belong")
+  )
 end
 
 ---@param found dpwb.Clusters
@@ -51,9 +56,11 @@ local function cautions(found)
     if firmness < FAIRLY_FIRM then table.insert(loose, g) end
   end
   local is_forced = found.groups > 1 and found.test and not found.test.has_groups
-  local doubt = "Do not lean on %s %s: other models that fit about as well divide those rows differently."
+  local doubt =
+    "Do not lean on %s %s: other models that fit about as well divide those rows differently."
   return html.each("p", {
-    is_forced and "The data gives no evidence of more than one group, so these may be slices of one population.",
+    is_forced
+      and "The data gives no evidence of more than one group, so these may be slices of one population.",
     loose[1] and doubt:format(loose[2] and "groups" or "group", text.list(loose)),
   }, { class = "caution" })
 end
@@ -75,7 +82,8 @@ local function vote_table(found)
   if found.groups == 1 or not (found._work and found._work.study.poll) then return false end
   local votes = found:votes():sort("vote", { descending = true })
   local leading = votes:take(lists.up_to(math.min(#votes, MOST_VOTERS)))
-  local columns = leading:select({ "model", "family", "transform", "groups", "bic", "vote" }):_text_columns {}
+  local columns =
+    leading:select({ "model", "family", "transform", "groups", "bic", "vote" }):_text_columns {}
   columns[4].name, columns[5].name = "components", "BIC"
   columns[5].decimals, columns[6].decimals = 1, 3
   local remark = "Of %s. A larger BIC is better, and a group may be made of several components."
@@ -102,7 +110,10 @@ local function left_out(found, run)
   for _, column in ipairs(found.left_out) do
     if not run.used or lists.position(run.used, column.name) then table.insert(gone, column) end
   end
-  return lists.extend(choice.lines(gone), { not run.source and rows.gaps(found._work.study.data.source) or nil })
+  return lists.extend(
+    choice.lines(gone),
+    { not run.source and rows.gaps(found._work.study.data.source) or nil }
+  )
 end
 
 ---@param found dpwb.Clusters
@@ -110,8 +121,14 @@ end
 ---@return dpwb.report.Parts
 local function clusters(found, run)
   local own, data = outline(found), found._work and found._work.study.data
-  local parts = { title = "Groups", columns = found.columns, left_out = {}, method = method(found, run) }
-  parts.answer = { html.tag("p", lead(found), { class = "lead" }), cautions(found), groups.list(own), findings(found) }
+  local parts =
+    { title = "Groups", columns = found.columns, left_out = {}, method = method(found, run) }
+  parts.answer = {
+    html.tag("p", lead(found), { class = "lead" }),
+    cautions(found),
+    groups.list(own),
+    findings(found),
+  }
   parts.figures = figures(found, data and rows.choose(data.source, found.labels, data.weights))
   parts.tables = groups.table(own, found)
   if data then

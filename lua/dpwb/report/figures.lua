@@ -7,26 +7,43 @@ local projection = require "dpwb.mixture.projection"
 local results = require "dpwb.plot.results"
 local rows = require "dpwb.report.rows"
 local values = require "dpwb.plot.values"
+local views = require "dpwb.classify.views"
 
 local MOST_HISTOGRAMS = 4
+local MOST_CORRELATION = 0.95 -- beyond it, two columns make the same picture
 local FEWEST_PROJECTED = 10 -- rows
 
 ---@class dpwb.report.Subject
 ---@field result dpwb.Fit|dpwb.Clusters
 ---@field clustering dpwb.plot.Clustering
+---@field numbers string[]
 ---@field drawn? dpwb.report.Rows
 
----The number columns in which the groups differ most.
 ---@param clustering dpwb.plot.Clustering
----@param most integer
----@return string[]
-local function telling_columns(clustering, most)
-  local numbers, names = {}, {}
-  for _, feature in ipairs(features.of(clustering, true)) do
-    if not feature.is_level then table.insert(numbers, feature) end
+---@return string[] the number columns, first those in which the groups differ most
+local function ranked_numbers(clustering)
+  local all, names = features.of(clustering, true), {}
+  for _, k in ipairs(features.ranking(all, clustering.groups or clustering.components)) do
+    if not all[k].is_level then table.insert(names, all[k].name) end
   end
-  for k, feature in ipairs(features.strongest(numbers, clustering.groups or clustering.components, most)) do
-    names[k] = feature.name
+  return names
+end
+
+---The first few of those. Where there is a choice, none nearly repeats another.
+---@param subject dpwb.report.Subject
+---@return string[]
+local function telling_columns(subject)
+  if not subject.drawn or subject.clustering.inputs then return {} end
+  if #subject.numbers <= MOST_HISTOGRAMS then return subject.numbers end
+  local frame, names = subject.drawn.frame, {}
+  for _, name in ipairs(subject.numbers) do
+    local is_new = #names < MOST_HISTOGRAMS
+    for _, other in ipairs(is_new and names or {}) do
+      is_new = is_new
+        and math.abs(views.correlation(frame:column(name), frame:column(other)))
+          < MOST_CORRELATION
+    end
+    if is_new then table.insert(names, name) end
   end
   return names
 end
@@ -42,7 +59,8 @@ local function scatter(frame, drawn, options, caption)
   options.color = not options.fit and drawn.labels or nil
   local figure = plot.scatter(frame, options)
   figure._figure.legend_title = "group"
-  local beyond = (options.x_range or options.y_range) and " Some outliers lie beyond the axes." or ""
+  local beyond = (options.x_range or options.y_range) and " Some outliers lie beyond the axes."
+    or ""
   return pictures.figure(figure, caption .. beyond .. drawn.remark)
 end
 
@@ -56,7 +74,19 @@ local function directions(subject)
   local caption = subject.result.groups > 1
       and "The rows, seen from the side on which the groups lie farthest apart. That view is chosen to part them, so it flatters the gaps."
     or "The rows, seen from the side on which they vary most."
-  return y and scatter(scores, drawn, { x = x, y = y, x_label = (x:gsub("%d", " %0")), y_label = (y:gsub("%d", " %0")), jitter = false }, caption)
+  return y
+    and scatter(
+      scores,
+      drawn,
+      {
+        x = x,
+        y = y,
+        x_label = (x:gsub("%d", " %0")),
+        y_label = (y:gsub("%d", " %0")),
+        jitter = false,
+      },
+      caption
+    )
 end
 
 ---@param subject dpwb.report.Subject
@@ -65,11 +95,12 @@ local function differences(subject)
   local clustering, result = subject.clustering, subject.result
   local curves = subject.drawn and rows.spectra(subject.drawn)
   if curves or result.groups == 1 then return curves end
-  local count = #telling_columns(clustering, #clustering.columns)
+  local count = #subject.numbers
   if count > MOST_HISTOGRAMS and values.as_numbers(clustering.columns) then
     return pictures.figure(plot.profiles(result), "Each group's average across the columns.")
   end
-  local caption = "Where each group lies above the average (orange) or below it (blue), in standard deviations."
+  local caption =
+    "Where each group lies above the average (orange) or below it (blue), in standard deviations."
   return count > 1 and pictures.figure(plot.heatmap(result, { x_label = "group" }), caption)
 end
 
@@ -78,7 +109,10 @@ end
 local function categories(subject)
   for _, other in pairs(subject.clustering.others) do
     if other.levels then
-      return pictures.figure(plot.probabilities(subject.result), "The chance of each value, in a panel for each group.")
+      return pictures.figure(
+        plot.probabilities(subject.result),
+        "The chance of each value, in a panel for each group."
+      )
     end
   end
   return false
@@ -87,10 +121,11 @@ end
 ---@param subject dpwb.report.Subject
 ---@return dpwb.Content
 local function best_pair(subject)
-  local drawn, x, y = subject.drawn, table.unpack(telling_columns(subject.clustering, 2))
-  if not (drawn and y) or subject.clustering.inputs then return false end
+  local drawn, x, y = subject.drawn, table.unpack(telling_columns(subject))
+  if not (drawn and y) then return false end
   local is_choice = subject.result.groups > 1 and #subject.clustering.columns > 2
-  local caption = is_choice and "The two columns in which the groups differ most" or "The rows in two columns"
+  local caption = is_choice and "Two columns in which the groups differ much"
+    or "The rows in two columns"
   local options = { x = x, y = y, fit = subject.result, contours = true }
   return scatter(drawn.frame, drawn, options, caption .. ", with the contours of the model.")
 end
@@ -99,11 +134,13 @@ end
 ---@return dpwb.Content
 local function histograms(subject)
   local drawn, plots = subject.drawn, {}
-  if not drawn or subject.clustering.inputs then return false end
-  for k, name in ipairs(telling_columns(subject.clustering, MOST_HISTOGRAMS)) do
-    plots[k] = plot.histogram(drawn.frame, { x = name, fit = subject.result, row_weights = drawn.weights })
+  if not drawn then return false end
+  for k, name in ipairs(telling_columns(subject)) do
+    plots[k] =
+      plot.histogram(drawn.frame, { x = name, fit = subject.result, row_weights = drawn.weights })
   end
-  local caption = "The data (bars) and the model (lines). Where the black line misses the bars, the model describes that column poorly."
+  local caption =
+    "The data (bars) and the model (lines). Where the black line misses the bars, the model describes that column poorly."
   return plots[1] and pictures.tiles(plots, caption)
 end
 
@@ -111,7 +148,9 @@ end
 ---@param drawn dpwb.report.Rows?
 ---@return dpwb.Content
 local function figures(result, drawn)
-  local subject, all = { result = result, clustering = results.clustering(result), drawn = drawn }, {}
+  local subject, all =
+    { result = result, clustering = results.clustering(result), drawn = drawn }, {}
+  subject.numbers = ranked_numbers(subject.clustering)
   for _, draw in ipairs { directions, differences, categories, best_pair, histograms } do
     lists.extend(all, { draw(subject) or false })
   end

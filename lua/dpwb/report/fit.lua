@@ -15,6 +15,7 @@ local text = require "dpwb.text"
 local traits = require "dpwb.cluster.traits"
 
 local MOST_RANKED = 10
+local HEADINGS = { parameter_count = "parameters", loglik = "log-likelihood" }
 local UNTESTED = "A model always returns the groups that it is asked for, and a criterion may count a "
   .. "skewed group as several. Nothing here tests that the groups are real."
 local UNVALIDATED = "The classes were given, and the model was not tested on held-out rows."
@@ -23,7 +24,11 @@ local UNVALIDATED = "The classes were given, and the model was not tested on hel
 ---@param own dpwb.report.Groups
 local function describe_rows(fit, own)
   local data, numbers = fit._state.data, lists.up_to(fit.groups)
-  local found = native.assign(data, fit._state.mixture, { labels = true, names = lists.extend(numbers, { background.LABEL }) })
+  local found = native.assign(
+    data,
+    fit._state.mixture,
+    { labels = true, names = lists.extend(numbers, { background.LABEL }) }
+  )
   local members = traits.members(found.labels, data.weights, fit.sizes, fit.groups)
   local sums, counts = lists.filled(fit.groups, 0), lists.filled(fit.groups, 0)
   for k, row in ipairs(members.rows) do
@@ -31,7 +36,9 @@ local function describe_rows(fit, own)
     sums[g], counts[g] = sums[g] + weight * fit.posterior[row][g], counts[g] + weight
   end
   for g, count in ipairs(data.known and {} or counts) do
-    own.verdicts[g] = count > 0 and ("with an average probability of %.2f"):format(sums[g] / count) or nil
+    own.verdicts[g] = count > 0
+        and ("their average probability of it is %.2f"):format(sums[g] / count)
+      or nil
   end
   own.traits = members.rows[1] and traits.of(data.source, data.others, members)
 end
@@ -53,11 +60,19 @@ end
 ---@return string
 local function lead(fit, run)
   local count = text.count(fit.groups, "group")
-  if not fit.count then return ("This mixture of %s was given, and not fitted to rows."):format(count) end
-  local subject = run.grid and ("The best of %s"):format(text.count(#run.grid.cells, "model")) or "This model"
-  local line = ("%s puts the %s into %s."):format(subject, groups.rows(fit.count), count)
+  if not fit.count then
+    return ("This mixture of %s was given, and not fitted to rows."):format(count)
+  end
+  local subject = run.grid and ("The best of %s"):format(text.count(#run.grid.cells, "model"))
+    or "This model"
+  local line = ("%s puts the %s into %s."):format(
+    subject,
+    groups.rows(fit.sizes and groups.total(fit.sizes) or fit.count),
+    count
+  )
   local outliers = fit.noise and fit.sizes and fit.sizes[fit.groups + 1] or 0
-  return outliers < 0.5 and line or ("%s It leaves %s in no group."):format(line, groups.rows(outliers))
+  return outliers < 0.5 and line
+    or ("%s It leaves %s in no group."):format(line, groups.rows(outliers))
 end
 
 ---@param grid dpwb.Grid
@@ -67,15 +82,23 @@ local function ranking(grid, criterion)
   local ranked = criteria.rank(grid.cells, criterion)
   local columns = { { name = "model", values = {} } }
   for j, key in ipairs(lists.distinct { "parameter_count", "loglik", "bic", "icl", criterion }) do
-    columns[j + 1] = { name = j == 1 and "parameters" or key, values = {}, decimals = j == 1 and 0 or 1 }
+    columns[j + 1] =
+      { name = HEADINGS[key] or key:upper(), values = {}, decimals = j == 1 and 0 or 1 }
     for k = 1, math.min(#ranked, MOST_RANKED) do
       columns[1].values[k], columns[j + 1].values[k] = cells.title(ranked[k]), ranked[k][key]
     end
   end
-  local remark = "Larger is better. %d of the %d models had a proper fit, and the others are left out."
+  local remark = "Larger is better. Of the %d models, %d had a proper fit."
   return {
-    pictures.figure(plot.criteria(grid, { criterion = criterion }), "Every model's score. The highest wins."),
-    html.table("The best models by " .. criterion:upper(), columns, remark:format(#ranked, #grid.cells)),
+    pictures.figure(
+      plot.criteria(grid, { criterion = criterion }),
+      "Every model's score. The highest wins."
+    ),
+    html.table(
+      "The best models by " .. criterion:upper(),
+      columns,
+      remark:format(#grid.cells, #ranked)
+    ),
   }
 end
 
@@ -83,12 +106,15 @@ end
 ---@return dpwb.report.Call
 local function call_of(fit)
   local state, data = fit._state, fit._state.data
-  local options = { family = fit.family, model = fit.model, groups = fit.groups, factors = fit.factors }
+  local options =
+    { family = fit.family, model = fit.model, groups = fit.groups, factors = fit.factors }
   for _, other in ipairs(state.others) do
-    options[other.kind] = other.kind == "heaps" or lists.extend(options[other.kind] or {}, { other.name })
+    options[other.kind] = other.kind == "heaps"
+      or lists.extend(options[other.kind] or {}, { other.name })
   end
   options.prior, options.fixed, options.transform = fit.prior, fit.fixed, fit.powers and "power"
-  options.noise = fit.noise and (state.mixture.blocks.background.is_learned or { volume = fit.noise.volume })
+  options.noise = fit.noise
+    and (state.mixture.blocks.background.is_learned or { volume = fit.noise.volume })
   options.row_weights, options.known, options.covariates = data.weights, data.known, state.design
   if not fit.standardized and state.columns[1] then options.standardize = false end
   local remark = "With these columns as x, this call fits the same model. Its search may end at another "
@@ -125,7 +151,10 @@ local function report(fit, run)
     figures = figures(fit, data and rows.choose(data.source, fit.labels, data.weights)),
     tables = groups.table(own, fit),
     method = {
-      html.tag("p", ("The model is %s: %s."):format(cells.title(fit), models.in_words(cells.model(fit)))),
+      html.tag(
+        "p",
+        ("The model is %s: %s."):format(cells.title(fit), models.in_words(cells.model(fit)))
+      ),
       run.grid and ranking(run.grid, run.criterion or "bic"),
       html.printed("The fit in full", tostring(fit)),
     },

@@ -10,7 +10,7 @@ local text = require "dpwb.text"
 
 local groups = {}
 
-local MOST_LINES, DIGITS = 60, 3
+local MOST_LINES, DIGITS = 30, 3
 
 ---@param count number
 ---@return string
@@ -50,17 +50,24 @@ function groups.list(own)
   for g, label in ipairs(#own.labels > 1 and own.labels or {}) do
     local share = groups.percent(own.shares[g])
     local size = own.sizes and ("%s (%s)"):format(groups.rows(own.sizes[g]), share) or share
-    local apart = own.traits and own.traits[g] and "Set apart by " .. show.description(own.traits[g]) .. "."
+    local apart = own.traits
+      and own.traits[g]
+      and "Set apart by " .. show.description(own.traits[g]) .. "."
     items[g] = html.tag("li", {
       html.tag("b", math.type(label) and (own.noun or "Group") .. " " .. label or label),
-      (": %s%s."):format(size, own.verdicts[g] and ", " .. own.verdicts[g] or ""),
+      (": %s%s."):format(size, own.verdicts[g] and "; " .. own.verdicts[g] or ""),
       apart and html.tag("span", apart),
     }, { style = "border-color:" .. (style_of[label] or palette.REST).color })
   end
-  return items[1] and {
-    html.tag("ul", items, { class = "groups" }),
-    own.traits and html.tag("p", "In brackets: the group's median, or its share of a category.", { class = "remark" }),
-  }
+  return items[1]
+    and {
+      html.tag("ul", items, { class = "groups" }),
+      own.traits and html.tag(
+        "p",
+        "In brackets after a column: the group's median, or its share of a category.",
+        { class = "remark" }
+      ),
+    }
 end
 
 ---@param traits dpwb.Trait[][]
@@ -83,7 +90,9 @@ end
 ---@param trait dpwb.Trait
 ---@return string|false
 local function typical(trait)
-  if trait.level then return ("%s (%s)"):format(text.value(trait.level), groups.percent(trait.share)) end
+  if trait.level then
+    return ("%s (%s)"):format(text.value(trait.level), groups.percent(trait.share))
+  end
   return trait.median and text.number(trait.median, DIGITS + 1) or false
 end
 
@@ -98,7 +107,8 @@ end
 ---@param count integer
 ---@return string
 local function cut_remark(shown, count)
-  return shown < count and (" Shown are the %d of %d lines that differ most."):format(shown, count) or ""
+  return shown < count and (" Shown are the %d of %d lines that differ most."):format(shown, count)
+    or ""
 end
 
 ---@param own dpwb.report.Groups
@@ -114,7 +124,8 @@ local function observed_table(own, names)
     end
     columns[g + 1] = group_column(own.labels[g], lists.pick(cells, shown))
   end
-  local remark = "The median of each group's rows; for categories, the one that marks the group most, with its share."
+  local remark =
+    "The median of each group's rows; for categories, the one that marks the group most, with its share."
   return html.table("The groups, column by column", columns, remark .. cut_remark(#shown, #names))
 end
 
@@ -129,10 +140,13 @@ local function fitted_table(own, clustering)
     columns[g + 1] = group_column(label, {})
     for k, feature in ipairs(shown) do
       columns[1].values[k] = feature.name
-      columns[g + 1].values[k] = (feature.is_level and ("%.3f"):format(feature.means[g])) or text.number(feature.means[g], DIGITS + 1)
+      columns[g + 1].values[k] = (feature.is_level and ("%.3f"):format(feature.means[g]))
+        or text.number(feature.means[g], DIGITS + 1)
     end
   end
-  local remark = ("The model's %s, and its probabilities of any categories."):format(clustering.transform and "medians" or "means")
+  local remark = ("The model's %s, and its probabilities of any categories."):format(
+    clustering.transform and "medians" or "means"
+  )
   return html.table("The groups, column by column", columns, remark .. cut_remark(#shown, #all))
 end
 

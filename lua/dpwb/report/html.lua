@@ -10,7 +10,8 @@ local html = {}
 ---Text, markup, or a list of these, in which false stands for nothing.
 ---@alias dpwb.Content any
 
-local ENTITIES = { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;", ["'"] = "&#39;" }
+local ENTITIES =
+  { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;", ["'"] = "&#39;" }
 local INLINE = { b = true, span = true, td = true, th = true, code = true }
 local VOID = { img = true, source = true, meta = true }
 local MOST_TABLE_ROWS = 200
@@ -43,7 +44,14 @@ function html.tag(name, content, attributes)
     opening = ('%s %s="%s"'):format(opening, key, escape(assert(attributes)[key]))
   end
   if VOID[name] then return { markup = opening .. ">\n" } end
-  return { markup = ("%s>%s</%s>%s"):format(opening, html.render(content), name, INLINE[name] and "" or "\n") }
+  return {
+    markup = ("%s>%s</%s>%s"):format(
+      opening,
+      html.render(content),
+      name,
+      INLINE[name] and "" or "\n"
+    ),
+  }
 end
 
 ---Each item in a tag of its own.
@@ -81,7 +89,10 @@ local function grid(columns)
       lines[i][j] = html.tag(j == 1 and "th" or "td", cell, { class = align })
     end
   end
-  return html.tag("table", { html.tag("thead", html.tag("tr", head)), html.tag("tbody", html.each("tr", lines)) })
+  return html.tag(
+    "table",
+    { html.tag("thead", html.tag("tr", head)), html.tag("tbody", html.each("tr", lines)) }
+  )
 end
 
 ---A table that scrolls sideways where the screen is narrow. Its first column names the rows.
@@ -134,6 +145,7 @@ th:first-child { position: sticky; left: 0; padding-left: 0; background: #fff; m
 td { white-space: nowrap }
 pre { padding: .7rem; background: #f3f5f7; font-size: .85rem }
 pre.call { white-space: pre-wrap }
+@media (max-width: 520px) { table { font-size: .8rem } th, td { padding: .25rem .4rem } }
 @media print { body { max-width: none; padding: 0 } h2, h3 { break-after: avoid } pre { white-space: pre-wrap } }
 ]]
 

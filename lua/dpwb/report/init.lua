@@ -42,7 +42,8 @@ local function data_section(parts, run)
     table.insert(items, line)
   end
   lists.extend(items, parts.left_out)
-  local otherwise = parts.call and "No row or column was left out." or "The model does not record what was left out."
+  local otherwise = parts.call and "No row or column was left out."
+    or "The model does not record what was left out."
   return html.section("What was used, and what was left out", {
     html.tag("p", recipe.columns(parts.columns)),
     items[1] and html.tag("ul", html.each("li", items)) or html.tag("p", otherwise),
@@ -55,15 +56,22 @@ end
 function report.write(result, path, run)
   files.check_ending(path, "HTML")
   local parts = require(WRITERS[schema.type_name(result)])(result, run)
-  local title = run.title or parts.title .. (run.source and " in " .. run.source:match "[^/]*$" or "")
-  files.write(path, html.page(title, {
-    html.tag("section", parts.answer),
-    html.section("Figures", parts.figures),
-    html.section("Tables", { parts.tables, html.printed("Against the true classes", run.comparison) }),
-    data_section(parts, run),
-    html.section("How it was found", parts.method),
-    html.section("How to repeat it", recipe.steps(parts.call, run)),
-  }))
+  local title = run.title
+    or parts.title .. (run.source and " in " .. run.source:match "[^/]*$" or "")
+  files.write(
+    path,
+    html.page(title, {
+      html.tag("section", parts.answer),
+      html.section("Figures", parts.figures),
+      html.section(
+        "Tables",
+        { parts.tables, html.printed("Against the true classes", run.comparison) }
+      ),
+      data_section(parts, run),
+      html.section("How it was found", parts.method),
+      html.section("How to repeat it", recipe.steps(parts.call, run)),
+    })
+  )
 end
 
 return report

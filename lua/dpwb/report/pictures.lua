@@ -18,7 +18,10 @@ end
 ---@return string
 local function encode_piece(piece)
   local bits = string.unpack(">I3", piece .. "\0\0")
-  local four = DIGITS[(bits >> 18) + 1] .. DIGITS[(bits >> 12 & 63) + 1] .. DIGITS[(bits >> 6 & 63) + 1] .. DIGITS[(bits & 63) + 1]
+  local four = DIGITS[(bits >> 18) + 1]
+    .. DIGITS[(bits >> 12 & 63) + 1]
+    .. DIGITS[(bits >> 6 & 63) + 1]
+    .. DIGITS[(bits & 63) + 1]
   return four:sub(1, #piece + 1) .. ("="):rep(3 - #piece)
 end
 
@@ -42,7 +45,11 @@ end
 ---@return dpwb.Markup
 local function image(plot, size, description)
   local source = address(plot, size.width, size.height)
-  return html.tag("img", nil, { src = source, width = size.width, height = size.height, alt = description })
+  return html.tag(
+    "img",
+    nil,
+    { src = source, width = size.width, height = size.height, alt = description }
+  )
 end
 
 ---@param plot dpwb.Plot
@@ -54,7 +61,8 @@ function pictures.figure(plot, caption)
   local narrow = { media = NARROW_SCREEN, width = PHONE.width, height = own.height or PHONE.height }
   narrow.width = math.max(narrow.width, (own.columns or 1) * narrow.width // MOST_NARROWED_PANELS)
   narrow.srcset = address(plot, narrow.width, narrow.height)
-  local picture = html.tag("picture", { html.tag("source", nil, narrow), image(plot, desk, caption) })
+  local picture =
+    html.tag("picture", { html.tag("source", nil, narrow), image(plot, desk, caption) })
   return html.tag("figure", { picture, html.tag("figcaption", caption) })
 end
 
@@ -67,7 +75,10 @@ function pictures.tiles(plots, caption)
   for k, plot in ipairs(plots) do
     images[k] = image(plot, TILE, plot._figure.panels[1].x.label or caption)
   end
-  return html.tag("figure", { html.tag("div", images, { class = "tiles" }), html.tag("figcaption", caption) })
+  return html.tag(
+    "figure",
+    { html.tag("div", images, { class = "tiles" }), html.tag("figcaption", caption) }
+  )
 end
 
 return pictures

@@ -13,7 +13,7 @@ local recipe = {}
 
 -- These hold a value for each row, and stand in a call as variables of their own names.
 local OF_ROWS = { row_weights = true, sample = true, known = true, covariates = true }
-local NAMES_WIDTH = 1500 -- about ten lines
+local NAMES_WIDTH = 500 -- about five lines
 
 ---@param word string
 ---@return string
@@ -30,7 +30,8 @@ local function literal(value)
   if type(value) ~= "table" and type(value) ~= "userdata" then return tostring(value) end
   local items = {}
   for _, key in ipairs(type(value) == "table" and lists.sorted_keys(value) or lists.up_to(#value)) do
-    local name = type(key) == "string" and (key:find "^[%a_][%w_]*$" and key or "[" .. literal(key) .. "]")
+    local name = type(key) == "string"
+      and (key:find "^[%a_][%w_]*$" and key or "[" .. literal(key) .. "]")
     local item = OF_ROWS[key] and key or literal(value[key])
     table.insert(items, name and name .. " = " .. item or item)
   end
@@ -56,11 +57,16 @@ end
 ---@param run dpwb.report.Run
 ---@return dpwb.Content
 function recipe.steps(call, run)
-  local lead, code = "This model has no rows. To apply it to new ones, from the file that it was saved to:", "dpwb predict model.json new.csv"
+  local lead, code =
+    "This model has no rows. To apply it to new ones, from the file that it was saved to:",
+    "dpwb predict model.json new.csv"
   if run.source then
-    lead, code = "With the same data, this command gives the same answer on any number of threads:", command()
+    lead, code =
+      "With the same data, this command gives the same answer on any number of threads:", command()
   elseif call then
-    lead, code = call.remark or "With the same table as x, this call gives the same answer:", ("%s, %s)"):format(call.opening, literal(call.options))
+    lead, code =
+      call.remark or "With the same table as x, this call gives the same answer:",
+      ("%s, %s)"):format(call.opening, literal(call.options))
   end
   return {
     html.tag("p", lead),

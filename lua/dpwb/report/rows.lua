@@ -32,7 +32,9 @@ function rows.choose(frame, labels, weights)
   for i, label in ipairs(labels) do
     if label and (not weights or weights[i] > 0) then
       seen[label] = (seen[label] or 0) + 1
-      if seen[label] <= FEWEST_OF_A_GROUP or seen[label] % stride == 0 then table.insert(picks, i) end
+      if seen[label] <= FEWEST_OF_A_GROUP or seen[label] % stride == 0 then
+        table.insert(picks, i)
+      end
     end
   end
   return {
@@ -66,7 +68,8 @@ end
 function rows.spectra(drawn)
   local numbers = drawn.frame:numeric()
   if not (numbers._names[1] and views.are_spectra(input.numeric(numbers))) then return nil end
-  local caption = "Each row as a curve, and below it how the average of each colour differs from that of all rows."
+  local caption =
+    "Each row as a curve, and below it how the average of each colour differs from that of all rows."
   return pictures.figure(plot.spectra(numbers, { color = drawn.labels }), caption .. drawn.remark)
 end
 
