@@ -194,7 +194,7 @@ end
 
 ---@param self dpwb.Validation
 ---@return string
-function Validation.rejection_line(self)
+function Validation._rejection_line(self)
   local rare, rarer = 0, 0
   for _, value in ipairs(self.typicality) do
     if value < 0.05 then rare = rare + 1 end
@@ -205,7 +205,7 @@ function Validation.rejection_line(self)
 end
 
 ---@return string[]
-function Validation:cautions()
+function Validation:_cautions()
   local lines = {}
   if self.samples < FEW_SAMPLES then
     local line = "With only %d samples, the rate of rejections on new ones is a rough guess."
@@ -224,8 +224,8 @@ function Validation:__tostring()
     ("Validated on %s%s, in %d folds"):format(text.count(self.rows, "row"), samples, self.folds),
   }
   if self.accuracy then lists.extend(lists.extend(lines, accuracy_lines(self)), { "" }) end
-  if self.typicality then table.insert(lines, self:rejection_line()) end
-  lists.extend(lines, self:cautions())
+  if self.typicality then table.insert(lines, self:_rejection_line()) end
+  lists.extend(lines, self:_cautions())
   return (table.concat(lines, "\n"):gsub("\n$", ""))
 end
 

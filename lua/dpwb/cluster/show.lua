@@ -71,11 +71,14 @@ local function trait_words(trait)
 end
 
 ---@param own dpwb.Trait[]
+---@param least? number the strength that a trait needs
 ---@return string
-function show.description(own)
+function show.description(own, least)
   local words = {}
   for k = 1, math.min(MOST_TRAITS, #own) do
-    if math.abs(own[k].strength) >= LEAST_STRENGTH then words[k] = trait_words(own[k]) end
+    if math.abs(own[k].strength) >= (least or LEAST_STRENGTH) then
+      words[k] = trait_words(own[k])
+    end
   end
   return words[1] and table.concat(words, ", ") or "no one column"
 end

@@ -57,7 +57,7 @@ local function choose_bins(numbers, options)
   if options.x_range then
     low, high = table.unpack(options.x_range)
   elseif not column.first_infinite(numbers) then
-    local tame = column.ranges({ columns = { numbers } })[1]
+    local tame = column.ranges({ names = {}, columns = { numbers }, rows = #numbers })[1]
     low, high = tame.low, tame.high
   end
   local usual =
@@ -170,7 +170,7 @@ local function note_heaps(figure, heaped, shares, fit)
   local fitted = margins.sum(margins.at(fit, { [heaped.name] = lists.copy(heaped.levels) }))
   for k, value in ipairs(heaped.levels) do
     local note = "Not drawn: a heap of %.1f%% of the cells at %s, where the fit has %.1f%%."
-    table.insert(figure.notes, note:format(100 * shares[k], text.number(value), 100 * fitted[k]))
+    table.insert(figure.notes, note:format(100 * shares[k], text.value(value), 100 * fitted[k]))
   end
 end
 
@@ -244,7 +244,7 @@ local function histogram(frame, options)
     and training.checked_weights(checked.row_weights, #frame)
   local name, other = drawn_column(frame, checked)
   local is_categorical = other ~= nil and other.kind == "categorical"
-  local figure = is_categorical and of_categories(frame, other, checked)
+  local figure = is_categorical and of_categories(frame, assert(other), checked)
     or of_numbers(frame, name, other, checked)
   local panel, gaps = figure.panels[1], column.missing(frame:column(name))
   local highest = math.max(table.unpack(panel.layers[1].y))

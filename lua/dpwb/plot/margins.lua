@@ -45,7 +45,7 @@ end
 ---@param given table<string, dpwb.Sequence> the points, by column
 ---@return dpwb.plot.Margin[]
 function margins.at(result, given)
-  local found, parts, part_of = predict(Fit.is(result) and result or result.fit, given), {}, {}
+  local found, parts, part_of = predict(results.part(result, "fit"), given), {}, {}
   local components, posteriors = results.clustering(result).components, {}
   for i, posterior in ipairs(found.posterior) do
     posteriors[i] = posterior
@@ -81,7 +81,7 @@ end
 local function around_components(clustering, j)
   local points, curve = {}, clustering.transform and clustering.transform[j]
   for _, own in ipairs(clustering.components) do
-    local spread = math.sqrt(results.covariance(own, j, j))
+    local spread = math.sqrt(assert(results.covariance(own, j, j)))
     for step = -REACH * STEPS_PER_SPREAD, REACH * STEPS_PER_SPREAD do
       table.insert(points, powers.moved(own.mean[j], spread * step / STEPS_PER_SPREAD, curve))
     end

@@ -21,9 +21,9 @@ local PIXELS_PER_PANEL, PIXELS_BESIDE, LEAST_WIDTH = 100, 240, 640
 ---@param drawn dpwb.plot.Feature[]
 ---@return dpwb.Label[]?
 local function common_scale(drawn)
-  local levels = drawn[1].other.levels
+  local levels = assert(drawn[1].other.levels)
   for _, feature in ipairs(drawn) do
-    local other = feature.other
+    local other = assert(feature.other)
     if other.kind ~= "categorical" or not lists.are_equal(other.levels, levels) then return nil end
   end
   return #levels > 2 and #levels <= palette.COLORS and levels or nil

@@ -83,9 +83,9 @@ local function answer(rule)
     and "This is no better than chance, as far as these samples can show. Do not rely on its labels."
   return {
     html.tag("p", lead(rule), { class = "lead" }),
-    html.each("p", { guess, table.unpack(own:cautions()) }, { class = "caution" }),
+    html.each("p", { guess, table.unpack(own:_cautions()) }, { class = "caution" }),
     class_list(rule),
-    html.tag("p", { tested, " ", own.typicality and own:rejection_line() }),
+    html.tag("p", { tested, " ", own.typicality and own:_rejection_line() }),
   }
 end
 
@@ -179,14 +179,11 @@ local function method(rule)
       text.count(#tried, "candidate")
     )
   return {
-    html.each(
-      "p",
-      {
-        rule.validation.accuracy and METHOD,
-        question and (question.options.sample and SAMPLES or RUNS),
-        GUARD,
-      }
-    ),
+    html.each("p", {
+      rule.validation.accuracy and METHOD,
+      question and (question.options.sample and SAMPLES or RUNS),
+      GUARD,
+    }),
     html.table("The models in the rule", leading(rule.models, #rule.models)),
     tried and html.table("The best candidates", leading(tried, MOST_CANDIDATES), remark),
   }

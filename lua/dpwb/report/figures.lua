@@ -75,18 +75,13 @@ local function directions(subject)
       and "The rows, seen from the side on which the groups lie farthest apart. That view is chosen to part them, so it flatters the gaps."
     or "The rows, seen from the side on which they vary most."
   return y
-    and scatter(
-      scores,
-      drawn,
-      {
-        x = x,
-        y = y,
-        x_label = (x:gsub("%d", " %0")),
-        y_label = (y:gsub("%d", " %0")),
-        jitter = false,
-      },
-      caption
-    )
+    and scatter(scores, drawn, {
+      x = x,
+      y = y,
+      x_label = (x:gsub("%d", " %0")),
+      y_label = (y:gsub("%d", " %0")),
+      jitter = false,
+    }, caption)
 end
 
 ---@param subject dpwb.report.Subject
@@ -101,7 +96,8 @@ local function differences(subject)
   end
   local caption =
     "Where each group lies above the average (orange) or below it (blue), in standard deviations."
-  return count > 1 and pictures.figure(plot.heatmap(result, { x_label = "group" }), caption)
+  return count > (subject.drawn and 2 or 1)
+    and pictures.figure(plot.heatmap(result, { x_label = "group" }), caption)
 end
 
 ---@param subject dpwb.report.Subject

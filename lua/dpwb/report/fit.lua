@@ -23,7 +23,7 @@ local UNVALIDATED = "The classes were given, and the model was not tested on hel
 ---@param fit dpwb.Fit
 ---@param own dpwb.report.Groups
 local function describe_rows(fit, own)
-  local data, numbers = fit._state.data, lists.up_to(fit.groups)
+  local data, numbers = assert(fit._state.data), lists.up_to(fit.groups)
   local found = native.assign(
     data,
     fit._state.mixture,
@@ -67,7 +67,7 @@ local function lead(fit, run)
     or "This model"
   local line = ("%s puts the %s into %s."):format(
     subject,
-    groups.rows(fit.sizes and groups.total(fit.sizes) or fit.count),
+    groups.rows(fit.sizes and groups.total(fit.sizes) or assert(fit.count)),
     count
   )
   local outliers = fit.noise and fit.sizes and fit.sizes[fit.groups + 1] or 0
@@ -105,7 +105,8 @@ end
 ---@param fit dpwb.Fit
 ---@return dpwb.report.Call
 local function call_of(fit)
-  local state, data = fit._state, fit._state.data
+  local state, data = fit._state, assert(fit._state.data)
+  ---@type table<string, any>
   local options =
     { family = fit.family, model = fit.model, groups = fit.groups, factors = fit.factors }
   for _, other in ipairs(state.others) do
@@ -117,6 +118,7 @@ local function call_of(fit)
     and (state.mixture.blocks.background.is_learned or { volume = fit.noise.volume })
   options.row_weights, options.known, options.covariates = data.weights, data.known, state.design
   if not fit.standardized and state.columns[1] then options.standardize = false end
+  if not state.others[1] then options.continuous = "all" end
   local remark = "With these columns as x, this call fits the same model. Its search may end at another "
     .. "optimum, so compare the log-likelihood:"
   return { opening = "dpwb.mixture.fit(x", options = options, remark = remark }

@@ -42,6 +42,14 @@ end
 ---@field verdicts string[] on how sure each is
 ---@field traits? dpwb.Trait[][]
 
+---@param traits dpwb.Trait[]
+---@return string
+local function description(traits)
+  local clear = show.description(traits)
+  if clear ~= show.description {} then return ("Set apart by %s."):format(clear) end
+  return ("No one column sets it apart. It leans to %s."):format(show.description(traits, 0))
+end
+
 ---An entry for each group, in its colour.
 ---@param own dpwb.report.Groups
 ---@return dpwb.Content
@@ -50,9 +58,7 @@ function groups.list(own)
   for g, label in ipairs(#own.labels > 1 and own.labels or {}) do
     local share = groups.percent(own.shares[g])
     local size = own.sizes and ("%s (%s)"):format(groups.rows(own.sizes[g]), share) or share
-    local apart = own.traits
-      and own.traits[g]
-      and "Set apart by " .. show.description(own.traits[g]) .. "."
+    local apart = own.traits and own.traits[g] and description(own.traits[g])
     items[g] = html.tag("li", {
       html.tag("b", math.type(label) and (own.noun or "Group") .. " " .. label or label),
       (": %s%s."):format(size, own.verdicts[g] and "; " .. own.verdicts[g] or ""),
