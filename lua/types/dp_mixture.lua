@@ -1,5 +1,7 @@
 ---@meta dpwb.native.dp_mixture
 
+---@class dpwb.native.dp_mixture
+---@field MOST_FACTORS integer of a cluster
 local dp_mixture = {}
 
 ---Two mixtures of Student's t, packed as native numbers.

@@ -88,7 +88,7 @@
 ---@field alpha? number # Fixes the concentration. Unless given it is learned.
 ---@field discount? number # Pitman and Yor's discount, under which the cluster count grows as a power. 0 is the Dirichlet process.
 ---@field prior? table # Fixes any of the base measure's {mean, kappa, df, scale}, in the data's units: a covariance is inverse Wishart(df, scale), and its mean is N(mean, covariance / kappa). With any prior, even {}, the clusters are Gaussian and the columns plain numbers.
----@field covariance? "full"|"diagonal" # "full" unless given, or unless there are under two rows a column and no scale is given.
+---@field covariance? "full"|"diagonal"|"factor" # "full" unless given, or unless there are under two rows a column and no scale is given. Then it is "factor" if factors are affordable and leave several clusters, or else "diagonal".
 ---@field method? "gibbs"|"variational" # "gibbs" samples the posterior, and is the default up to 100,000 rows and, with full covariances, to rows x columns^2 = 10^8. "variational" approximates it around one mode, far faster.
 ---@field seed? integer # The seed of this call, in place of the run's.
 ---@field tails? boolean # Each cluster learns how heavy its tails are. True unless given, or the covariances are diagonal.

@@ -182,6 +182,29 @@ local function print_groups(rows, data)
   print(report.table(answers, { { "answer", "name" }, { "groups", "groups" }, ari_column }))
 end
 
+---@param data authenticity.Data
+local function print_dirichlet(data)
+  report.heading "With no grid: one run of a Dirichlet-process mixture of t components"
+  local rows = {}
+  for i, covariance in ipairs { "factor", "full" } do
+    local posterior = dpwb.dp.mixture(data.x, { covariance = covariance, sweeps = DP_SWEEPS })
+    rows[i] = {
+      name = covariance,
+      groups = posterior.groups,
+      ari = dpwb.metrics.ari(posterior.labels, data.truth),
+      agree = posterior.converged and "yes" or "no",
+      factors = table.concat(posterior.factors or {}, " "),
+    }
+  end
+  print(report.table(rows, {
+    { "covariance", "name" },
+    { "G", "groups" },
+    { "ARI", "ari", decimals = 2 },
+    { "chains agree", "agree" },
+    { "q of each", "factors" },
+  }))
+end
+
 ---@param study authenticity.Study
 function authenticity.run(study)
   local figure, flags = read_flags { starts }

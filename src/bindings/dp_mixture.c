@@ -25,6 +25,7 @@ static bool prepare(lua_State *L, Arena *arena, const Dataset *data, Setting *se
       .learns_alpha = field_boolean(L, OPTIONS, "learns_alpha"),
       .is_dense = field_boolean(L, OPTIONS, "is_dense"),
       .has_tails = field_boolean(L, OPTIONS, "has_tails"),
+      .rank = (int)field_integer(L, OPTIONS, "rank", 0),
       .kappa = field_number(L, OPTIONS, "kappa", 0),
       .df = field_number(L, OPTIONS, "df", 0),
       .mean = field_numbers(L, OPTIONS, "mean", NULL),
@@ -131,6 +132,8 @@ static int sample(lua_State *L) {
 static void push_mixture(lua_State *L, const Mixture *mixture) {
   lua_newtable(L);
   set_integer(L, "groups", mixture->form.groups);
+  int rank = form_find(&mixture->form, "mean")->rank;
+  if (rank) set_integer(L, "factors", rank);
   set_numbers(L, "values", mixture->values, mixture->form.size);
 }
 
@@ -277,5 +280,6 @@ int open_dp_mixture(lua_State *L) {
       {NULL, NULL},
   };
   luaL_newlib(L, functions);
+  set_integer(L, "MOST_FACTORS", MOST_FACTORS);
   return 1;
 }

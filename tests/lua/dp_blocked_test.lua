@@ -128,6 +128,43 @@ t.test("small samples keep clear groups apart, and noise together", function()
   assert(found >= 7 and split <= 2, found .. " found, " .. split .. " split")
 end)
 
+-- Groups with one mean, of which group g has g + 1 factors. Every seventh row lacks a cell.
+local function factor_groups(count, columns)
+  local loadings = {}
+  for h = 1, 6 do
+    loadings[h] = normal { count = columns }
+  end
+  return draw(count, 3, function(g, i)
+    local row, scores = {}, normal { count = g + 1 }
+    for j = 1, columns do
+      row[j] = normal()
+      for h = 1, g + 1 do
+        row[j] = row[j] + 2 * scores[h] * loadings[g * (g + 1) // 2 + h][j]
+      end
+    end
+    if i % 7 == 0 then row[math.random(columns)] = 0 / 0 end
+    return row
+  end)
+end
+
+t.test("wide groups get factors by default, each as many as it has", function()
+  local x, truth = factor_groups(150, 80)
+  local posterior = mixture(x, { sweeps = 60 })
+  t.equal({ posterior.covariance, posterior.groups }, { "factor", 3 })
+  t.near(ari(posterior.labels, truth), 1, 0.2)
+  local found = {}
+  for i, g in ipairs(truth) do
+    found[g + 1] = (found[g + 1] or 0) + posterior.factors[posterior.labels[i]] / 50
+  end
+  t.near(found, { 1, 2, 3 }, 0.3)
+  t.near(mean_of(posterior.components[1].noise), 1, 0.15)
+  local path = t.file("factors.json", "")
+  posterior:save(path)
+  t.equal(dpwb.mixture.load(path):predict(x).labels, posterior:predict(x).labels)
+  local own = posterior:fit():predict(x).log_density
+  t.near(mean_of(posterior:predict(x).log_density), mean_of(own), 3)
+end)
+
 t.test("the predictive density is the mean of the draws'", function()
   local posterior, densities = mixture(faithful), {}
   for d, fit in ipairs(posterior:draws()) do
@@ -166,6 +203,8 @@ t.test("what only the blocked sampler takes is refused elsewhere", function()
     { gaps, { method = "variational" }, "variational method cannot take missing cells" },
     { faithful, { prior = {}, tails = true }, '"tails" cannot be given with' },
     { faithful, { method = "variational", heaps = false }, 'needs method = "gibbs"' },
+    { faithful, { prior = {}, covariance = "factor" }, "cannot be given with" },
+    { faithful:select "waiting", { covariance = "factor" }, "factors need two columns" },
     { dpwb.data.example("iris"):select "Class", { categorical = "all" }, "plain numbers" },
   } do
     t.fails(function()

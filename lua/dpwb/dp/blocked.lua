@@ -13,12 +13,13 @@ local unmeasured = require "dpwb.mixture.unmeasured"
 local blocked = {}
 
 ---A mixture without its model, which is that of the posterior's fit but for the powers.
----@alias dpwb.dp.Draw {groups: integer, values: dpwb.Sequence}
+---@alias dpwb.dp.Draw {groups: integer, factors?: integer, values: dpwb.Sequence}
 
 -- The finite models whose groups share nothing, without tails and with them.
 local MODELS = {
   full = { { "mclust", "VVV" }, { "teigen", "UUUU" } },
   diagonal = { { "mclust", "VVI" }, { "teigen", "UIUU" } },
+  factor = { { "pgmm", "UUU" }, { "mmtfa", "UUUU" } },
   univariate = { { "mclust", "V" }, { "teigen", "UIIU" } },
 }
 
@@ -65,7 +66,7 @@ local function components_of(model, blocks, draw)
   local plain = changed(blocks, {})
   plain.transform = nil
   return parameters.unpack(
-    parameters.mixture(models.native(model, plain, draw.groups), draw.values)
+    parameters.mixture(models.native(model, plain, draw.groups, draw.factors), draw.values)
   )
 end
 
@@ -80,12 +81,46 @@ local function new_state(shared, model, blocks, components, curves)
     blocks = changed(blocks, { transform = "power" })
     powers.insert(components, curves)
   end
-  local cell = cells.new(model, #components, nil, blocks)
+  local loadings = components[1].loadings
+  local cell = cells.new(model, #components, loadings and #loadings[1], blocks)
   return changed(shared, {
     cell = cell,
     mixture = parameters.pack(cells.native(cell, blocks), components),
     calibration = calibration.exact(components),
   })
+end
+
+---The factors that are on, whose loadings are not 0.
+---@param loadings number[][]
+---@return integer[]
+function blocked.used_factors(loadings)
+  local used = {}
+  for h in ipairs(loadings[1]) do
+    local is_used = false
+    for _, row in ipairs(loadings) do
+      is_used = is_used or row[h] ~= 0
+    end
+    if is_used then table.insert(used, 1, h) end
+  end
+  return used
+end
+
+---Puts each component's factors first, and keeps only as many as some component uses.
+---@param components dpwb.Component[]
+local function trim_factors(components)
+  local used, most = {}, 1
+  for g, component in ipairs(components) do
+    used[g] = blocked.used_factors(component.loadings)
+    most = math.max(most, #used[g])
+  end
+  for g, component in ipairs(components) do
+    for j, row in ipairs(component.loadings) do
+      component.loadings[j] = {}
+      for k = 1, most do
+        component.loadings[j][k] = row[used[g][k]] or 0
+      end
+    end
+  end
 end
 
 ---The point estimate as a fit.
@@ -106,6 +141,7 @@ function blocked.fit(data, modelled, model, estimate)
     reading = data.reading,
   }
   local components = components_of(model, data.blocks, estimate)
+  if estimate.factors then trim_factors(components) end
   local state = new_state(shared, model, data.blocks, components, modelled.curves)
   local rows = changed(data, { center = state.center, scale = state.scale })
   state.unmeasured = unmeasured.of(changed(state, { data = rows })) or false

@@ -22,6 +22,7 @@ local units = require "dpwb.dp.units"
 
 -- Past either of these a default run of the sampler takes too long to be the default.
 local MOST_SAMPLED_ROWS, MOST_SAMPLED_PRODUCTS = 100000, 1e8
+local MOST_FACTOR_CELLS = 500000 -- likewise, for trying factors
 local HIGHEST_RHAT = 1.1 -- the customary limit
 
 -- The default sweeps fall as a sweep's work grows, so that a run's time stays about the same.
@@ -29,6 +30,7 @@ local FEWEST_USUAL_SWEEPS, MOST_USUAL_SWEEPS, WORK_PER_HUNDRED_SWEEPS = 300, 200
 local ROW_OVERHEAD = 20 -- the work of drawing a row's label, in multiplications
 local CHAINS, PROPOSALS = 4, 10
 local PILOT_SWEEPS = 200 -- of the chains that choose the powers
+local FACTOR_PILOT_SWEEPS = 20 -- which come after the search for the clusters
 local TOLERANCE_ROWS = 1e6 -- the bound grows with the rows, so its tolerance is 1 for so many
 local VARIATIONAL_PASSES = 500
 
@@ -93,11 +95,12 @@ end
 
 ---The default sweeps of a chain, in whole hundreds.
 ---@param data dpwb.Data
----@param is_dense boolean
+---@param request table
 ---@return integer
-local function usual_sweeps(data, is_dense)
+local function usual_sweeps(data, request)
   local columns = #data.names
-  local work = data.rows * (ROW_OVERHEAD + columns * (is_dense and columns / 4 or 1))
+  local work = data.rows
+    * (ROW_OVERHEAD + columns * (request.is_dense and columns / 4 or request.rank or 1))
   local affordable = math.floor(WORK_PER_HUNDRED_SWEEPS / work) * 100
   return math.max(FEWEST_USUAL_SWEEPS, math.min(MOST_USUAL_SWEEPS, affordable))
 end
@@ -105,7 +108,7 @@ end
 ---@param data dpwb.Data
 ---@param request table
 local function plan_sweeps(data, request)
-  local usual = usual_sweeps(data, request.is_dense)
+  local usual = usual_sweeps(data, request)
   request.sweeps = request.sweeps or (request.burn_in or usual // 4) + usual * 3 // 4
   request.burn_in = request.burn_in or request.sweeps // 4
   request.chains = request.chains or CHAINS
@@ -250,16 +253,64 @@ end
 
 ---@param data dpwb.Training
 ---@param options table
----@param sample fun(rows: dpwb.dp.Bent, request: table): table
+---@param covariance string
+---@return table request with the `model` of a cluster
+local function blocked_request(data, options, covariance)
+  local request = native_options(data, options, {})
+  request.covariance, request.is_dense = covariance, covariance == "full"
+  request.has_tails = options.tails or options.tails == nil and covariance ~= "diagonal"
+  request.rank = covariance == "factor" and math.min(native.MOST_FACTORS, #data.names // 2) or nil
+  if request.rank == 0 then fail "factors need two columns of plain numbers" end
+  request.model = blocked.model(data, covariance, request.has_tails)
+  plan_sweeps(data, request)
+  return request
+end
+
+---@param data dpwb.Training
+---@param rows dpwb.Data as it is, or transformed
+---@param request table
+---@return table
+local function sample_blocked(data, rows, request)
+  local model = models.native(request.model, data.blocks, 1, request.rank)
+  return require_fit(data, native.sample_blocked(rows, request, model))
+end
+
+---One short chain.
+---@param data dpwb.Training
+---@param rows dpwb.Data
+---@param request table
+---@return table
+local function run_pilot(data, rows, request)
+  local sweeps =
+    math.min(request.rank and FACTOR_PILOT_SWEEPS or PILOT_SWEEPS, request.sweeps // 3 + 1)
+  local pilot = { sweeps = sweeps, burn_in = sweeps * 3 // 4, chains = 1, proposals = PROPOSALS }
+  return sample_blocked(data, rows, setmetatable(pilot, { __index = request }))
+end
+
+---In wide data a factor can stand for clusters that differ only in their means, at a lower price.
+---So factors are the default only if they still leave several clusters.
+---@param data dpwb.Training
+---@param options table
+---@return table request
+local function choose_request(data, options)
+  local covariance = choose_covariance(data.rows, #data.names, options)
+  local is_affordable = data.rows * #data.names <= MOST_FACTOR_CELLS
+  if covariance == "diagonal" and not options.covariance and is_affordable then
+    local request = blocked_request(data, options, "factor")
+    if #run_pilot(data, data, request).sizes > 1 then return request end
+  end
+  return blocked_request(data, options, covariance)
+end
+
+---@param data dpwb.Training
+---@param request table
 ---@return dpwb.dp.Bent
-local function choose_powers(data, options, sample)
-  local pilot = native_options(data, options, {})
-  pilot.sweeps =
-    math.min(PILOT_SWEEPS, (options.sweeps or usual_sweeps(data, pilot.is_dense)) // 3 + 1)
-  pilot.burn_in = pilot.sweeps * 3 // 4
-  pilot.chains, pilot.proposals = 1, PROPOSALS
+local function choose_powers(data, request)
+  if request.transform == "none" then
+    return data --[[@as dpwb.dp.Bent]]
+  end
   return bending.choose(data, function(rows)
-    local found, sum = sample(rows, pilot), 0
+    local found, sum = run_pilot(data, rows, request), 0
     for _, log_density in ipairs(found.traces.log_density) do
       sum = sum + log_density
     end
@@ -272,23 +323,18 @@ end
 ---@return dpwb.Posterior
 local function fit_blocked(frame, options)
   local data = blocked.read(frame, options)
-  options.covariance = choose_covariance(data.rows, #data.names, options)
-  options.has_tails = options.tails or options.tails == nil and options.covariance ~= "diagonal"
-  local request = native_options(data, options, {})
-  local model = blocked.model(data, options.covariance, options.has_tails)
-  local function sample(rows, settings)
-    local native_model = models.native(model, data.blocks, 1)
-    return require_fit(data, native.sample_blocked(rows, settings, native_model))
-  end
-  plan_sweeps(data, request)
-  local rows = options.transform == "none" and data or choose_powers(data, options, sample)
-  ---@cast rows dpwb.dp.Bent
-  local found = sample(rows, request)
+  local request = choose_request(data, options)
+  local rows = choose_powers(data, request)
+  local found = sample_blocked(data, rows, request)
   local result = sampler_fields(found, request)
   add_common_fields(result, found, data, request)
-  result._fit = blocked.fit(data, rows, model, found.mixture)
+  result._fit = blocked.fit(data, rows, request.model, found.mixture)
   result._mixtures = found.mixtures
   result.components, result.powers = result._fit.components, result._fit.powers
+  result.factors = request.rank and {}
+  for g, component in ipairs(request.rank and result.components or {}) do
+    result.factors[g] = #blocked.used_factors(component.loadings)
+  end
   return result
 end
 

@@ -22,8 +22,9 @@ local MODEL_OPTIONS = {
   },
   {
     "covariance",
-    schema.choice { "full", "diagonal" },
-    '"full" unless given, or unless there are under two rows a column and no scale is given.',
+    schema.choice { "full", "diagonal", "factor" },
+    '"full" unless given, or unless there are under two rows a column and no scale is given. '
+      .. 'Then it is "factor" if factors are affordable and leave several clusters, or else "diagonal".',
   },
   {
     "method",
@@ -117,6 +118,7 @@ end
 ---@return string
 function dp_options.method(options, is_large)
   local method, extra = options.method, first_given(options, BLOCKED_OPTIONS)
+  extra = extra or options.covariance == "factor" and spelling.fill '`covariance = "factor"`' or nil
   if extra and options.prior then fail("%s cannot be given with `prior`", extra) end
   for _, owner in ipairs { "gibbs", "variational" } do
     local given = first_given(options, METHOD_OPTIONS[owner]) or owner == "gibbs" and extra

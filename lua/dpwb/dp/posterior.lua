@@ -29,6 +29,7 @@ local SHOWN_COUNTS, SHOWN_ODDS = 6, 200
 ---@field labels dpwb.Sequence
 ---@field sizes dpwb.Sequence
 ---@field components dpwb.Component[]
+---@field factors? integer[]
 ---@field powers? number[]
 ---@field group_probabilities number[]
 ---@field alpha number
@@ -68,6 +69,7 @@ topics.describe(Posterior, {
       "for each, its weight, mean, covariance and df, in the data's own units, as in a fit",
     },
     { "powers", "each number column's power, if they are transformed. A mean is then a median" },
+    { "factors", "for each cluster, its number of factors, if the covariances have any" },
     { "group_probabilities", "[k] is the probability of k clusters, those of one row included" },
     { "alpha", "the concentration: its posterior mean if it was learned" },
     { "trace", "a frame of chain, sweep, groups, alpha and log_density, after the burn-in" },
@@ -157,6 +159,7 @@ function Posterior:__tostring()
     describe_work(self),
   }
   lines[#lines + 1] = describe_tails(self)
+  if self.factors then table.insert(lines, "factors: " .. text.list(self.factors)) end
   if self.powers then table.insert(lines, powers.line(self._fit._state)) end
   if #self.rounded > 0 then table.insert(lines, "taken as rounded: " .. text.list(self.rounded)) end
   if self._originals then

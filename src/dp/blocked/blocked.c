@@ -36,6 +36,8 @@ static Blocked *blocked_new(Arena *arena, const Rows *rows, Model model, const P
       .rows = *rows,
       .model = model,
       .scales = arena_doubles(arena, n),
+      .scores = prior->rank ? arena_doubles(arena, n * prior->rank) : NULL,
+      .score_deviations = prior->rank ? arena_doubles(arena, n * prior->rank) : NULL,
       .distances = arena_doubles(arena, n + TILE_PADDING),
       .dimensions = arena_doubles(arena, n + TILE_PADDING),
       .deviations = rows_have_missing(rows) ? arena_doubles(arena, n * p) : NULL,
@@ -53,11 +55,13 @@ Status blocked_chain_new(Run *run, Arena *arena, const Rows *rows, Model model, 
                          Moves moves, Stream stream, Chain *chain) {
   Blocked *blocked = blocked_new(arena, rows, model, prior);
   if (!blocked) return run_out_of_memory(run);
+  if (prior->rank) moves = (Moves){0};
   Status status = chain_new(run, arena, &blocked->completed, prior, moves, stream, chain);
   if (status) return status;
   chain->blocked = blocked;
-  chain->clusters.marks =
-      (Marks){.scales = blocked->scales, .codes = rows->data.values + prior->columns};
+  chain->clusters.marks = (Marks){.scales = blocked->scales,
+                                  .scores = blocked->scores,
+                                  .codes = rows->data.values + prior->columns};
   blocked_forget(chain);
   return chain_rebuild(run, chain, 1);
 }
@@ -70,6 +74,7 @@ void blocked_forget(Chain *chain) {
 typedef struct {
   Chain *chain;
   PassKind kind;
+  int doomed; // the cluster that is dissolved, or -1
   Point point;
   Batch *batch;
   int count;       // of the clusters that have a row
@@ -88,7 +93,8 @@ static int fewest_others(const BlockedPass *pass) {
 
 static bool may_move(const BlockedPass *pass, int position, const Cluster *own) {
   if (pass->kind == PASS_HOLDING) return false;
-  if (own->size > fewest_others(pass)) return true;
+  if (own->size > fewest_others(pass) || own - pass->chain->clusters.each == pass->doomed)
+    return true;
   return pass->kind == PASS_OPENING && own->size == 1 && own->tail == GAUSSIAN_TAIL &&
          is_complete(pass, position);
 }
@@ -163,7 +169,7 @@ static Status visit_batch(Run *run, BlockedPass *pass) {
     if (chain->labels[row] < pass->point.mixture.form.groups)
       blocked->distances[row] = residuals->distances[tile_offset(chain->labels[row]) + i];
   }
-  latent_expect_gaps(chain, &pass->point.terms[NUMBERS_TERM], batch, pass->work);
+  latent_expect(chain, &pass->point.terms[NUMBERS_TERM], batch, pass->work);
   return run_poll(run);
 }
 
@@ -181,8 +187,7 @@ static Status visit_rows(Run *run, BlockedPass *pass) {
   return STATUS_OK;
 }
 
-// docs/dirichlet-methods.md: Tails, gaps and categories.
-Status blocked_pass(Run *run, Chain *chain, PassKind kind) {
+static Status make_pass(Run *run, Chain *chain, PassKind kind, int doomed) {
   SCOPED Arena arena = {0};
   Blocked *blocked = chain->blocked;
   const Rows *rows = &blocked->rows;
@@ -192,6 +197,7 @@ Status blocked_pass(Run *run, Chain *chain, PassKind kind) {
   BlockedPass pass = {
       .chain = chain,
       .kind = kind,
+      .doomed = doomed,
       .count = count,
       .point = point_at(&arena, &mixture, rows),
       .batch = batches_new(&arena, 1, rows, &mixture.form),
@@ -202,9 +208,19 @@ Status blocked_pass(Run *run, Chain *chain, PassKind kind) {
   blocked->log_density = clusters_log_density(&chain->clusters, (double)chain->data->rows) -
                          parameters_draw(chain, &chain->stream, &mixture);
   if (!point_prepare(&pass.point)) return prior_breakdown(run, &chain->clusters.prior);
+  if (doomed >= 0) pass.point.log_constants[doomed] = -INFINITY;
   Status status = visit_rows(run, &pass);
   if (!status && kind != PASS_OPENING) status = latent_draw_tails(run, chain);
   if (status) return status;
   latent_draw_rows(chain);
   return chain_rebuild(run, chain, chain->clusters.count);
+}
+
+// docs/dirichlet-methods.md: Tails, gaps and categories.
+Status blocked_pass(Run *run, Chain *chain, PassKind kind) {
+  return make_pass(run, chain, kind, -1);
+}
+
+Status blocked_dissolve(Run *run, Chain *chain, int cluster) {
+  return make_pass(run, chain, PASS_MOVING, cluster);
 }

@@ -1,4 +1,5 @@
-// The blocked sampler, for clusters with t tails, rows with missing cells, and categories.
+// The blocked sampler, for clusters with t tails or factors, rows with missing cells, and
+// categories.
 //
 // Given each row's scale and its missing cells, the clusters are conjugate, and a chain splits and
 // merges them as it does Gaussians. A pass then draws their parameters, moves the rows by the
@@ -14,12 +15,14 @@ typedef struct Blocked {
   Dataset completed;  // the chain's data: the standardized plain numbers, with draws in the gaps
   double *cells;      // its values, column after column
   double *scales;     // of the rows
+  double *scores;     // on the factors, row after row; or NULL
   double log_density; // at the start of the last pass
 
   // Of each row in its cluster, from the E-step until its scale is drawn.
   double *distances, *dimensions;
-  double *deviations;  // as `cells`: at a scale of 1, a gap's draw less its conditional mean
-  double *normalizers; // for each tail, by the number of cells present
+  double *deviations;       // as `cells`: at a scale of 1, a gap's draw less its conditional mean
+  double *score_deviations; // the same for the scores
+  double *normalizers;      // for each tail, by the number of cells present
 } Blocked;
 
 // A chain with every row in one cluster. The prior has been tabulated for the rows.
@@ -39,3 +42,6 @@ typedef enum {
 
 // Leaves the clusters fresh. O(n k p^2 + k p^3).
 Status blocked_pass(Run *run, Chain *chain, PassKind kind);
+
+// For a burn-in: a moving pass in which this cluster's rows all leave.
+Status blocked_dissolve(Run *run, Chain *chain, int cluster);

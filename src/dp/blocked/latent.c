@@ -9,7 +9,40 @@
 
 size_t latent_work(const Rows *rows, const Term *term) {
   size_t order = gaps_order(term, rows->patterns.most_missing);
-  return order * (order + 1) + rows->patterns.most_missing;
+  return order * order + rows->patterns.most_missing;
+}
+
+// The E-step's scores are root' times the factors', and those of a complete row have the covariance
+// I. Otherwise it is the `covariance` that the E-step leaves. docs/dirichlet-methods.md: Factors.
+static void expect_scores(Chain *chain, const TermPoint *point, const Batch *batch, int position,
+                          double *covariance) {
+  size_t row = batch->index[position], q = point->term.rank;
+  int label = chain->labels[row];
+  const double *inverse_root = ((const Factored *)point->cache)->precisions[label].inverse_root;
+  const double *means = scores_of(batch->scratch[NUMBERS_TERM], &point->term, label) + position;
+  double normals[MOST_FACTORS];
+  if (covariance)
+    parameters_draw_normal((int)q, covariance, &chain->stream, normals);
+  else
+    for (size_t h = 0; h < q; h++) normals[h] = stream_normal(&chain->stream);
+  for (size_t h = 0; h < q; h++) {
+    double mean = 0, deviation = 0;
+    for (size_t l = h; l < q; l++) {
+      mean += inverse_root[l * q + h] * means[tile_offset((int)l)];
+      deviation += inverse_root[l * q + h] * normals[l];
+    }
+    chain->blocked->scores[row * q + h] = mean;
+    chain->blocked->score_deviations[row * q + h] = deviation;
+  }
+}
+
+static double draw_low_rank_gap(Chain *chain, const Ellipsoids *all, size_t row, int column) {
+  int label = chain->labels[row];
+  const double *loadings = ellipsoid_loadings(all, label) + column;
+  double deviation = sqrt(ellipsoid_covariance(all, label)[column]) * stream_normal(&chain->stream);
+  for (size_t h = 0; h < (size_t)all->rank; h++)
+    deviation += loadings[h * all->columns] * chain->blocked->score_deviations[row * all->rank + h];
+  return deviation;
 }
 
 static void expect_row(Chain *chain, const TermPoint *point, const Batch *batch, const Gaps *gaps,
@@ -18,17 +51,16 @@ static void expect_row(Chain *chain, const TermPoint *point, const Batch *batch,
   size_t row = batch->index[position], n = chain->data->rows, m = gaps->missing;
   int label = chain->labels[row];
   Ellipsoids all = ellipsoids_in(&point->term, point->parameters, NULL);
-  double *deviations = work;
-  if (all.is_dense) {
-    double *covariance = work + m;
-    memcpy(covariance, residuals->conditionals + label * batch->slots + gaps->slot,
-           m * m * sizeof *work);
+  size_t order = gaps_order(&point->term, gaps->missing);
+  double *deviations = work, *covariance = work + m;
+  memcpy(covariance, residuals->conditionals + label * batch->slots + gaps->slot,
+         order * order * sizeof *work);
+  if (all.rank) expect_scores(chain, point, batch, position, covariance);
+  if (all.is_dense)
     parameters_draw_normal(gaps->missing, covariance, &chain->stream, deviations);
-  } else {
+  else
     for (size_t a = 0; a < m; a++)
-      deviations[a] =
-          sqrt(ellipsoid_covariance(&all, label)[gaps->columns[a]]) * stream_normal(&chain->stream);
-  }
+      deviations[a] = draw_low_rank_gap(chain, &all, row, gaps->columns[a]);
   Tile means = completed_tile(batch, residuals, label);
   for (size_t a = 0; a < m; a++) {
     size_t cell = gaps->columns[a] * n + row;
@@ -37,7 +69,9 @@ static void expect_row(Chain *chain, const TermPoint *point, const Batch *batch,
   }
 }
 
-void latent_expect_gaps(Chain *chain, const TermPoint *point, const Batch *batch, double *work) {
+void latent_expect(Chain *chain, const TermPoint *point, const Batch *batch, double *work) {
+  if (point->term.rank && batch->gaps_count == 0)
+    for (int i = 0; i < batch->count; i++) expect_scores(chain, point, batch, i, NULL);
   for (const Gaps *gaps = batch->gaps; gaps < batch->gaps + batch->gaps_count; gaps++)
     for (int i = gaps->first; i < gaps->first + gaps->count; i++)
       expect_row(chain, point, batch, gaps, i, work);
@@ -104,7 +138,16 @@ static void draw_gaps(Blocked *blocked) {
   }
 }
 
+static void draw_scores(Blocked *blocked, size_t rank) {
+  for (size_t i = 0; i < blocked->completed.rows; i++) {
+    double stretch = 1 / sqrt(blocked->scales[i]);
+    for (size_t h = i * rank; h < (i + 1) * rank; h++)
+      blocked->scores[h] += stretch * blocked->score_deviations[h];
+  }
+}
+
 void latent_draw_rows(Chain *chain) {
   draw_scales(chain);
+  if (chain->blocked->scores) draw_scores(chain->blocked, chain->clusters.prior.rank);
   if (chain->blocked->deviations) draw_gaps(chain->blocked);
 }

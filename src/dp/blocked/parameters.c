@@ -1,6 +1,7 @@
 #include "dp/blocked/parameters.h"
 
 #include "dp/model/categories.h"
+#include "dp/model/regression.h"
 #include "mixture/covariance/ellipsoids.h"
 #include "mixture/density/table.h"
 #include "numeric/linalg.h"
@@ -85,6 +86,30 @@ static double draw_ellipsoid(const Prior *prior, const Cluster *cluster, Stream 
   return (cluster->size * constant - total_distance(prior, cluster, mean, precision)) / 2;
 }
 
+// Draws the loadings, which follow the noise, and takes the scores' part out of the mean. Returns
+// what that adds to the log-likelihood of the rows.
+static double draw_loadings(const Prior *prior, const Cluster *cluster, Stream *stream,
+                            double *mean, double *noise) {
+  size_t p = prior->columns, q = prior->rank;
+  Regression own = regression_of(prior, cluster);
+  double *loadings = noise + p, mass = cluster_mass(cluster), gain = 0;
+  regression_loadings(prior, cluster, noise, stream, loadings);
+  for (size_t j = 0; j < p; j++) {
+    double shift = 0, saved = 0, gap = cluster->mean[j] - mean[j];
+    for (size_t h = 0; h < q; h++) {
+      double loading = loadings[h * p + j], fitted = 0;
+      if (loading == 0) continue;
+      for (size_t l = 0; l < q; l++) fitted += own.scatter[h * q + l] * loadings[l * p + j];
+      shift += loading * own.mean[h];
+      saved += loading * (2 * own.products[h * p + j] - fitted);
+    }
+    double taken = shift * mass / (prior->kappa + mass), rest = gap + taken - shift;
+    mean[j] -= taken;
+    gain += (saved + mass * (gap * gap - rest * rest)) / (2 * noise[j]);
+  }
+  return gain;
+}
+
 static double draw_categories(const Prior *prior, const Cluster *cluster, Stream *stream,
                               Mixture *mixture, int component) {
   if (prior->categories.columns == 0) return 0;
@@ -105,6 +130,7 @@ double parameters_draw(const Chain *chain, Stream *stream, Mixture *mixture) {
       loglik += draw_ellipsoid(prior, cluster, stream, mean, covariance);
     else
       write_location(prior, cluster, 1 / cluster_divisor(prior, cluster), mean, covariance);
+    if (prior->rank) loglik += draw_loadings(prior, cluster, stream, mean, covariance);
     loglik += draw_categories(prior, cluster, stream, mixture, c);
   }
   return loglik;

@@ -1,5 +1,6 @@
 #include "dp/blocked/summary.h"
 
+#include "dp/blocked/factors.h"
 #include "dp/blocked/parameters.h"
 #include "mixture/density/elliptical/tails.h"
 #include "mixture/predict/assign.h"
@@ -11,6 +12,7 @@ enum {
   MOST_ROOM = 1 << 20,  // 8 MB a chain
   SETTLING_PASSES = 20, // at fixed labels, for the tails and the gaps to find their level
   AVERAGED_PASSES = 40,
+  FACTOR_ROUNDS = 4, // of settling, which take about as many passes
 };
 
 size_t shelf_room(Model model, size_t draws) {
@@ -87,6 +89,17 @@ static Status average_means(Run *run, Chain *chain, Mixture *means, Mixture *ave
   return STATUS_OK;
 }
 
+// Loadings turn from pass to pass, and cannot be averaged.
+static Status take_factors(Run *run, Chain *chain, Mixture *mixture) {
+  Status status = STATUS_OK;
+  for (int round = 0; round < FACTOR_ROUNDS && !status; round++)
+    status = factors_settle(run, chain, PASS_HOLDING);
+  if (status) return status;
+  parameters_draw(chain, NULL, mixture);
+  limit_df(mixture);
+  return STATUS_OK;
+}
+
 // Sorts the estimate, and fits its mixture to these rows.
 static Status fit_to_labels(Run *run, const Rows *rows, Model model, Stream stream,
                             Estimate *estimate) {
@@ -103,7 +116,9 @@ static Status fit_to_labels(Run *run, const Rows *rows, Model model, Stream stre
   if (arena.failed || clusters->arena->failed) return run_out_of_memory(run);
   memcpy(chain.labels, estimate->labels, rows->data.rows * sizeof *chain.labels);
   status = chain_rebuild(run, &chain, clusters->count);
-  if (!status) status = average_means(run, &chain, &means, &estimate->mixture);
+  if (!status)
+    status = clusters->prior.rank ? take_factors(run, &chain, &estimate->mixture)
+                                  : average_means(run, &chain, &means, &estimate->mixture);
   for (int c = 0; c < clusters->count; c++)
     mixture_weights(&estimate->mixture)[c] = estimate->sizes[c] / (double)rows->data.rows;
   return status;

@@ -2,6 +2,7 @@
 #include "dp/gibbs/chain.h"
 
 #include "dp/blocked/blocked.h"
+#include "dp/blocked/factors.h"
 #include "dp/means/means.h"
 #include <math.h>
 #include <string.h>
@@ -11,6 +12,8 @@ enum {
   MOST_PILOTS = 8,
   PILOT_SWEEPS = 40,      // enough to merge most of the surplus clusters
   MOST_PILOT_GROUPS = 40, // a sweep's cost grows with them
+  FACTOR_GROUPS = 16,
+  FACTOR_GROUP_ROWS = 10, // the most that factors start from, and their least size
   SETTLING_STEPS = 20,    // of alpha and the scale, which would otherwise undo the partition
 };
 
@@ -37,6 +40,7 @@ static Status restart(Run *run, Chain *chain, int groups) {
 // The mean log density over the second half of the sweeps.
 static Status run_pilot(Run *run, Chain *chain, int groups, int sweeps, double *density) {
   Status status = restart(run, chain, groups);
+  if (!status && chain->clusters.prior.rank) status = factors_search(run, chain);
   *density = 0;
   for (int left = sweeps; left > 0 && !status; left--) {
     status = chain_sweep(run, chain);
@@ -44,6 +48,13 @@ static Status run_pilot(Run *run, Chain *chain, int groups, int sweeps, double *
       *density += chain_log_density(chain) + clusters_log_scale_volume(&chain->clusters);
   }
   return status;
+}
+
+// For a pilot from 0, the first, to 1. A search with factors can only lower the count.
+static int pilot_groups(const Chain *chain, double place) {
+  double rows = (double)chain->data->rows;
+  if (chain->clusters.prior.rank) return (int)fmin(FACTOR_GROUPS, ceil(rows / FACTOR_GROUP_ROWS));
+  return (int)ceil(pow(fmin(GROUPS_PER_ROOT * sqrt(rows), MOST_PILOT_GROUPS), place));
 }
 
 // Splits alone miss clusters that differ in few of many directions, and merges alone miss those
@@ -54,12 +65,11 @@ static Status run_pilots(Run *run, Chain *chain, int pilots, int sweeps) {
   Clusters best = clusters_new(&arena, &chain->clusters.prior);
   int32_t *labels = arena_alloc(&arena, rows, sizeof *labels);
   if (arena.failed) return run_out_of_memory(run);
-  double many = fmin(GROUPS_PER_ROOT * sqrt((double)rows), MOST_PILOT_GROUPS);
   double highest = -INFINITY;
   for (int pilot = 0; pilot < pilots; pilot++) {
     double density = 0;
-    int groups = (int)ceil(pow(many, pilot / (pilots - 1.0)));
-    Status status = run_pilot(run, chain, groups, sweeps, &density);
+    Status status =
+        run_pilot(run, chain, pilot_groups(chain, pilot / (pilots - 1.0)), sweeps, &density);
     if (status) return status;
     if (pilot > 0 && !(density > highest)) continue;
     highest = density;
@@ -74,6 +84,7 @@ static Status run_pilots(Run *run, Chain *chain, int pilots, int sweeps) {
 Status chain_burn_in(Run *run, Chain *chain, int sweeps) {
   int budget = sweeps - (sweeps + 3) / 4; // the best pilot has the last quarter to itself
   int pilots = (int)fmin(MOST_PILOTS, fmax(FEWEST_PILOTS, (double)budget / PILOT_SWEEPS));
+  if (chain->clusters.prior.rank) pilots = FEWEST_PILOTS; // as each has a search to make
   int each = budget / pilots < PILOT_SWEEPS ? budget / pilots : PILOT_SWEEPS;
   Status status = each > 0 ? run_pilots(run, chain, pilots, each) : STATUS_OK;
   for (int done = pilots * each; done < sweeps && !status; done++) status = chain_sweep(run, chain);

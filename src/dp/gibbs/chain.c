@@ -3,6 +3,7 @@
 #include "dp/access.h"
 #include "dp/blocked/blocked.h"
 #include "dp/model/categories.h"
+#include "dp/model/regression.h"
 #include <math.h>
 #include <string.h>
 
@@ -171,6 +172,12 @@ static Status gibbs_pass(Run *run, Chain *chain) {
   return STATUS_OK;
 }
 
+static void draw_strengths(Chain *chain) {
+  Clusters *clusters = &chain->clusters;
+  for (int c = 0; c < clusters->count; c++)
+    regression_draw_strengths(&clusters->prior, &clusters->each[c], &chain->stream);
+}
+
 // docs/dirichlet-methods.md: Collapsed Gibbs sampling.
 Status chain_sweep(Run *run, Chain *chain) {
   SweepMeter *meter = chain->meter;
@@ -182,8 +189,10 @@ Status chain_sweep(Run *run, Chain *chain) {
   if (!status && chain->moves.has_gibbs_pass) status = gibbs_pass(run, chain);
   for (int i = 0; i < chain->moves.proposals && !status; i++)
     status = chain_split_or_merge(run, chain);
+  if (!status && chain->clusters.prior.rank) draw_strengths(chain);
   if (!status) clusters_learn(&chain->clusters, (double)chain->data->rows, &chain->stream);
-  bool opens = chain->clusters.prior.has_tails && chain->sweeps % 2 == 0;
+  bool opens =
+      chain->clusters.prior.has_tails && !chain->clusters.prior.rank && chain->sweeps % 2 == 0;
   if (!status && chain->blocked)
     status = blocked_pass(run, chain, opens ? PASS_OPENING : PASS_MOVING);
   return status;

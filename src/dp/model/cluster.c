@@ -1,6 +1,7 @@
 #include "dp/model/cluster.h"
 
 #include "dp/model/categories.h"
+#include "dp/model/regression.h"
 #include <math.h>
 #include <string.h>
 
@@ -8,7 +9,7 @@
 static const double SAFE_LOG_CHANGE = 14;
 
 static size_t cluster_numbers(const Prior *prior) {
-  return 2 * (prior->stride + prior->size) + prior->categories.level_count;
+  return 2 * (prior->stride + prior->size) + prior->categories.level_count + regression_size(prior);
 }
 
 Cluster cluster_new(Arena *arena, const Prior *prior) {
@@ -18,6 +19,7 @@ Cluster cluster_new(Arena *arena, const Prior *prior) {
   cluster.student.location = cluster.scatter + prior->size;
   cluster.student.precision = cluster.student.location + prior->stride;
   cluster.counts = cluster.student.precision + prior->size;
+  cluster.regression = cluster.counts + prior->categories.level_count;
   return cluster;
 }
 
@@ -26,6 +28,7 @@ void cluster_copy(const Prior *prior, Cluster *to, const Cluster *from) {
   to->size = from->size;
   to->excess = from->excess;
   to->tail = from->tail;
+  memcpy(to->strengths, from->strengths, sizeof to->strengths);
   to->student.join = from->student.join;
   to->student.leave = from->student.leave;
   to->log_det = from->log_det;
@@ -34,7 +37,8 @@ void cluster_copy(const Prior *prior, Cluster *to, const Cluster *from) {
 void cluster_clear(const Prior *prior, Cluster *cluster) {
   cluster->size = 0;
   cluster->excess = 0;
-  memset(cluster->counts, 0, prior->categories.level_count * sizeof(double));
+  memset(cluster->counts, 0,
+         (prior->categories.level_count + regression_size(prior)) * sizeof(double));
   memset(cluster->mean, 0, (prior->stride + prior->size) * sizeof(double));
 }
 
@@ -90,6 +94,7 @@ void cluster_scale(const Prior *prior, const Cluster *cluster, double *scale) {
   double weight = prior->kappa * cluster_mass(cluster) / (prior->kappa + cluster_mass(cluster));
   prior->kernel->add_outer(prior->columns, weight, residual(prior, cluster->mean, prior->mean),
                            scale);
+  if (prior->rank) regression_reduce(prior, cluster, scale);
 }
 
 // A row's weight is the ratio of the cluster's scores with it and without it. For one of the
@@ -116,6 +121,7 @@ static void set_student(const Prior *prior, Cluster *cluster) {
 }
 
 void cluster_refresh(const Prior *prior, Cluster *cluster) {
+  if (prior->rank) regression_refresh(prior, cluster);
   cluster_scale(prior, cluster, cluster->student.precision);
   cluster->log_det = prior_invert(prior, cluster->student.precision);
   set_student(prior, cluster);
@@ -149,6 +155,7 @@ void cluster_move_row(const Prior *prior, Cluster *cluster, const double *row, d
 double cluster_score(const Prior *prior, const Cluster *cluster) {
   double score = prior_size_term(prior, cluster->size) + prior->df * prior->log_det / 2 -
                  (prior->df + cluster->size) * cluster->log_det / 2;
+  if (prior->rank) score += regression_score(prior, cluster);
   if (prior->has_tails)
     score += log(TAIL_CHANCES[cluster->tail]) -
              prior->columns *

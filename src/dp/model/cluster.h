@@ -7,9 +7,11 @@
 typedef struct {
   double size; // a whole number, except in the variational method
   double *mean, *scatter;
-  double excess;  // what the rows' weights in those two add up to beyond the size
-  double *counts; // of each level of the categories
-  int tail;       // an index of TAIL_DF
+  double excess;      // what the rows' weights in those two add up to beyond the size
+  double *counts;     // of each level of the categories
+  int tail;           // an index of TAIL_DF
+  double *regression; // its moments and what follows, if the prior has factors
+  uint8_t strengths[MOST_FACTORS];
   // These follow from the moments and the prior.
   Student student; // its weights include size - discount
   double log_det;  // of the posterior's scale

@@ -2,6 +2,7 @@
 
 #include "dp/access.h"
 #include "dp/model/categories.h"
+#include "dp/model/regression.h"
 #include <math.h>
 #include <string.h>
 
@@ -68,6 +69,8 @@ void clusters_add_row(const Clusters *clusters, const Dataset *data, size_t row,
   Marks marks = clusters->marks;
   double *cells = prior_work_vector(prior, WORK_ROW), size = cluster->size;
   rows_read(data, row, cells);
+  if (marks.scores)
+    regression_add_row(prior, cluster, cells, marks.scores + row * prior->rank, marks.scales[row]);
   cluster_add_row(prior, cluster, cells, marks.scales ? marks.scales[row] : 1);
   if (!marks.scales) return;
   cluster_recount(cluster, size + 1);

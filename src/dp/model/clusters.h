@@ -8,6 +8,7 @@
 typedef struct {
   const double *scales;       // a row's covariance is its cluster's divided by this
   const double *const *codes; // the columns of categories
+  const double *scores;       // on the factors, row after row
 } Marks;
 
 // A partition's clusters, followed by an empty one that stands for the next to open.

@@ -17,8 +17,8 @@ static const double VAGUE_KAPPA = 0.001, LARGEST_KAPPA = 0.1, FEW_COLUMNS = 16;
 static const double SMALL_KAPPA = 0.05, SMALL_KAPPA_ROWS = 65;
 static const double SMALL_WITHIN = 1, SMALL_WITHIN_ROWS = 21;
 
-// The default prior of a variance tightens with the columns. Tails would then serve to rescale a
-// wide cluster, so a diagonal that has them takes the prior of at most so many columns.
+// The default prior of a variance tightens with the columns. Tails or factors would then serve to
+// rescale a wide cluster, so a diagonal that has them takes the prior of at most so many columns.
 enum { LOOSE_COLUMNS = 4 };
 
 // The floor of a learned scale: a fraction of the squared interquartile range, and for each row
@@ -142,7 +142,8 @@ Status prior_new(Run *run, Arena *arena, const Dataset *data, const PriorChoice 
                  const Sketch *sketches, Prior *prior) {
   int p = data->columns, order = choice->is_dense ? p : 1;
   size_t stride = tile_padded(p);
-  int width = choice->has_tails && !choice->is_dense && p > LOOSE_COLUMNS ? LOOSE_COLUMNS : p;
+  bool is_loose = !choice->is_dense && (choice->has_tails || choice->rank > 0);
+  int width = is_loose && p > LOOSE_COLUMNS ? LOOSE_COLUMNS : p;
   double df = choice->df > 0 ? choice->df : 3 * width + 1;
   *prior = (Prior){
       .process = choice->process,
@@ -150,6 +151,7 @@ Status prior_new(Run *run, Arena *arena, const Dataset *data, const PriorChoice 
       .learns_scale = !choice->scale,
       .is_dense = choice->is_dense,
       .has_tails = choice->has_tails,
+      .rank = choice->rank,
       .is_in_user_units = choice->mean || choice->scale,
       .columns = p,
       .order = order,

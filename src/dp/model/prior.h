@@ -12,6 +12,7 @@
 typedef struct {
   Process process;
   bool learns_alpha, is_dense, has_tails;
+  int rank;
   double kappa, df;
   const double *mean, *scale; // in the data's own units; the scale is a whole matrix
 } PriorChoice;
@@ -23,6 +24,8 @@ typedef struct {
   const double *rows;    // the Dirichlet's parameter at each level, column after column
 } CategoryPrior;
 
+enum { MOST_FACTORS = 10 };
+
 // A cluster's degrees of freedom are one of these. The first stands for a Gaussian, whose rows all
 // have the scale 1.
 enum { GAUSSIAN_TAIL, TAILS = 5 };
@@ -32,6 +35,7 @@ static const double TAIL_CHANCES[TAILS] = {0.8, 0.05, 0.05, 0.05, 0.05};
 typedef struct {
   Process process;
   bool has_tails;
+  int rank; // the most factors of a cluster, whose diagonal is then its noise
   CategoryPrior categories;
   bool learns_alpha, learns_scale, is_dense;
   bool is_in_user_units; // its mean or scale was given, and so may not suit the data
