@@ -31,6 +31,7 @@ local authenticity = {}
 ---@alias authenticity.Data {x: dpwb.Frame, truth: dpwb.Sequence, classes: integer}
 
 local FAMILIES = { "mmtfa", "pgmm", "mclust" }
+local DP_SWEEPS = 800 -- enough for a full burn-in
 
 ---A bundled data set as z-scores, with its true classes and their number.
 ---@param name string
@@ -234,6 +235,7 @@ function authenticity.run(study)
   )
   print_methods(rows, selection)
   print_groups(rows, data)
+  print_dirichlet(data)
 
   local fit, shown = rows[1].told.fit, table.move(selection.variables, 1, 4, 1, {})
   figure(study.data .. "-pairs", function()

@@ -128,16 +128,16 @@ t.test("small samples keep clear groups apart, and noise together", function()
   assert(found >= 7 and split <= 2, found .. " found, " .. split .. " split")
 end)
 
--- Groups with one mean, of which group g has g + 1 factors. Every seventh row lacks a cell.
+-- Groups of which group g has g + 1 factors. Every seventh row lacks a cell.
 local function factor_groups(count, columns)
   local loadings = {}
-  for h = 1, 6 do
-    loadings[h] = normal { count = columns }
+  for h = 1, 9 do
+    loadings[h] = normal { count = columns } -- the last three are the means
   end
   return draw(count, 3, function(g, i)
     local row, scores = {}, normal { count = g + 1 }
     for j = 1, columns do
-      row[j] = normal()
+      row[j] = normal() + loadings[7 + g][j]
       for h = 1, g + 1 do
         row[j] = row[j] + 2 * scores[h] * loadings[g * (g + 1) // 2 + h][j]
       end
@@ -148,13 +148,13 @@ local function factor_groups(count, columns)
 end
 
 t.test("wide groups get factors by default, each as many as it has", function()
-  local x, truth = factor_groups(150, 80)
+  local x, truth = factor_groups(195, 100)
   local posterior = mixture(x, { sweeps = 60 })
   t.equal({ posterior.covariance, posterior.groups }, { "factor", 3 })
   t.near(ari(posterior.labels, truth), 1, 0.2)
   local found = {}
   for i, g in ipairs(truth) do
-    found[g + 1] = (found[g + 1] or 0) + posterior.factors[posterior.labels[i]] / 50
+    found[g + 1] = (found[g + 1] or 0) + posterior.factors[posterior.labels[i]] / 65
   end
   t.near(found, { 1, 2, 3 }, 0.3)
   t.near(mean_of(posterior.components[1].noise), 1, 0.15)

@@ -45,6 +45,7 @@ t.test("wine: every model has its picks, and the best beat those of R's mmtfa", 
   t.contains(output, "\npgmm ", "\nmclust ", "\nselection ", "It chose ", "Proline")
   local groups, ari = table.unpack(rows(output, "dpwb.cluster")[1])
   assert(groups == 3 and ari >= 0.9, output)
+  t.near(rows(output, "full")[1], { 3, 1 }, 0.1)
   t.contains(t.read(folder .. "/wine-bic-mmtfa.svg"), "UUC")
   t.contains(t.read(folder .. "/wine-pairs.svg"), "Grignolino")
 end)

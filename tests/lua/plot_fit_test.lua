@@ -49,6 +49,23 @@ t.test("a histogram has an area of 1, under the marginal density with its noise"
   end
 end)
 
+t.test(
+  "a posterior's band lies about the true density, and is as wide as its rows leave it",
+  function()
+    local x = dpwb.data.frame(dpwb.random.normal { count = 800 })
+    local posterior = dpwb.dp.mixture(x, { sweeps = 200, alpha = 0.01 })
+    local _, lower, upper = table.unpack(layers(plot.histogram(x, { fit = posterior }), "line"))
+    local middle = 1
+    while lower.x[middle] < 0 do
+      middle = middle + 1
+    end
+    local peak = normal(0, 0, 1)
+    t.near((lower.y[middle] + upper.y[middle]) / 2, peak, 0.03)
+    -- The peak is inverse to the deviation, whose relative error is 1 / sqrt(2 n).
+    t.near(upper.y[middle] - lower.y[middle], 2 * 1.96 * peak / math.sqrt(1600), 0.01)
+  end
+)
+
 t.test("with power 0 the density is log-normal, and that of counts is Poisson", function()
   local one = { weight = 1, mean = { 1 }, covariance = 1 }
   local fit = dpwb.mixture.new { components = { one }, transform = { { power = 0 } } }

@@ -63,7 +63,7 @@ end
 ---@param draw dpwb.dp.Draw
 ---@return dpwb.Component[]
 local function components_of(model, blocks, draw)
-  local plain = changed(blocks, {})
+  local plain = lists.copy_fields(blocks)
   plain.transform = nil
   return parameters.unpack(
     parameters.mixture(models.native(model, plain, draw.groups, draw.factors), draw.values)

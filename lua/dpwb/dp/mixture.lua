@@ -9,6 +9,7 @@ local dependent = require "dpwb.data.dependent"
 local dp_options = require "dpwb.dp.options"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
+local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
 local native = require "dpwb.native.dp_mixture"
 local native_shards = require "dpwb.native.shards"
@@ -283,8 +284,10 @@ end
 local function run_pilot(data, rows, request)
   local sweeps =
     math.min(request.rank and FACTOR_PILOT_SWEEPS or PILOT_SWEEPS, request.sweeps // 3 + 1)
-  local pilot = { sweeps = sweeps, burn_in = sweeps * 3 // 4, chains = 1, proposals = PROPOSALS }
-  return sample_blocked(data, rows, setmetatable(pilot, { __index = request }))
+  local pilot = lists.copy_fields(request)
+  pilot.sweeps, pilot.burn_in = sweeps, sweeps * 3 // 4
+  pilot.chains, pilot.proposals = 1, PROPOSALS
+  return sample_blocked(data, rows, pilot)
 end
 
 ---In wide data a factor can stand for clusters that differ only in their means, at a lower price.

@@ -2,6 +2,7 @@
 local Axis = require "dpwb.plot.axis"
 local Frame = require "dpwb.data.frame"
 local Plot = require "dpwb.plot.object"
+local band = require "dpwb.plot.band"
 local coding = require "dpwb.mixture.coding"
 local column = require "dpwb.native.column"
 local columns = require "dpwb.data.columns"
@@ -201,14 +202,22 @@ local function of_numbers(frame, name, other, options)
   if options.fit then
     local x = margins.points(options.fit, name, axis, HALF_OF_POINTS)
     add_densities(figure, margins.at(options.fit, { [name] = x }), x, "line")
+    if options.draws and options.draws[1] then band.add(figure, options.draws, name, x) end
   end
   if other and heaps[1] then note_heaps(figure, other, found.on_heaps, options.fit) end
   return figure
 end
 
+local FIT = results.kind(
+  "a fit, or a result of cluster or dp.mixture",
+  "dpwb.Fit",
+  "dpwb.Clusters",
+  "dpwb.Posterior"
+)
+
 local OPTIONS = Plot.options {
   { "x", values.COLUMN, "The column: by default the fit's first, or the first of numbers." },
-  { "fit", margins.FIT, "Its density is drawn, and each group's part of that." },
+  { "fit", FIT, "Its density is drawn, and each group's part of that. Draws add a credible band." },
   { "bins", schema.integer { least = 1, most = 1000 }, "About how many bars there are." },
   { "row_weights", schema.sequence, "How many times each row counts." },
   Plot.X_RANGE,
@@ -239,6 +248,10 @@ end
 ---@return dpwb.Plot
 local function histogram(frame, options)
   local checked = OPTIONS:check(options)
+  if schema.type_name(checked.fit) == "dpwb.Posterior" then
+    checked.draws = checked.fit._mixtures and checked.fit:draws()
+    checked.fit = checked.fit:fit()
+  end
   frame = values.frame(frame)
   checked.row_weights = checked.row_weights
     and training.checked_weights(checked.row_weights, #frame)

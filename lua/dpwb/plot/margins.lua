@@ -41,6 +41,13 @@ local function predict(fit, given)
   return Fit.predict_rows(state, Fit.rows_for(state, Frame.new(lists.copy(fit.columns), columns)))
 end
 
+---@param fit dpwb.Fit
+---@param given table<string, dpwb.Sequence> the points, by column
+---@return dpwb.Sequence
+function margins.log_densities(fit, given)
+  return predict(fit, given).log_density
+end
+
 ---@param result dpwb.Fit|dpwb.Clusters
 ---@param given table<string, dpwb.Sequence> the points, by column
 ---@return dpwb.plot.Margin[]

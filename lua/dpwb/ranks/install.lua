@@ -132,7 +132,7 @@ end
 local ANALYSES = {
   search = { "run" },
   dp_means = { "fit" },
-  dp_mixture = { "sample", "approximate" },
+  dp_mixture = { "sample", "sample_blocked", "approximate" },
 }
 
 ---@param module table
