@@ -340,7 +340,7 @@
 
 ---@class dpwb.PlotHistogramOptions
 ---@field x? string|integer # The column: by default the fit's first, or the first of numbers.
----@field fit? dpwb.Fit|dpwb.Clusters # Its density is drawn, and each group's part of that.
+---@field fit? dpwb.Fit|dpwb.Clusters|dpwb.Posterior # Its density is drawn, and each group's part of that. Draws add a credible band.
 ---@field bins? integer # About how many bars there are.
 ---@field row_weights? dpwb.Sequence # How many times each row counts.
 ---@field x_range? number[] # The ends of the horizontal axis.
