@@ -141,6 +141,18 @@ local function describe_tails(self)
   return dfs[1] and "degrees of freedom: " .. text.list(dfs)
 end
 
+---A cluster whose cells in a column are all missing, or on a heap, has only a guess for a mean.
+---@param component dpwb.Component
+---@param names string[]
+---@return number[]
+local function measured_means(component, names)
+  local means = lists.copy(component.mean)
+  for j in ipairs(means) do
+    if lists.position(component.unmeasured or {}, names[j]) then means[j] = 0 / 0 end
+  end
+  return means
+end
+
 function Posterior:__tostring()
   local names = self._fit and self._fit.columns or self._units.names
   local lines = {
@@ -167,7 +179,7 @@ function Posterior:__tostring()
   end
   if not self.converged then table.insert(lines, "Warning: " .. self:_warning()) end
   lines[#lines + 1] = units.cluster_table({ names = names }, self.sizes, function(g)
-    return self.components[g].mean
+    return measured_means(self.components[g], names)
   end)
   return table.concat(lines, "\n")
 end

@@ -84,9 +84,10 @@ static Status run_pilots(Run *run, Chain *chain, int pilots, int sweeps) {
 Status chain_burn_in(Run *run, Chain *chain, int sweeps) {
   int budget = sweeps - (sweeps + 3) / 4; // the best pilot has the last quarter to itself
   int pilots = (int)fmin(MOST_PILOTS, fmax(FEWEST_PILOTS, (double)budget / PILOT_SWEEPS));
-  if (chain->clusters.prior.rank) pilots = FEWEST_PILOTS; // as each has a search to make
+  bool needs_search = chain->clusters.prior.rank > 0; // which every pilot then makes
+  if (needs_search) pilots = FEWEST_PILOTS;
   int each = budget / pilots < PILOT_SWEEPS ? budget / pilots : PILOT_SWEEPS;
-  Status status = each > 0 ? run_pilots(run, chain, pilots, each) : STATUS_OK;
+  Status status = each > 0 || needs_search ? run_pilots(run, chain, pilots, each) : STATUS_OK;
   for (int done = pilots * each; done < sweeps && !status; done++) status = chain_sweep(run, chain);
   return status;
 }
