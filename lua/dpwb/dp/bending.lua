@@ -5,9 +5,8 @@ local sequence = require "dpwb.native.sequence"
 
 local bending = {}
 
----Rows whose plain numbers are transformed, in their own units.
----@class dpwb.dp.Bent: dpwb.Data
----@field curves? dpwb.Curve[] of the z-scores
+---Rows whose plain numbers are transformed, in their own units. The curves are of the z-scores.
+---@alias dpwb.dp.Bent dpwb.Data|{curves: dpwb.Curve[]?}
 
 local POWERS = { 0.5, 0 }
 
