@@ -7,10 +7,7 @@ local models = require "dpwb.mixture.models"
 local modes = require "dpwb.mixture.modes"
 local native = require "dpwb.native.cluster"
 local parameters = require "dpwb.mixture.parameters"
-local powers = require "dpwb.mixture.powers"
-local prediction = require "dpwb.native.prediction"
 local search = require "dpwb.mixture.search"
-local sequence = require "dpwb.native.sequence"
 local shared = require "dpwb.mixture.options"
 local wild = require "dpwb.cluster.wild"
 
@@ -26,7 +23,7 @@ local MOST_LUMPS = 3
 ---@field limits dpwb.Limits
 ---@field rare integer how many of the groups were found here
 
----@param study dpwb.Study
+---@param study dpwb.ClusterStudy
 ---@param fit dpwb.Fit
 ---@param limits dpwb.Limits
 ---@return table
@@ -41,7 +38,7 @@ local function options_within(study, fit, limits)
 end
 
 ---The same optimum on all rows within the limits; nil if it is no proper fit there.
----@param study dpwb.Study
+---@param study dpwb.ClusterStudy
 ---@param fit dpwb.Fit
 ---@param limits dpwb.Limits
 ---@return dpwb.Fit?
@@ -77,7 +74,7 @@ local function with_one_more(mixture)
   return parameters.pack(more, components)
 end
 
----@param study dpwb.Study
+---@param study dpwb.ClusterStudy
 ---@param fit dpwb.Fit
 ---@param labels dpwb.Sequence
 ---@return dpwb.Fit? if it has the better BIC
@@ -92,35 +89,23 @@ local function fit_one_more(study, fit, labels)
   return best and best.bic > fit.bic and Fit.new(best, estimates[best], data) or nil
 end
 
----The group in which the last component of `more` lies.
----@param draft dpwb.Draft
----@param more dpwb.Fit
----@return integer
-local function host_of(draft, more)
-  local state, columns = draft.fit._state, {}
-  local mean = powers.untransformed_components(more._state.mixture)[more.groups].mean
-  for j = 1, #state.columns + #state.others do
-    columns[j] = sequence.numbers { mean[j] or 0 / 0 }
-  end
-  return draft.group_of[prediction.assign({ columns = columns }, state.mixture, { nearest = true }).nearest[1]]
-end
-
 ---The draft with a component for a clump that it does not explain; nil if there is none.
----@param study dpwb.Study
+---@param study dpwb.ClusterStudy
 ---@param draft dpwb.Draft
 ---@return dpwb.Draft?
 local function grow(study, draft)
   local state = draft.fit._state
-  local with_wild = { columns = assert(state.data).columns, weights = study.data.weights }
-  with_wild.center, with_wild.scale = state.center, state.scale
+  local with_wild = lists.copy_fields(assert(state.data))
+  with_wild.weights = study.data.weights
   local labels, members = native.clump(with_wild, state.mixture, study.options)
   if not labels then return nil end
   local limits = wild.widen(draft.limits, study.data, members)
   local fit = all_rows.carry(study, draft.fit, limits)
   local more = fit and fit_one_more(study, fit, labels)
-  if not more then return nil end
+  if not (fit and more) then return nil end
   local is_peak = modes.is_rare_peak(more._state, more.groups)
-  local group = is_peak and more.groups or host_of({ fit = fit, group_of = draft.group_of }, more)
+  local group = is_peak and more.groups
+    or draft.group_of[modes.host(fit._state, more._state, more.groups)]
   local group_of = lists.extend(lists.copy(draft.group_of), { group })
   return {
     fit = more,
@@ -131,15 +116,17 @@ local function grow(study, draft)
 end
 
 ---docs/methods.md: Rare groups.
----@param study dpwb.Study
+---@param study dpwb.ClusterStudy
 ---@param draft dpwb.Draft whose fit is of all the rows
 ---@param most number of rare groups
 ---@return dpwb.Draft
 function all_rows.add_rare(study, draft, most)
-  local best, latest = draft, draft --[[@as dpwb.Draft?]]
-  while latest and best.rare < most and latest.fit.groups - best.fit.groups < MOST_LUMPS do
-    latest = grow(study, latest)
-    if latest and latest.rare > best.rare then best = latest end
+  local best, latest = draft, draft
+  while best.rare < most and latest.fit.groups - best.fit.groups < MOST_LUMPS do
+    local grown = grow(study, latest)
+    if not grown then break end
+    latest = grown
+    if grown.rare > best.rare then best = grown end
   end
   return best
 end

@@ -21,7 +21,7 @@ local answer = {}
 ---@field sampled_groups integer those that the sample showed; the others are rare
 
 ---If a few models with a background clearly beat every cell without, all the panels get one.
----@param study dpwb.Study
+---@param study dpwb.ClusterStudy
 ---@return dpwb.Poll
 function answer.poll(study)
   if study.poll then return study.poll end
@@ -40,7 +40,7 @@ local function has_background(poll)
   return poll.panels[1].data.blocks.background ~= nil
 end
 
----@param study dpwb.Study
+---@param study dpwb.ClusterStudy
 ---@param rows integer[] of the sample
 ---@return dpwb.Sample
 local function part_of_sample(study, rows)
@@ -54,7 +54,7 @@ local function part_of_sample(study, rows)
 end
 
 ---A background is no group, so the rows outside it must pass the test by themselves.
----@param study dpwb.Study
+---@param study dpwb.ClusterStudy
 ---@return boolean
 local function has_groups(study)
   study.test = one_group.test(study.data, study.sample, study.options.seed)
@@ -65,7 +65,7 @@ local function has_groups(study)
   return study.test.has_groups
 end
 
----@param study dpwb.Study
+---@param study dpwb.ClusterStudy
 ---@return dpwb.Cell
 ---@return dpwb.Panel
 local function single_group(study)
@@ -84,7 +84,7 @@ local function unbent(fit)
   return assert(search.best(panels.unbent(found)))
 end
 
----@param study dpwb.Study
+---@param study dpwb.ClusterStudy
 ---@param choice dpwb.Choice?
 ---@param most_rare number
 ---@return dpwb.Answer
@@ -113,7 +113,7 @@ local function build(study, choice, most_rare)
   return { model = own, panel = panel, choice = choice, sampled_groups = own.groups - draft.rare }
 end
 
----@param study dpwb.Study
+---@param study dpwb.ClusterStudy
 ---@param groups integer
 ---@param base dpwb.Choice?
 ---@return dpwb.Choice?
@@ -132,7 +132,7 @@ local function choice_of(study, groups, base)
 end
 
 ---The answer with just so many groups. Rare groups are the first to go, and stay in a finer one.
----@param study dpwb.Study
+---@param study dpwb.ClusterStudy
 ---@param groups integer
 ---@param free dpwb.Answer the one with any number
 ---@return dpwb.Answer
@@ -156,7 +156,7 @@ local function nearest(groups, allowed)
 end
 
 ---docs/methods.md: Finding the groups.
----@param study dpwb.Study
+---@param study dpwb.ClusterStudy
 ---@return dpwb.Answer
 function answer.find(study)
   local allowed = study.options.groups

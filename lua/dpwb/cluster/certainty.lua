@@ -1,5 +1,6 @@
 -- How sure an answer is of each row and each group, allowing for doubt about the model.
 local column = require "dpwb.native.column"
+local input = require "dpwb.data.input"
 local model = require "dpwb.cluster.model"
 local native = require "dpwb.native.cluster"
 local rows = require "dpwb.native.rows"
@@ -14,7 +15,7 @@ local certainty = {}
 local function mean_posteriors(posterior, groups)
   local means, columns = {}, column.of_matrix(posterior)
   for g = 1, groups do
-    means[g] = column.moments({ columns = { columns[g] }, rows = #posterior }, columns[g])[1].mean
+    means[g] = input.column_moments(columns[g], columns[g]).mean
   end
   return means
 end
@@ -30,7 +31,7 @@ local function voted_groups(found)
 end
 
 ---For the voted rows: each one's label, and the lesser of its posterior and its share of the vote.
----@param study dpwb.Study
+---@param study dpwb.ClusterStudy
 ---@param found dpwb.Answer
 ---@return dpwb.Sequence labels
 ---@return number[] support
@@ -49,7 +50,7 @@ local function support_in_sample(study, found)
   return labels, support
 end
 
----@param study dpwb.Study
+---@param study dpwb.ClusterStudy
 ---@param support number[] of the voted rows
 ---@return dpwb.Sequence
 local function spread_over_rows(study, support)
@@ -64,7 +65,7 @@ local function spread_over_rows(study, support)
 end
 
 ---docs/methods.md: The vote.
----@param study dpwb.Study
+---@param study dpwb.ClusterStudy
 ---@param found dpwb.Answer
 ---@param posterior dpwb.Sequence of all the rows
 ---@return number[] firmness

@@ -2,6 +2,7 @@
 local column = require "dpwb.native.column"
 local column_names = require "dpwb.data.column_names"
 local columns = require "dpwb.data.columns"
+local input = require "dpwb.data.input"
 local levels = require "dpwb.native.levels"
 local lists = require "dpwb.lists"
 local text = require "dpwb.text"
@@ -128,7 +129,7 @@ end
 ---@return boolean
 local function is_constant(values)
   if columns.is_text(values) then return levels.find(values, 1) ~= nil end
-  return column.moments({ columns = { values }, rows = #values })[1].variance == 0
+  return input.column_moments(values).variance == 0
 end
 
 ---@param wishes dpwb.ColumnWishes

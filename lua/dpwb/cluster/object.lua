@@ -22,7 +22,7 @@ local traits = require "dpwb.cluster.traits"
 ---@field cut? integer
 
 ---@class dpwb.Work
----@field study dpwb.Study
+---@field study dpwb.ClusterStudy
 ---@field first dpwb.Answer the one that dpwb.cluster gave
 ---@field answer dpwb.Answer
 
@@ -161,22 +161,25 @@ function Clusters.new(question)
 end
 
 ---The fields that are computed when they are first read, of a result that has its rows.
----@type table<string, fun(self: dpwb.Clusters): any>
 local LAZY = {}
 Clusters.__cached = LAZY
 
+---@param self dpwb.Clusters
 function LAZY._work(self)
-  return work_out(self._question)
+  return work_out(assert(self._question))
 end
 
+---@param self dpwb.Clusters
 function LAZY._members(self)
   return traits.members(self.labels, self._work.study.data.weights, self.sizes, self.groups)
 end
 
+---@param self dpwb.Clusters
 function LAZY.grid(self)
   return Grid.new(panels.unbent(self._work.answer.panel))
 end
 
+---@param self dpwb.Clusters
 function LAZY.outliers(self)
   local rows = {}
   for row, label in ipairs(self._model.has_outliers and self.labels or {}) do
@@ -185,11 +188,13 @@ function LAZY.outliers(self)
   return printable(rows)
 end
 
+---@param self dpwb.Clusters
 function LAZY.traits(self)
   local data = self._work.study.data
   return traits.of(data.source, data.others, self._members)
 end
 
+---@param self dpwb.Clusters
 function LAZY.alignments(self)
   local frame, names = self._question.frame, {}
   for _, gone in ipairs(self.left_out) do

@@ -52,7 +52,7 @@ local function designs_of(families)
 end
 
 ---Where a covariance has more entries than there are rows, only factor models vote.
----@param study dpwb.Study
+---@param study dpwb.ClusterStudy
 ---@return dpwb.PanelDesign[]
 local function designs_for(study)
   local p, designs = #study.data.names, {}
@@ -70,14 +70,14 @@ local function designs_for(study)
 end
 
 ---The numbers of groups from 1 to 9, and any that the user asks for.
----@param study dpwb.Study
+---@param study dpwb.ClusterStudy
 ---@return integer[]
 function panels.range(study)
   local groups = lists.up_to(math.min(MOST_GROUPS, #study.frame))
   return lists.extend(groups, study.options.groups or {})
 end
 
----@param study dpwb.Study
+---@param study dpwb.ClusterStudy
 ---@param design dpwb.PanelDesign
 ---@param changes table
 ---@return dpwb.Panel
@@ -101,7 +101,7 @@ local function run(study, design, changes)
 end
 
 ---docs/methods.md: The panels.
----@param study dpwb.Study
+---@param study dpwb.ClusterStudy
 ---@param changes {groups: integer[], noise?: boolean}
 ---@return dpwb.Panel[]
 function panels.run(study, changes)
@@ -146,7 +146,7 @@ function panels.winner(found)
 end
 
 ---A panel of a few Gaussian models with a uniform background; nil where the data suits none.
----@param study dpwb.Study
+---@param study dpwb.ClusterStudy
 ---@return dpwb.Panel?
 function panels.try_background(study)
   local p = #study.data.names

@@ -146,67 +146,81 @@ function show.alignment_line(own)
   return ("%s does not line up with the groups."):format(text.clean(own.column))
 end
 
+---@param work dpwb.Work?
+---@return string
+local function why_chosen(work)
+  local chosen = work and work.answer.choice
+  if not (work and chosen) then return "" end
+  local poll = answer.poll(work.study)
+  if chosen.voter ~= poll.plain_winner then
+    return (" It is nearest to the vote of %s."):format(text.count(#poll.heard, "fit"))
+  end
+  if chosen.voter.cell.family == "lca" then return " BIC chose it." end
+  return " The data is plainly such a mixture, so BIC chose it."
+end
+
 ---@param found dpwb.Clusters
 ---@return string
 function show.model_line(found)
-  local own, work = found._model, found._work
+  local own = found._model
   local parts = { (cells.title(own.fit):gsub(" group", " component")) }
   if own.fit.powers then table.insert(parts, "on power-transformed columns") end
   if own.fit.noise then table.insert(parts, "with a uniform background") end
   if own.inputs then table.insert(parts, "after " .. chain.title(own.steps)) end
-  local chosen, reason = work and work.answer.choice, ""
-  if chosen and chosen.voter == work.study.poll.plain_winner then
-    reason = own.fit.family == "lca" and " BIC chose it."
-      or " The data is plainly such a mixture, so BIC chose it."
-  elseif chosen then
-    reason = (" It is nearest to the vote of %s."):format(text.count(#work.study.poll.heard, "fit"))
-  end
-  return ("The model is %s.%s"):format(table.concat(parts, ", "), reason)
+  return ("The model is %s.%s"):format(table.concat(parts, ", "), why_chosen(found._work))
+end
+
+---@param found dpwb.Clusters
+---@return string?
+local function sample_line(found)
+  local work = found._work
+  if not work or work.study.sample.is_all then return nil end
+  local rare = found.groups - work.answer.sampled_groups
+  return ("The test and the vote saw a sample of %s. A search of all the rows then found %s."):format(
+    text.count(#work.study.frame, "row"),
+    rare == 0 and "no rarer group" or text.count(rare, "rare group")
+  )
 end
 
 ---The two groups that the next coarser answer joins.
----@param found dpwb.Clusters
+---@param work dpwb.Work
+---@param chosen dpwb.Choice
 ---@return integer[]?
-local function next_join(found)
-  local work = found._work
-  local chosen = work.answer.choice
-  local is_nested = chosen and chosen.voter == (work.first.choice or {}).voter
-  if not is_nested or chosen.groups ~= found.groups or found.groups < 3 then return nil end
-  local poll, first_in = work.study.poll, {}
-  local coarser = vote.cut(poll, found.groups - 1, chosen)
-  for component, whole in
-    ipairs(coarser and vote.groups_of(poll, coarser.voter, coarser.steps) or {})
-  do
-    local group = found._model.group_of[component]
-    if group > 0 and (first_in[whole] or group) ~= group then
-      return lists.sorted { first_in[whole], group }
+local function next_join(work, chosen)
+  local poll, first_in = answer.poll(work.study), {}
+  local is_nested = work.first.choice and chosen.voter == work.first.choice.voter
+  local coarser = is_nested and chosen.groups > 2 and vote.cut(poll, chosen.groups - 1, chosen)
+  if not coarser then return nil end
+  for component, whole in ipairs(vote.groups_of(poll, coarser.voter, coarser.steps)) do
+    local group = work.answer.model.group_of[component]
+    if group > 0 then
+      first_in[whole] = first_in[whole] or group
+      if first_in[whole] ~= group then return lists.sorted { first_in[whole], group } end
     end
-    if group > 0 then first_in[whole] = group end
   end
 end
 
----The group that the next finer answer splits most evenly; nil if there is no such answer.
----@param found dpwb.Clusters
+---The group from which the next finer answer takes the most rows; nil if there is no such answer.
+---@param work dpwb.Work
+---@param chosen dpwb.Choice
 ---@return integer?
-local function next_split(found)
-  local work = found._work
-  local chosen = work.answer.choice
-  if not chosen or chosen.groups ~= found.groups then return nil end
-  local finer = vote.cut(answer.poll(work.study), found.groups + 1, work.first.choice)
+local function next_split(work, chosen)
+  local poll, parts, best, most = answer.poll(work.study), {}, nil, 0
+  local finer = vote.cut(poll, chosen.groups + 1, work.first.choice)
   if not finer then return nil end
-  local group_of, counts, largest, best =
-    vote.groups_of(work.study.poll, finer.voter, finer.steps), {}, {}, 1
+  local part_of = vote.groups_of(poll, finer.voter, finer.steps)
   for k, component in ipairs(chosen.voter.labels) do
-    local group, part = found._model.group_of[component], group_of[finer.voter.labels[k]]
-    counts[group] = counts[group] or { all = 0 }
-    counts[group].all, counts[group][part] = counts[group].all + 1, (counts[group][part] or 0) + 1
-    largest[group] = math.max(largest[group] or 0, counts[group][part])
+    local group, part = work.answer.model.group_of[component], part_of[finer.voter.labels[k]]
+    local own = parts[group] or { all = 0, largest = 0 }
+    own.all, own[part] = own.all + 1, (own[part] or 0) + 1
+    own.largest = math.max(own.largest, own[part])
+    parts[group] = own
   end
-  local function moved(group)
-    return counts[group] and counts[group].all - largest[group] or 0
-  end
-  for group = 2, found.groups do
-    if moved(group) > moved(best) then best = group end
+  for group = 1, chosen.groups do
+    local moved = parts[group] and parts[group].all - parts[group].largest or 0
+    if moved > most then
+      best, most = group, moved
+    end
   end
   return best
 end
@@ -215,11 +229,14 @@ end
 ---@param spell_cut fun(groups: integer): string
 ---@return string?
 function show.cut_line(found, spell_cut)
-  if not found._work then return nil end
+  local work = found._work
+  if not work then return nil end
   if found.groups == 1 then
     return ("%s gives the best split all the same."):format(spell_cut(2))
   end
-  local parts, joined, split = {}, next_join(found), next_split(found)
+  local chosen = work.answer.choice
+  if not chosen or chosen.groups ~= found.groups then return nil end
+  local parts, joined, split = {}, next_join(work, chosen), next_split(work, chosen)
   if joined then
     parts[1] = ("%s joins groups %d and %d"):format(
       spell_cut(found.groups - 1),
@@ -243,6 +260,7 @@ function show.lines(found, spell_cut)
   end
   table.insert(sentences, (show.outlier_line(found)))
   table.insert(sentences, found.test and show.evidence(found.test))
+  table.insert(sentences, (sample_line(found)))
   table.insert(sentences, show.model_line(found))
   table.insert(sentences, (show.cut_line(found, spell_cut)))
   for _, sentence in ipairs(sentences) do

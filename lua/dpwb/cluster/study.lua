@@ -20,7 +20,7 @@ local study = {}
 study.IDLE = "constant in nearly all rows"
 local DEPENDENT = "given by the other columns"
 
----@class dpwb.Study
+---@class dpwb.ClusterStudy
 ---@field options table the user's
 ---@field left_out dpwb.LeftOut[]
 ---@field inputs string[]? the columns that go into the steps, if there are any
@@ -48,7 +48,7 @@ local function wishes_of(frame, options)
   return wishes
 end
 
----@param self dpwb.Study
+---@param self dpwb.ClusterStudy
 ---@param used dpwb.Frame
 ---@return dpwb.Frame
 local function preprocess(self, used)
@@ -99,7 +99,7 @@ local function idle_columns(data, rows)
   return lists.distinct(names)
 end
 
----@param self dpwb.Study
+---@param self dpwb.ClusterStudy
 ---@param frame dpwb.Frame
 ---@param changes table
 ---@return dpwb.Training
@@ -109,7 +109,7 @@ local function train(self, frame, changes)
 end
 
 ---The columns that follow from the others. Beside a wild row, any would seem to.
----@param self dpwb.Study
+---@param self dpwb.ClusterStudy
 ---@param frame dpwb.Frame
 ---@return string[]
 local function dependent_columns(self, frame)
@@ -119,7 +119,7 @@ local function dependent_columns(self, frame)
 end
 
 ---Sets the data, the limits and the sample, and leaves out the columns that tell nothing there.
----@param self dpwb.Study
+---@param self dpwb.ClusterStudy
 ---@param frame dpwb.Frame
 local function choose_rows(self, frame)
   local options = { heaps = true, keeps_columns = true, row_weights = self.options.row_weights }
@@ -137,7 +137,7 @@ local function choose_rows(self, frame)
   if gone[1] then choose_rows(self, frame:drop(gone)) end
 end
 
----@param self dpwb.Study
+---@param self dpwb.ClusterStudy
 ---@return table<string, dpwb.Curve[]>
 local function find_curves(self)
   local weights = self.fitting.row_weights
@@ -149,7 +149,7 @@ end
 
 ---@param frame dpwb.Frame
 ---@param options table
----@return dpwb.Study
+---@return dpwb.ClusterStudy
 function study.new(frame, options)
   if #frame < 2 then fail("clustering needs at least 2 rows, and the data has %d", #frame) end
   local used, left_out = choice.settle(frame, wishes_of(frame, options))

@@ -114,7 +114,7 @@ local function with_labels(poll, voter)
 end
 
 ---The rows of the sample that BIC's winner does not call outliers.
----@param study dpwb.Study
+---@param study dpwb.ClusterStudy
 ---@param found dpwb.Panel[]
 ---@return integer[]
 local function voted_rows(study, found)
@@ -179,7 +179,7 @@ local function plain_winner(poll)
 end
 
 ---docs/methods.md: The vote.
----@param study dpwb.Study
+---@param study dpwb.ClusterStudy
 ---@param found dpwb.Panel[]
 ---@return dpwb.Poll
 function vote.open(study, found)

@@ -7,7 +7,7 @@ local topics = require "dpwb.topics"
 ---@class dpwb.Clusters
 local Clusters = require "dpwb.cluster.object"
 
----@param options? dpwb.ClustersVotesOptions
+---@param options? dpwb.ClusteringVotesOptions
 ---@return dpwb.Frame
 function Clusters:votes(options)
   if not self._work then fail "a loaded model does not have the cells that voted" end
@@ -20,8 +20,9 @@ function Clusters:votes(options)
     for k, cell in ipairs(panel.cells) do
       votes[k] = weights[cell] or 0
     end
-    local own =
-      Grid.new(panel):frame(options):with("transform", panel.data.curves and "power" or "none")
+    local own = Grid.new(panel)
+      :frame(options --[[@as table]])
+      :with("transform", panel.data.curves and "power" or "none")
     own = own:with("vote", votes)
     joined = joined and joined:append(own) or own
   end

@@ -143,6 +143,13 @@ function input.moments(data, weights)
   return native.moments(data, weights)
 end
 
+---@param values dpwb.Sequence native
+---@param weights? dpwb.Sequence
+---@return dpwb.Moments
+function input.column_moments(values, weights)
+  return input.moments({ names = { "" }, columns = { values }, rows = #values }, weights)[1]
+end
+
 ---@param data dpwb.Data
 ---@param what string the function that cannot take missing cells
 function input.require_complete(data, what)

@@ -12,13 +12,6 @@ local marginal = {}
 ---@field curves? dpwb.Curve[] that its plain numbers were bent by
 ---@field unbent? dpwb.Training the same rows as a transformed mixture takes them
 
----@param values dpwb.Sequence
----@param weights dpwb.Sequence?
----@return dpwb.Moments
-function marginal.moments(values, weights)
-  return input.moments({ columns = { values }, rows = #values }, weights)[1]
-end
-
 ---The curves, with power 1 in each that gains less than BIC charges for it.
 ---@param curves dpwb.Curve[]
 ---@param numbers dpwb.Sequence[]
@@ -28,8 +21,9 @@ function marginal.that_pay(curves, numbers, weights)
   local kept = {}
   for j, curve in ipairs(curves) do
     local bent, log_slopes = native.bend_column(curve, numbers[j])
-    local before, after = marginal.moments(numbers[j], weights), marginal.moments(bent, weights)
-    local gain = 2 * marginal.moments(log_slopes, weights).mean
+    local before, after =
+      input.column_moments(numbers[j], weights), input.column_moments(bent, weights)
+    local gain = 2 * input.column_moments(log_slopes, weights).mean
       - math.log(after.variance / before.variance)
     kept[j] = lists.copy_fields(curve)
     if not (before.count * gain > math.log(before.count)) then kept[j].power = 1.0 end
@@ -47,9 +41,10 @@ function marginal.bend(data, moments, curves)
   data.curves, data.columns, data.center, data.scale = curves, lists.copy(data.columns), {}, {}
   for j, curve in ipairs(curves) do
     local bent, log_slopes = native.bend_column(curve, data.columns[j])
-    data.columns[j], moments[j] = bent, marginal.moments(bent, data.weights)
+    data.columns[j], moments[j] = bent, input.column_moments(bent, data.weights)
     data.center[j], data.scale[j] = moments[j].mean, math.sqrt(moments[j].variance)
-    log_jacobian = log_jacobian + moments[j].count * marginal.moments(log_slopes, data.weights).mean
+    log_jacobian = log_jacobian
+      + moments[j].count * input.column_moments(log_slopes, data.weights).mean
   end
   return log_jacobian
 end

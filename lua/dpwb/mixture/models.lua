@@ -65,10 +65,10 @@ local SWITCHES = { "volume", "shape", "orientation", "tails" }
 local by_key = {}
 
 ---@param family string
----@param spelling string
+---@param written string
 ---@return dpwb.Model
-local function add_row(family, spelling)
-  local name, letters = spelling:match "^%u+", spelling:match "%u+$"
+local function add_row(family, written)
+  local name, letters = written:match "^%u+", written:match "%u+$"
   local model = { family = family, name = name, structure = FAMILIES[family].structure }
   model.is_univariate = #letters == 1
   for _, switch in ipairs(SWITCHES) do
@@ -88,8 +88,8 @@ for family, definition in pairs(FAMILIES) do
   for _, set in ipairs { "all", "classic", "univariate" } do
     sets[family][set] = {}
     local spellings = definition[set] or definition.all
-    for spelling in spellings:gmatch "%S+" do
-      table.insert(sets[family][set], add_row(family, spelling))
+    for written in spellings:gmatch "%S+" do
+      table.insert(sets[family][set], add_row(family, written))
     end
   end
 end

@@ -11,21 +11,31 @@ local STEPS = 64
 -- A heavier group is one that a sample has shown, or would have.
 local MOST_RARE_WEIGHT = 0.02
 
----The log density along the line between two means, whatever the categories and counts.
+---Points on the line from one mean toward another, as rows that lack the categories and counts.
 ---@param state dpwb.FitState
 ---@param from number[]
 ---@param to number[]
----@return dpwb.Sequence
+---@return dpwb.Data
 local function along(state, from, to)
   local columns = {}
   for j = 1, #state.columns + #state.others do
     local cells = {}
     for k = 0, STEPS do
-      cells[k + 1] = j <= #state.columns and from[j] + (to[j] - from[j]) * k / STEPS or 0 / 0
+      cells[k + 1] = j <= #state.columns and from[j] + (to[j] - from[j]) * k / STEPS or (0 / 0)
     end
     columns[j] = sequence.numbers(cells)
   end
-  return native.assign({ columns = columns }, state.mixture, { log_density = true }).log_density
+  return { names = state.columns, columns = columns, rows = STEPS + 1 }
+end
+
+---The component of one mixture in which a component of another, in the same units, has its mean.
+---@param state dpwb.FitState
+---@param other dpwb.FitState
+---@param component integer
+---@return integer
+function modes.host(state, other, component)
+  local mean = powers.untransformed_components(other.mixture)[component].mean
+  return native.assign(along(state, mean, mean), state.mixture, { nearest = true }).nearest[1]
 end
 
 ---@param heights dpwb.Sequence
@@ -49,9 +59,9 @@ function modes.is_rare_peak(state, own)
   if not state.columns[1] or weights[own] > MOST_RARE_WEIGHT then return false end
   local components = powers.untransformed_components(state.mixture)
   for g, other in ipairs(components) do
-    if g ~= own and not has_valley(along(state, components[own].mean, other.mean)) then
-      return false
-    end
+    local line = along(state, components[own].mean, other.mean)
+    local heights = native.assign(line, state.mixture, { log_density = true }).log_density
+    if g ~= own and not has_valley(heights) then return false end
   end
   return true
 end

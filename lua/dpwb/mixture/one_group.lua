@@ -2,6 +2,7 @@
 -- population, which may be skewed and have heavy tails?
 local Frame = require "dpwb.data.frame"
 local column = require "dpwb.native.column"
+local input = require "dpwb.data.input"
 local levels = require "dpwb.native.levels"
 local lists = require "dpwb.lists"
 local marginal = require "dpwb.mixture.marginal"
@@ -127,7 +128,7 @@ local function sampled_rows(data, sample, seed)
   local numbers, names, columns, others = {}, {}, {}, {}
   for j, values in ipairs(all) do
     local other = data.others[j - #data.names]
-    local varies = marginal.moments(values, weights).variance > 0
+    local varies = input.column_moments(values, weights).variance > 0
     if varies and not other then table.insert(numbers, dithered(values, seed + j)) end
     if varies and other then
       local codes = other.levels and levels.find(values, levels.MOST)
@@ -186,7 +187,7 @@ end
 local function is_settled(test, gains)
   if test.reached == ENOUGH_REACHED or #gains == MOST_SAMPLES then return true end
   if test.reached > 0 or #gains < FEWEST_SAMPLES then return false end
-  local deviation = math.sqrt(marginal.moments(sequence.numbers(gains)).variance)
+  local deviation = math.sqrt(input.column_moments(sequence.numbers(gains)).variance)
   return #gains == MOST_SAMPLES // 2
     or test.gain > math.max(table.unpack(gains)) + FAR_AHEAD * deviation
 end
@@ -201,7 +202,7 @@ local function compare_with_samples(test, single, frame, options)
   if #frame > MOST_SAMPLE_ROWS and not options.row_weights then
     like = frame:take(sampling.pick(#frame, nil, #frame, MOST_SAMPLE_ROWS, options.seed))
     for _, values in ipairs(like._columns) do
-      if not (marginal.moments(values).variance > 0) then like = frame end
+      if not (input.column_moments(values).variance > 0) then like = frame end
     end
   end
   repeat

@@ -7,7 +7,7 @@ local results = {}
 ---@class dpwb.plot.Clustering
 ---@field columns string[]
 ---@field inputs? string[] the columns before preprocessing, if there is any
----@field groups? dpwb.Component[] if some have several components: the weight and mean of each
+---@field groups? dpwb.Component[] if some have several components: the name and weight of each
 ---@field components dpwb.Component[] those of DP-means have no covariance
 ---@field others table<string, dpwb.OtherColumn> the categories, counts and heaps, by name
 ---@field transform? dpwb.Curve[]
@@ -48,12 +48,8 @@ end
 local function joined(components)
   local groups = {}
   for _, own in ipairs(components) do
-    local whole = groups[own.name] or { name = own.name, weight = 0, mean = {} }
+    local whole = groups[own.name] or { name = own.name, weight = 0 }
     whole.weight = whole.weight + own.weight
-    for j, mean in ipairs(own.mean) do
-      local before = whole.mean[j] or mean
-      whole.mean[j] = before + (mean - before) * own.weight / whole.weight
-    end
     groups[own.name] = whole
   end
   return groups
