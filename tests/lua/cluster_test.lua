@@ -89,6 +89,9 @@ t.test("one population is one group, though it is small, skewed, heavy-tailed or
       t.matrix(200, 2, function()
         return math.exp(normal())
       end),
+      t.matrix(200, 2, function()
+        return 100 - math.exp(0.6 * normal())
+      end),
       t.matrix(200, 3, function(_, j)
         stretch = j == 1 and 1 / math.sqrt(dpwb.random.gamma(2, 0.5)) or stretch
         return stretch * normal()
@@ -101,7 +104,21 @@ t.test("one population is one group, though it is small, skewed, heavy-tailed or
       finds = finds + (dpwb.mixture.fit(cells, { starts = 1 }).groups > 1 and 1 or 0)
     end
   end
-  assert(finds <= 6, finds .. " of 32")
+  assert(finds <= 6, finds .. " of 40")
+end)
+
+t.test("a Gaussian mixture keeps its close groups, which the vote would join", function()
+  dpwb.seed(103)
+  local components = {}
+  for g = 1, 5 do
+    components[g] = { weight = 0.2, mean = {}, covariance = {} }
+    for j = 1, 3 do
+      components[g].mean[j] = 4.5 * normal()
+      components[g].covariance[j] = math.exp(0.6 * normal())
+    end
+  end
+  local found = dpwb.cluster((dpwb.mixture.new({ components = components }):sample(200)))
+  t.equal(found.groups, 5)
 end)
 
 t.test("columns need no cleaning", function()

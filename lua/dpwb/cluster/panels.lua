@@ -10,7 +10,7 @@ local shared = require "dpwb.mixture.options"
 
 local panels = {}
 
-local MOST_GROUPS = 9
+panels.MOST_GROUPS = 9
 
 -- A voter's log-likelihood need only be right to a small part of the vote's temperature.
 local ROW_TOLERANCE = 1e-4
@@ -73,7 +73,7 @@ end
 ---@param study dpwb.ClusterStudy
 ---@return integer[]
 function panels.range(study)
-  local groups = lists.up_to(math.min(MOST_GROUPS, #study.frame))
+  local groups = lists.up_to(math.min(panels.MOST_GROUPS, #study.frame))
   return lists.extend(groups, study.options.groups or {})
 end
 

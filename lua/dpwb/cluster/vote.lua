@@ -24,6 +24,10 @@ local STARTS, START_REACH = 24, 0.9
 -- Real data was mostly under 1.2, and large Gaussian mixtures over 2.8.
 local SHARP_ELBOW = 2
 
+-- It also stands if, with so many rows for each parameter, any more groups lose this much of a charge.
+-- That held in 2 of 61 real data sets.
+local SHARP_FALL, AMPLE_ROWS = 0.5, 5
+
 -- Rows with fractional weights are repeated in proportion, to about this many.
 local WEIGHTED_ROWS = 5000
 
@@ -131,21 +135,21 @@ local function voted_rows(study, found)
   return voted
 end
 
----What a cell must gain in BIC for one more of its groups to be beyond doubt.
+---What BIC charges a cell for each of its groups.
 ---@param cell dpwb.Cell
 ---@param panel dpwb.Panel
 ---@return number
-local function clear_gain(cell, panel)
-  return SHARP_ELBOW * cell.parameter_count / cell.groups * math.log(panel.estimates[cell].count)
+local function charge(cell, panel)
+  return cell.parameter_count / cell.groups * math.log(panel.estimates[cell].count)
 end
 
----Whether a panel's winner gains that much on the winner of the others.
+---Whether a panel's winner gains as much as a clear group would on the winner of the others.
 ---@param panel dpwb.Panel
 ---@param others dpwb.Panel[]
 ---@return boolean
 function vote.is_far_ahead(panel, others)
   local own, rival = panels.winner { panel }, panels.winner(others)
-  return own ~= nil and rival ~= nil and own.bic - rival.bic > clear_gain(own, panel)
+  return own ~= nil and rival ~= nil and own.bic - rival.bic > SHARP_ELBOW * charge(own, panel)
 end
 
 ---Whether BIC rises sharply up to the winner, and has been seen to fall after it.
@@ -154,7 +158,7 @@ end
 ---@param home dpwb.Panel
 ---@return boolean
 local function is_sharp_elbow(found, winner, home)
-  local gain, has_more = clear_gain(winner, home), false
+  local gain, has_more = SHARP_ELBOW * charge(winner, home), false
   for _, panel in ipairs(found) do
     for _, cell in ipairs(panel.cells) do
       local fewer = winner.groups - cell.groups
@@ -166,13 +170,31 @@ local function is_sharp_elbow(found, winner, home)
   return has_more
 end
 
+---Whether more groups gain only what chance gives, in all of a panel's models. On real data they go
+---on gaining, and on few rows they cannot be fitted.
+---@param winner dpwb.Cell
+---@param home dpwb.Panel
+---@return boolean
+local function is_sharp_peak(winner, home)
+  local fall = SHARP_FALL * charge(winner, home)
+  local is_ample = home.estimates[winner].count >= AMPLE_ROWS * winner.parameter_count
+  if not is_ample or winner.groups >= panels.MOST_GROUPS then return false end
+  for _, cell in ipairs(home.cells) do
+    if cell.bic and cell.groups > winner.groups and winner.bic - cell.bic < fall then
+      return false
+    end
+  end
+  return true
+end
+
 ---Latent classes are one model, whose cells have too little variety to outvote BIC.
 ---@param poll dpwb.Poll
 ---@return dpwb.Voter?
 local function plain_winner(poll)
   local winner, home = panels.winner(poll.panels)
   if not winner or home.design.powers then return nil end
-  if winner.family ~= "lca" and not is_sharp_elbow(poll.panels, winner, home) then return nil end
+  local is_sharp = is_sharp_elbow(poll.panels, winner, home) or is_sharp_peak(winner, home)
+  if winner.family ~= "lca" and not is_sharp then return nil end
   for _, voter in ipairs(poll.voters) do
     if voter.cell == winner and with_labels(poll, voter).is_full then return voter end
   end

@@ -12,6 +12,20 @@ local marginal = {}
 ---@field curves? dpwb.Curve[] that its plain numbers were bent by
 ---@field unbent? dpwb.Training the same rows as a transformed mixture takes them
 
+---What BIC gains if a column by itself is one Gaussian on this curve.
+---@param curve dpwb.Curve
+---@param values dpwb.Sequence
+---@param weights dpwb.Sequence?
+---@return number gain
+---@return number charge for one more parameter
+function marginal.gain(curve, values, weights)
+  local bent, log_slopes = native.bend_column(curve, values)
+  local before, after = input.column_moments(values, weights), input.column_moments(bent, weights)
+  local each = 2 * input.column_moments(log_slopes, weights).mean
+    - math.log(after.variance / before.variance)
+  return before.count * each - math.log(before.count), math.log(before.count)
+end
+
 ---The curves, with power 1 in each that gains less than BIC charges for it.
 ---@param curves dpwb.Curve[]
 ---@param numbers dpwb.Sequence[]
@@ -20,13 +34,8 @@ local marginal = {}
 function marginal.that_pay(curves, numbers, weights)
   local kept = {}
   for j, curve in ipairs(curves) do
-    local bent, log_slopes = native.bend_column(curve, numbers[j])
-    local before, after =
-      input.column_moments(numbers[j], weights), input.column_moments(bent, weights)
-    local gain = 2 * input.column_moments(log_slopes, weights).mean
-      - math.log(after.variance / before.variance)
     kept[j] = lists.copy_fields(curve)
-    if not (before.count * gain > math.log(before.count)) then kept[j].power = 1.0 end
+    if not (marginal.gain(curve, numbers[j], weights) > 0) then kept[j].power = 1.0 end
   end
   return kept
 end

@@ -100,12 +100,24 @@ function one_group.curves(numbers, weights)
   return fit and fit.transform
 end
 
+---A power from 0 cannot straighten a column that is far from 0, or skewed to the left. A centred
+---column's origin is just past its shorter tail, which counts as one more parameter.
 ---@param rows dpwb.TestRows
 local function straighten(rows)
-  local weights = rows.options.row_weights
-  local curves = one_group.curves(rows.numbers, weights) or {}
-  for j, curve in ipairs(marginal.that_pay(curves, rows.numbers, weights)) do
-    rows.numbers[j] = native.bend_column(curve, rows.numbers[j])
+  local weights, centred = rows.options.row_weights, {}
+  for j, values in ipairs(rows.numbers) do
+    centred[j] = column.standardized(values, input.column_moments(values, weights).mean, 1)
+  end
+  local from_zero, shifted =
+    one_group.curves(rows.numbers, weights), one_group.curves(centred, weights)
+  if not (from_zero and shifted) then return end
+  for j, values in ipairs(rows.numbers) do
+    local gain, charge = marginal.gain(from_zero[j], values, weights)
+    if marginal.gain(shifted[j], centred[j], weights) - charge > math.max(gain, 0) then
+      rows.numbers[j] = native.bend_column(shifted[j], centred[j])
+    elseif gain > 0 then
+      rows.numbers[j] = native.bend_column(from_zero[j], values)
+    end
   end
 end
 
