@@ -183,3 +183,10 @@ t.test("simulated groups are equally likely, with unit noise about their means",
   t.equal(dpwb.data.simulate { seed = 4 }, (dpwb.data.simulate { seed = 4 }))
   assert(dpwb.data.simulate():row(1)[1] ~= dpwb.data.simulate():row(1)[1])
 end)
+
+t.test("summarize gives quantiles as R's quantile does", function()
+  local x = dpwb.data.frame { v = { 7, 1, 0 / 0, 3, 15, 2 } }
+  local found = x:summarize { statistics = "median", quantiles = { 0, 0.025, 0.9, 1 } }
+  t.equal(found:names(), { "count", "v_median", "v_q0", "v_q2.5", "v_q90", "v_q100" })
+  t.near(found:row(1), { 6, 3, 1, 1.1, 11.8, 15 }, 1e-12)
+end)

@@ -72,3 +72,14 @@ t.test("an unknown topic is a wrong call that names the nearest", function()
     help.show(print)
   end, "no help on a function")
 end)
+
+t.test("the words that statisticians look for lead to their functions", function()
+  for word, topic in pairs {
+    bootstrap = "fit:bootstrap",
+    latent = "mixture.fit",
+    categorical = "mixture.fit",
+    uncertainty = "prediction",
+  } do
+    t.contains(t.shell("$DPWB help " .. word), topic)
+  end
+end)

@@ -51,3 +51,19 @@ t.test("coroutines behave as in a stock Lua", function()
   )
   t.equal({ t.shell("$DPWB run " .. script) }, { t.shell("lua5.4 " .. script) })
 end)
+
+t.test("Ctrl-C stops the refits of replicates", function()
+  local start = [[
+    local dpwb = require "dpwb"
+    local x, many = dpwb.data.example "iris", { replicates = 1000000 }
+    local fit = dpwb.mixture.fit(x:drop "Class", { model = "teigen:UUUU", groups = 3 })
+    io.popen "sleep 0.3; kill -INT $PPID"
+  ]]
+  for _, call in ipairs {
+    "fit:bootstrap(x, many)",
+    'fit:relate(x, "Class", many)',
+    'dpwb.mixture.test_groups(x:drop "Class", { model = "VVV", replicates = 1000000 })',
+  } do
+    t.equal({ run(start .. call .. " print 'went on'") }, { "dpwb: interrupted\n", 130 }, call)
+  end
+end)

@@ -61,6 +61,18 @@ x:with("index", function(_, i) return i end):write_csv "-"]]
   contains(output, testing.read(ALL))
 end)
 
+test("covariates, bootstraps and tests give the same bits on a distributed frame", function()
+  local output = as_plain [[
+local own = frame:select { "V2", "V3" }
+local options = { model = "EEI", groups = 2, starts = 1, covariates = frame:select { "holed", "Class" } }
+local fit = dpwb.mixture.fit(own, options)
+print(fit, ("%a"):format(fit.loglik))
+fit:bootstrap(own, { replicates = 6, method = "parametric" }):frame():write_csv "-"
+fit:relate(frame, { "score", "known" }, { replicates = 6 }).means:write_csv "-"
+dpwb.mixture.grid(own, { models = "EEI", groups = 2, starts = 1 }):table({ replicates = 4, starts = 1 }):write_csv "-"]]
+  contains(output, "Log odds", "slope,Class = kind 2", "relative_entropy")
+end)
+
 test("a prior and held values give the same bits on a distributed frame", function()
   local output = as_plain [[
 local fixed = { mean = { false, { 1, 0, 3 } }, weight = { 0.4, 0.6 } }

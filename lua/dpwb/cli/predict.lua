@@ -190,12 +190,23 @@ local function check_truth(truth, match)
   flags.reject(message, text.clean(truth), schema.suggestion(truth, match.others))
 end
 
+---@param model dpwb.Fit|dpwb.Classifier
+---@return dpwb.Regressor[]
+local function regressors_of(model)
+  local design = rawget(model._state, "design")
+  return design and design.regressors or {}
+end
+
 ---The columns to read as text: the file's further ones, and the model's categories of text.
 ---@param model dpwb.Fit|dpwb.Classifier
 ---@param match dpwb.ColumnMatch
 ---@return string[]
 local function text_columns(model, match)
   local texts = lists.copy(match.others)
+  for _, regressor in ipairs(regressors_of(model)) do
+    local position = not regressor.level and lists.position(texts, regressor.column)
+    if position then table.remove(texts, position) end
+  end
   for j, name in ipairs(model.columns) do
     local levels = model.levels[name]
     if levels and type(levels[1]) == "string" then table.insert(texts, match.matched[j]) end
@@ -222,6 +233,10 @@ local function run(options, model_path, path)
   if options.truth then check_truth(options.truth, match) end
   local source = file:read(text_columns(fit, match), true)
   local rows = Frame.new(fit.columns, source.frame:select(match.matched)._columns)
+  for _, regressor in ipairs(regressors_of(fit)) do
+    local name = regressor.column
+    if source.frame._positions[name] then rows = rows:with(name, source.frame:column(name)) end
+  end
   local is_classifier = getmetatable(fit) == Classifier
   local prediction = fit:predict(rows, is_classifier and { level = options.level } or nil)
   local scored = scored_rows(prediction, options.level)

@@ -232,6 +232,7 @@ function Bootstrap:__tostring()
     text.count(self.replicates, METHOD_WORDS[self.method] .. " replicate")
   )
   local lines = { text.wrap(heading, text.width), estimates.show(self:frame()) }
+  lists.extend(lines, covariates.cautions(self._fit))
   return table.concat(lists.extend(lines, rows.failure_lines(self)), "\n")
 end
 

@@ -233,6 +233,29 @@ function covariates.table(fit)
   return heading:format(text.value(fit.components[1].name or 1)) .. text.table(shown, { keys = 1 })
 end
 
+-- Log odds that change by this much, in one deviation of a number or from one level to another, are
+-- on their way to infinity.
+local SEPARATING = 8
+
+---A sentence for each covariate whose slopes have no finite estimate.
+---@param fit dpwb.Fit
+---@return string[]
+function covariates.cautions(fit)
+  local lines, design = {}, fit._state.design
+  for _, regressor in ipairs(design and design.regressors or {}) do
+    local name, least, most = name_of(regressor), 0, 0
+    for _, own in ipairs(fit.components) do
+      least, most = math.min(least, own.slopes[name]), math.max(most, own.slopes[name])
+    end
+    if (most - least) * (regressor.level and 1 or regressor.scale) > SEPARATING then
+      local line =
+        "The covariate %q all but separates groups, so its slopes may have no finite size."
+      table.insert(lines, line:format(text.clean(name)))
+    end
+  end
+  return lines
+end
+
 ---The same model with so many slopes.
 ---@param model dpwb.NativeModel
 ---@param slopes integer?

@@ -25,20 +25,42 @@ local function adopt(grid, cell, better, estimate)
   grid._estimates[cell] = estimate
 end
 
----A grid spends its starts on the cells that may win. Here all get as many, and keep what they gain.
+---What the search climbs, which under a prior is more than the likelihood.
+---@param estimate dpwb.Estimate?
+---@return number
+local function objective(estimate)
+  return estimate and estimate.trace[#estimate.trace] or -math.huge
+end
+
+---Searches some of a grid's cells again, each as if it were the best, and keeps what they gain.
 ---@param grid dpwb.Grid
+---@param listed dpwb.Cell[]
 ---@param options table
-local function search_thoroughly(grid, options)
+local function search_again(grid, listed, options)
   local jobs, found = {}, {}
-  for i, cell in ipairs(grid.cells) do
+  for i, cell in ipairs(listed) do
     jobs[i] = { cell = cells.new(cells.model(cell), cell.groups, cell.factors, grid._data.blocks) }
   end
   cells.fit(grid._data, jobs, shared.with(options, { is_thorough = true }), found)
-  for i, cell in ipairs(grid.cells) do
+  for i, cell in ipairs(listed) do
     local again = jobs[i].cell
-    if again.loglik and again.loglik > (cell.loglik or -math.huge) + cells.SAME_OPTIMUM then
+    if objective(found[again]) > objective(grid._estimates[cell]) + cells.SAME_OPTIMUM then
       adopt(grid, cell, again, found[again])
     end
+  end
+end
+
+---A grid spends its starts on the cells that may win. Here all get as many, and then each is searched
+---alone, so that mixture.fit has no better answer than the table.
+---@param grid dpwb.Grid
+---@param options table
+local function search_thoroughly(grid, options)
+  local bar <close> = progress("searching every cell", 2 * #grid.cells)
+  search_again(grid, grid.cells, options)
+  bar:step(#grid.cells)
+  for _, cell in ipairs(grid.cells) do
+    search_again(grid, { cell }, options)
+    bar:step()
   end
 end
 

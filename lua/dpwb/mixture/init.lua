@@ -146,7 +146,8 @@ topics.describe(mixture.fit, {
   call = "(x, options)",
   summary = "Fits one mixture by maximum likelihood.",
   details = "BIC picks whichever of model, groups and factors is left out. If there is no proper "
-    .. "fit, the error gives the reason.",
+    .. "fit, the error gives the reason. Latent class analysis is `categorical`, and latent profile "
+    .. 'analysis the model "EEI" or "VVI".',
   options = FIT_OPTIONS,
   returns = "a fit",
   example = [[

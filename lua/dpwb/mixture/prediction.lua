@@ -25,7 +25,8 @@ topics.describe(Prediction, {
   summary = "What a mixture says of each of some rows.",
   details = "A posterior only compares the components, so it is near 1 even for a row that belongs "
     .. "to none. Typicality tells such a row. It is calibrated by cross-validation when first "
-    .. "read, so that about 1% of genuine new rows have less than 0.01.",
+    .. "read, so that about 1% of genuine new rows have less than 0.01. The uncertainty of a label "
+    .. "is 1 less its posterior.",
   fields = {
     { "labels", "The most probable component: its name if it has one, or its number." },
     { "posterior", "A matrix with the probability of each component for each row." },

@@ -31,7 +31,7 @@ end
 ---@param fit dpwb.Fit
 ---@return string[]
 function printed.cautions(fit)
-  local lines = {}
+  local lines = covariates.cautions(fit)
   for _, range in ipairs(fit.on_edge) do
     local line =
       "The winner is on the edge of the range of %s: a wider range may hold a better fit."

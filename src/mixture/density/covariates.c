@@ -17,6 +17,10 @@ static const double RIDGE = 1e-9;
 // Where a covariate separates the groups, Newton's step has no bound. No coefficient moves farther.
 static const double LONGEST_STEP = 4;
 
+// The slope of rows that lack a covariate has a Gaussian prior of this precision. Without it, a few
+// such rows would rule a group out for all later ones.
+static const double GAP_PRECISION = 0.5;
+
 static const Parameter *list_parameters(const Term *term) {
   (void)term;
   static const Parameter parameters[] = {
@@ -198,6 +202,26 @@ static void fill_curvature(const TermPoint *from, bool is_bold, double ridge, do
     }
 }
 
+static double gap_precision(const Estimator *estimator, const Term *term) {
+  return term->columns > estimator->problem->rows.covariates.read ? GAP_PRECISION : 0;
+}
+
+static double log_prior(const Estimator *estimator, const TermPoint *point) {
+  const Term *term = &point->term;
+  double squares = 0;
+  for (size_t i = term->columns; i < term->size; i += width_of(term))
+    squares += point->parameters[i] * point->parameters[i];
+  return -gap_precision(estimator, term) * squares / 2;
+}
+
+static void add_prior(const TermPoint *from, double precision, double *gradient, double *matrix) {
+  const Term *term = &from->term;
+  for (size_t i = term->columns; i < term->size; i += width_of(term)) {
+    gradient[i] -= precision * from->parameters[i];
+    matrix[i * term->size + i] += precision;
+  }
+}
+
 // docs/methods.md: Covariates.
 static void update(const Estimator *estimator, const TermPoint *from, Step step, TermPoint *to) {
   if (step.cycle == CYCLE_OPENING) {
@@ -207,8 +231,9 @@ static void update(const Estimator *estimator, const TermPoint *from, Step step,
   size_t size = to->term.size;
   double *change = estimator->state, *matrix = change + size, longest = LONGEST_STEP;
   fill_curvature(from, step.kind == STEP_BOLD, RIDGE * estimator->problem->count, matrix);
-  if (!cholesky((int)size, matrix)) return;
   memcpy(change, from->statistics, size * sizeof *change);
+  add_prior(from, gap_precision(estimator, &from->term), change, matrix);
+  if (!cholesky((int)size, matrix)) return;
   cholesky_solve((int)size, matrix, change);
   for (size_t i = 0; i < size; i++) longest = fmax(longest, fabs(change[i]));
   for (size_t i = 0; i < size; i++) to->coordinates[i] += change[i] * LONGEST_STEP / longest;
@@ -236,6 +261,7 @@ const Density covariates_density = {
     .start = start,
     .update = update,
     .realize = realize,
+    .log_prior = log_prior,
 };
 
 void covariates_chances(const Mixture *mixture, const Covariates *covariates, size_t row,

@@ -22,14 +22,20 @@ static size_t gather(const Replicates *replicates, size_t number, double *depart
   return count;
 }
 
+// A new replicate falls below the k-th of B with the chance k / (B + 1).
+static double percentile(double chance, double *values, size_t count) {
+  double fraction = (chance * ((double)count + 1) - 1) / ((double)count - 1);
+  return quantile_of(fmin(fmax(fraction, 0), 1), values, count);
+}
+
 static void summarize_number(const IntervalJob *job, size_t number, double *work) {
   const Intervals *intervals = job->intervals;
   double estimate = job->replicates->of_fit[number], tail = (1 - intervals->level) / 2;
   size_t count = gather(job->replicates, number, work);
   if (count < 2) count = 0;
   intervals->se[number] = statistic_of(STATISTIC_SD, work, count);
-  intervals->lower[number] = estimate + quantile_of(tail, work, count);
-  intervals->upper[number] = estimate + quantile_of(1 - tail, work, count);
+  intervals->lower[number] = estimate + percentile(tail, work, count);
+  intervals->upper[number] = estimate + percentile(1 - tail, work, count);
 }
 
 static Status summarize_step(Run *run, void *context, size_t step, int worker) {

@@ -1,7 +1,10 @@
 #include "mixture/evidence/ratio_test.h"
 
+#include "mixture/covariance/ellipsoids.h"
+#include "numeric/linalg.h"
 #include "parallel/tasks.h"
 #include <math.h>
+#include <string.h>
 
 // Replicates are run so many at a time, between which the test may stop.
 enum { BATCH = 100 };
@@ -13,23 +16,18 @@ static const double USUAL_LEVEL = 0.05;
 // If none of so many has reached it, the p-value is 0.005.
 enum { CLEAR_REPLICATES = 199 };
 
-// The first replicates get both a quick search and the full one, which shows how much the full one
-// can add. A later one needs it only if this multiple of the most that it has added would do.
+// If the first replicates all stay below this fraction of the data's statistic, the p-value is far
+// below any usual level. Later ones then get a quick search, and the full one only if they pass it.
+static const double FAR_BELOW = 0.5;
 enum { PILOTS = 30, QUICK_EFFORT = 2 };
-static const double GAIN_MULTIPLE = 1.5;
-
-// Either is NaN if its search was not made, or found no proper fit.
-typedef struct {
-  double quick, full;
-} Ratio;
 
 typedef struct {
   const Run *run;
   const RatioTest *test;
   Recipe recipe;
-  size_t first;  // of the batch
-  double enough; // a quick statistic below this is left at that
-  Ratio *ratios;
+  size_t first;     // of the batch
+  bool is_screened; // a quick search comes first
+  double *ratios;   // NaN where a model has no proper fit
 } RatioJob;
 
 // A search reads rows as the data has them: in its order of columns, and in its units.
@@ -88,8 +86,7 @@ static Status run_replicate(Run *run, void *context, size_t turn, int worker) {
   size_t index = job->first + turn;
   run_report(job->run, test->label, (double)index / (double)test->replicates);
   SCOPED Arena arena = {0};
-  Ratio *ratio = &job->ratios[index];
-  *ratio = (Ratio){.quick = NAN, .full = NAN};
+  double *ratio = &job->ratios[index];
   Stream family = stream_split(&test->search.stream, model_identity(&test->requests[0].model));
   Stream stream = stream_split(&family, index);
   SearchOptions full = test->search;
@@ -98,32 +95,27 @@ static Status run_replicate(Run *run, void *context, size_t turn, int worker) {
   quick.starts = QUICK_EFFORT;
   DataSummary summary;
   Status status = summarize_replicate(run, &arena, job, &full, stream_split(&stream, 1), &summary);
-  bool is_screened = full.starts > QUICK_EFFORT && (index < PILOTS || job->enough > 0);
-  if (!status && is_screened) status = search_ratio(run, test, &summary, &quick, &ratio->quick);
-  if (status || ratio->quick < job->enough) return status;
-  ratio->quick = index < PILOTS ? ratio->quick : NAN;
-  return search_ratio(run, test, &summary, &full, &ratio->full);
+  if (!status && job->is_screened) status = search_ratio(run, test, &summary, &quick, ratio);
+  if (status || (job->is_screened && *ratio < FAR_BELOW * test->statistic)) return status;
+  return search_ratio(run, test, &summary, &full, ratio);
 }
 
 static TaskResult replicate_result(void *context, size_t turn) {
   const RatioJob *job = context;
-  return (TaskResult){.data = &job->ratios[job->first + turn], .size = sizeof(Ratio)};
+  return (TaskResult){.data = &job->ratios[job->first + turn], .size = sizeof(double)};
 }
 
-// Not positive if the quick search can rule nothing out.
-static double find_enough(const RatioJob *job) {
-  double most_gain = 0;
-  for (const Ratio *pilot = job->ratios; pilot < job->ratios + PILOTS; pilot++)
-    most_gain = fmax(most_gain, pilot->full - fmax(pilot->quick, 0));
-  return job->test->statistic - GAIN_MULTIPLE * most_gain;
+static bool are_pilots_far_below(const RatioJob *job) {
+  int count = 0;
+  for (int i = 0; i < PILOTS; i++) count += job->ratios[i] < FAR_BELOW * job->test->statistic;
+  return count == PILOTS;
 }
 
 // Counts one more replicate, and returns whether the answer is clear. The p-value at an early stop
 // is that of Besag and Clifford (1991).
 static bool count_replicate(const RatioJob *job, size_t *reached, RatioVerdict *verdict) {
   const RatioTest *test = job->test;
-  Ratio ratio = job->ratios[verdict->replicates++];
-  double statistic = isnan(ratio.full) && verdict->replicates > PILOTS ? ratio.quick : ratio.full;
+  double statistic = job->ratios[verdict->replicates++];
   verdict->failed += isnan(statistic);
   *reached += statistic >= test->statistic - SAME_OPTIMUM;
   double proper = (double)(verdict->replicates - verdict->failed), above = (double)*reached;
@@ -142,7 +134,8 @@ static Status run_batches(Run *run, RatioJob *job, RatioVerdict *verdict) {
   size_t reached = 0;
   for (job->first = 0; job->first < job->test->replicates; job->first = verdict->replicates) {
     size_t end = batch_end(job);
-    if (job->first == PILOTS) job->enough = find_enough(job);
+    if (job->first == PILOTS)
+      job->is_screened = job->test->search.starts > QUICK_EFFORT && are_pilots_far_below(job);
     Tasks tasks = {.count = end - job->first,
                    .step = run_replicate,
                    .result = replicate_result,
@@ -155,11 +148,43 @@ static Status run_batches(Run *run, RatioJob *job, RatioVerdict *verdict) {
   return STATUS_OK;
 }
 
+// What rounding has added to a column's fitted variances (Sheppard), and a prior's blur.
+static double added_variance(const Problem *problem, const ConjugatePrior *prior, int column) {
+  return problem->ties[column].grain + (prior ? prior->blur[problem->column_order[column]] : 0);
+}
+
+// Replicates are rounded, which must not widen the groups a second time. A group that cannot spare
+// so much stays as it is. `work` holds a covariance.
+static void unround(const Problem *problem, const ConjugatePrior *prior, const Ellipsoids *all,
+                    int group, double *work) {
+  size_t p = all->columns, step = all->is_dense ? p + 1 : 1;
+  double *covariance = ellipsoid_covariance(all, group);
+  memcpy(work, covariance, ellipsoid_size(all) * sizeof *work);
+  bool is_positive = true;
+  for (int j = 0; j < all->columns; j++) {
+    work[j * step] -= added_variance(problem, prior, j);
+    is_positive &= work[j * step] > 0;
+  }
+  if (!is_positive || (all->is_dense && !cholesky(all->columns, work))) return;
+  for (int j = 0; j < all->columns; j++) covariance[j * step] -= added_variance(problem, prior, j);
+}
+
+// The mixture that the replicates are drawn from. Test arena->failed afterwards.
+static Mixture null_mixture(Arena *arena, const Origin *origin, const RatioTest *test) {
+  Mixture null = origin_sort_mixture(origin, arena, &test->fit);
+  if (arena->failed || rows_numbers(&origin->problem.rows) == 0) return null;
+  Ellipsoids all = ellipsoids_of(&null);
+  double *work = arena_doubles(arena, ellipsoid_size(&all));
+  for (int g = 0; g < all.groups && work; g++)
+    unround(&origin->problem, test->requests[0].model.prior, &all, g, work);
+  return null;
+}
+
 // docs/methods.md: The test for one more group.
 Status ratio_test_run(Run *run, const Origin *origin, const RatioTest *test,
                       RatioVerdict *verdict) {
   SCOPED Arena arena = {0};
-  Mixture fit = origin_sort_mixture(origin, &arena, &test->fit);
+  Mixture fit = null_mixture(&arena, origin, test);
   RatioJob job = {
       .run = run,
       .test = test,
@@ -167,7 +192,7 @@ Status ratio_test_run(Run *run, const Origin *origin, const RatioTest *test,
                  .origin = origin,
                  .mixture = &fit,
                  .needs_scaling = origin_needs_scaling(origin, &test->requests[1].model)},
-      .ratios = arena_alloc(&arena, test->replicates, sizeof(Ratio))};
+      .ratios = arena_alloc(&arena, test->replicates, sizeof(double))};
   if (arena.failed) return run_out_of_memory(run);
   *verdict = (RatioVerdict){.p_value = NAN};
   Status status = run_batches(run, &job, verdict);
