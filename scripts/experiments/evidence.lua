@@ -55,6 +55,8 @@ local function rated(cell)
   return math.floor(1.2 * cell + 0.5)
 end
 
+---Each has a name, the truth, the rows, options, and perhaps a change to every cell.
+---@type any[][]
 local NULLS = {
   { "EEI, 1 group, 100 rows", ONE, 100, { model = "EEI" } },
   { "EEI, 1 group, 100 rows of ratings", ONE, 100, { model = "EEI", replicates = FEW }, rated },
@@ -90,13 +92,14 @@ local function level()
       local x = truth:sample(rows)
       options.seed = sample
       local tests = mixture.test_groups(change and each_cell(x, change) or x, options)
-      return { percent(tests:row(1).p_value <= 0.05) }
+      return { percent(tests:column("p_value")[1] <= 0.05) }
     end)
     lines[i] = { name = name, rejected = rejected[1] }
   end
   print(report.table(lines, { { "null", "name" }, { "percent", "rejected", decimals = 1 } }))
 end
 
+---@type any[][]
 local MODELS = {
   { "VVV, 400 rows", TWO, 400, { model = "VVV", groups = 2 } },
   { "latent classes, 600 rows", CLASSES, 600, { categorical = "all", groups = 2 } },
@@ -107,9 +110,9 @@ local MODELS = {
 ---@param truth dpwb.Frame
 ---@return number[]
 local function covers(spread, truth)
-  local found = {}
+  local found, lower, upper = {}, spread:column "lower", spread:column "upper"
   for i, value in ipairs(truth:column "estimate") do
-    found[i] = percent(spread:row(i).lower <= value and value <= spread:row(i).upper)
+    found[i] = percent(lower[i] <= value and value <= upper[i])
   end
   return found
 end
@@ -160,15 +163,15 @@ local function relate_once(sample)
   local fit = mixture.fit(x, { model = "EEI", groups = 2 })
   local relation = fit:relate(x, others:select { "higher", "same" }, { seed = sample })
   local plain = others:with("label", fit.labels):summarize({ by = "label" }):column "higher"
-  local first, second = relation.means:row(1), relation.means:row(2)
+  local means = relation.means
   local sign = fit.components[2].mean[1] > fit.components[1].mean[1] and 1 or -1
-  local low = sign > 0 and first or second
+  local low = sign > 0 and 1 or 2
   return {
     1 - fit.entropy / (#x * math.log(2)),
     sign * (plain[2] - plain[1]),
-    sign * (second.estimate - first.estimate),
-    percent(low.lower <= 1 and 1 <= low.upper),
-    percent(relation.tests:row(2).p_value <= 0.05),
+    sign * (means:column("estimate")[2] - means:column("estimate")[1]),
+    percent(means:column("lower")[low] <= 1 and 1 <= means:column("upper")[low]),
+    percent(relation.tests:column("p_value")[2] <= 0.05),
   }
 end
 

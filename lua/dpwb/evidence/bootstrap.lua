@@ -121,8 +121,9 @@ local function move_common(components, state)
   local curves = powers.extract(components)
   components.noise = components.background and { weight = components.background.background_weight }
   components.background = nil
-  components.powers = curves and setmetatable({}, text.LIST)
-  for j, source in ipairs(curves and number_columns.of(state) or {}) do
+  if not curves then return end
+  components.powers = setmetatable({}, text.LIST)
+  for j, source in ipairs(number_columns.of(state)) do
     components.powers[j] = curves[source] and curves[source].power or 0.0
   end
 end
@@ -175,8 +176,7 @@ function Fit:bootstrap(x, options)
   checked.has_covariances = self.factors ~= nil
     and #self.components[1].mean <= estimates.MOST_COVARIANCE_COLUMNS
   local spread = rows.refit(native.bootstrap, self, data, checked)
-  local result = { _fit = self, level = checked.level, method = checked.method }
-  result.replicates = checked.replicates
+  local result = { level = checked.level, method = checked.method, replicates = checked.replicates }
   result.failed, result.failures = rows.failures(spread, checked.replicates)
   for _, key in ipairs { "se", "lower", "upper" } do
     result[key] = as_components(self, spread[key], checked.has_covariances)
@@ -186,6 +186,7 @@ function Fit:bootstrap(x, options)
       result.lower.powers[j], result.upper.powers[j] = 1.0, 1.0
     end
   end
+  result._fit = self
   return setmetatable(result, Bootstrap)
 end
 

@@ -82,13 +82,21 @@ function covariates.columns(design)
   return lists.distinct(names)
 end
 
+---Each cell's level, counted from 0.
+---@param frame dpwb.Frame
+---@param other dpwb.OtherColumn
+---@return dpwb.Sequence
+function covariates.codes(frame, other)
+  return coding.encode({ names = {}, columns = {}, rows = #frame }, frame, { other })[1]
+end
+
 ---@param frame dpwb.Frame
 ---@param regressor dpwb.Regressor
 ---@return dpwb.Sequence
 local function cells_of(frame, regressor)
   if not regressor.level then return input.numeric(frame:select { regressor.column }).columns[1] end
   local other = { name = regressor.column, kind = "categorical", levels = regressor.levels }
-  local codes = coding.encode({}, frame, { other })[1]
+  local codes = covariates.codes(frame, other)
   local own = sequence.numbers { lists.position(regressor.levels, regressor.level) - 1 }
   return (levels.encode(codes, own, sequence.numbers { 1 }, 0))
 end
@@ -98,11 +106,11 @@ end
 local function list_regressors(frame)
   local regressors = {}
   for j, name in ipairs(frame._names) do
-    local own = columns.is_text(frame._columns[j])
-      and kinds.as_categories(frame, name, #frame).levels
-    if not own then table.insert(regressors, { column = name }) end
-    if own and #own == 1 then fail("`covariates`: column %q is constant", name) end
-    for k = 2, own and #own or 0 do
+    local is_text = columns.is_text(frame._columns[j])
+    local own = is_text and kinds.as_categories(frame, name, #frame).levels or {}
+    if not is_text then table.insert(regressors, { column = name }) end
+    if #own == 1 then fail("`covariates`: column %q is constant", name) end
+    for k = 2, #own do
       table.insert(regressors, { column = name, levels = own, level = own[k] })
     end
   end
@@ -221,6 +229,7 @@ end
 ---@return string
 function covariates.table(fit)
   local names = covariates.names(assert(fit._state.design))
+  ---@type dpwb.TextColumn[]
   local shown = { { name = "", values = lists.extend({ "(intercept)" }, names) } }
   for g = 2, fit.groups do
     local own = fit.components[g]

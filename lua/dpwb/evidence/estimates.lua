@@ -144,7 +144,7 @@ end
 local function read_column(lines, holder)
   local values = {}
   for i, line in ipairs(lines) do
-    local value = holder
+    local value = holder --[[@as any]]
     for _, key in ipairs(line.path) do
       value = value[key]
     end
@@ -158,8 +158,8 @@ end
 ---@param further {[1]: string, [2]: dpwb.Estimates}[]
 ---@return dpwb.Frame
 function estimates.frame(fit, further)
-  local lines, own = list_lines(fit), lists.copy(fit.components)
-  own.noise, own.powers = fit.noise, fit.powers
+  local lines = list_lines(fit)
+  local own = lists.extend({ noise = fit.noise, powers = fit.powers }, fit.components)
   local has_text_labels = fit.noise ~= nil or type(fit.components[1].name) == "string"
   local names, values = { "group", "parameter", "column", "detail" }, {}
   for j, name in ipairs(names) do

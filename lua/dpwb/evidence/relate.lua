@@ -1,6 +1,5 @@
 -- fit:relate: how further columns differ between the groups, allowing for wrong assignments.
 local Frame = require "dpwb.data.frame"
-local coding = require "dpwb.mixture.coding"
 local columns = require "dpwb.data.columns"
 local covariates = require "dpwb.evidence.covariates"
 local estimates = require "dpwb.evidence.estimates"
@@ -101,8 +100,7 @@ end
 ---@return (dpwb.Label[]|false)[] levels of each column
 local function carrying(data, frame, categorical)
   local own = data.covariates or {}
-  local carried, levels = lists.copy(own), {}
-  carried.center, carried.scale = own.center, own.scale
+  local carried, levels = { center = own.center, scale = own.scale, table.unpack(own) }, {}
   frame:_positions_of(categorical)
   for j, name in ipairs(frame._names) do
     local is_categorical = columns.is_text(frame._columns[j]) or lists.position(categorical, name)
@@ -110,8 +108,7 @@ local function carrying(data, frame, categorical)
     levels[j] = other and other.levels or false
     table.insert(
       carried,
-      other and coding.encode({}, frame, { other })[1]
-        or input.numeric(frame:select { name }).columns[1]
+      other and covariates.codes(frame, other) or input.numeric(frame:select { name }).columns[1]
     )
   end
   return setmetatable({ covariates = carried }, { __index = data }), levels

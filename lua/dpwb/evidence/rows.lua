@@ -61,7 +61,7 @@ end
 local function prepare_anew(fit, x, frame, options)
   local state = fit._state
   local box, design = state.mixture.blocks.background, state.design
-  local source = design and (options.covariates or input.frame(x))
+  local source = options.covariates or input.frame(x)
   return training.new(frame, {
     standardize = state.standardized,
     row_weights = options.row_weights,

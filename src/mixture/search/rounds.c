@@ -79,8 +79,7 @@ static void mark_contenders(Rounds *rounds) {
   for (Candidate *own = all; own < end; own++)
     own->bic =
         2 * optimum_objective(&own->best) - own->parameter_count * log(round->problem->count);
-  size_t places =
-      rounds->is_thorough ? round->count : LEAST_CONTENDERS + round->count / MODELS_PER_CONTENDER;
+  size_t places = LEAST_CONTENDERS + round->count / MODELS_PER_CONTENDER;
   double cheap_parameters = CHEAP_WORK / (double)rounds->sample_rows;
   for (Candidate *own = all; own < end; own++) {
     size_t ahead = 0;
@@ -91,8 +90,8 @@ static void mark_contenders(Rounds *rounds) {
       parameters += other->parameter_count;
       if (ahead >= places && parameters > cheap_parameters) break;
     }
-    own->is_contender =
-        optimum_has_score(&own->best) && (ahead < places || parameters <= cheap_parameters);
+    bool has_place = rounds->is_thorough || ahead < places || parameters <= cheap_parameters;
+    own->is_contender = optimum_has_score(&own->best) && has_place;
   }
 }
 
@@ -117,7 +116,7 @@ static Status run_round(Rounds *rounds, const char *label, bool *is_any_improved
   Round *round = &rounds->round;
   mark_contenders(rounds);
   round->stream = stream_split(&rounds->stream, rounds->next_stream++);
-  bool is_divided = round->kind <= ROUND_CONTEST && round->count < LEAST_TASKS;
+  bool is_divided = round->kind <= ROUND_CONTEST && round->count > 0 && round->count < LEAST_TASKS;
   round->tasks = is_divided ? LEAST_TASKS / (int)round->count : 1;
   RoundJob job = {.round = round};
   Tasks tasks = {.label = label, .step = run_task, .result = task_result, .context = &job};
