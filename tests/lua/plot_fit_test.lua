@@ -204,3 +204,23 @@ t.test("a profile names every item", function()
     t.equal(#page(plot.profiles(fit)).x_ticks[1], count)
   end
 end)
+
+t.test("a heap is counted below a histogram, whose bars and curve hold the rest", function()
+  local noise = dpwb.random.normal { count = 200, seed = 1 }
+  local rows = t.matrix(200, 1, function(i)
+    return i <= 50 and 0 or 10 + noise[i]
+  end)
+  local figure =
+    plot.histogram(rows, { fit = dpwb.mixture.fit(rows, { groups = 1, heaps = true }) })
+  t.contains(figure._figure.notes[1], "25.0% of the cells at 0, where the fit has 25.0%")
+  t.near(area(layers(figure, "bars")[1]), 0.75, 1e-9)
+end)
+
+t.test("with covariates, each group's part of a density has its average weight", function()
+  local x = dpwb.data.example "faithful"
+  local fit = dpwb.mixture.fit(x:select { 1 }, { groups = 2, covariates = x:select { 2 } })
+  local own, curve = fit.components[2], layers(plot.histogram(x, { fit = fit }), "line")[3]
+  for i, place in ipairs(curve.x) do
+    t.near(curve.y[i], own.weight * normal(place, own.mean[1], own.covariance[1][1] ^ 0.5), 1e-6)
+  end
+end)
