@@ -92,12 +92,10 @@ function lettering.horizontal_ticks(medium, axis, length)
   while true do
     local ticks = ticks_of(medium, axis, most)
     local distance = ticks[2] and (ticks[2].at - ticks[1].at) * length or length
-    local fits = most < 3 or lettering.widest(medium, ticks) + space <= distance
+    if most < 3 or lettering.widest(medium, ticks) + space <= distance then return ticks, false end
     if axis.names and not medium.is_terminal then
-      local slanted = ticks_of(medium, axis, length / medium.line / LINES_PER_SLANTED_NAME)
-      if not fits or #slanted > #ticks then return slanted, true end
+      return ticks_of(medium, axis, length / medium.line / LINES_PER_SLANTED_NAME), true
     end
-    if fits then return ticks, false end
     most = most - 1
   end
 end
