@@ -79,9 +79,9 @@ end
 ---@param try fun(rows: dpwb.dp.Bent): number, dpwb.Sequence the log density, and the jitter's widths
 ---@return dpwb.dp.Bent
 function bending.choose(data, try)
-  local best, lines =
-    data, --[[@as dpwb.dp.Bent]]
-    {}
+  ---@type dpwb.dp.Bent
+  local best = data
+  local lines = {}
   for j in ipairs(data.names) do
     lines[j] = line_through(data.columns[j])
   end

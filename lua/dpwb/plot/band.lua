@@ -30,7 +30,10 @@ function band.add(figure, draws, name, x)
   for _, y in ipairs { lower, upper } do
     table.insert(figure.panels[1].layers, { kind = "line", x = x, y = y, style = STYLE })
   end
-  table.insert(figure.legend, { name = "95% band", style = STYLE, has_line = true, has_mark = false })
+  table.insert(
+    figure.legend,
+    { name = "95% band", style = STYLE, has_line = true, has_mark = false }
+  )
 end
 
 return band
