@@ -6,7 +6,7 @@ local sequence = require "dpwb.native.sequence"
 local bending = {}
 
 ---Rows whose plain numbers are transformed, in their own units. The curves are of the z-scores.
----@alias dpwb.dp.Bent dpwb.Data|{curves: dpwb.Curve[]?}
+---@alias dpwb.dp.Bent dpwb.Training|dpwb.Data|{curves: dpwb.Curve[]?}
 
 local POWERS = { 0.5, 0 }
 

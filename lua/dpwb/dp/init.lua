@@ -7,7 +7,7 @@ local dp = { means = means.fit, means_path = means.path, mixture = require "dpwb
 topics.describe(dp, {
   name = "dp",
   summary = "Clusters data without being told how many clusters there are.",
-  details = "dp.mixture gives the posterior of a Dirichlet-process mixture of Gaussians. dp.means "
+  details = "dp.mixture gives the posterior of a Dirichlet-process mixture. dp.means "
     .. "is its fast limit for round clusters, and takes the price of a cluster.",
   example = 'print(dpwb.dp.mixture(dpwb.data.example "faithful"))',
 })
