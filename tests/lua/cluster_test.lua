@@ -339,3 +339,13 @@ t.test("the command runs it, and gives one grid's winner where a flag asks for t
     "Class = setosa"
   )
 end)
+
+t.test("clear groups in a few wide rows are not taken for one", function()
+  for seed = 1, 3 do
+    dpwb.seed(seed)
+    local rows = t.matrix(15, 30, function(i)
+      return 9 * (i % 3) + dpwb.random.normal()
+    end)
+    t.equal(dpwb.cluster(rows).sizes, { 5, 5, 5 })
+  end
+end)

@@ -121,13 +121,30 @@ local function straighten(rows)
   end
 end
 
+---The components keep their spreads. Standardized, the weak ones would hide the groups from the starts.
 ---@param rows dpwb.TestRows
 local function reduce(rows)
   local frame = frame_of(rows.numbers)
   local most = math.min(COMPONENTS, models.most_factors(#rows.numbers))
   local changes = { models = { "pgmm:CCC" }, factors = { most }, others = {} }
   local fit = best_single(frame, rows.options, changes)
-  rows.numbers = fit and fit:scores(frame)._columns or table.move(rows.numbers, 1, most, 1, {})
+  if not fit then
+    rows.numbers = table.move(rows.numbers, 1, most, 1, {})
+    return
+  end
+  local scores, loadings = fit:scores(frame)._columns, fit.components[1].loadings
+  local variances = lists.filled(most, 0)
+  for j, values in ipairs(rows.numbers) do
+    local variance = input.column_moments(values, rows.options.row_weights).variance
+    for k = 1, most do
+      variances[k] = variances[k] + loadings[j][k] ^ 2 / variance
+    end
+  end
+  rows.numbers = {}
+  for k, values in ipairs(scores) do
+    rows.numbers[k] = column.standardized(values, 0, variances[k] ^ -0.5)
+  end
+  rows.options.standardize = false
 end
 
 ---@param data dpwb.Training
