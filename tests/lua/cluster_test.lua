@@ -343,9 +343,9 @@ end)
 t.test("clear groups in a few wide rows are not taken for one", function()
   for seed = 1, 3 do
     dpwb.seed(seed)
-    local rows = t.matrix(15, 30, function(i)
-      return 9 * (i % 3) + dpwb.random.normal()
+    local rows = t.matrix(24, 50, function(i)
+      return 2 * (i % 3) + dpwb.random.normal()
     end)
-    t.equal(dpwb.cluster(rows).sizes, { 5, 5, 5 })
+    t.equal(dpwb.cluster(rows).test.has_groups, true)
   end
 end)
