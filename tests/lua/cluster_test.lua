@@ -344,7 +344,7 @@ t.test("clear groups in a few wide rows are not taken for one", function()
   for seed = 1, 3 do
     dpwb.seed(seed)
     local rows = t.matrix(24, 50, function(i)
-      return 2 * (i % 3) + dpwb.random.normal()
+      return 1.5 * (i % 3) + dpwb.random.normal()
     end)
     t.equal(dpwb.cluster(rows).test.has_groups, true)
   end

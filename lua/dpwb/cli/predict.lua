@@ -193,7 +193,8 @@ end
 ---@param model dpwb.Fit|dpwb.Classifier
 ---@return dpwb.Regressor[]
 local function regressors_of(model)
-  local design = rawget(model._state, "design")
+  local state = rawget(model, "_state") -- a clustering has none
+  local design = state and rawget(state, "design")
   return design and design.regressors or {}
 end
 
