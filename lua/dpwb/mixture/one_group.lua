@@ -132,7 +132,7 @@ local function reduce(rows)
     rows.numbers = table.move(rows.numbers, 1, most, 1, {})
     return
   end
-  local scores, loadings = fit:scores(frame)._columns, fit.components[1].loadings
+  local scores, loadings = fit:scores(frame)._columns, assert(fit.components[1].loadings)
   local variances = lists.filled(most, 0)
   for j, values in ipairs(rows.numbers) do
     local variance = input.column_moments(values, rows.options.row_weights).variance

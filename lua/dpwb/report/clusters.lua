@@ -1,6 +1,6 @@
 -- The report of a result of dpwb.cluster.
 local choice = require "dpwb.cluster.columns"
-local figures = require "dpwb.report.figures"
+local gallery = require "dpwb.report.gallery"
 local groups = require "dpwb.report.groups"
 local html = require "dpwb.report.html"
 local lists = require "dpwb.lists"
@@ -129,7 +129,7 @@ local function clusters(found, run)
     groups.list(own),
     findings(found),
   }
-  parts.figures = figures(found, data and rows.choose(data.source, found.labels, data.weights))
+  parts.figures = gallery(found, data and rows.choose(data.source, found.labels, data.weights))
   parts.tables = groups.table(own, found)
   if data then
     local options = lists.copy_fields(found._question.options)

@@ -2,7 +2,7 @@
 local background = require "dpwb.mixture.background"
 local cells = require "dpwb.mixture.cells"
 local criteria = require "dpwb.mixture.criteria"
-local figures = require "dpwb.report.figures"
+local gallery = require "dpwb.report.gallery"
 local groups = require "dpwb.report.groups"
 local html = require "dpwb.report.html"
 local lists = require "dpwb.lists"
@@ -150,7 +150,7 @@ local function report(fit, run)
       groups.list(own),
       html.each("p", { fit.count and doubt }),
     },
-    figures = figures(fit, data and rows.choose(data.source, fit.labels, data.weights)),
+    figures = gallery(fit, data and rows.choose(data.source, fit.labels, data.weights)),
     tables = groups.table(own, fit),
     method = {
       html.tag(

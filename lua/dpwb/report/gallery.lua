@@ -143,7 +143,7 @@ end
 ---@param result dpwb.Fit|dpwb.Clusters
 ---@param drawn dpwb.report.Rows?
 ---@return dpwb.Content
-local function figures(result, drawn)
+local function gallery(result, drawn)
   local subject, all =
     { result = result, clustering = results.clustering(result), drawn = drawn }, {}
   subject.numbers = ranked_numbers(subject.clustering)
@@ -153,4 +153,4 @@ local function figures(result, drawn)
   return all
 end
 
-return figures
+return gallery
