@@ -20,7 +20,7 @@ run(([[
   exit $status]]):format(build, build, prefix))
 
 t.test("the installed program and a stock Lua print the same wine experiment", function()
-  local own = run(("%s/bin/dpwb run --quiet %s"):format(prefix, WINE))
+  local own = run(("%s/bin/dpwb run %s"):format(prefix, WINE))
   t.contains(own, "Barolo", "BIC")
   t.equal(run(LUA .. WINE), own)
 end)
