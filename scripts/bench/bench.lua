@@ -3,7 +3,7 @@ local dpwb = require "dpwb"
 local shell = require "shell"
 
 ---@class bench
----@field options {quick: boolean?, long: boolean?, peers: boolean, markdown: boolean?, seed: integer}
+---@field options {quick: boolean?, long: boolean?, peers: boolean, against: string?, only: string[]?, markdown: boolean?, seed: integer}
 ---@field scratch string a folder that lasts as long as the run
 local bench = {
   folder = arg[0]:match "^.*/" or "./",

@@ -18,6 +18,8 @@ local OPTIONS = schema.new {
   { "quick", schema.boolean, "Small sizes, to try the benchmark out; no target is judged." },
   { "long", schema.boolean, "Add the slowest peers' runs." },
   { "peers", schema.boolean, "--no-peers times dpwb alone.", default = true },
+  { "against", schema.string, "Another dpwb program, for the case released." },
+  { "only", schema.list(schema.string), "The parts of that case to run." },
   { "markdown", schema.boolean, "Print Markdown." },
   { "seed", schema.integer { least = 1, most = 999999999 }, "Draw an earlier run's input again." },
 }

@@ -39,6 +39,20 @@ t.test("a missing peer is skipped, and a broken one is a failure", function()
   t.contains(output, "FAILED", "out of cheese")
 end)
 
+t.test("another dpwb with a better answer fails the run, and a worse one does not", function()
+  local function beside(score)
+    local other = t.file("dpwb", "#!/bin/sh\necho @seconds 1; echo @cpu 1; echo @score " .. score)
+    t.shell(("chmod +x '%s'"):format(other))
+    return bench(("--quick --against '%s' --only tall released"):format(other))
+  end
+  local output, status = beside "0"
+  t.equal(status, 1)
+  t.contains(output, "DIFFER", "differing answers: 1.")
+  output, status = beside "-1e9"
+  t.equal(status, 0)
+  t.contains(output, "agree: BIC +")
+end)
+
 t.test("an unknown case is a wrong call that lists the cases", function()
   local output, status = bench "itertion"
   t.equal(status, 2)
