@@ -40,9 +40,6 @@ bool cholesky(int n, double *a) {
   return has_positive_diagonal(n, a);
 }
 
-// A product within these bounds can take one more factor without overflow or underflow.
-static const double SMALL_PRODUCT = 1e-100, LARGE_PRODUCT = 1e100;
-
 double log_product(int count, const double *values, size_t step) {
   double sum = 0, product = 1;
   for (int i = 0; i < count; i++) {
