@@ -38,7 +38,7 @@ static double factor_dense(Precision *own, int p, const double *covariance) {
   memcpy(own->whitener, covariance, (size_t)p * p * sizeof *covariance);
   double log_det = kernels()->whiten(p, own->whitener);
   kernels()->whitener_sums(p, own->whitener, own->mean, own->shift, own->diagonal);
-  if (own->whole) kernels()->whitener_gram(p, own->whitener, own->whole);
+  if (own->whole) triangle_gram(p, own->whitener, own->whole);
   return log_det;
 }
 
@@ -62,8 +62,8 @@ static double factor_low_rank(Precision *own, int p, int q, const double *noise)
   memcpy(own->inverse_root, own->root, (size_t)q * q * sizeof *own->root);
   triangle_invert(q, own->inverse_root);
   kernels()->multiply(q, q, p, by_rows(own->inverse_root, q), scaled, own->projector);
-  for (size_t k = 0; k < (size_t)q * p; k += p)
-    for (int j = 0; j < p; j++) own->diagonal[j] -= own->projector[k + j] * own->projector[k + j];
+  kernels()->column_products(q, p, own->projector, own->projector, own->work);
+  for (int j = 0; j < p; j++) own->diagonal[j] -= own->work[j];
   return log_det + cholesky_log_det(q, own->root);
 }
 
