@@ -40,6 +40,29 @@ bool cholesky(int n, double *a) {
   return has_positive_diagonal(n, a);
 }
 
+// Cholesky's method with pivots, on a unit diagonal so that the columns' units cannot matter.
+int semidefinite_root(Arena *arena, int n, double *a, double *root) {
+  size_t size = n;
+  double *scales = arena_doubles(arena, size), *work = arena_doubles(arena, 2 * size);
+  int *pivots = arena_alloc(arena, size, sizeof *pivots);
+  if (arena->failed) return 0;
+  for (size_t i = 0; i < size; i++) scales[i] = a[i * size + i] > 0 ? sqrt(a[i * size + i]) : 1;
+  for (size_t i = 0; i < size; i++)
+    for (size_t j = 0; j <= i; j++) a[i * size + j] /= scales[i] * scales[j];
+  int rank = 0, info = 0;
+  double tolerance = -1; // LAPACK's own: n times the rounding error
+  LAPACK_dpstrf("U", &n, a, &n, pivots, &rank, &tolerance, work, &info);
+  for (size_t k = 0; k < (size_t)rank; k++)
+    for (size_t i = 0; i < size; i++) {
+      size_t column = pivots[i] - 1;
+      root[k * size + column] = i < k ? 0 : a[i * size + k] * scales[column];
+    }
+  return rank;
+}
+
+// A product within these bounds can take one more factor without overflow or underflow.
+static const double SMALL_PRODUCT = 1e-100, LARGE_PRODUCT = 1e100;
+
 double log_product(int count, const double *values, size_t step) {
   double sum = 0, product = 1;
   for (int i = 0; i < count; i++) {

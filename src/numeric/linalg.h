@@ -1,6 +1,6 @@
 // Dense linear algebra on n x n matrices stored row by row. Of a symmetric or triangular matrix
-// only the lower triangle is read. Each function takes O(n^3) and, but for
-// leading_eigen, allocates nothing.
+// only the lower triangle is read. Each function takes O(n^3) and, unless it takes an
+// arena, allocates nothing.
 #pragma once
 
 #include "base/arena.h"
@@ -10,8 +10,9 @@
 // Replaces `a` by its Cholesky factor L, where a = L L'. False unless it is positive definite.
 bool cholesky(int n, double *a);
 
-// A product within these bounds can take one more factor without overflow or underflow.
-static const double SMALL_PRODUCT = 1e-100, LARGE_PRODUCT = 1e100;
+// Writes rows R with R' R = a, which it spoils, and returns how many: the rank. `root` has room for
+// n. Test arena->failed afterwards.
+int semidefinite_root(Arena *arena, int n, double *a, double *root);
 
 // The sum of the logs of values[0], values[step], ...: `count` positive numbers. O(count).
 double log_product(int count, const double *values, size_t step);

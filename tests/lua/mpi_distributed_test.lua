@@ -107,6 +107,10 @@ show(fit, fit.loglik)
 fit:impute(holed):write_csv "-"
 fit = dpwb.mixture.fit(x, { model = "EEE", known = frame:column "known", starts = 1 })
 show(fit, fit.loglik)
+fit = dpwb.mixture.fit(frame:select { "V1", "V2", "V3", "score" }, {
+  model = "pgmm:CUU", factors = 1, known = frame:column "Class", continuous = "all",
+})
+show(fit, fit.loglik)
 print(pcall(dpwb.mixture.fit, x:with("again", x:standardize():column "V2")))]]
 end)
 

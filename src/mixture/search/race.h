@@ -34,7 +34,8 @@ typedef enum {
 typedef struct {
   RoundKind kind;
   const Problem *problem;
-  const View *views; // NULL unless the problem is the sample
+  const View *views;             // NULL unless the problem is the sample
+  const struct Classes *classes; // if the models are fitted to those, and not to the rows
   const Candidate *candidates;
   size_t count;
   EmOptions options;

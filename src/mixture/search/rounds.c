@@ -1,5 +1,6 @@
 #include "mixture/search/rounds.h"
 
+#include "mixture/search/known.h"
 #include "mixture/search/starts.h"
 #include "parallel/blocks.h"
 #include "parallel/tasks.h"
@@ -40,7 +41,8 @@ static Status run_task(Run *run, void *context, size_t index, int worker) {
   if (round->kind != ROUND_ALL_ROWS) *best->head = *candidate->best.head;
   best->head->result.starts = 0;
   best->head->result.hits = 0;
-  return starts_race(run, round, candidate, (int)(index % round->tasks), best);
+  return (round->classes ? known_starts_race : starts_race)(run, round, candidate,
+                                                            (int)(index % round->tasks), best);
 }
 
 static TaskResult task_result(void *context, size_t index) {
@@ -102,7 +104,7 @@ static Status list_due(const Rounds *rounds, Arena *arena, RoundJob *job, size_t
   for (size_t i = 0; i < round->count && !arena->failed; i++) {
     Candidate *candidate = &rounds->candidates[i];
     if (run_poll(rounds->run)) return STATUS_CANCELLED;
-    if (!starts_are_due(round, candidate)) continue;
+    if (!(round->classes ? known_starts_are_due : starts_are_due)(round, candidate)) continue;
     job->due[*task_count / round->tasks] = candidate;
     for (int task = 0; task < round->tasks; task++)
       job->results[(*task_count)++] =
@@ -126,8 +128,9 @@ static Status run_round(Rounds *rounds, const char *label, bool *is_any_improved
   const Dataset *data = &round->problem->rows.data;
   bool is_large = data->rows / BLOCK_ROWS > tasks.count &&
                   tasks.count < LEAST_TASKS * (size_t)rounds->run->threads;
-  tasks.is_each_parallel = round->options.on_iteration || is_large;
-  tasks.is_collective = round->options.on_iteration || data->shard.ranks;
+  bool reads_rows = !round->classes;
+  tasks.is_each_parallel = round->options.on_iteration || (reads_rows && is_large);
+  tasks.is_collective = round->options.on_iteration || (reads_rows && data->shard.ranks);
   status = tasks_run(rounds->run, &tasks);
   for (size_t i = 0; i < round->count; i++) rounds->candidates[i].is_improved = false;
   *is_any_improved = false;

@@ -2,7 +2,9 @@
 
 #include "mixture/covariance/loadings.h"
 #include "mixture/density/table.h"
+#include "mixture/known/classes.h"
 #include "mixture/search/background.h"
+#include "mixture/search/known.h"
 #include "mixture/search/rounds.h"
 #include <math.h>
 #include <string.h>
@@ -35,6 +37,7 @@ typedef struct {
   const SearchOptions *options;
   const DataSummary *summary;
   Rounds rounds;
+  Rounds known; // of the models that need only the scatters of known classes
 } Search;
 
 // docs/methods.md: The search.
@@ -137,11 +140,6 @@ static Status replay(Rounds *rounds) {
 static Status search_candidates(Search *search) {
   Rounds *rounds = &search->rounds;
   Round *round = &rounds->round;
-  if (round->options.tolerance < 0)
-    round->options.tolerance = fmin(
-        fmax(ROW_TOLERANCE * fmin(search->summary->whole.count, search->summary->whole.distinct),
-             LEAST_TOLERANCE),
-        MOST_TOLERANCE);
   bool is_any_searched = false;
   for (size_t i = 0; i < round->count; i++) is_any_searched |= rounds->candidates[i].is_searched;
   Status status = is_any_searched ? search_sample(search) : STATUS_OK;
@@ -172,6 +170,20 @@ static const Held *hold_in_search_order(const Search *search, const Held *given)
   return held;
 }
 
+static double default_tolerance(const Problem *problem) {
+  double tolerance = ROW_TOLERANCE * fmin(problem->count, problem->distinct);
+  return fmin(fmax(tolerance, LEAST_TOLERANCE), MOST_TOLERANCE);
+}
+
+// A run that the user has started, or watches, or wants by the textbook, goes over the rows.
+static bool needs_only_classes(const Search *search, const FitRequest *request,
+                               const Model *model) {
+  const EmOptions *em = &search->options->em;
+  bool is_given = request->initial.warm_start || memberships_are_held(request->initial.memberships);
+  return em->accelerate && !em->on_iteration && (request->is_hint || !is_given) &&
+         classes_suit(search->summary, model);
+}
+
 // The request's candidate, which is new unless an equivalent one has it. NULL if it is not
 // estimable.
 static const Candidate *enter_request(Search *search, FitRequest *request) {
@@ -179,6 +191,10 @@ static const Candidate *enter_request(Search *search, FitRequest *request) {
   Model model = model_simplified(request->model);
   request->result.outcome.status = model_check(&model, &search->summary->whole);
   if (!fit_is_sound(request->result.outcome.status)) return NULL;
+  if (needs_only_classes(search, request, &model)) {
+    rounds = &search->known;
+    model = classes_simplify(model);
+  }
   for (size_t i = 0; i < rounds->round.count; i++)
     if (model_equal(&rounds->candidates[i].model, &model)) return &rounds->candidates[i];
 
@@ -263,12 +279,18 @@ Status search_run(Run *run, Arena *arena, const DataSummary *summary, const Sear
       .max_iterations = options->em.max_iterations,
       .is_thorough = options->is_thorough,
       .keeps_origins = options->em.on_iteration};
+  if (options->em.tolerance < 0)
+    search.rounds.round.options.tolerance = default_tolerance(&summary->whole);
+  search.known = search.rounds;
+  search.known.candidates = arena_alloc(&scratch, count, sizeof *candidates);
+  search.known.round.candidates = search.known.candidates;
 
   // The costliest models come last in a grid, and should start first.
   for (size_t i = count; i-- > 0 && !scratch.failed;)
     entered[i] = enter_request(&search, &requests[i]);
   if (scratch.failed) return run_out_of_memory(run);
   Status status = search.rounds.round.count ? search_candidates(&search) : STATUS_OK;
+  if (!status && search.known.round.count) status = known_search(&search.known, summary);
   for (size_t i = 0; i < count && !status; i++)
     status = answer_request(&search, entered[i], arena, &requests[i]);
   return status;

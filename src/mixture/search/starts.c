@@ -78,8 +78,7 @@ static void enter_pool(Starter *s) {
   }
 }
 
-// The best model nested in the candidate's, if it has just improved and scores higher.
-static const Candidate *find_nested(const Round *round, const Candidate *own) {
+const Candidate *starts_find_nested(const Round *round, const Candidate *own) {
   const Candidate *best = own, *end = round->candidates + round->count;
   for (const Candidate *other = round->candidates; other < end; other++)
     if (objective_of(other) > objective_of(best) && model_is_nested(&other->model, &own->model))
@@ -89,7 +88,7 @@ static const Candidate *find_nested(const Round *round, const Candidate *own) {
 }
 
 static void enter_nested(Starter *s) {
-  const Candidate *nested = find_nested(s->round, s->own);
+  const Candidate *nested = starts_find_nested(s->round, s->own);
   if (nested) enter_warm(s, &nested->best.mixture, NULL);
 }
 
@@ -346,7 +345,7 @@ bool starts_are_due(const Round *round, const Candidate *candidate) {
   if (round->kind == ROUND_POOL) return candidate->is_searched || candidate->is_hint;
   if (!candidate->is_searched) return false;
   if (round->kind == ROUND_CLUMPS) return may_take_clump(round, candidate);
-  if (round->kind == ROUND_NESTED) return find_nested(round, candidate) != NULL;
+  if (round->kind == ROUND_NESTED) return starts_find_nested(round, candidate) != NULL;
   if (round->kind == ROUND_CONTEST || candidate->is_contender) return candidate->is_contender;
   for (size_t i = 0; i < round->count; i++) {
     const Candidate *other = &round->candidates[i];

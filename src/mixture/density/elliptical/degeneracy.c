@@ -116,16 +116,25 @@ static const Precision *precisions_of(const TermPoint *point) {
   return ((const Factored *)point->cache)->precisions;
 }
 
-FitStatus elliptical_check_parameters(const Estimator *estimator, const TermPoint *point) {
-  const Term *term = &point->term;
-  const Ties *ties = estimator->problem->ties;
-  const Precision *all = precisions_of(point);
+FitStatus elliptical_check_precisions(const Term *term, const Precision *all, const Ties *ties) {
   for (const Precision *own = all; own < all + term->components; own++)
     for (int j = 0; j < term->columns; j++)
       if (!(own->diagonal[j] * ties[j].bulk < 1 / VARIANCE_FLOOR) ||
           (term->rank && !(own->diagonal[j] * own->noise[j] > NOISE_FLOOR)))
         return fit_flaw_in_column(FIT_COLLAPSED, j);
   return FIT_SOUND;
+}
+
+FitStatus elliptical_check_parameters(const Estimator *estimator, const TermPoint *point) {
+  return elliptical_check_precisions(&point->term, precisions_of(point), estimator->problem->ties);
+}
+
+// Classes that are too small borrow from the largest, so only that can lack rows.
+FitStatus elliptical_check_classes(const Problem *problem, const Model *model) {
+  double needed = rows_needed(model, model->blocks->numbers), most_rows = 0;
+  for (int g = 0; g < model->groups; g++) most_rows = fmax(most_rows, problem->class_rows[g]);
+  bool is_enough = model->groups == 1 || most_rows >= needed;
+  return is_enough ? FIT_SOUND : fit_lacks_rows(FIT_TOO_FEW_ROWS, needed);
 }
 
 // Each column's conditional variance within groups, under the groups' pooled covariance.

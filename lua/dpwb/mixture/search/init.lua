@@ -2,6 +2,7 @@
 local Fit = require "dpwb.mixture.object"
 local cells = require "dpwb.mixture.cells"
 local criteria = require "dpwb.mixture.criteria"
+local factor_range = require "dpwb.mixture.search.factor_range"
 local fail = require "dpwb.fail"
 local fixed = require "dpwb.mixture.fixed"
 local initial = require "dpwb.mixture.initial"
@@ -86,37 +87,23 @@ local function add_cell(self, jobs, model, groups, factors)
   table.insert(jobs, { cell = cell, start = self.start_for and self.start_for(groups) })
 end
 
----The factor cells, best first, that beat those of the same model and groups with other factors.
+---Adds the cells that the default range of factors asks for, until it asks for none.
 ---@param self dpwb.Search
----@return dpwb.Cell[]
-local function leading_factor_cells(self)
-  local leaders, seen = {}, {}
-  for _, cell in ipairs(criteria.rank(self.cells, "bic")) do
-    local key = cells.kin(cell)
-    if cell.factors and not seen[key] then table.insert(leaders, cell) end
-    seen[key] = true
-  end
-  return leaders
-end
-
----Adds factors while the best factor cell has the most. Only the models that are still gaining go
----on, and their last optima are hints.
----@param self dpwb.Search
----@param edge integer
+---@param edge integer the most factors so far
 local function grow_factors(self, edge)
-  local leaders = leading_factor_cells(self)
-  local next_edge = math.min(edge + math.max(2, edge // 3), models.most_factors(#self.data.names))
-  if not leaders[1] or leaders[1].factors < edge or next_edge <= edge then return end
+  local most = models.most_factors(#self.data.names)
+  local wishes, next_edge = factor_range.extend(self.cells, edge, most)
   local jobs = {}
-  for _, cell in ipairs(leaders) do
-    if cell.factors == edge and not self.start_for then
+  for _, wish in ipairs(wishes) do
+    for _, cell in ipairs(self.start_for and {} or wish.hints) do
       local start = { groups = cell.groups, warm_start = self.estimates[cell].mixture }
       table.insert(jobs, { cell = cell, start = start, is_hint = true })
     end
-    for factors = edge + 1, cell.factors == edge and next_edge or 0 do
-      add_cell(self, jobs, cells.model(cell), cell.groups, factors)
+    for _, factors in ipairs(wish.factors) do
+      add_cell(self, jobs, cells.model(wish.hints[1]), wish.hints[1].groups, factors)
     end
   end
+  if #jobs == 0 then return end
   cells.fit(self.data, jobs, self.options, self.estimates)
   return grow_factors(self, next_edge)
 end

@@ -1,0 +1,30 @@
+// The covariance of some rows about their classes' means, held as few rows.
+#pragma once
+
+#include "data/rows.h"
+#include "numeric/stream.h"
+
+typedef struct {
+  double count;      // the weight of the rows that it stands for
+  int rank, columns; // the rank is at most the number of those rows, and of the columns
+  double *root;      // `rank` rows, with root' root the covariance
+  double *transpose; // of the root
+  double *variances;
+
+  // Its leading principal axes, once they are found. Each is as long as the deviation along it.
+  int axis_count;
+  double *axes, *axis_variances;
+} Scatter;
+
+// Of one known class, whose mean it writes. If it has `few` rows, and this rank holds them all,
+// they are the root; give 0 otherwise. O(rows x columns) then, or else O(rows x columns^2).
+Status scatter_of_class(Run *run, Arena *arena, const Rows *rows, int class, int few, double *mean,
+                        Scatter *scatter);
+
+// The weighted mean of some scatters. Test arena->failed afterwards.
+Scatter scatter_pool(Arena *arena, const Scatter *const *parts, int count);
+
+// Finds about the first `count` axes, with each column measured against its `variance`.
+// O(rank x columns x count). Test arena->failed afterwards.
+void scatter_find_axes(Arena *arena, Scatter *scatter, const double *variance, int count,
+                       Stream stream);
