@@ -1,5 +1,6 @@
 #include "data/rows.h"
 
+#include "kernels/reading.h"
 #include "numeric/stream.h"
 #include "parallel/blocks.h"
 #include "parallel/threads.h"
@@ -64,6 +65,7 @@ static bool has_missing_cell(Run *run, const Dataset *data) {
 Status rows_find_patterns(Run *run, Arena *arena, Rows *rows) {
   const Dataset numbers = rows_of_numbers(rows), *data = &numbers;
   rows->patterns = (Patterns){0};
+  rows->tiles = NULL;
   if (!shard_any(data->shard, has_missing_cell(run, data))) return STATUS_OK;
 
   size_t blocks = divide_up(data->rows, BLOCK_ROWS);
@@ -78,13 +80,28 @@ Status rows_find_patterns(Run *run, Arena *arena, Rows *rows) {
   return status;
 }
 
+void rows_in_order(const Rows *rows, size_t first, int count, size_t *index) {
+  size_t block_start = first - first % BLOCK_ROWS;
+  for (int i = 0; i < count; i++)
+    index[i] = block_start + (rows->patterns.order[first + i] & ~NEW_PATTERN);
+}
+
+static void keep_tile(const Rows *rows, size_t first, int count) {
+  if (!rows_have_missing(rows)) {
+    kernels()->load_tile(&rows->data, first, count, rows_tile_at(rows, first));
+    return;
+  }
+  size_t index[TILE_ROWS];
+  rows_in_order(rows, first, count, index);
+  tile_gather(&rows->data, index, count, rows_tile_at(rows, first));
+}
+
 Status rows_keep_tiles(Run *run, Arena *arena, Rows *rows) {
   size_t n = rows->data.rows;
-  if (rows_have_missing(rows)) return STATUS_OK;
   rows->tiles = arena_doubles(arena, divide_up(n, TILE_ROWS) * tile_offset(rows->data.columns));
   if (!rows->tiles) return run_out_of_memory(run);
   for (size_t first = 0; first < n; first += TILE_ROWS)
-    kernels()->load_tile(&rows->data, first, tile_count(n - first), rows_tile_at(rows, first));
+    keep_tile(rows, first, tile_count(n - first));
   return STATUS_OK;
 }
 

@@ -46,7 +46,10 @@ typedef struct {
 // Fills rows->patterns. O(rows x columns), and a sort within each block.
 Status rows_find_patterns(Run *run, Arena *arena, Rows *rows);
 
-// Fills rows->tiles, unless cells are missing. For few rows that are passed over many times.
+// Which rows are at the positions first .. first + count - 1 of one block, if cells are missing.
+void rows_in_order(const Rows *rows, size_t first, int count, size_t *index);
+
+// Fills rows->tiles, in the order of the patterns. For few rows that are passed over many times.
 Status rows_keep_tiles(Run *run, Arena *arena, Rows *rows);
 
 // Fills rows->codes, unless plain numbers are missing. For many rows, whose passes wait for memory.

@@ -1,8 +1,8 @@
 // Kernels that turn distances into densities, posteriors and weights.
 #pragma once
 
+#include "kernels/elementary.h"
 #include "kernels/kernels.h"
-#include "kernels/vector.h"
 #include <math.h>
 
 // Rounding can leave a distance just below 0, and a wild row can overflow it.
@@ -28,38 +28,61 @@ static void add_t_logs(int rows, double df, const double *dimensions, const doub
                        double *log_terms, double *logs) {
   double inverse_df = 1 / df;
   for (int i = 0; i < rows; i += LANES) {
-    Vector term = vector_log(1 + bounded_distance(distances + i) * inverse_df);
+    Vector term = bounded_log(1 + bounded_distance(distances + i) * inverse_df);
     store(log_terms + i, term);
     store(logs + i, load(logs + i) - 0.5 * (df + load(dimensions + i)) * term);
   }
 }
 
+// Sets the rows' largest logs, and returns whether each row has no other within the cutoff.
+INLINE bool find_tops(int groups, double cutoff, const double *logs, double *tops) {
+  Vector top = load(logs), second = splat(-INFINITY);
+  for (int g = 1; g < groups; g++) {
+    Vector own = load(logs + tile_offset(g));
+    second = maximum(minimum(own, top), second);
+    top = maximum(own, top);
+  }
+  store(tops, top);
+  return lanes_above(top + cutoff, second) == ALL_LANES;
+}
+
+INLINE void assign_surely(int groups, const double *logs, Vector top, double *posterior) {
+  for (size_t g = 0; g < tile_offset(groups); g += TILE_STRIDE)
+    store(posterior + g, blend(load(logs + g) == top, splat(1), splat(0)));
+}
+
+// Writes the exponentials about the top, and returns their sum.
+INLINE Vector exponentiate(int groups, double cutoff, const double *logs, Vector top,
+                           double *posterior) {
+  Vector sum = {0};
+  for (size_t g = 0; g < tile_offset(groups); g += TILE_STRIDE) {
+    Vector gap = maximum(load(logs + g) - top, splat(cutoff)), term = bounded_exp(gap);
+    store(posterior + g, blend(gap > cutoff, term, splat(0)));
+    sum += term;
+  }
+  return sum;
+}
+
+// Rows that are beyond doubt, as those of separated groups are, need no exponentials.
 static void normalize(int rows, int groups, double cutoff, const double *logs, double *posterior,
                       double *log_density) {
-  _Alignas(CACHE_LINE) double sums[TILE_ROWS];
-  for (int i = 0; i < rows; i += LANES) {
-    Vector top = load(logs + i);
-    for (int g = 1; g < groups; g++) top = maximum(top, load(logs + tile_offset(g) + i));
-    store(log_density + i, top);
+  Vector sums[TILE_ROWS / LANES];
+  int doubtful[TILE_ROWS / LANES], count = 0;
+  for (int i = 0; i < rows; i += LANES)
+    if (find_tops(groups, cutoff, logs + i, log_density + i))
+      assign_surely(groups, logs + i, load(log_density + i), posterior + i);
+    else
+      doubtful[count++] = i;
+  for (int k = 0; k < count; k++) {
+    int i = doubtful[k];
+    sums[k] = exponentiate(groups, cutoff, logs + i, load(log_density + i), posterior + i);
   }
-  // Nothing is live across this loop's calls, which would have to save it.
-  for (size_t g = 0; g < tile_offset(groups); g += TILE_STRIDE)
-    for (int i = 0; i < rows; i += LANES) {
-      Vector gap = maximum(load(logs + g + i) - load(log_density + i), splat(cutoff - 1));
-      store(posterior + g + i, vector_exp2(gap * M_LOG2E));
-    }
-  double least = exp(cutoff);
-  for (int i = 0; i < rows; i += LANES) {
-    Vector sum = {0};
-    for (int g = 0; g < groups; g++) sum += load(posterior + tile_offset(g) + i);
-    Vector inverse = 1 / sum;
-    for (double *z = posterior + i; z < posterior + tile_offset(groups); z += TILE_STRIDE)
-      store(z, blend(load(z) > least, load(z) * inverse, splat(0)));
-    store(sums + i, sum);
-  }
-  for (int i = 0; i < rows; i += LANES) {
-    Vector log_sum = vector_log(load(sums + i));
-    store(log_density + i, load(log_density + i) + log_sum);
+  for (int k = 0; k < count; k++) {
+    Vector inverse = 1 / sums[k];
+    double *z = posterior + doubtful[k];
+    for (size_t g = 0; g < tile_offset(groups); g += TILE_STRIDE)
+      store(z + g, load(z + g) * inverse);
+    add_to(log_density + doubtful[k], bounded_log(sums[k]));
   }
 }
 

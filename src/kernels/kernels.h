@@ -51,6 +51,55 @@ static inline Strided transposed(const double *values, int columns) {
   return (Strided){.values = values, .row_step = 1, .column_step = columns};
 }
 
+// The entries in the first so many rows of a lower triangle.
+static inline size_t triangle_size(int rows) {
+  return (size_t)rows * (rows + 1) / 2;
+}
+
+// Where an entry of a symmetric matrix is, if only that triangle is kept.
+static inline size_t triangle_entry(int a, int b) {
+  return a > b ? triangle_size(a) + b : triangle_size(b) + a;
+}
+
+enum {
+  WORD_BITS = 64,
+  PACKED_ROWS = 48, // that row_scatter takes at once; more would leave the first cache
+  BAND_ROWS = TILE_PADDING,
+};
+
+// Rows of a tile whose gaps are worked out together: BAND_ROWS of them, or a multiple of that if
+// all lack the same cells. A band keeps BAND_ROWS triangles, with like entries side by side.
+typedef struct {
+  int first, end;
+  int depth;   // the most gaps in one row
+  size_t slot; // where its triangles start
+} Band;
+
+// The missing cells of a tile's rows.
+typedef struct {
+  int32_t counts[TILE_ROWS];
+  // A tile of `depth` columns: for each row its missing columns, rising, and then zeros.
+  int32_t *columns;
+  int depth;
+  int band_count; // complete rows need none
+  Band bands[TILE_ROWS / BAND_ROWS];
+} Gaps;
+
+// A component, as the kernels for gaps read it.
+typedef struct {
+  int columns, rank;
+  const double *mean, *noise;
+  const double *matrix; // the whole precision, or else the projector
+} Component;
+
+// What a component expects of the gaps.
+typedef struct {
+  double *means;       // laid out as the gaps' columns
+  double *covariances; // in the bands' slots: of the gaps, or for a low rank of the scores
+  double *logs;        // of the rows, which get half the log determinant of the gaps' covariance
+  double *work;        // aligned: BAND_ROWS times a triangle and two of its sides
+} Conditionals;
+
 // The byte of a missing category.
 enum { MISSING_CODE = UINT8_MAX };
 
@@ -132,15 +181,25 @@ typedef struct {
 
   // How many weights are positive.
   int (*count_positive)(int rows, const double *weights);
-  // Writes the rows with a positive weight, and those weights, side by side from the given places.
-  // Up to TILE_PADDING rows after them are spoiled.
-  void (*keep_weighted)(Tile tile, const double *weights, double *kept, double *kept_weights);
+  // Writes the tile row by row, tile_padded(columns) apart, with zeros for NaN and in the padding.
+  void (*transpose)(Tile tile, double *rows);
   // Copies a tile, with each column's mean in place of NaN.
   void (*fill_with_means)(Tile tile, const double *mean, double *filled);
-  // In tile.rows rows, which need no padding, turns the means in the `missing` columns into
-  // conditional means. `covariance` is the gaps' own; `work` holds TILE_PADDING numbers a gap.
-  void (*fill_gaps)(Tile tile, const double *mean, const double *precision, int missing,
-                    const int *columns, const double *covariance, double *work);
+
+  // Sets bit j of a row's mark if column j is NaN, for up to WORD_BITS columns.
+  void (*mark_gaps)(Tile tile, uint64_t *marks);
+  // From the transposed tile.
+  void (*condition_dense)(const Gaps *gaps, const Component *own, const double *rows,
+                          const Conditionals *to);
+  // The means, scores and distances arrive as those of rows whose gaps hold the component's mean.
+  void (*condition_low_rank)(const Gaps *gaps, const Component *own, Tile scores, double *distances,
+                             const Conditionals *to);
+  // Each adds the gaps' conditional covariances, by weight: to a scatter's lower triangle, or to
+  // squares that a projection follows.
+  void (*add_dense_gaps)(const Gaps *gaps, const Component *own, const double *weights,
+                         const Conditionals *from, double *scatter);
+  void (*add_low_rank_gaps)(const Gaps *gaps, const Component *own, const double *weights,
+                            const Conditionals *from, double *squares);
 
   // distances = |whitener x - shift|^2, for a lower triangular whitener stored by rows.
   void (*dense_distances)(Tile tile, const double *whitener, const double *shift,
@@ -148,6 +207,10 @@ typedef struct {
   // With r = x - mean: sums += weight r, and the lower triangle of scatter += weight r r'.
   void (*dense_scatter)(Tile tile, const double *mean, const double *weights, double *sums,
                         double *scatter);
+  // The same from the transposed tile, at the cost of the rows with weight. It may write above the
+  // diagonal. `work` holds 2 x PACKED_ROWS transposed rows.
+  void (*row_scatter)(Tile tile, const double *rows, const double *mean, const double *weights,
+                      double *sums, double *scatter, double *work);
 
   // scores = projector r, as a tile of `rank` columns; distances = sum precision r^2 - |scores|^2.
   void (*low_rank_distances)(Tile tile, const double *mean, const double *precision, int rank,
@@ -212,8 +275,9 @@ typedef struct {
                      size_t *doubtful);
   // Returns the sum, and gives the largest. The rows need no padding.
   double (*sum_distances)(int rows, const double *distances, double *largest);
-  // Adds each row's Euclidean distances from `count` points, which are stored by rows, to its sum.
-  void (*add_distances)(Tile tile, const double *points, int count, double *sums);
+  // Column k of `distances` gets the rows' Euclidean distances from row k of `points`. Up to
+  // TILE_ROWS rows of the tile are read.
+  void (*pair_distances)(Tile tile, Tile points, double *distances);
 
   void (*exponentials)(int length, const double *from, double *to);
   void (*logarithms)(int length, const double *from, double *to);
@@ -230,6 +294,8 @@ typedef struct {
   // shift = whitener x mean; precision = the diagonal of whitener' whitener.
   void (*whitener_sums)(int order, const double *whitener, const double *mean, double *shift,
                         double *precision);
+  // Writes the whole of whitener' whitener.
+  void (*whitener_gram)(int order, const double *whitener, double *precision);
   // c = a b, where b and c are stored by rows and do not overlap.
   void (*multiply)(int rows, int inner, int columns, Strided a, const double *b, double *c);
   // c = the diagonal of a' b.
@@ -241,9 +307,10 @@ typedef struct {
   void (*row_products)(int rows, int columns, const double *a, const double *b, double *c);
   // One Jacobi sweep that lowers the sum over g and j of costs[g][j] variances[g][j], where
   // variances[g], which it writes, is the diagonal of axes scatters[g] axes'. Without costs the
-  // axes stay. `work` is aligned, and holds (groups + 1) x p x tile_padded(p) numbers.
-  void (*rotate_axes)(int p, int groups, const double *costs, const double *scatters, double *axes,
-                      double *variances, double *work);
+  // axes stay. There is one set of axes, or one for each group. `work` is aligned, and holds
+  // (groups + sets) x p x tile_padded(p) numbers.
+  void (*rotate_axes)(int p, int sets, int groups, const double *costs, const double *scatters,
+                      double *axes, double *variances, double *work);
 } Kernels;
 
 // The variant that DPWB_ARCH names, or else the best one that this CPU runs.

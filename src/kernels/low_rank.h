@@ -81,10 +81,6 @@ INLINE Vector load_across(const double *cell) {
   return cells;
 }
 
-INLINE void add_to(double *to, Vector value) {
-  store(to, load(to) + value);
-}
-
 // Here lanes run across columns from j on, so rows without weight cost nothing.
 INLINE void add_projected_rows(Tile tile, const int *rows, int j, const double *mean,
                                const double *weights, const double *scores, int batch, double *sums,

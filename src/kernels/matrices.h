@@ -7,9 +7,8 @@
 #include <math.h>
 
 enum {
-  PRODUCT_ROWS = 7,  // the rows of a product whose sums are kept in registers at once
-  SMALL_VECTORS = 4, // a matrix whose rows take at most this many vectors is whitened here
-  SMALL_ORDER = SMALL_VECTORS * LANES,
+  PRODUCT_ROWS = 7, // the rows of a product whose sums are kept in registers at once
+  SMALL_ORDER = 64, // the largest matrix that is whitened within the first cache
 };
 
 // Each number of `a` that is loaded serves this many vectors of a product's row.
@@ -88,44 +87,57 @@ static double dot(int length, const double *a, const double *b) {
   return inner_product(length, a, b);
 }
 
-// Gaussian elimination, in which the inverse factor grows where the matrix has been cleared.
-INLINE double whiten_small(int order, int vectors, double *matrix) {
-  Vector rows[SMALL_ORDER][SMALL_VECTORS];
-  double pivots[SMALL_ORDER];
-  for (int i = 0; i < order; i++)
-    for_unrolled (int v = 0; v < vectors; v++)
-      rows[i][v] =
-          load_some(matrix + (ptrdiff_t)i * order + (ptrdiff_t)v * LANES, order - v * LANES);
-  for (int k = 0; k < order; k++) {
-    const double *row = (const double *)rows[k];
-    if (!(row[k] > 0)) return NAN;
-    pivots[k] = row[k];
-    double inverse = 1 / pivots[k];
-    double scale = sqrt(inverse);
-    Vector step[SMALL_VECTORS];
-    Mask is_pivot[SMALL_VECTORS];
-    for_unrolled (int v = 0; v < vectors; v++) {
-      Vector columns = lane_numbers() + v * LANES;
-      is_pivot[v] = columns == k;
-      Vector unit = blend(is_pivot[v], splat(1), rows[k][v]);
-      step[v] = unit * inverse;
-      store_some(matrix + (ptrdiff_t)k * order + (ptrdiff_t)v * LANES, order - v * LANES,
-                 blend(columns <= k, unit * scale, splat(0)));
+// One step of Gaussian elimination, in which the inverse factor grows where the matrix has been
+// cleared. Writes that factor's row k.
+INLINE void eliminate(int order, size_t stride, int k, double *rows, double *whitened) {
+  const double *row = rows + k * stride;
+  double inverse = 1 / row[k];
+  double scale = sqrt(inverse);
+  for (int j = 0; j < order; j += LANES) {
+    Vector columns = lane_numbers() + j;
+    Mask is_pivot = columns == k;
+    Vector unit = blend(is_pivot, splat(1), load(row + j)), step = unit * inverse;
+    store_some(whitened + j, order - j, blend(columns <= k, unit * scale, splat(0)));
+    // Right of the pivot, nothing below the diagonal will be read.
+    int end = j > k && j + LANES < order ? j + LANES : order;
+    for (int i = k + 1; i < end; i++) {
+      double *cells = rows + i * stride + j;
+      store(cells, blend(is_pivot, splat(0), load(cells)) - row[i] * step);
     }
-    for (int i = k + 1; i < order; i++)
-      for_unrolled (int v = 0; v < vectors; v++)
-        rows[i][v] = blend(is_pivot[v], splat(0), rows[i][v]) - row[i] * step[v];
+  }
+}
+
+static double whiten_small(int order, double *matrix) {
+  _Alignas(CACHE_LINE) double rows[SMALL_ORDER * SMALL_ORDER];
+  double pivots[SMALL_ORDER];
+  size_t stride = tile_padded(order);
+  for (size_t i = 0; i < (size_t)order; i++)
+    for (int j = 0; j < order; j += LANES)
+      store(rows + i * stride + j, load_some(matrix + i * order + j, order - j));
+  for (int k = 0; k < order; k++) {
+    pivots[k] = rows[k * stride + k];
+    if (!(pivots[k] > 0)) return NAN;
+    eliminate(order, stride, k, rows, matrix + (size_t)k * order);
   }
   return log_product(order, pivots, 1);
 }
 
 static double whiten(int order, double *matrix) {
-  for_unrolled (int vectors = 1; vectors <= SMALL_VECTORS; vectors++)
-    if ((order + LANES - 1) / LANES == vectors) return whiten_small(order, vectors, matrix);
+  if (order <= SMALL_ORDER) return whiten_small(order, matrix);
   if (!cholesky(order, matrix)) return NAN;
   double log_det = cholesky_log_det(order, matrix);
   triangle_invert(order, matrix);
   return log_det;
+}
+
+// The precision's rows from i on owe nothing to the whitener's rows before i.
+static void whitener_gram(int order, const double *whitener, double *precision) {
+  for (size_t i = 0; i < (size_t)order; i += PRODUCT_ROWS) {
+    int left = order - (int)i;
+    const double *rows = whitener + i * order;
+    multiply(left < PRODUCT_ROWS ? left : PRODUCT_ROWS, left, order, transposed(rows + i, order),
+             rows, precision + i * order);
+  }
 }
 
 static void whitener_sums(int order, const double *whitener, const double *mean, double *shift,

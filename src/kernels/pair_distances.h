@@ -1,35 +1,41 @@
-// The kernel that sums Euclidean distances between rows and points.
+// The kernel for the Euclidean distances between the rows of two tiles. It subtracts before it
+// squares, so near rows lose no digits.
 #pragma once
 
 #include "kernels/kernels.h"
 #include "kernels/vector.h"
 
-// The points whose running squares are kept in registers at once.
-enum { POINT_SPAN = 8 };
+enum {
+  POINT_SPAN = 4,      // the points whose running squares are in registers at once
+  CACHED_COLUMNS = 32, // so many columns of the tiles stay in the first cache while they are used
+};
 
-INLINE Vector square_root(Vector value) {
-  for_unrolled (int i = 0; i < LANES; i++) value[i] = __builtin_sqrt(value[i]);
-  return value;
-}
-
-INLINE void add_distances_to_span(Tile tile, const double *points, int span, double *sums) {
-  for (int i = 0; i < tile.rows; i += LANES) {
-    Vector squares[POINT_SPAN] = {0}, sum = {0};
-    for (int j = 0; j < tile.columns; j++) {
-      Vector values = load(tile_column(tile, j) + i);
-      for_unrolled (int k = 0; k < span; k++) {
-        Vector difference = values - points[(size_t)k * tile.columns + j];
-        squares[k] += difference * difference;
+// For ROW_SPAN vectors of rows and POINT_SPAN points.
+INLINE void add_squared_differences(const double *rows, const double *points, int columns,
+                                    bool is_first, bool is_last, double *distances) {
+  Vector squares[POINT_SPAN][ROW_SPAN];
+  for_unrolled (int k = 0; k < POINT_SPAN; k++)
+    for_unrolled (int v = 0; v < ROW_SPAN; v++)
+      squares[k][v] = is_first ? splat(0) : load_nth(distances + tile_offset(k), v);
+  for (size_t j = 0; j < tile_offset(columns); j += TILE_STRIDE)
+    for_unrolled (int k = 0; k < POINT_SPAN; k++)
+      for_unrolled (int v = 0; v < ROW_SPAN; v++) {
+        Vector difference = load_nth(rows + j, v) - points[j + k];
+        squares[k][v] += difference * difference;
       }
-    }
-    for_unrolled (int k = 0; k < span; k++) sum += square_root(squares[k]);
-    store(sums + i, load(sums + i) + sum);
-  }
+  for_unrolled (int k = 0; k < POINT_SPAN; k++)
+    for_unrolled (int v = 0; v < ROW_SPAN; v++)
+      store_nth(distances + tile_offset(k), v,
+                is_last ? square_root(squares[k][v]) : squares[k][v]);
 }
 
-static void add_distances(Tile tile, const double *points, int count, double *sums) {
-  int k = 0;
-  for (; k + POINT_SPAN <= count; k += POINT_SPAN)
-    add_distances_to_span(tile, points + (size_t)k * tile.columns, POINT_SPAN, sums);
-  for (; k < count; k++) add_distances_to_span(tile, points + (size_t)k * tile.columns, 1, sums);
+static void pair_distances(Tile tile, Tile points, double *distances) {
+  for (int j = 0; j < tile.columns; j += CACHED_COLUMNS) {
+    bool is_last = tile.columns - j <= CACHED_COLUMNS;
+    int columns = is_last ? tile.columns - j : CACHED_COLUMNS;
+    for (int i = 0; i < tile.rows; i += ROW_SPAN * LANES)
+      for (int k = 0; k < points.rows; k += POINT_SPAN)
+        add_squared_differences(tile_column(tile, j) + i, tile_column(points, j) + k, columns,
+                                j == 0, is_last, distances + tile_offset(k) + i);
+  }
 }

@@ -1,8 +1,8 @@
 // Kernels for a power transformation, and for the slope of the likelihood in its power.
 #pragma once
 
+#include "kernels/elementary.h"
 #include "kernels/kernels.h"
-#include "kernels/vector.h"
 #include <math.h>
 
 static bool log_ratios(int rows, const Curve *curve, const double *cells, double *logs) {
@@ -18,25 +18,6 @@ static bool log_ratios(int rows, const Curve *curve, const double *cells, double
   return lane_sum((Vector)(is_outside & (Mask)splat(1))) > 0;
 }
 
-// (exp(t) - 1 - t) / t^2, to the last digits for |t| up to log(2) / 2.
-INLINE Vector exp_remainder(Vector t) {
-  static const double INVERSE_FACTORIALS[] = {
-      1.0 / 2,     1.0 / 6,      1.0 / 24,      1.0 / 120,      1.0 / 720,      1.0 / 5040,
-      1.0 / 40320, 1.0 / 362880, 1.0 / 3628800, 1.0 / 39916800, 1.0 / 479001600};
-  enum { TERMS = sizeof INVERSE_FACTORIALS / sizeof(double) };
-  // The even and the odd terms apart, so that neither waits for the other.
-  Vector square = t * t, even = splat(INVERSE_FACTORIALS[TERMS - 1]);
-  Vector odd = splat(INVERSE_FACTORIALS[TERMS - 2]);
-  for_unrolled (int k = TERMS - 3; k >= 0; k -= 2) even = even * square + INVERSE_FACTORIALS[k];
-  for_unrolled (int k = TERMS - 4; k >= 0; k -= 2) odd = odd * square + INVERSE_FACTORIALS[k];
-  return even + t * odd;
-}
-
-// Adding this rounds a number to a whole one, which then fills the lowest bits of the sum.
-static const double ROUNDER = 0x1.8p52;
-enum { MANTISSA_BITS = 52 };
-typedef uint64_t Bits __attribute__((vector_size(sizeof(Vector))));
-
 // With t = power log u = k log(2) + r, the series in r gives exp(t). Where k is 0 it also gives
 // the quotients by the power, which would lose their digits there.
 static void bend_cells(int rows, const Curve *curve, const double *cells, const double *logs,
@@ -47,7 +28,7 @@ static void bend_cells(int rows, const Curve *curve, const double *cells, const 
     Vector log_u = load(logs + i), t = power * log_u, cell = load(cells + i);
     Vector rounded = t * M_LOG2E + ROUNDER, k = rounded - ROUNDER, r = t - k * M_LN2;
     Vector remainder = exp_remainder(r), quotient = 1 + r * remainder;
-    Vector whole = (Vector)((Mask)(1 + r * quotient) + (Mask)((Bits)rounded << MANTISSA_BITS));
+    Vector whole = times_power_of_two(1 + r * quotient, rounded);
     Vector rise = blend(k == 0, log_u * quotient, (whole - 1) * inverse_power);
     Vector rate = blend(k == 0, log_u * log_u * (quotient - remainder),
                         (log_u * whole - rise) * inverse_power);

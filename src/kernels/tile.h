@@ -4,6 +4,7 @@
 #include "kernels/kernels.h"
 #include "kernels/vector.h"
 #include <math.h>
+#include <string.h>
 
 // Columns come from memory in more streams than the hardware follows. So the loader asks for what
 // it will read this many columns later, in this tile or a following one.
@@ -29,38 +30,61 @@ static void load_tile(const Dataset *data, size_t first, int rows, double *tile)
 }
 
 static int count_positive(int rows, const double *weights) {
-  Vector count = {0};
-  for (int i = 0; i < rows; i += LANES) count += blend(load(weights + i) > 0, splat(1), splat(0));
-  return (int)lane_sum(count);
+  Mask count = {0};
+  for (int i = 0; i < rows; i += LANES) count -= load(weights + i) > 0;
+  int total = 0;
+  for_unrolled (int k = 0; k < LANES; k++) total += (int)count[k];
+  return total;
 }
 
 // Lists the rows with a positive weight, and returns how many there are.
 INLINE int list_positive(int rows, const double *weights, int *list) {
   int count = 0;
-  for (int i = 0; i < rows; i++) {
-    list[count] = i;
-    count += weights[i] > 0;
+  for (int first = 0; first < rows; first += WORD_BITS) {
+    uint64_t word = 0;
+    for (int i = 0; i < WORD_BITS && first + i < rows; i += LANES)
+      word |= (uint64_t)lanes_above(load(weights + first + i), splat(0)) << i;
+    for (; word; word &= word - 1) list[count++] = first + __builtin_ctzll(word);
   }
   return count;
 }
 
-static void keep_weighted(Tile tile, const double *weights, double *kept, double *kept_weights) {
-#if LANES == 8
-  for (int i = 0, count = 0; i < tile.rows; i += LANES) {
-    __mmask8 keep = _mm512_cmp_pd_mask(load(weights + i), splat(0), _CMP_GT_OQ);
-    store(kept_weights + count, _mm512_maskz_compress_pd(keep, load(weights + i)));
-    for (int j = 0; j < tile.columns; j++)
-      store(kept + tile_offset(j) + count,
-            _mm512_maskz_compress_pd(keep, load(tile_column(tile, j) + i)));
-    count += __builtin_popcount(keep);
+INLINE Mask is_present(Vector cells) {
+  return cells >= -INFINITY;
+}
+
+INLINE void transpose_square(Vector square[LANES]) {
+  for_unrolled (int stage = 0; stage < __builtin_ctz(LANES); stage++) {
+    Vector next[LANES];
+    for_unrolled (size_t k = 0; k < LANES / 2; k++) {
+      next[k] = even_lanes(square[2 * k], square[2 * k + 1]);
+      next[k + LANES / 2] = odd_lanes(square[2 * k], square[2 * k + 1]);
+    }
+    for_unrolled (int k = 0; k < LANES; k++) square[k] = next[k];
   }
-#else
-  int rows[TILE_ROWS];
-  int count = list_positive(tile.rows, weights, rows);
-  for (int i = 0; i < count; i++) kept_weights[i] = weights[rows[i]];
-  for (int j = 0; j < tile.columns; j++)
-    for (int i = 0; i < count; i++) kept[tile_offset(j) + i] = tile_column(tile, j)[rows[i]];
-#endif
+}
+
+static void transpose(Tile tile, double *rows) {
+  size_t stride = tile_padded(tile.columns);
+  for (int j = 0; j < tile.columns; j += LANES)
+    for (int i = 0; i < tile.rows; i += LANES) {
+      Vector square[LANES];
+      for_unrolled (int k = 0; k < LANES; k++) {
+        Vector cells = j + k < tile.columns ? load(tile_column(tile, j + k) + i) : splat(0);
+        square[k] = blend(is_present(cells), cells, splat(0));
+      }
+      transpose_square(square);
+      for_unrolled (int k = 0; k < LANES; k++) store(rows + (i + k) * stride + j, square[k]);
+    }
+}
+
+static void mark_gaps(Tile tile, uint64_t *marks) {
+  for (int i = 0; i < tile.rows; i += LANES) {
+    Mask word = {0};
+    for (int j = 0; j < tile.columns; j++)
+      word |= ~is_present(load(tile_column(tile, j) + i)) & (int64_t)((uint64_t)1 << j);
+    memcpy(marks + i, &word, sizeof word);
+  }
 }
 
 static void fill_with_means(Tile tile, const double *mean, double *filled) {
@@ -69,22 +93,4 @@ static void fill_with_means(Tile tile, const double *mean, double *filled) {
       Vector cells = load(tile_column(tile, j) + i);
       store(filled + tile_offset(j) + i, blend(cells > -INFINITY, cells, splat(mean[j])));
     }
-}
-
-static void fill_gaps(Tile tile, const double *mean, const double *precision, int missing,
-                      const int *columns, const double *covariance, double *work) {
-  for (int i = 0; i < tile.rows; i += LANES) {
-    for (int a = 0; a < missing; a++) {
-      const double *row = precision + (size_t)columns[a] * tile.columns;
-      Vector pull = {0};
-      for (int j = 0; j < tile.columns; j++)
-        pull += row[j] * (load(tile_column(tile, j) + i) - mean[j]);
-      store_nth(work, a, pull);
-    }
-    for (int a = 0; a < missing; a++) {
-      Vector cells = splat(mean[columns[a]]);
-      for (int b = 0; b < missing; b++) cells -= covariance[a * missing + b] * load_nth(work, b);
-      store_some(tile_column(tile, columns[a]) + i, tile.rows - i, cells);
-    }
-  }
 }

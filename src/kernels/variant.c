@@ -2,12 +2,14 @@
 #include "kernels/categories.h"
 #include "kernels/dense.h"
 #include "kernels/density.h"
+#include "kernels/gaps.h"
 #include "kernels/low_rank.h"
 #include "kernels/matrices.h"
 #include "kernels/nearest.h"
 #include "kernels/pair_distances.h"
 #include "kernels/power.h"
 #include "kernels/rotation.h"
+#include "kernels/row_scatter.h"
 #include "kernels/student.h"
 #include "kernels/tile.h"
 
@@ -15,11 +17,16 @@ const Kernels VARIANT = {
     .name = VARIANT_NAME,
     .load_tile = load_tile,
     .count_positive = count_positive,
-    .keep_weighted = keep_weighted,
+    .transpose = transpose,
     .fill_with_means = fill_with_means,
-    .fill_gaps = fill_gaps,
+    .mark_gaps = mark_gaps,
+    .condition_dense = condition_dense,
+    .condition_low_rank = condition_low_rank,
+    .add_dense_gaps = add_dense_gaps,
+    .add_low_rank_gaps = add_low_rank_gaps,
     .dense_distances = dense_distances,
     .dense_scatter = dense_scatter,
+    .row_scatter = row_scatter,
     .low_rank_distances = low_rank_distances,
     .low_rank_scatter = low_rank_scatter,
     .log_ratios = log_ratios,
@@ -40,7 +47,7 @@ const Kernels VARIANT = {
     .nearest_manhattan = nearest_manhattan,
     .screen_rows = screen_rows,
     .sum_distances = sum_distances,
-    .add_distances = add_distances,
+    .pair_distances = pair_distances,
     .exponentials = exponentials,
     .logarithms = logarithms,
     .dot = dot,
@@ -55,6 +62,7 @@ const Kernels VARIANT = {
                          .invert = diagonal_invert},
     .draw_columns = draw_columns,
     .whitener_sums = whitener_sums,
+    .whitener_gram = whitener_gram,
     .multiply = multiply,
     .column_products = column_products,
     .add_scaled_columns = add_scaled_columns,

@@ -11,22 +11,18 @@
 #if defined(__AVX512F__)
 #define LANES 8
 #define vector_exp Sleef_expd8_u10avx512f
-#define vector_exp2 Sleef_exp2d8_u35avx512f
 #define vector_log Sleef_logd8_u35avx512f
 #elif defined(__AVX2__)
 #define LANES 4
 #define vector_exp Sleef_expd4_u10avx2
-#define vector_exp2 Sleef_exp2d4_u35avx2
 #define vector_log Sleef_logd4_u35avx2
 #elif defined(__SSE2__)
 #define LANES 2
 #define vector_exp Sleef_expd2_u10sse2
-#define vector_exp2 Sleef_exp2d2_u35sse2
 #define vector_log Sleef_logd2_u35sse2
 #else
 #define LANES 2
 #define vector_exp Sleef_expd2_u10
-#define vector_exp2 Sleef_exp2d2_u35
 #define vector_log Sleef_logd2_u35
 #endif
 
@@ -97,6 +93,20 @@ INLINE void store_some(double *to, int count, Vector value) {
 #endif
 }
 
+INLINE void add_to(double *to, Vector value) {
+  store(to, load(to) + value);
+}
+
+INLINE void add_to_some(double *to, int count, Vector value) {
+  store_some(to, count, load_some(to, count) + value);
+}
+
+INLINE Vector gather(const double *values, const int32_t *places) {
+  Vector gathered = {0};
+  for_unrolled (int k = 0; k < LANES; k++) gathered[k] = values[places[k]];
+  return gathered;
+}
+
 INLINE Vector splat(double value) {
   return value - (Vector){0};
 }
@@ -127,6 +137,25 @@ INLINE Vector minimum(Vector a, Vector b) {
 #endif
 }
 
+// Bit k tells whether lane k of a is above that of b.
+INLINE unsigned lanes_above(Vector a, Vector b) {
+#if LANES == 8
+  return _mm512_cmp_pd_mask(a, b, _CMP_GT_OQ);
+#elif LANES == 4
+  return _mm256_movemask_pd((Vector)(a > b));
+#else
+  Mask is_above = a > b;
+  return (is_above[0] & 1) | (is_above[1] & 2);
+#endif
+}
+
+enum { ALL_LANES = (1 << LANES) - 1 };
+
+INLINE Vector square_root(Vector value) {
+  for_unrolled (int i = 0; i < LANES; i++) value[i] = __builtin_sqrt(value[i]);
+  return value;
+}
+
 INLINE double lane_sum(Vector value) {
 #if LANES == 8
   value += shuffle(value, value, 4, 5, 6, 7, 0, 1, 2, 3);
@@ -137,14 +166,31 @@ INLINE double lane_sum(Vector value) {
   return value[0] + value[1];
 }
 
+// Every other lane of a, and then of b.
+#if LANES == 8
+#define even_lanes(a, b) shuffle(a, b, 0, 2, 4, 6, 8, 10, 12, 14)
+#define odd_lanes(a, b) shuffle(a, b, 1, 3, 5, 7, 9, 11, 13, 15)
+#elif LANES == 4
+#define even_lanes(a, b) shuffle(a, b, 0, 2, 4, 6)
+#define odd_lanes(a, b) shuffle(a, b, 1, 3, 5, 7)
+#else
+#define even_lanes(a, b) shuffle(a, b, 0, 2)
+#define odd_lanes(a, b) shuffle(a, b, 1, 3)
+#endif
+
 // The sums of neighbouring lanes: those of a, then those of b.
 INLINE Vector fold(Vector a, Vector b) {
+  return even_lanes(a, b) + odd_lanes(a, b);
+}
+
+// Lane k is the sum of the lanes of values[k].
+INLINE Vector lane_sums(const Vector v[LANES]) {
 #if LANES == 8
-  return shuffle(a, b, 0, 2, 4, 6, 8, 10, 12, 14) + shuffle(a, b, 1, 3, 5, 7, 9, 11, 13, 15);
+  return fold(fold(fold(v[0], v[1]), fold(v[2], v[3])), fold(fold(v[4], v[5]), fold(v[6], v[7])));
 #elif LANES == 4
-  return shuffle(a, b, 0, 2, 4, 6) + shuffle(a, b, 1, 3, 5, 7);
+  return fold(fold(v[0], v[1]), fold(v[2], v[3]));
 #else
-  return shuffle(a, b, 0, 2) + shuffle(a, b, 1, 3);
+  return fold(v[0], v[1]);
 #endif
 }
 

@@ -60,9 +60,6 @@ int semidefinite_root(Arena *arena, int n, double *a, double *root) {
   return rank;
 }
 
-// A product within these bounds can take one more factor without overflow or underflow.
-static const double SMALL_PRODUCT = 1e-100, LARGE_PRODUCT = 1e100;
-
 double log_product(int count, const double *values, size_t step) {
   double sum = 0, product = 1;
   for (int i = 0; i < count; i++) {

@@ -14,6 +14,9 @@ bool cholesky(int n, double *a);
 // n. Test arena->failed afterwards.
 int semidefinite_root(Arena *arena, int n, double *a, double *root);
 
+// A product within these bounds can take one more factor without overflow or underflow.
+static const double SMALL_PRODUCT = 1e-100, LARGE_PRODUCT = 1e100;
+
 // The sum of the logs of values[0], values[step], ...: `count` positive numbers. O(count).
 double log_product(int count, const double *values, size_t step);
 

@@ -3,16 +3,12 @@
 #include "kernels/kernels.h"
 #include "numeric/stream.h"
 #include "suite.h"
+#include "variants.h"
 #include <math.h>
 #include <sleef.h>
 #include <string.h>
 
 enum { MOST = 37, MOST_RANK = 12 };
-
-#define for_each_variant()                                                                         \
-  for (const Kernels *const *each = kernels_supported(), *kernel; (kernel = *each); each++)
-#define assert_close(actual, expected)                                                             \
-  ck_assert_double_eq_tol(actual, expected, 1e-10 * (1 + fabs(expected)))
 
 static Stream stream;
 static double cells[MOST * TILE_STRIDE], weights[TILE_ROWS], mean[MOST];
@@ -79,16 +75,21 @@ START_TEST(dense_distances_are_squared_whitened_lengths) {
   }
 }
 
-START_TEST(dense_scatter_adds_weighted_products) {
+START_TEST(both_dense_scatters_add_weighted_products) {
   Tile tile = draw_tile(_i);
+  static double rows[TILE_ROWS * (MOST + TILE_PADDING)],
+      work[2 * PACKED_ROWS * (MOST + TILE_PADDING)];
   for_each_variant () {
     double sums[MOST] = {0}, scatter[MOST * MOST] = {0};
-    for (int twice = 0; twice < 2; twice++)
+    kernel->transpose(tile, rows);
+    for (int twice = 0; twice < 2; twice++) {
       kernel->dense_scatter(tile, mean, weights, sums, scatter);
+      kernel->row_scatter(tile, rows, mean, weights, sums, scatter, work);
+    }
     for (int j = 0; j < _i; j++) {
-      assert_close(sums[j], 2 * weighted_sum(tile, NULL, j));
+      assert_close(sums[j], 4 * weighted_sum(tile, NULL, j));
       for (int k = 0; k <= j; k++)
-        assert_close(scatter[j * _i + k], 2 * weighted_product(tile, j, k));
+        assert_close(scatter[j * _i + k], 4 * weighted_product(tile, j, k));
     }
   }
 }
@@ -137,6 +138,34 @@ START_TEST(normalizing_gives_posteriors_far_from_zero_too) {
   }
 }
 
+// The first rows' gaps are within the cutoff, and the last rows' beyond it.
+START_TEST(posteriors_are_right_to_the_last_digits_down_to_the_cutoff) {
+  for (int i = 0; i < TILE_ROWS; i++) {
+    cells[tile_offset(i % 2) + i] = 0;
+    cells[tile_offset(1 - i % 2) + i] = -(i + 0.5) * _i / 6;
+  }
+  for_each_variant () {
+    double posterior[2 * TILE_STRIDE], log_density[TILE_ROWS];
+    kernel->normalize(TILE_ROWS, 2, LOWEST_LOG, cells, posterior, log_density);
+    for (int i = 0; i < TILE_ROWS; i++) {
+      double gap = cells[tile_offset(1 - i % 2) + i], odds = gap > LOWEST_LOG ? exp(gap) : 0;
+      ck_assert(fabs(posterior[tile_offset(1 - i % 2) + i] - odds / (1 + odds)) <= 1e-15 * odds);
+      ck_assert_double_eq_tol(posterior[tile_offset(i % 2) + i], 1 / (1 + odds), 1e-15);
+      ck_assert_double_eq_tol(log_density[i], log1p(odds), 1e-15);
+    }
+  }
+}
+
+START_TEST(a_tails_logarithm_is_right_to_the_last_digits) {
+  double distances[TILE_ROWS], dimensions[TILE_ROWS] = {0}, log_terms[TILE_ROWS];
+  for (int i = 0; i < TILE_ROWS; i++) distances[i] = exp(i * _i / 7.0 - 9);
+  for_each_variant () {
+    kernel->add_t_logs(TILE_ROWS, 1, dimensions, distances, log_terms, weights);
+    for (int i = 0; i < TILE_ROWS; i++)
+      ck_assert_double_eq_tol(log_terms[i] / log(1 + distances[i]), 1, 1e-15);
+  }
+}
+
 START_TEST(t_kernels_follow_the_t_density) {
   Tile tile = draw_tile(_i);
   double df = 1.5 + _i, distances[TILE_ROWS], dimensions[TILE_ROWS];
@@ -173,6 +202,9 @@ START_TEST(a_whitener_turns_its_matrix_into_the_identity) {
     for (int j = 0; j < _i * _i; j++) assert_close(whole[j], (double)(j % (_i + 1) == 0));
     for (int j = 0; j < _i; j++) expected -= 2 * log(whitener[j * _i + j]);
     assert_close(log_det, expected);
+    kernel->whitener_gram(_i, whitener, half);
+    times_transposed(_i, half, matrix, whole);
+    for (int j = 0; j < _i * _i; j++) assert_close(whole[j], (double)(j % (_i + 1) == 0));
     memcpy(whitener, matrix, sizeof whitener);
     whitener[_i * _i - 1] = -1;
     ck_assert(!isfinite(kernel->whiten(_i, whitener)));
@@ -200,19 +232,32 @@ START_TEST(products_of_columns_and_of_rows_follow_their_sums) {
   }
 }
 
+static void assert_principal(int p, const double *scatter, const double *axes,
+                             const double *variances) {
+  times_transposed(p, axes, scatter, other);
+  for (int j = 0; j < p * p; j++) assert_close(other[j], variances[j / p] * axes[j]);
+  for (int j = 1; j < p; j++) ck_assert_double_gt(variances[j - 1], variances[j]);
+}
+
+// Either each group has axes of its own, or a matrix and its square share theirs.
 START_TEST(sweeps_find_the_principal_axes) {
+  enum { GROUPS = 2 };
+  static _Alignas(64) double work[2 * GROUPS * MOST * (MOST + TILE_PADDING)];
+  double scatters[GROUPS * MOST * MOST], axes[GROUPS * MOST * MOST];
+  double costs[GROUPS * MOST], variances[GROUPS * MOST];
+  size_t p = _i, square = p * p;
+  int sets = 1 + _i / 2 % GROUPS;
   draw_tile(_i);
-  make_definite(_i, other, matrix);
+  for (size_t j = 0; j < square; j++) other[j] /= sqrt(_i);
+  make_definite(_i, other, scatters);
+  make_definite(_i, sets == 1 ? scatters : matrix, scatters + square);
+  for (size_t j = 0; j < GROUPS * p; j++) costs[j] = (double)(1 + j % p);
   for_each_variant () {
-    _Alignas(64) double work[2 * MOST * (MOST + TILE_PADDING)];
-    double axes[MOST * MOST], costs[MOST], variances[MOST];
-    for (int j = 0; j < _i * _i; j++) axes[j] = j % (_i + 1) == 0;
-    for (int j = 0; j < _i; j++) costs[j] = 1 + j;
-    for (int sweep = 0; sweep < 30; sweep++)
-      kernel->rotate_axes(_i, 1, costs, matrix, axes, variances, work);
-    times_transposed(_i, axes, matrix, other);
-    for (int j = 0; j < _i * _i; j++) assert_close(other[j], variances[j / _i] * axes[j]);
-    for (int j = 1; j < _i; j++) ck_assert_double_gt(variances[j - 1], variances[j]);
+    for (size_t j = 0; j < GROUPS * square; j++) axes[j] = j % square % (p + 1) == 0;
+    for (int sweep = 0; sweep < 15; sweep++)
+      kernel->rotate_axes(_i, sets, GROUPS, costs, scatters, axes, variances, work);
+    for (size_t g = 0; g < GROUPS; g++)
+      assert_principal(_i, scatters + g * square, axes + g % sets * square, variances + g * p);
   }
 }
 
@@ -236,9 +281,11 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, the_baseline_rounds_as_sse2_does_on_any_cpu);
 #endif
   const TTest *all[] = {dense_distances_are_squared_whitened_lengths,
-                        dense_scatter_adds_weighted_products,
+                        both_dense_scatters_add_weighted_products,
                         low_rank_kernels_project_on_the_factors,
                         normalizing_gives_posteriors_far_from_zero_too,
+                        posteriors_are_right_to_the_last_digits_down_to_the_cutoff,
+                        a_tails_logarithm_is_right_to_the_last_digits,
                         t_kernels_follow_the_t_density,
                         a_whitener_turns_its_matrix_into_the_identity,
                         products_of_columns_and_of_rows_follow_their_sums,

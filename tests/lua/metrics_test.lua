@@ -127,6 +127,38 @@ t.test("silhouette widths by hand, with a lone row and with ties", function()
   end, "at least two groups")
 end)
 
+local function width_by_hand(rows, labels, i)
+  local sums, sizes = {}, {}
+  for k, other in ipairs(rows) do
+    local square = 0
+    for j, value in ipairs(rows[i]) do
+      square = square + (value - other[j]) ^ 2
+    end
+    sums[labels[k]] = (sums[labels[k]] or 0) + math.sqrt(square)
+    sizes[labels[k]] = (sizes[labels[k]] or 0) + 1
+  end
+  local own, nearest = sums[labels[i]] / (sizes[labels[i]] - 1), math.huge
+  for label, sum in pairs(sums) do
+    if label ~= labels[i] then nearest = math.min(nearest, sum / sizes[label]) end
+  end
+  return (nearest - own) / math.max(nearest, own)
+end
+
+-- Inner products would lose all digits here: the rows of either half differ in the ninth.
+t.test("widths are exact for near rows far from the centre, in groups of any size", function()
+  local rows, labels = {}, {}
+  for i = 1, 421 do
+    rows[i], labels[i] = {}, i % 4 > 0 and (i % 4 == 1 and 30 or 5) or i % 52
+    for j = 1, 35 do
+      rows[i][j] = (i % 2 == 0 and 1e9 or -1e9) + math.random(8)
+    end
+  end
+  local widths = metrics.silhouette_widths(rows, labels, { standardize = false })
+  for i = 1, #rows, 3 do
+    t.near(widths[i], width_by_hand(rows, labels, i), 1e-12)
+  end
+end)
+
 t.test("the silhouette depends on neither the threads nor the kernels", function()
   local script = t.file(
     "silhouette.lua",

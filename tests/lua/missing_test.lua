@@ -68,6 +68,26 @@ t.test("with gaps, every model's likelihood rises, and is that of the cells pres
   end
 end)
 
+-- More columns than a word has bits. Some rows are whole, some share their gaps, and the last lack
+-- so many cells that a tile of them takes several batches.
+t.test("wide rows with any number of gaps have the likelihood of the cells present", function()
+  local rows = {}
+  for i, row in ipairs((dpwb.data.simulate { rows = 400, columns = 66, groups = 1, seed = 1 })) do
+    rows[i] = {}
+    for j = 1, 66 do
+      local is_shared_gap = i > 230 and i <= 290 and j % 13 == 0
+      local is_own_gap = i > 290 and math.random() < (i - 290) / 130
+      rows[i][j] = (is_shared_gap or is_own_gap) and NaN or row[j] + row[j // 2 + 1] / 3
+    end
+  end
+  local x = dpwb.data.frame(rows)
+  for _, model in ipairs { "mclust:VVV", "mmtfa:UUUU" } do
+    local options = { model = model, groups = 1, factors = model:find "mmtfa" and 2 or nil }
+    local fit = dpwb.mixture.fit(x, options)
+    t.near(by_hand.loglik(fit.components, x), fit.loglik, 1e-7, model)
+  end
+end)
+
 t.test("a gap is filled by regression, not by the mean, and its row stays", function()
   local x = dpwb.data.frame { x = { 1, 2, 3, 4, 5, 6 }, y = { 1.1, 1.9, 3.1, 3.9, NaN, NaN } }
   local fit = dpwb.mixture.fit(x, { model = "VVV", groups = 1, tolerance = 1e-9 })

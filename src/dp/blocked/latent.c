@@ -1,7 +1,7 @@
 #include "dp/blocked/latent.h"
 
 #include "dp/blocked/parameters.h"
-#include "mixture/density/elliptical/distances.h"
+#include "mixture/density/elliptical/missing.h"
 #include "numeric/linalg.h"
 #include <gsl/gsl_randist.h>
 #include <math.h>
@@ -45,36 +45,34 @@ static double draw_low_rank_gap(Chain *chain, const Ellipsoids *all, size_t row,
   return deviation;
 }
 
-static void expect_row(Chain *chain, const TermPoint *point, const Batch *batch, const Gaps *gaps,
-                       int position, double *work) {
+static void expect_row(Chain *chain, const TermPoint *point, const Batch *batch, int position,
+                       double *work) {
   const Residuals *residuals = batch->scratch[NUMBERS_TERM];
-  size_t row = batch->index[position], n = chain->data->rows, m = gaps->missing;
+  size_t row = batch->index[position], n = chain->data->rows, m = batch->gaps.counts[position];
   int label = chain->labels[row];
   Ellipsoids all = ellipsoids_in(&point->term, point->parameters, NULL);
-  size_t order = gaps_order(&point->term, gaps->missing);
   double *deviations = work, *covariance = work + m;
-  memcpy(covariance, residuals->conditionals + label * batch->slots + gaps->slot,
-         order * order * sizeof *work);
+  missing_covariance(batch, residuals, label, position, covariance);
   if (all.rank) expect_scores(chain, point, batch, position, covariance);
   if (all.is_dense)
-    parameters_draw_normal(gaps->missing, covariance, &chain->stream, deviations);
+    parameters_draw_normal((int)m, covariance, &chain->stream, deviations);
   else
     for (size_t a = 0; a < m; a++)
-      deviations[a] = draw_low_rank_gap(chain, &all, row, gaps->columns[a]);
-  Tile means = completed_tile(batch, residuals, label);
+      deviations[a] =
+          draw_low_rank_gap(chain, &all, row, batch_gap_column(batch, position, (int)a));
   for (size_t a = 0; a < m; a++) {
-    size_t cell = gaps->columns[a] * n + row;
-    chain->blocked->cells[cell] = tile_column(means, gaps->columns[a])[position];
+    size_t cell = batch_gap_column(batch, position, (int)a) * n + row;
+    chain->blocked->cells[cell] = missing_mean(batch, residuals, label, position, (int)a);
     chain->blocked->deviations[cell] = deviations[a];
   }
 }
 
 void latent_expect(Chain *chain, const TermPoint *point, const Batch *batch, double *work) {
-  if (point->term.rank && batch->gaps_count == 0)
-    for (int i = 0; i < batch->count; i++) expect_scores(chain, point, batch, i, NULL);
-  for (const Gaps *gaps = batch->gaps; gaps < batch->gaps + batch->gaps_count; gaps++)
-    for (int i = gaps->first; i < gaps->first + gaps->count; i++)
-      expect_row(chain, point, batch, gaps, i, work);
+  for (int i = 0; i < batch->count; i++)
+    if (batch->gaps.counts[i] > 0)
+      expect_row(chain, point, batch, i, work);
+    else if (point->term.rank)
+      expect_scores(chain, point, batch, i, NULL);
 }
 
 // Adds each row's log density under this tail to its cluster's sum.

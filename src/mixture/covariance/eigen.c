@@ -36,7 +36,8 @@ static size_t memory_size(const Model *model, int columns) {
 
 static size_t work_size(const Model *model, int columns) {
   size_t p = columns, groups = model->groups;
-  size_t matrices = (groups + 1) * p * tile_padded(columns) + symmetric_eigen_work(columns);
+  size_t matrices =
+      (groups + axis_sets(model) + 1) * p * tile_padded(columns) + symmetric_eigen_work(columns);
   return (p + 1) * (groups + 1) + (model_is_dense(model) ? matrices : 0);
 }
 
@@ -105,7 +106,7 @@ static double refit_volumes(const Fitting *f, const double *pooled, double *volu
   double *whitener = f->work, *precision = whitener + square, change = 0;
   memcpy(whitener, pooled, square * sizeof(double));
   if (!isfinite(kernels()->whiten((int)f->p, whitener))) return 0;
-  triangle_gram((int)f->p, whitener, precision);
+  kernels()->whitener_gram((int)f->p, whitener, precision);
   for (size_t g = 0; g < f->groups; g++) {
     double volume = kernels()->dot((int)square, precision, f->scatters + g * square) / (double)f->p;
     change = fmax(change, fabs(volume / volumes[g] - 1));
@@ -144,10 +145,9 @@ static void find_axes(const Fitting *f) {
 
 // Writes the variances along the axes, after a sweep if there are costs.
 static void turn_axes(const Fitting *f, const double *costs, double *along) {
-  size_t p = f->p, sets = axis_sets(f->model), groups_per_set = sets == 1 ? f->groups : 1;
-  for (size_t set = 0; set < sets; set++)
-    kernels()->rotate_axes((int)p, (int)groups_per_set, costs ? costs + set * p : NULL,
-                           f->scatters + set * p * p, axes_of(f, set), along + set * p, f->work);
+  size_t p = f->p;
+  kernels()->rotate_axes((int)p, (int)axis_sets(f->model), (int)f->groups, costs, f->scatters,
+                         f->axes, along, f->work);
   for (size_t i = 0; i < f->groups * p; i++) along[i] = along[i] > 0 ? along[i] : 0;
 }
 

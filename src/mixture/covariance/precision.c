@@ -38,7 +38,7 @@ static double factor_dense(Precision *own, int p, const double *covariance) {
   memcpy(own->whitener, covariance, (size_t)p * p * sizeof *covariance);
   double log_det = kernels()->whiten(p, own->whitener);
   kernels()->whitener_sums(p, own->whitener, own->mean, own->shift, own->diagonal);
-  if (own->whole) triangle_gram(p, own->whitener, own->whole);
+  if (own->whole) kernels()->whitener_gram(p, own->whitener, own->whole);
   return log_det;
 }
 

@@ -1,19 +1,24 @@
 #include "mixture/density/batch.h"
 
 #include "kernels/reading.h"
-#include <math.h>
 #include <string.h>
 
-// Up to this order every row of a tile may have a matrix of its own. Larger matrices would push the
-// tile out of the cache, so a batch ends after a few of them.
-enum { SMALL_ORDER = 16, LARGE_SLOTS = 4 };
+// A batch ends early where a component's matrices for its gaps would take more numbers than this,
+// and push the tile out of the cache.
+enum { MOST_SLOTS = 1 << 14 };
+
+static size_t band_slots(const Batch *batch, int depth) {
+  return triangle_size((int)gaps_order(&batch->covariance, depth)) * BAND_ROWS;
+}
 
 static void init_gaps(Batch *batch, Arena *arena, const Form *form) {
   int most_missing = batch->rows->patterns.most_missing;
   batch->covariance = *form_find(form, "mean");
-  size_t order = gaps_order(&batch->covariance, most_missing);
-  batch->slots = order * order * (order > SMALL_ORDER ? LARGE_SLOTS : TILE_ROWS);
-  batch->missing_columns = arena_alloc(arena, (size_t)most_missing * TILE_ROWS, sizeof(int));
+  size_t deepest = band_slots(batch, most_missing);
+  batch->slots = deepest * (TILE_ROWS / BAND_ROWS);
+  if (batch->slots > MOST_SLOTS) batch->slots = deepest > MOST_SLOTS ? deepest : MOST_SLOTS;
+  batch->gaps.columns = arena_alloc(arena, tile_offset(most_missing), sizeof(int32_t));
+  batch->gap_starts = arena_alloc(arena, most_missing, sizeof(int));
 }
 
 void batch_init(Batch *batch, Arena *arena, const Rows *rows, const Form *form) {
@@ -34,42 +39,79 @@ void batch_open(Batch *batch, size_t first, size_t count) {
   batch->block_end = first + count;
 }
 
-// Takes as many of the loaded rows as the components have room for.
-static void find_gaps(Batch *batch) {
-  const uint16_t *order = batch->rows->patterns.order + batch->position;
-  Gaps gaps = {.columns = batch->missing_columns};
-  for (int *columns = batch->missing_columns; gaps.first < batch->count; columns += gaps.missing) {
-    gaps.columns = columns;
-    gaps.count = 1;
-    while (gaps.first + gaps.count < batch->count &&
-           !(order[gaps.first + gaps.count] & NEW_PATTERN))
-      gaps.count++;
-    gaps.missing = 0;
-    for (int j = 0; j < rows_numbers(batch->rows); j++)
-      if (isnan(tile_column(batch->tile, j)[gaps.first])) columns[gaps.missing++] = j;
-    size_t size = gaps_order(&batch->covariance, gaps.missing);
-    if (gaps.slot + size * size > batch->slots) break;
-    batch->gaps[batch->gaps_count++] = gaps;
-    gaps.slot += size * size;
-    gaps.first += gaps.count;
+static void list_gaps(Batch *batch) {
+  Gaps *gaps = &batch->gaps;
+  int numbers = rows_numbers(batch->rows);
+  uint64_t marks[TILE_ROWS];
+  for (int first = 0; first < numbers; first += WORD_BITS) {
+    Tile some = {.values = tile_column(batch->tile, first),
+                 .rows = tile_padded(batch->count),
+                 .columns = numbers - first < WORD_BITS ? numbers - first : WORD_BITS};
+    kernels()->mark_gaps(some, marks);
+    for (int i = 0; i < batch->count; i++) {
+      int count = gaps->counts[i];
+      for (uint64_t mark = marks[i]; mark; mark &= mark - 1)
+        gaps->columns[tile_offset(count++) + i] = first + __builtin_ctzll(mark);
+      gaps->counts[i] = count;
+    }
   }
-  batch->count = gaps.first;
+  gaps->depth = gaps->counts[batch->count - 1];
+}
+
+static bool is_one_pattern(const Batch *batch, int first, int end) {
+  const uint16_t *order = batch->rows->patterns.order + batch->position;
+  for (int i = first + 1; i < end; i++)
+    if (order[i] & NEW_PATTERN) return false;
+  return true;
+}
+
+// Returns how many of the rows the components have room for.
+static int form_bands(Batch *batch) {
+  Gaps *gaps = &batch->gaps;
+  size_t slot = 0;
+  for (int first = 0; first < batch->count; first += BAND_ROWS) {
+    int end = first + BAND_ROWS < batch->count ? first + BAND_ROWS : batch->count;
+    Band band = {
+        .first = first, .end = first + BAND_ROWS, .depth = gaps->counts[end - 1], .slot = slot};
+    if (band.depth == 0) continue;
+    if (gaps->band_count > 0 && is_one_pattern(batch, first - BAND_ROWS, end)) {
+      gaps->bands[gaps->band_count - 1].end = band.end;
+      continue;
+    }
+    slot += band_slots(batch, band.depth);
+    if (slot > batch->slots) return first;
+    gaps->bands[gaps->band_count++] = band;
+  }
+  return batch->count;
+}
+
+static void find_gaps(Batch *batch) {
+  Gaps *gaps = &batch->gaps;
+  list_gaps(batch);
+  batch->count = form_bands(batch);
+  for (int depth = 0, i = 0; depth < gaps->depth; depth++) {
+    while (gaps->counts[i] <= depth) i++;
+    batch->gap_starts[depth] = i;
+  }
+}
+
+static void clear_gaps(Gaps *gaps) {
+  memset(gaps->columns, 0, tile_offset(gaps->depth) * sizeof *gaps->columns);
+  memset(gaps->counts, 0, sizeof gaps->counts);
+  gaps->depth = 0;
+  gaps->band_count = 0;
 }
 
 static void load_by_pattern(Batch *batch) {
-  const Patterns *patterns = &batch->rows->patterns;
-  size_t wholes_end = batch->block_start + patterns->wholes[batch->block_start / BLOCK_ROWS];
-  bool is_whole = batch->position < wholes_end;
-  if (is_whole && wholes_end - batch->position < (size_t)batch->count)
-    batch->count = (int)(wholes_end - batch->position);
-  for (int i = 0; i < batch->count; i++)
-    batch->index[i] = batch->block_start + (patterns->order[batch->position + i] & ~NEW_PATTERN);
-  tile_gather(&batch->rows->data, batch->index, batch->count, batch->tile.values);
-  if (is_whole) return;
-  int loaded = batch->count;
-  find_gaps(batch);
-  if (batch->count < loaded)
-    tile_gather(&batch->rows->data, batch->index, batch->count, batch->tile.values);
+  const Rows *rows = batch->rows;
+  if (batch_has_gaps(batch)) clear_gaps(&batch->gaps);
+  rows_in_order(rows, batch->position, batch->count, batch->index);
+  if (rows->tiles)
+    batch->tile.values = rows_tile_at(rows, batch->position);
+  else
+    tile_gather(&rows->data, batch->index, batch->count, batch->tile.values);
+  size_t wholes_end = batch->block_start + rows->patterns.wholes[batch->block_start / BLOCK_ROWS];
+  if (batch->position + batch->count > wholes_end) find_gaps(batch);
 }
 
 static void load_in_order(Batch *batch) {
@@ -96,18 +138,18 @@ static void load_row_weights(Batch *batch) {
 
 static void count_dimensions(Batch *batch) {
   kernels()->fill(batch->tile.rows, batch->numbers.columns, batch->dimensions);
-  for (const Gaps *gaps = batch->gaps; gaps < batch->gaps + batch->gaps_count; gaps++)
-    for (int i = gaps->first; i < gaps->first + gaps->count; i++) {
-      batch->dimensions[i] -= gaps->missing;
-      if (gaps->missing == batch->tile.columns) batch->row_weights[i] = 0;
-    }
+  if (!batch_has_gaps(batch)) return;
+  for (int i = 0; i < batch->count; i++) {
+    batch->dimensions[i] -= batch->gaps.counts[i];
+    if (batch->gaps.counts[i] == batch->tile.columns) batch->row_weights[i] = 0;
+  }
 }
 
 bool batch_next(Batch *batch) {
   size_t rest = batch->block_end - batch->position;
   if (rest == 0) return false;
-  batch->count = tile_count(rest);
-  batch->gaps_count = 0;
+  size_t tile_rest = TILE_ROWS - batch->position % TILE_ROWS;
+  batch->count = (int)(rest < tile_rest ? rest : tile_rest);
   if (rows_have_missing(batch->rows))
     load_by_pattern(batch);
   else

@@ -6,14 +6,6 @@
 #include "kernels/kernels.h"
 #include "mixture/model/form.h"
 
-// Neighbouring rows of a batch that lack the same plain numbers.
-typedef struct {
-  int first, count;
-  int missing;
-  const int *columns; // the missing ones, rising
-  size_t slot;        // where each component keeps its matrix for these rows
-} Gaps;
-
 typedef struct {
   const Rows *rows;
   size_t block_start, position, block_end; // the walk through the block
@@ -30,11 +22,10 @@ typedef struct {
   double *posterior; // while statistics are added: the posterior times the row's weight
   double *log_density;
 
-  int gaps_count;
-  Gaps gaps[TILE_ROWS];
-  int *missing_columns;
+  Gaps gaps;       // among the plain numbers; no row has fewer than the one before it
+  int *gap_starts; // for each count below gaps.depth: the first row with more
   Term covariance; // the term that has one, which says how large a slot is
-  size_t slots;    // the room that each component has for all of them
+  size_t slots;    // the room that each component has for the bands
 
   void *scratch[MOST_TERMS]; // each term's own
 } Batch;
@@ -42,6 +33,15 @@ typedef struct {
 // The order of the matrix that a component keeps for rows that lack so many numbers.
 static inline size_t gaps_order(const Term *term, int missing) {
   return term->is_dense ? missing : term->rank;
+}
+
+static inline bool batch_has_gaps(const Batch *batch) {
+  return batch->gaps.depth > 0;
+}
+
+// The column of one of a row's gaps.
+static inline int batch_gap_column(const Batch *batch, int row, int gap) {
+  return batch->gaps.columns[tile_offset(gap) + row];
 }
 
 // Sets up all but the scratch. Test arena->failed afterwards.

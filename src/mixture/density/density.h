@@ -85,8 +85,6 @@ typedef struct Density {
 
   size_t (*count_statistics)(const Term *term, const Rows *rows);
   void (*add_statistics)(const TermPoint *point, Batch *batch, void *scratch, double *sums);
-  // Adds what it has held back in the scratch, at the end of a block of rows.
-  void (*flush)(const TermPoint *point, void *scratch, double *sums);
   // Turns the totals into what the coming cycle's updates read.
   void (*finish_statistics)(const Estimator *estimator, Cycle next, TermPoint *point);
 

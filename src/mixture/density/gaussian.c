@@ -54,7 +54,6 @@ const Density gaussian_density = {
     .add_logs = add_logs,
     .count_statistics = elliptical_count_statistics,
     .add_statistics = add_statistics,
-    .flush = elliptical_flush,
     .finish_statistics = finish_statistics,
     .open = elliptical_open,
     .start = elliptical_start,

@@ -1,7 +1,7 @@
 // A power transformation of each plain number, common to all components. As a term, its log density
 // is the log Jacobian, and it hands the transformed cells on to the elliptical term.
 #include "data/anchors.h"
-#include "mixture/density/elliptical/distances.h"
+#include "mixture/density/elliptical/missing.h"
 #include "mixture/density/power/climb.h"
 #include <math.h>
 
@@ -107,16 +107,15 @@ static void answer(const TermPoint *point, const Batch *batch, void *scratch, co
   (void)labels;
   if (!answers->imputed) return;
   const Residuals *residuals = next_scratch(batch, scratch);
-  for (const Gaps *gaps = batch->gaps; gaps < batch->gaps + batch->gaps_count; gaps++)
-    for (const int *j = gaps->columns; j < gaps->columns + gaps->missing; j++) {
-      Curve curve = curve_in(&point->term, point->parameters, *j);
-      for (int i = gaps->first; i < gaps->first + gaps->count; i++) {
-        double value = 0;
-        for (int g = 0; g < point->term.components; g++)
-          value += batch->posterior[tile_offset(g) + i] *
-                   curve_invert(&curve, tile_column(completed_tile(batch, residuals, g), *j)[i]);
-        answers->imputed[*j][batch->index[i]] = value;
-      }
+  for (int i = 0; i < batch->count; i++)
+    for (int gap = 0; gap < batch->gaps.counts[i]; gap++) {
+      int j = batch_gap_column(batch, i, gap);
+      Curve curve = curve_in(&point->term, point->parameters, j);
+      double value = 0;
+      for (int g = 0; g < point->term.components; g++)
+        value += batch->posterior[tile_offset(g) + i] *
+                 curve_invert(&curve, missing_mean(batch, residuals, g, i, gap));
+      answers->imputed[j][batch->index[i]] = value;
     }
 }
 

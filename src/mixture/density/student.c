@@ -152,7 +152,6 @@ const Density student_density = {
     .add_logs = add_logs,
     .count_statistics = count_statistics,
     .add_statistics = add_statistics,
-    .flush = elliptical_flush,
     .finish_statistics = finish_statistics,
     .open = open_estimator,
     .start = start,

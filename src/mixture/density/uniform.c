@@ -59,7 +59,7 @@ static void add_logs(const TermPoint *point, Batch *batch, void *scratch) {
   (void)scratch;
   const double *log_widths = point->cache;
   double *logs = batch->logs + tile_offset(point->groups);
-  int first = batch->gaps_count ? 0 : batch->numbers.columns;
+  int first = batch_has_gaps(batch) ? 0 : batch->numbers.columns;
   for (int j = first; j < point->term.columns; j++) {
     const double *cells = tile_column(batch->tile, j);
     for (int i = 0; i < batch->count; i++) logs[i] += isnan(cells[i]) ? log_widths[j] : 0;
@@ -129,10 +129,11 @@ static void answer(const TermPoint *point, const Batch *batch, void *scratch, co
   const double *posterior = batch->posterior + tile_offset(point->groups);
   const double *lows = point->parameters + LOWS;
   const double *widths = point->parameters + first_width(&point->term);
-  for (const Gaps *gaps = batch->gaps; gaps < batch->gaps + batch->gaps_count; gaps++)
-    for (const int *j = gaps->columns; j < gaps->columns + gaps->missing; j++)
-      for (int i = gaps->first; i < gaps->first + gaps->count; i++)
-        answers->imputed[*j][batch->index[i]] += posterior[i] * (lows[*j] + widths[*j] / 2);
+  for (int i = 0; i < batch->count; i++)
+    for (int gap = 0; gap < batch->gaps.counts[i]; gap++) {
+      int j = batch_gap_column(batch, i, gap);
+      answers->imputed[j][batch->index[i]] += posterior[i] * (lows[j] + widths[j] / 2);
+    }
 }
 
 static void draw(const Term *term, const double *parameters, int component, Stream *stream,

@@ -52,14 +52,9 @@ static void add_batch(const PassJob *job, Batch *batch, double *sums) {
 
 static void add_block(void *context, size_t first, size_t count, int worker, double *sums) {
   const PassJob *job = context;
-  const Point *point = job->point;
-  const Form *form = &point->mixture.form;
   Batch *batch = &job->pass->batches[worker];
   batch_open(batch, first, count);
   while (batch_next(batch)) add_batch(job, batch, sums);
-  for (int t = 0; t < form->term_count; t++)
-    if (form->terms[t].density->flush)
-      form->terms[t].density->flush(&point->terms[t], batch->scratch[t], sums_of(point, t, sums));
 }
 
 // docs/methods.md: The mixture and its E-step.

@@ -1,6 +1,6 @@
 #include "mixture/density/elliptical/answers.h"
 
-#include "mixture/density/elliptical/distances.h"
+#include "mixture/density/elliptical/missing.h"
 #include "numeric/linalg.h"
 #include <math.h>
 #include <string.h>
@@ -22,15 +22,13 @@ static void write_scores(const TermPoint *point, const Batch *batch, const Resid
 
 static void write_imputed(const Batch *batch, const Residuals *scratch, int groups,
                           double *const *imputed) {
-  for (const Gaps *gaps = batch->gaps; gaps < batch->gaps + batch->gaps_count; gaps++)
-    for (const int *j = gaps->columns; j < gaps->columns + gaps->missing; j++)
-      for (int i = gaps->first; i < gaps->first + gaps->count; i++) {
-        double value = 0;
-        for (int g = 0; g < groups; g++)
-          value += batch->posterior[tile_offset(g) + i] *
-                   tile_column(completed_tile(batch, scratch, g), *j)[i];
-        imputed[*j][batch->index[i]] = value;
-      }
+  for (int i = 0; i < batch->count; i++)
+    for (int gap = 0; gap < batch->gaps.counts[i]; gap++) {
+      double value = 0;
+      for (int g = 0; g < groups; g++)
+        value += batch->posterior[tile_offset(g) + i] * missing_mean(batch, scratch, g, i, gap);
+      imputed[batch_gap_column(batch, i, gap)][batch->index[i]] = value;
+    }
 }
 
 void elliptical_answer(const TermPoint *point, const Batch *batch, void *scratch,

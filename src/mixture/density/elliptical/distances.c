@@ -3,37 +3,16 @@
 #include "mixture/density/elliptical/missing.h"
 #include <math.h>
 
-// Well-separated components each own few of a tile's rows. From this many columns on it pays to
-// collect those rows in a tile of the component's own, and take the scatter when that is full.
-enum { SPARSE_COLUMNS = 16 };
-
-// Moving a row costs about as much as this many of its columns do in the scatter.
-enum { MOVE_COST = 8 };
-
-typedef struct SparseRows {
-  int count;
-  double *values, *weights;
-} SparseRows;
-
 void *elliptical_new_cache(Arena *arena, const Term *term, const Rows *rows) {
   Factored *factored = arena_alloc(arena, 1, sizeof *factored);
   if (!factored) return NULL;
   factored->precisions =
       precisions_new(arena, term, rows_have_missing(rows) || term->is_transformed);
+  factored->most_missing = rows->patterns.most_missing;
   if (rows_have_missing(rows))
-    factored->normalizers = arena_doubles(arena, (size_t)term->components * (term->columns + 1));
+    factored->normalizers =
+        arena_doubles(arena, (size_t)term->components * (factored->most_missing + 1));
   return factored;
-}
-
-static SparseRows *new_sparse_rows(Arena *arena, const Term *term) {
-  if (!term->is_dense || term->columns < SPARSE_COLUMNS || term->components == 1) return NULL;
-  SparseRows *sparse = arena_alloc(arena, term->components, sizeof *sparse);
-  if (!sparse) return NULL;
-  for (int g = 0; g < term->components; g++) {
-    sparse[g].values = arena_doubles(arena, tile_offset(term->columns));
-    sparse[g].weights = arena_doubles(arena, TILE_STRIDE);
-  }
-  return sparse;
 }
 
 void *elliptical_new_scratch(Arena *arena, const Term *term, const Batch *batch) {
@@ -41,13 +20,11 @@ void *elliptical_new_scratch(Arena *arena, const Term *term, const Batch *batch)
   if (!scratch) return NULL;
   scratch->distances = arena_doubles(arena, tile_offset(term->components));
   scratch->scores = arena_doubles(arena, tile_offset(term->components * term->rank));
-  scratch->sparse = new_sparse_rows(arena, term);
-  if (!rows_have_missing(batch->rows)) return scratch;
-  size_t most = batch->rows->patterns.most_missing, order = gaps_order(term, (int)most);
-  scratch->conditionals = arena_doubles(arena, term->components * batch->slots);
-  scratch->completed = arena_doubles(arena, term->components * tile_offset(term->columns));
-  scratch->offsets = arena_doubles(arena, TILE_STRIDE);
-  scratch->work = arena_doubles(arena, order * (order + TILE_PADDING) + most);
+  if (term->is_dense) {
+    scratch->transposed = arena_doubles(arena, (size_t)tile_padded(term->columns) * TILE_ROWS);
+    scratch->packed = arena_doubles(arena, (size_t)tile_padded(term->columns) * 2 * PACKED_ROWS);
+  }
+  if (rows_have_missing(batch->rows)) missing_init(scratch, arena, term, batch);
   return scratch;
 }
 
@@ -68,9 +45,9 @@ bool elliptical_prepare(TermPoint *point, LogNormalizer log_normalizer, double *
       log_constants[g] -=
           kernels()->dot(all.columns, factored->precisions[g].diagonal, factored->blur) / 2;
     if (!factored->normalizers) continue;
-    double *normalizers = factored_normalizers(factored, &point->term, g);
-    for (int present = 0; present <= all.columns; present++)
-      normalizers[present] = log_normalizer(point, g, present) - whole;
+    double *normalizers = factored_normalizers(factored, g);
+    for (int missing = 0; missing <= factored->most_missing; missing++)
+      normalizers[missing] = log_normalizer(point, g, all.columns - missing) - whole;
   }
   return true;
 }
@@ -79,55 +56,49 @@ static const Precision *precision_of(const TermPoint *point, int group) {
   return &((const Factored *)point->cache)->precisions[group];
 }
 
+const double *elliptical_transposed(const Batch *batch, Residuals *scratch) {
+  if (!scratch->is_transposed) kernels()->transpose(batch->numbers, scratch->transposed);
+  scratch->is_transposed = true;
+  return scratch->transposed;
+}
+
+static void open_batch(const Batch *batch, Residuals *scratch) {
+  scratch->is_transposed = false;
+  if (batch_has_gaps(batch)) missing_open(batch, scratch);
+}
+
 // docs/methods.md: Gaussian and t components.
 const double *elliptical_measure(const TermPoint *point, const Batch *batch, Residuals *scratch,
                                  int group) {
   const Term *term = &point->term;
   const Precision *own = precision_of(point, group);
-  Tile tile = completed_tile(batch, scratch, group);
   double *distances = scratch->distances + tile_offset(group);
-  if (batch->gaps_count) missing_complete(point, batch, scratch, group);
-  if (term->is_dense)
+  if (group == 0) open_batch(batch, scratch);
+  if (batch_has_gaps(batch)) missing_fill(point, batch, scratch, group);
+  Tile tile = missing_completed_tile(batch, scratch, group);
+  if (term->is_dense) {
     kernels()->dense_distances(tile, own->whitener, own->shift, distances);
-  else
-    kernels()->low_rank_distances(tile, own->mean, own->inverse_noise, term->rank, own->projector,
-                                  distances, scores_of(scratch, term, group));
+    return distances;
+  }
+  kernels()->low_rank_distances(tile, own->mean, own->inverse_noise, term->rank, own->projector,
+                                distances, scores_of(scratch, term, group));
+  if (batch_has_gaps(batch)) missing_complete_low_rank(point, batch, scratch, group);
   return distances;
 }
 
 void elliptical_add_offsets(const Batch *batch, const Residuals *scratch, double *logs) {
-  if (!batch->gaps_count) return;
-  for (int i = 0; i < batch->count; i++) logs[i] += scratch->offsets[i];
+  if (batch_has_gaps(batch))
+    kernels()->add_column(batch->tile.rows, scratch->conditionals.logs, logs);
 }
 
-static void flush_group(const TermPoint *point, SparseRows *sparse, int group,
-                        const Ellipsoids *sums) {
-  Tile tile = {
-      .values = sparse->values, .rows = tile_padded(sparse->count), .columns = sums->columns};
-  if (sparse->count == 0) return;
-  for (int i = sparse->count; i < tile.rows; i++) sparse->weights[i] = 0;
-  kernels()->dense_scatter(tile, precision_of(point, group)->mean, sparse->weights,
-                           ellipsoid_mean(sums, group), ellipsoid_covariance(sums, group));
-  sparse->count = 0;
-}
+// Going row by row skips the rows without weight, but wastes lanes on few columns. It pays while
+// the share of rows with weight is below the columns beyond the first number, over the second.
+enum { NARROW_COLUMNS = 3, WIDE_COLUMNS = 30 };
 
-void elliptical_flush(const TermPoint *point, void *scratch, double *sums) {
-  SparseRows *sparse = ((Residuals *)scratch)->sparse;
-  if (!sparse) return;
-  Ellipsoids all = ellipsoids_in(&point->term, sums, NULL);
-  for (int g = 0; g < all.groups; g++) flush_group(point, &sparse[g], g, &all);
-}
-
-// False if so many rows have a weight that collecting them would not save a quarter of the work.
-static bool collect_rows(const TermPoint *point, Tile tile, const double *weights,
-                         SparseRows *sparse, int group, const Ellipsoids *sums) {
+static bool is_quicker_by_rows(Tile tile, const double *weights) {
+  if (tile.columns <= 2 * NARROW_COLUMNS) return false;
   int kept = kernels()->count_positive(tile.rows, weights);
-  if (kept * (tile.columns + MOVE_COST) > tile.rows * tile.columns * 3 / 4) return false;
-  if (sparse->count + kept > TILE_ROWS) flush_group(point, sparse, group, sums);
-  kernels()->keep_weighted(tile, weights, sparse->values + sparse->count,
-                           sparse->weights + sparse->count);
-  sparse->count += kept;
-  return true;
+  return kept * WIDE_COLUMNS <= tile.rows * (tile.columns - NARROW_COLUMNS);
 }
 
 void elliptical_add_scatter(const TermPoint *point, const Batch *batch, Residuals *scratch,
@@ -136,10 +107,14 @@ void elliptical_add_scatter(const TermPoint *point, const Batch *batch, Residual
   const double *mean = precision_of(point, group)->mean;
   Ellipsoids all = ellipsoids_in(term, sums, NULL);
   double *first = ellipsoid_mean(&all, group), *second = ellipsoid_covariance(&all, group);
-  Tile tile = completed_tile(batch, scratch, group);
-  if (batch->gaps_count) missing_add_covariance(point, batch, scratch, group, second);
-  if (scratch->sparse && collect_rows(point, tile, weights, &scratch->sparse[group], group, &all))
+  if (batch_has_gaps(batch)) missing_add_covariance(point, batch, scratch, group, second);
+  if (term->is_dense && is_quicker_by_rows(batch->numbers, weights)) {
+    elliptical_transposed(batch, scratch);
+    kernels()->row_scatter(batch->numbers, missing_completed_rows(batch, scratch, group), mean,
+                           weights, first, second, scratch->packed);
     return;
+  }
+  Tile tile = missing_completed_tile(batch, scratch, group);
   if (term->is_dense)
     kernels()->dense_scatter(tile, mean, weights, first, second);
   else

@@ -8,9 +8,10 @@
 // A term's cache.
 typedef struct {
   Precision *precisions;
-  // If cells are missing: for each group, by the number of cells present, what the log normalizer
-  // of those exceeds a whole row's by.
+  // If cells are missing: for each group, by their number up to the most in a row, what the log
+  // normalizer of the others exceeds a whole row's by.
   double *normalizers;
+  int most_missing;
   // On EM's path under a prior: its blur. A row's log density is then averaged over that.
   const double *blur;
 } Factored;
@@ -19,13 +20,14 @@ typedef struct {
 typedef struct {
   double *distances, *log_terms; // tiles with one column for each component
   double *scores;                // `rank` columns for each component
-  struct SparseRows *sparse;
+
+  // For whole covariances: the tile row by row, once it is needed.
+  double *transposed, *packed;
+  bool is_transposed;
 
   // For rows with missing cells.
-  double *conditionals;
-  double *completed; // for each component, the tile with conditional means in the gaps
-  double *offsets;   // what the gaps add to a row's log density
-  double *work;
+  Conditionals conditionals; // of all components, but for the logs of the one measured last
+  double *completed;         // the tile, with one component's conditional means in the gaps
 } Residuals;
 
 // The log of the constant of a group's density over so many cells, at the identity covariance.
@@ -34,7 +36,6 @@ typedef double (*LogNormalizer)(const TermPoint *point, int group, int dimension
 // These serve as a Density's hooks.
 void *elliptical_new_cache(Arena *arena, const Term *term, const Rows *rows);
 void *elliptical_new_scratch(Arena *arena, const Term *term, const Batch *batch);
-void elliptical_flush(const TermPoint *point, void *scratch, double *sums);
 
 // The statistics are laid out as the parameters. With r a row less the group's current mean, which
 // is the accurate way, the means are sums of r, and the covariances are sums of r r' (the lower
@@ -43,7 +44,8 @@ size_t elliptical_count_statistics(const Term *term, const Rows *rows);
 
 bool elliptical_prepare(TermPoint *point, LogNormalizer log_normalizer, double *log_constants);
 
-// Fills a component's distances and scores, and returns the distances. O(p^2) or O(p rank) a row.
+// Fills a component's distances and scores, and returns the distances. A batch's components go in
+// their order. O(p^2) or O(p rank) a row.
 const double *elliptical_measure(const TermPoint *point, const Batch *batch, Residuals *scratch,
                                  int group);
 
@@ -55,17 +57,13 @@ void elliptical_add_offsets(const Batch *batch, const Residuals *scratch, double
 void elliptical_add_scatter(const TermPoint *point, const Batch *batch, Residuals *scratch,
                             int group, const double *weights, double *sums);
 
-// The batch's rows as a component sees them.
-static inline Tile completed_tile(const Batch *batch, const Residuals *scratch, int group) {
-  Tile tile = batch->numbers;
-  if (batch->gaps_count) tile.values = scratch->completed + group * tile_offset(tile.columns);
-  return tile;
-}
+// Fills scratch->transposed, once for a batch.
+const double *elliptical_transposed(const Batch *batch, Residuals *scratch);
 
 static inline double *scores_of(const Residuals *scratch, const Term *term, int group) {
   return scratch->scores + tile_offset(group * term->rank);
 }
 
-static inline double *factored_normalizers(const Factored *factored, const Term *term, int group) {
-  return factored->normalizers + (size_t)group * (term->columns + 1);
+static inline double *factored_normalizers(const Factored *factored, int group) {
+  return factored->normalizers + (size_t)group * (factored->most_missing + 1);
 }

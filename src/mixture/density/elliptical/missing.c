@@ -1,161 +1,116 @@
 #include "mixture/density/elliptical/missing.h"
 
-#include "base/unroll.h"
-#include "numeric/linalg.h"
-#include <math.h>
 #include <string.h>
 
-static double *conditional(const Batch *batch, const Residuals *scratch, int group,
-                           const Gaps *gaps) {
-  return scratch->conditionals + group * batch->slots + gaps->slot;
+void missing_init(Residuals *scratch, Arena *arena, const Term *term, const Batch *batch) {
+  int most = batch->rows->patterns.most_missing, order = (int)gaps_order(term, most);
+  scratch->conditionals = (Conditionals){
+      .means = arena_doubles(arena, term->components * tile_offset(most)),
+      .covariances = arena_doubles(arena, term->components * batch->slots),
+      .logs = arena_doubles(arena, TILE_STRIDE),
+      .work = arena_doubles(arena, BAND_ROWS * (triangle_size(order) + 2 * (size_t)order)),
+  };
+  scratch->completed = arena_doubles(arena, tile_offset(term->columns));
 }
 
-// Inverts in place by Gauss-Jordan sweeps, and writes the pivots. These matrices are tiny and many,
-// so a call to a kernel would cost more than the arithmetic.
-INLINE void sweep(size_t order, double *restrict matrix, double *restrict pivots) {
-  for_unrolled (size_t k = 0; k < order; k++) {
-    double *row = matrix + k * order, inverse = 1 / row[k];
-    pivots[k] = row[k];
-    row[k] = 1;
-    for_unrolled (size_t j = 0; j < order; j++) row[j] *= inverse;
-    for_unrolled (size_t i = 0; i < order; i++) {
-      if (i == k) continue;
-      double *other = matrix + i * order, factor = other[k];
-      other[k] = 0;
-      for_unrolled (size_t j = 0; j < order; j++) other[j] -= factor * row[j];
-    }
-  }
+static Conditionals conditionals_of(const Batch *batch, const Residuals *scratch, int group) {
+  Conditionals own = scratch->conditionals;
+  own.means += group * tile_offset(batch->rows->patterns.most_missing);
+  own.covariances += group * batch->slots;
+  return own;
 }
 
-// Each of these two fills some rows' gaps, which hold the mean, and returns the log determinant of
-// their conditional covariance.
+static Component component_of(const TermPoint *point, int group) {
+  const Precision *own = &((const Factored *)point->cache)->precisions[group];
+  return (Component){.columns = point->term.columns,
+                     .rank = point->term.rank,
+                     .mean = own->mean,
+                     .noise = own->noise,
+                     .matrix = point->term.is_dense ? own->whole : own->projector};
+}
+
+void missing_open(const Batch *batch, Residuals *scratch) {
+  Tile tile = batch->numbers;
+  memcpy(scratch->completed, tile.values,
+         (tile_offset(tile.columns - 1) + tile.rows) * sizeof(double));
+}
+
+static void expect_own_mean(const Batch *batch, const double *mean, double *means) {
+  for (int gap = 0; gap < batch->gaps.depth; gap++)
+    for (int i = batch->gap_starts[gap]; i < batch->count; i++)
+      means[tile_offset(gap) + i] = mean[batch_gap_column(batch, i, gap)];
+}
+
 // docs/methods.md: Missing cells.
-static double complete_dense(const Precision *c, const Gaps *s, Tile tile, double *covariance,
-                             double *work) {
-  size_t p = tile.columns, m = s->missing;
-  for (size_t a = 0; a < m; a++)
-    for (size_t b = 0; b < m; b++)
-      covariance[a * m + b] = c->whole[s->columns[a] * p + s->columns[b]];
-  sweep(m, covariance, work);
-  double log_det = -log_product(s->missing, work, 1);
-  tile.values += s->first;
-  tile.rows = s->count;
-  kernels()->fill_gaps(tile, c->mean, c->whole, s->missing, s->columns, covariance, work);
-  return log_det;
+void missing_fill(const TermPoint *point, const Batch *batch, Residuals *scratch, int group) {
+  Component own = component_of(point, group);
+  Conditionals to = conditionals_of(batch, scratch, group);
+  const double *normalizers = factored_normalizers(point->cache, group);
+  for (int i = 0; i < batch->tile.rows; i++) to.logs[i] = normalizers[batch->gaps.counts[i]];
+  if (point->term.is_dense)
+    kernels()->condition_dense(&batch->gaps, &own, elliptical_transposed(batch, scratch), &to);
+  else
+    expect_own_mean(batch, own.mean, to.means);
 }
 
-// Of a missing cell on the scores of the cells that are present.
-INLINE void find_slopes(const Precision *c, size_t p, size_t q, int column, const double *inverse,
-                        double *slopes) {
-  for (size_t k = 0; k < q; k++) {
-    double slope = 0;
-    for (size_t l = 0; l < q; l++) slope += inverse[k * q + l] * c->projector[l * p + column];
-    slopes[k] = slope * c->noise[column];
-  }
-}
-
-// With v the projector's column, H = I - sum over the gaps of noise v v' takes their place.
 // docs/methods.md: Missing cells.
-INLINE double complete_low_rank(const Precision *c, const Gaps *s, Tile tile, int rank,
-                                const double *scores, double *restrict inverse,
-                                double *restrict work) {
-  size_t p = tile.columns, q = rank;
-  for (size_t k = 0; k < q; k++)
-    for (size_t l = 0; l < q; l++) inverse[k * q + l] = k == l;
-  for (const int *j = s->columns; j < s->columns + s->missing; j++)
-    for (size_t k = 0; k < q; k++)
-      for (size_t l = 0; l < q; l++)
-        inverse[k * q + l] -= c->noise[*j] * c->projector[k * p + *j] * c->projector[l * p + *j];
-  sweep(q, inverse, work);
-  for (int a = 0; a < s->missing; a++) work[q + a] = c->inverse_noise[s->columns[a]];
-  double log_det = -log_product(rank + s->missing, work, 1);
-
-  for (const int *j = s->columns; j < s->columns + s->missing; j++) {
-    double *slopes = work, *cells = tile_column(tile, *j);
-    find_slopes(c, p, q, *j, inverse, slopes);
-    for (int i = s->first; i < s->first + s->count; i++) {
-      double shift = 0;
-      for (size_t k = 0; k < q; k++) shift += slopes[k] * scores[k * TILE_STRIDE + i];
-      cells[i] += shift;
-    }
-  }
-  return log_det;
+void missing_complete_low_rank(const TermPoint *point, const Batch *batch, Residuals *scratch,
+                               int group) {
+  Component own = component_of(point, group);
+  Conditionals to = conditionals_of(batch, scratch, group);
+  Tile scores = {.values = scores_of(scratch, &point->term, group),
+                 .rows = batch->tile.rows,
+                 .columns = own.rank};
+  kernels()->condition_low_rank(&batch->gaps, &own, scores, scratch->distances + tile_offset(group),
+                                &to);
 }
 
-INLINE void complete(const TermPoint *point, const Batch *batch, Residuals *scratch, int group,
-                     int rank) {
-  const Factored *factored = point->cache;
-  const Precision *c = &factored->precisions[group];
-  const double *normalizers = factored_normalizers(factored, &point->term, group);
-  Tile tile = completed_tile(batch, scratch, group);
-  double *scores = scores_of(scratch, &point->term, group);
-  kernels()->fill_with_means(batch->numbers, c->mean, tile.values);
-  if (rank)
-    kernels()->low_rank_distances(tile, c->mean, c->inverse_noise, rank, c->projector,
-                                  scratch->offsets, scores);
-  for (const Gaps *s = batch->gaps; s < batch->gaps + batch->gaps_count; s++) {
-    double *kept = conditional(batch, scratch, group, s);
-    double log_det = point->term.is_dense
-                         ? complete_dense(c, s, tile, kept, scratch->work)
-                         : complete_low_rank(c, s, tile, rank, scores, kept, scratch->work);
-    double offset = log_det / 2 + normalizers[tile.columns - s->missing];
-    for (int i = s->first; i < s->first + s->count; i++) scratch->offsets[i] = offset;
-  }
+static inline void place_means(const Batch *batch, const Residuals *scratch, int group,
+                               size_t row_step, size_t column_step, double *cells) {
+  const double *means = conditionals_of(batch, scratch, group).means;
+  for (int gap = 0; gap < batch->gaps.depth; gap++)
+    for (int i = batch->gap_starts[gap]; i < batch->count; i++)
+      cells[i * row_step + batch_gap_column(batch, i, gap) * column_step] =
+          means[tile_offset(gap) + i];
 }
 
-static void add_dense(const Gaps *s, size_t p, double weight, const double *covariance,
-                      double *scatter) {
-  for (int a = 0; a < s->missing; a++)
-    for (int b = 0; b <= a; b++)
-      scatter[s->columns[a] * p + s->columns[b]] += weight * covariance[a * s->missing + b];
+Tile missing_completed_tile(const Batch *batch, const Residuals *scratch, int group) {
+  Tile tile = batch->numbers;
+  if (!batch_has_gaps(batch)) return tile;
+  tile.values = scratch->completed;
+  place_means(batch, scratch, group, 1, TILE_STRIDE, tile.values);
+  return tile;
 }
 
-INLINE void add_low_rank(const Precision *c, const Gaps *s, size_t p, size_t q, double weight,
-                         const double *inverse, double *slopes, double *squares) {
-  double *projection = squares + p;
-  for (const int *j = s->columns; j < s->columns + s->missing; j++) {
-    double noise = c->noise[*j], variance = noise;
-    find_slopes(c, p, q, *j, inverse, slopes);
-    for (size_t k = 0; k < q; k++) {
-      projection[k * p + *j] += weight * slopes[k];
-      variance += noise * slopes[k] * c->projector[k * p + *j];
-    }
-    squares[*j] += weight * variance;
-  }
-}
-
-INLINE void add_covariance(const TermPoint *point, const Batch *batch, Residuals *scratch,
-                           int group, int rank, double *moments) {
-  const Factored *factored = point->cache;
-  const double *weights = batch->posterior + tile_offset(group);
-  size_t p = point->term.columns;
-  for (const Gaps *s = batch->gaps; s < batch->gaps + batch->gaps_count; s++) {
-    double weight = 0;
-    for (int i = s->first; i < s->first + s->count; i++) weight += weights[i];
-    if (weight == 0) continue;
-    const double *kept = conditional(batch, scratch, group, s);
-    if (point->term.is_dense)
-      add_dense(s, p, weight, kept, moments);
-    else
-      add_low_rank(&factored->precisions[group], s, p, rank, weight, kept, scratch->work, moments);
-  }
-}
-
-// The common ranks get loops of a known length.
-enum { COMMON_RANKS = 5 };
-
-void missing_complete(const TermPoint *point, const Batch *batch, Residuals *scratch, int group) {
-  int rank = point->term.rank;
-  for_unrolled (int common = 0; common < COMMON_RANKS; common++)
-    if (rank == common) complete(point, batch, scratch, group, common);
-  if (rank >= COMMON_RANKS) complete(point, batch, scratch, group, rank);
+const double *missing_completed_rows(const Batch *batch, const Residuals *scratch, int group) {
+  if (batch_has_gaps(batch))
+    place_means(batch, scratch, group, tile_padded(batch->numbers.columns), 1, scratch->transposed);
+  return scratch->transposed;
 }
 
 // docs/methods.md: Missing cells.
 void missing_add_covariance(const TermPoint *point, const Batch *batch, Residuals *scratch,
                             int group, double *moments) {
-  int rank = point->term.rank;
-  for_unrolled (int common = 0; common < COMMON_RANKS; common++)
-    if (rank == common) add_covariance(point, batch, scratch, group, common, moments);
-  if (rank >= COMMON_RANKS) add_covariance(point, batch, scratch, group, rank, moments);
+  Component own = component_of(point, group);
+  Conditionals from = conditionals_of(batch, scratch, group);
+  const double *weights = batch->posterior + tile_offset(group);
+  if (point->term.is_dense)
+    kernels()->add_dense_gaps(&batch->gaps, &own, weights, &from, moments);
+  else
+    kernels()->add_low_rank_gaps(&batch->gaps, &own, weights, &from, moments);
+}
+
+double missing_mean(const Batch *batch, const Residuals *scratch, int group, int row, int gap) {
+  return conditionals_of(batch, scratch, group).means[tile_offset(gap) + row];
+}
+
+void missing_covariance(const Batch *batch, const Residuals *scratch, int group, int row,
+                        double *covariance) {
+  const Band *band = batch->gaps.bands;
+  while (band->end <= row) band++;
+  const double *entries =
+      conditionals_of(batch, scratch, group).covariances + band->slot + row % BAND_ROWS;
+  int order = (int)gaps_order(&batch->covariance, batch->gaps.counts[row]);
+  for (int a = 0; a < order; a++)
+    for (int b = 0; b < order; b++) *covariance++ = entries[triangle_entry(a, b) * BAND_ROWS];
 }

@@ -4,7 +4,7 @@
 #include "mixture/density/power/climb.h"
 
 #include "data/anchors.h"
-#include "mixture/density/elliptical/distances.h"
+#include "mixture/density/elliptical/missing.h"
 #include "numeric/linalg.h"
 #include <math.h>
 #include <string.h>
@@ -129,14 +129,12 @@ static void add_component(const TermPoint *point, const Batch *batch, const Bent
                .rates = bent->rates,
                .shifts = path->shifts + (size_t)group * term->columns,
                .stretches = path->stretches + (size_t)group * term->columns};
-  kernels()->add_pull(completed_tile(batch, residuals, group), &pull, sums);
-  for (const Gaps *gaps = batch->gaps; gaps < batch->gaps + batch->gaps_count; gaps++) {
-    double absent = 0;
-    for (int i = 0; i < gaps->count; i++)
-      absent += batch->posterior[tile_offset(group) + gaps->first + i];
-    for (const int *j = gaps->columns; j < gaps->columns + gaps->missing; j++)
-      sums[*j] += absent * pull.stretches[*j];
-  }
+  kernels()->add_pull(missing_completed_tile(batch, residuals, group), &pull, sums);
+  for (int gap = 0; gap < batch->gaps.depth; gap++)
+    for (int i = batch->gap_starts[gap]; i < batch->count; i++) {
+      int j = batch_gap_column(batch, i, gap);
+      sums[j] += batch->posterior[tile_offset(group) + i] * pull.stretches[j];
+    }
 }
 
 void power_add_statistics(const TermPoint *point, Batch *batch, void *scratch, double *sums) {

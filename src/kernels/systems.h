@@ -1,0 +1,85 @@
+// Small symmetric systems of equations, one in each lane. A matrix is its lower triangle, row by
+// row.
+#pragma once
+
+#include "kernels/elementary.h"
+#include "kernels/kernels.h"
+#include "numeric/linalg.h"
+
+// The log of a product, for which most products take one logarithm.
+typedef struct {
+  Vector product, logs;
+} LogProduct;
+
+INLINE LogProduct empty_product(void) {
+  return (LogProduct){.product = splat(1)};
+}
+
+INLINE void multiply_product(LogProduct *own, Vector factor) {
+  Vector product = own->product * factor;
+  own->product = product;
+  unsigned safe = lanes_above(product, splat(SMALL_PRODUCT));
+  safe &= lanes_above(splat(LARGE_PRODUCT), product);
+  if (__builtin_expect(safe == ALL_LANES, true)) return;
+  Mask is_safe = (product > SMALL_PRODUCT) & (product < LARGE_PRODUCT);
+  own->logs += blend(is_safe, splat(0), vector_log(product));
+  own->product = blend(is_safe, product, splat(1));
+}
+
+INLINE Vector product_log(LogProduct own) {
+  return own.logs + bounded_log(own.product);
+}
+
+// Factors the matrix as L D L', and leaves L below the diagonal and the inverse of D on it.
+INLINE void factor_systems(int order, Vector *matrix, LogProduct *determinant) {
+  for (int a = 0; a < order; a++) {
+    Vector *row = matrix + triangle_size(a), pivot = row[a];
+    for (int b = 1; b < a; b++) {
+      Vector entry = row[b];
+      for (int c = 0; c < b; c++) entry -= row[c] * matrix[triangle_size(b) + c];
+      row[b] = entry;
+    }
+    for (int b = 0; b < a; b++) {
+      Vector ratio = row[b] * matrix[triangle_size(b) + b];
+      pivot -= ratio * row[b];
+      row[b] = ratio;
+    }
+    row[a] = 1 / pivot;
+    if (determinant) multiply_product(determinant, pivot);
+  }
+}
+
+// Replaces the right sides by the solutions.
+INLINE void solve_systems(int order, const Vector *factors, Vector *sides) {
+  for (int a = 1; a < order; a++) {
+    Vector side = sides[a];
+    for (int b = 0; b < a; b++) side -= factors[triangle_size(a) + b] * sides[b];
+    sides[a] = side;
+  }
+  for (int a = order - 1; a >= 0; a--) {
+    Vector side = sides[a] * factors[triangle_size(a) + a];
+    for (int b = order - 1; b > a; b--) side -= factors[triangle_size(b) + a] * sides[b];
+    sides[a] = side;
+  }
+}
+
+// Where an entry of a symmetric matrix is among those of a band.
+INLINE size_t band_entry(int a, int b) {
+  return triangle_entry(a, b) * BAND_ROWS;
+}
+
+// Writes the inverses as a band keeps them, from the last column back: inverse L is upper
+// triangular.
+INLINE void invert_systems(int order, const Vector *factors, double *inverse) {
+  for (int b = order - 1; b >= 0; b--) {
+    Vector diagonal = factors[triangle_size(b) + b];
+    for (int a = b + 1; a < order; a++) {
+      Vector entry = {0};
+      for (int c = order - 1; c > b; c--)
+        entry -= load(inverse + band_entry(a, c)) * factors[triangle_size(c) + b];
+      store(inverse + band_entry(a, b), entry);
+      diagonal -= entry * factors[triangle_size(a) + b];
+    }
+    store(inverse + band_entry(b, b), diagonal);
+  }
+}
