@@ -317,3 +317,26 @@ t.test("bad input names its cause", function()
   refuses(x, { models = "pgmm:UUU" }, "is a factor model")
   refuses(simulate(10, 101), { direction = "backward" }, "at most 100 columns")
 end)
+
+t.test("many informative columns are all chosen, by few fits", function()
+  local Subset = require "dpwb.mixture.selection.subset"
+  local x = simulate(150, 22, function(row, group)
+    for j = 1, 20 do
+      row[j] = row[j] + (j % 3 == group and 3 or 0)
+    end
+  end)
+  local new, search, sets, whole_grids = Subset.new, Subset.search, 0, 0
+  function Subset.new(...)
+    sets = sets + 1
+    return new(...)
+  end
+  function Subset.search(self, effort, chosen)
+    if #self.columns > 6 and not chosen then whole_grids = whole_grids + 1 end
+    return search(self, effort, chosen)
+  end
+  local selection = select_variables(x, { groups = FEW })
+  Subset.new, Subset.search = new, search
+  t.equal(sorted(selection.variables), sorted(x:drop("V21", "V22"):names()))
+  t.equal(whole_grids, 1) -- that of the result
+  assert(sets < 300, sets) -- to try every move at every step takes over 400
+end)

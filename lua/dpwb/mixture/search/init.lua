@@ -59,6 +59,14 @@ local function groups_range(given, implied, data)
   return groups
 end
 
+---The numbers of groups that a grid without a start would fit.
+---@param options table
+---@param data dpwb.Training
+---@return integer[]
+function search.groups(options, data)
+  return groups_range(options.groups, nil, data)
+end
+
 ---@param options table
 ---@param chosen dpwb.Model[]
 ---@param columns integer

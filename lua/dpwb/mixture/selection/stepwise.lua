@@ -1,7 +1,8 @@
 -- The stepwise search of Raftery and Dean (2006).
 --
 -- A full search of every candidate would cost a grid each. So a step first runs each candidate from
--- the partitions in hand, and gives fresh starts only to the leaders.
+-- the partitions in hand, and gives fresh starts only to the leaders. Among many columns most steps
+-- are quick: they go by the gains of earlier steps, and have no fresh starts.
 local Subset = require "dpwb.mixture.selection.subset"
 local information = require "dpwb.mixture.information"
 local lists = require "dpwb.lists"
@@ -25,6 +26,10 @@ local FIRST_LOOK_ITERATIONS, ROUGH_ITERATIONS = 15, 50
 local LEAST_TOLERANCE, TOLERANCE_PER_ROW = 0.1, 5e-5
 -- The option `starts` sets the effort: so many of them give one rough start, and one finalist.
 local STARTS_PER_ROUGH_START, STARTS_PER_FINALIST = 3, 5
+-- Up to this many columns, one more may change the clusters altogether, and a search costs little.
+local FEW_COLUMNS = 6
+-- Beyond, there is a thorough step of each kind when their number has changed by this factor.
+local RECHECK_FACTOR = 1.5
 
 local OPPOSITE = { add = "remove", remove = "add" }
 
@@ -40,6 +45,8 @@ local OPPOSITE = { add = "remove", remove = "add" }
 ---@field visited table<string, dpwb.Subset>
 ---@field made table<string, boolean> moves, none of which is made twice, so that the walk ends
 ---@field steps dpwb.Step[]
+---@field margins table<"add"|"remove", number[]> by which each column's move last exceeded its need
+---@field checked_sizes table<"add"|"remove", integer> of the set, at the last thorough step
 
 ---@class dpwb.Step
 ---@field action "add"|"remove"
@@ -76,7 +83,12 @@ end
 ---@param walk dpwb.Walk
 ---@param subset dpwb.Subset
 local function search_afresh(walk, subset)
-  if not subset.is_searched then subset:search(walk.rough) end
+  if subset.is_searched then return end
+  if subset.best and #subset.columns > FEW_COLUMNS then
+    subset:search_near_best(walk.rough)
+  else
+    subset:search(walk.rough)
+  end
   subset.is_searched = true
 end
 
@@ -117,16 +129,37 @@ local function propose(walk, action, column)
   }
 end
 
+---The columns, by their last margins. One that has none comes first.
+---@param walk dpwb.Walk
+---@param margins number[]
+---@return integer[]
+local function by_promise(walk, margins)
+  local columns = lists.copy(walk.order)
+  table.sort(columns, function(a, b)
+    local first, second = margins[a] or math.huge, margins[b] or math.huge
+    return first > second or (first == second and a < b)
+  end)
+  return columns
+end
+
+---A quick step looks no further once no column's last margin promises a gain, or a better one.
 ---@param walk dpwb.Walk
 ---@param action "add"|"remove"
+---@param is_quick boolean
 ---@return dpwb.Move[] best first
-local function proposals(walk, action)
+local function proposals(walk, action, is_quick)
   local moves, is_headlong = {}, walk.current and walk.options.search == "headlong"
+  local margins, to_beat = walk.margins[action], 0
   local bar <close> = progress(("selection step %d"):format(#walk.steps + 1), #walk.order)
-  for _, column in ipairs(walk.order) do
+  for _, column in ipairs(is_quick and by_promise(walk, margins) or walk.order) do
+    if is_quick and moves[1] and (margins[column] or math.huge) <= to_beat then break end
     local move = propose(walk, action, column)
-    table.insert(moves, move)
-    if move and is_headlong and gain_of(walk, move) > move.needed then break end
+    if move then
+      table.insert(moves, move)
+      margins[column] = gain_of(walk, move) - move.needed
+      to_beat = math.max(to_beat, margins[column])
+    end
+    if is_headlong and to_beat > 0 then break end
     bar:step()
   end
   table.sort(moves, function(a, b)
@@ -166,18 +199,21 @@ end
 
 ---@param walk dpwb.Walk
 ---@param action "add"|"remove"
----@param finalists integer
+---@param finalists integer? none in a quick step
 ---@param is_forced? boolean
 ---@return boolean has_moved
 local function step(walk, action, finalists, is_forced)
-  local moves = proposals(walk, action)
+  local moves = proposals(walk, action, not finalists)
   if #moves == 0 then return false end
   if not walk.current then -- the first step ranks the columns for all later ones
     for rank, move in ipairs(moves) do
       walk.order[rank] = move.column
     end
   end
-  local move = best_move(walk, moves, finalists)
+  local move = finalists and best_move(walk, moves, finalists) or moves[1]
+  if not finalists and gain_of(walk, move) > move.needed then
+    walk.current:start_from(move.subset, walk.first_look)
+  end
   local gain, route = gain_of(walk, move), key_of(move.subset.columns) .. action .. move.column
   local decision = gain > move.needed and not walk.made[route] and "taken"
     or is_forced and move.subset.best and "forced"
@@ -191,6 +227,7 @@ local function step(walk, action, finalists, is_forced)
   })
   if decision == "refused" then return false end
   walk.made[route] = true
+  walk.margins[OPPOSITE[action]][move.column] = move.needed - gain
   arrive(walk, move.subset)
   return true
 end
@@ -217,6 +254,8 @@ local function new_walk(rivals)
     visited = {},
     made = {},
     steps = {},
+    margins = { add = {}, remove = {} },
+    checked_sizes = { add = 0, remove = 0 },
   }
 end
 
@@ -271,7 +310,17 @@ local function set_out(walk, finalists)
   return true
 end
 
----Adds and removes columns in turn, until one step of each kind is refused in a row.
+---Going backward, the clusters sharpen as noise is removed, so earlier gains are a poor guide.
+---@param walk dpwb.Walk
+---@param action "add"|"remove"
+---@return boolean
+local function is_check_due(walk, action)
+  if walk.options.direction == "backward" then return true end
+  local size, checked = #walk.current.columns, walk.checked_sizes[action]
+  return size <= FEW_COLUMNS or math.max(size, checked) >= RECHECK_FACTOR * math.min(size, checked)
+end
+
+---Adds and removes columns in turn, until a thorough step of each kind is refused in a row.
 ---docs/methods.md: Variable selection.
 ---@param rivals dpwb.Rivals
 ---@return dpwb.Subset[] path the sets that it stood on; none if no mixture could be fitted
@@ -283,10 +332,14 @@ function stepwise.run(rivals)
   local finalists = is_greedy and math.ceil(options.starts / STARTS_PER_FINALIST) or 1
   if not set_out(walk, finalists) then return walk.path, walk.steps end
   local ahead = options.direction == "forward" and "add" or "remove"
-  local action, refusals = ahead, 0
+  local action, refusals, is_stalled = ahead, 0, false
   while refusals < 2 do
-    local has_moved = step(walk, action, action == ahead and finalists or 0)
-    refusals = has_moved and 0 or refusals + 1
+    local is_thorough = is_stalled or is_check_due(walk, action)
+    if is_thorough then walk.checked_sizes[action] = #walk.current.columns end
+    local has_moved =
+      step(walk, action, is_thorough and (action == ahead and finalists or 0) or nil)
+    refusals = (has_moved or not is_thorough) and 0 or refusals + 1
+    is_stalled = not has_moved and (is_stalled or action == ahead)
     action = OPPOSITE[action]
   end
   return walk.path, walk.steps

@@ -3,11 +3,15 @@ local Fit = require "dpwb.mixture.object"
 local cells = require "dpwb.mixture.cells"
 local criteria = require "dpwb.mixture.criteria"
 local input = require "dpwb.data.input"
+local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
 local search = require "dpwb.mixture.search"
+local shared = require "dpwb.mixture.options"
 
 -- The best cells, whose partitions start a neighbouring set's. The rest are too far behind to win.
 local WARM_CELLS = 12
+-- A search near the best cell takes so many of the best models, and up to so many more groups.
+local NEAR_MODELS, NEAR_GROUPS = 4, 3
 
 ---@class dpwb.Subset: dpwb.Search
 ---@field candidates dpwb.Candidates
@@ -110,11 +114,26 @@ end
 
 ---Searches every cell from fresh starts.
 ---@param effort table the options of a grid
-function Subset:search(effort)
-  local found = search.run(nil, self.data, self.models, effort)
+---@param chosen? dpwb.Model[] in place of all
+function Subset:search(effort, chosen)
+  local found = search.run(nil, self.data, chosen or self.models, effort)
   for _, cell in ipairs(found.cells) do
     self:keep(cell, found.estimates[cell])
   end
+end
+
+---Searches only the cells that have a chance, by the fits so far, of which one is the best.
+---@param effort table the options of a grid
+function Subset:search_near_best(effort)
+  local ranked, groups = {}, {}
+  for i, cell in ipairs(criteria.rank(self.cells, "bic")) do
+    ranked[i] = cells.model(cell)
+  end
+  for _, count in ipairs(search.groups(effort, self.data)) do
+    if count <= self.best.groups + NEAR_GROUPS then table.insert(groups, count) end
+  end
+  local chosen = table.move(lists.distinct(ranked), 1, NEAR_MODELS, 1, {})
+  self:search(shared.with(effort, { groups = groups }), chosen)
 end
 
 ---The partitions that are worth trying on a neighbouring set of columns: those of the best cells,
