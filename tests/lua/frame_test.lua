@@ -190,3 +190,65 @@ t.test("summarize gives quantiles as R's quantile does", function()
   t.equal(found:names(), { "count", "v_median", "v_q0", "v_q2.5", "v_q90", "v_q100" })
   t.near(found:row(1), { 6, 3, 1, 1.1, 11.8, 15 }, 1e-12)
 end)
+
+t.test("with and drop leave every earlier frame as it was, on any branch", function()
+  math.randomseed(1)
+  local versions = { { frame = frame { a = { 0 } }, names = { "a" }, cells = { 0 } } }
+  for step = 1, 1500 do
+    local from = versions[math.random() < 0.95 and #versions or math.random(
+      math.max(#versions - 3, 1),
+      #versions
+    )]
+    local own = { names = { table.unpack(from.names) }, cells = { table.unpack(from.cells) } }
+    local name = "c" .. math.random(600)
+    local j = require("dpwb.lists").position(own.names, name)
+    if j and math.random() < 0.5 then
+      own.frame = from.frame:drop(name)
+      table.remove(own.names, j)
+      table.remove(own.cells, j)
+    else
+      own.frame, j = from.frame:with(name, { step }), j or #own.names + 1
+      own.names[j], own.cells[j] = name, step
+      t.equal(own.frame:column(step % 50 == 0 and j or name)[1], step)
+    end
+    table.insert(versions, own)
+  end
+  assert(#versions[#versions].names > 256, "the tree has too few levels")
+  for k = 1, #versions, 13 do
+    t.equal(versions[k].frame:names(), versions[k].names)
+    t.equal(versions[k].frame:row(1), versions[k].cells)
+  end
+end)
+
+t.test("a loop of with or drop takes memory in proportion to the columns", function()
+  local function kilobytes(columns)
+    local kept = { frame { V0 = { 1, 2 } } }
+    collectgarbage()
+    local before = collectgarbage "count"
+    for j = 1, columns do
+      kept[#kept + 1] = kept[#kept]:with("V" .. j, function(row)
+        return row["V" .. j - 1] + 1
+      end)
+    end
+    for j = 0, columns - 1 do
+      kept[#kept + 1] = kept[#kept]:drop("V" .. j)
+    end
+    collectgarbage()
+    local used = collectgarbage "count" - before
+    t.equal(kept[#kept]:row(2), { columns + 2 })
+    return used
+  end
+  assert(kilobytes(2400) < 10 * kilobytes(300))
+end)
+
+t.test("a replaced column is freed, and a frame travels as it is read", function()
+  local serialize = require "dpwb.serialize"
+  local first = frame({ a = { 1 } }):with("b", { 2 })
+  local second = first:with("b", { 3 })
+  local weak = setmetatable({ second:column "b" }, { __mode = "v" })
+  second = second:with("b", { 4 })
+  collectgarbage()
+  assert(not weak[1], "it is kept alive")
+  t.equal(serialize.unpack(serialize.pack(second)):row(1), { 1, 4 })
+  t.equal(serialize.checksum(first), serialize.checksum(frame { a = { 1 }, b = { 2 } }))
+end)

@@ -1,4 +1,5 @@
 -- The frame type, and its methods that work by columns. Frames never change, so they share columns.
+local column_tree = require "dpwb.data.column_tree"
 local columns = require "dpwb.data.columns"
 local fail = require "dpwb.fail"
 local lists = require "dpwb.lists"
@@ -6,16 +7,19 @@ local schema = require "dpwb.schema"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
 
+---`with` and `drop` work on `_tree`, so that a loop of them takes linear time. All else reads the
+---first four fields. Each of these two forms is made from the other when it is first read.
 ---@class dpwb.Frame
 ---@field _names string[]
 ---@field _columns dpwb.Sequence[]
 ---@field _positions table<string, integer>
----@field _rows integer
 ---@field _scalings table<string, {center: number, scale: number}> of its standardized columns
+---@field _tree dpwb.ColumnTree
+---@field _rows integer
 ---@field _reading? dpwb.Reading of the file that its cells came from
 ---@field _row_type? table the metatable of its rows
 ---@operator len: integer
-local Frame = { __name = "dpwb.Frame", __cached = { _row_type = true } }
+local Frame = { __name = "dpwb.Frame", __cached = { _row_type = true, _tree = true } }
 
 topics.describe(Frame, {
   name = "frame",
@@ -47,6 +51,14 @@ local function longest(values, names)
   return rows
 end
 
+---@param name string
+---@param column dpwb.Sequence
+---@param rows integer
+local function check_length(name, column, rows)
+  if #column == rows then return end
+  fail("column %q has %s, but the frame has %d", name, text.count(#column, "row"), rows)
+end
+
 ---A frame from names and, in the same order, Lua lists or native sequences.
 ---@param names string[]
 ---@param values dpwb.Sequence[]
@@ -61,9 +73,7 @@ function Frame.new(names, values, rows)
   for j, name in ipairs(names) do
     if self._positions[name] then fail("two columns are named %q", name) end
     local column = columns.from_values(values[j], name, rows)
-    if #column ~= self._rows then
-      fail("column %q has %s, but the frame has %d", name, text.count(#column, "row"), self._rows)
-    end
+    check_length(name, column, self._rows)
     self._names[j] = name
     self._columns[j] = column
     self._positions[name] = j
@@ -98,17 +108,73 @@ function Frame:_position(key)
   return position --[[@as integer]]
 end
 
----The positions of one column or a list of them.
----@param keys any
+---A column that is given by name or by position, from whichever form the frame has.
+---@param frame dpwb.Frame
+---@param key any
+---@return dpwb.NamedColumn
+local function find(frame, key)
+  local found = not rawget(frame, "_names") and column_tree.find(frame._tree, key)
+  if found then return found end
+  local j = frame:_position(key)
+  local name = frame._names[j]
+  return { name = name, column = frame._columns[j], scaling = frame._scalings[name] }
+end
+
+---@generic T
+---@param frame dpwb.Frame
+---@param look_up fun(frame: dpwb.Frame, key: any): T
+---@param keys any one column or a list of them
 ---@param ... any further columns
----@return integer[]
-function Frame:_positions_of(keys, ...)
+---@return T[]
+local function look_up_all(frame, look_up, keys, ...)
   if not schema.is_sequence(keys) then keys = { keys or false, ... } end
-  local positions = {}
+  local found = {}
   for k = 1, #keys do
-    positions[k] = self:_position(keys[k])
+    found[k] = look_up(frame, keys[k])
   end
-  return positions
+  return found
+end
+
+---The positions of one column or a list of them.
+---@param ... any
+---@return integer[]
+function Frame:_positions_of(...)
+  return look_up_all(self, Frame._position, ...)
+end
+
+---Gives a frame the fields that list these columns.
+---@param frame table
+---@param all dpwb.NamedColumn[]
+local function list_columns(frame, all)
+  local listed = { _names = {}, _columns = {}, _positions = {}, _scalings = {} }
+  for j, own in ipairs(all) do
+    if listed._positions[own.name] then fail("two columns are named %q", own.name) end
+    listed._names[j], listed._columns[j] = own.name, own.column
+    listed._positions[own.name], listed._scalings[own.name] = j, own.scaling
+  end
+  for key, value in pairs(listed) do
+    rawset(frame, key, value)
+  end
+end
+
+---Makes the lists, for code that walks a frame's own fields too.
+function Frame:__complete()
+  if rawget(self, "_names") then return end
+  local tree = self._tree
+  list_columns(self, column_tree.list(tree))
+  -- A tree made anew has no slots of dropped columns.
+  if tree.count < tree.slot_count then rawset(self, "_tree", nil) end
+end
+
+local LISTS = { _names = true, _columns = true, _positions = true, _scalings = true }
+
+---A frame of a tree's columns, which remembers how the cells were read.
+---@param frame dpwb.Frame
+---@param tree dpwb.ColumnTree
+---@param rows integer
+---@return dpwb.Frame
+local function of_tree(frame, tree, rows)
+  return setmetatable({ _tree = tree, _rows = rows, _reading = frame._reading }, Frame)
 end
 
 ---Adds a public method, which says so when it is called with a dot.
@@ -124,8 +190,15 @@ function Frame:__len()
 end
 
 function Frame:__index(key)
-  if math.type(key) ~= "integer" then return Frame[key] end
-  return key >= 1 and key <= self._rows and self:row(key) or nil
+  if math.type(key) == "integer" then
+    return key >= 1 and key <= self._rows and self:row(key) or nil
+  end
+  if key == "_tree" then
+    rawset(self, key, column_tree.new(look_up_all(self, find, self._names)))
+  elseif LISTS[key] then
+    self:__complete()
+  end
+  return rawget(self, key) or Frame[key]
 end
 
 function Frame:__pairs()
@@ -177,7 +250,7 @@ Frame._publish("names", {
 ---@param name string|integer
 ---@return dpwb.Sequence
 function Frame:column(name)
-  return self._columns[self:_position(name)]
+  return find(self, name).column
 end
 
 Frame._publish("column", {
@@ -214,33 +287,13 @@ Frame._publish("row", {
   example = 'local row = dpwb.data.example("iris"):row(1)\nprint(row[2], row.Class)',
 })
 
----@param frame dpwb.Frame
----@param positions integer[]
----@return dpwb.Frame
-local function pick(frame, positions)
-  local names, values = {}, {}
-  for k, j in ipairs(positions) do
-    names[k], values[k] = frame._names[j], frame._columns[j]
-  end
-  return frame:_derive(names, values, frame._rows)
-end
-
----@param frame dpwb.Frame
----@param test fun(position: integer): boolean
----@return dpwb.Frame
-local function keep(frame, test)
-  local positions = {}
-  for j = 1, #frame._names do
-    if test(j) then table.insert(positions, j) end
-  end
-  return pick(frame, positions)
-end
-
 ---@param names string|integer|(string|integer)[]
 ---@param ... string
 ---@return dpwb.Frame
 function Frame:select(names, ...)
-  return pick(self, self:_positions_of(names, ...))
+  local selected = { _rows = self._rows, _reading = self._reading }
+  list_columns(selected, look_up_all(self, find, names, ...))
+  return setmetatable(selected, Frame)
 end
 
 Frame._publish("select", {
@@ -254,13 +307,11 @@ Frame._publish("select", {
 ---@param ... string
 ---@return dpwb.Frame
 function Frame:drop(names, ...)
-  local is_dropped = {}
-  for _, j in ipairs(self:_positions_of(names, ...)) do
-    is_dropped[j] = true
+  local tree = self._tree
+  for _, own in ipairs(look_up_all(self, find, names, ...)) do
+    tree = column_tree.without(tree, own.name)
   end
-  return keep(self, function(j)
-    return not is_dropped[j]
-  end)
+  return of_tree(self, tree, self._rows)
 end
 
 Frame._publish("drop", {
@@ -272,9 +323,11 @@ Frame._publish("drop", {
 
 ---@return dpwb.Frame
 function Frame:numeric()
-  return keep(self, function(j)
-    return not columns.is_text(self._columns[j])
-  end)
+  local positions = {}
+  for j, column in ipairs(self._columns) do
+    if not columns.is_text(column) then table.insert(positions, j) end
+  end
+  return self:select(positions)
 end
 
 Frame._publish("numeric", {
@@ -290,12 +343,13 @@ local ROW_INDEX = {}
 ---@param visit fun(row: table, index: integer): any
 ---@return any[] results
 function Frame:_each_row(visit)
-  local all, positions = self._columns, self._positions
-  local row_type = { __tostring = text.sequence }
+  local row_type, fetched = { __tostring = text.sequence }, {}
   function row_type.__index(row, key)
-    local column = all[positions[key] or key]
-    if column then return column[row[ROW_INDEX]] end
-    return type(key) == "string" and self:_position(key) or nil
+    if not fetched[key] then
+      if type(key) ~= "string" and not self._columns[key] then return nil end
+      fetched[key] = self:column(key)
+    end
+    return fetched[key][row[ROW_INDEX]]
   end
   function row_type.__len()
     return #self._columns
@@ -332,21 +386,16 @@ end
 ---@return dpwb.Frame
 function Frame:with(name, values)
   local column = new_column(self, schema.check("the name", schema.string, name), values)
-  local names = self:names()
-  local all = lists.copy(self._columns)
-  local position = self._positions[name] or #names + 1
-  names[position], all[position] = name, column
-  local extended = self:_derive(names, all, #self._names > 0 and self._rows or #column)
-  extended._scalings[name] = nil
-  return extended
+  local rows = self._tree.count > 0 and self._rows or #column
+  check_length(name, column, rows)
+  return of_tree(self, column_tree.with(self._tree, { name = name, column = column }), rows)
 end
 
 Frame._publish("with", {
   call = "(name, values)",
   summary = "The frame with a column added, or replaced if it has one of that name.",
   details = "The values are a sequence with an item for each row, one value for all rows, or a "
-    .. "function of the row and its index. A call takes time for each column of the frame, so give "
-    .. "thousands of new columns to data.frame at once.",
+    .. "function of the row and its index.",
   returns = "a frame",
   example = [[
 local faithful = dpwb.data.example "faithful"

@@ -1,6 +1,7 @@
 -- Values as bytes, for another rank or a checkpoint, and checksums of values.
 --
--- A result type travels as its fields, less those that its metatable lists in `__cached`.
+-- A result type travels as its fields, less those that its metatable lists in `__cached`. Its
+-- `__complete`, if it has one, first makes the fields that it has put off.
 -- A type whose private fields depend on the engine has `__store` and `__restore`. In bytes that must
 -- last, the one field `_stored` then takes their place.
 local column = require "dpwb.native.column"
@@ -19,8 +20,10 @@ local pack, unpack = string.pack, string.unpack
 ---Walks what a table itself holds, as `pairs` does not for a frame.
 ---@param value table
 local function fields(value)
-  if debug.getmetatable(value) then return next, value end
-  return pairs(value)
+  local metatable = debug.getmetatable(value)
+  if not metatable then return pairs(value) end
+  if rawget(metatable, "__complete") then metatable.__complete(value) end
+  return next, value
 end
 serialize.fields = fields
 
