@@ -6,7 +6,7 @@
 #include "bindings/session.h"
 #include "bindings/shards.h"
 #include "dp/coclustering.h"
-#include "dp/gibbs/sampler.h"
+#include "dp/gibbs/pilots.h"
 #include "dp/model/tied.h"
 #include "dp/variational/search.h"
 #include <string.h>
@@ -97,8 +97,7 @@ static void set_mixing(lua_State *L, const Mixing *mixing) {
   lua_setfield(L, -2, "diagnostics");
 }
 
-// Adds to the result's table what both samplers give.
-static Samples run_sampler(lua_State *L, Arena *arena, const Setting *setting) {
+static Sampling check_sampling(lua_State *L, const Setting *setting) {
   if (dataset_is_distributed(setting->data))
     binding_fail(L, "method \"gibbs\" cannot run on a distributed frame");
   Sampling sampling = {
@@ -106,8 +105,15 @@ static Samples run_sampler(lua_State *L, Arena *arena, const Setting *setting) {
       .sweeps = (int)field_integer(L, OPTIONS, "sweeps", 1),
       .burn_in = (int)field_integer(L, OPTIONS, "burn_in", 0),
       .moves = DEFAULT_MOVES,
+      .start = field_codes(L, OPTIONS, "start", NULL),
   };
   sampling.moves.proposals = (int)field_integer(L, OPTIONS, "proposals", 0);
+  return sampling;
+}
+
+// Adds to the result's table what both samplers give.
+static Samples run_sampler(lua_State *L, Arena *arena, const Setting *setting) {
+  Sampling sampling = check_sampling(L, setting);
   Stream stream = session_analysis_stream(L, OPTIONS);
   Samples samples;
   binding_check(L, posterior_sample(session_run(L), arena, setting, sampling, &stream, &samples));
@@ -148,17 +154,54 @@ static void set_mixtures(lua_State *L, const Samples *samples) {
   lua_setfield(L, -2, "mixtures");
 }
 
+// As prepare. The setting points to the rows and their plain numbers.
+static bool prepare_blocked(lua_State *L, Arena *arena, Setting *setting) {
+  Rows *rows = arena_alloc(arena, 1, sizeof *rows);
+  Dataset *numbers = arena_alloc(arena, 1, sizeof *numbers);
+  binding_check_arena(L, arena);
+  *rows = rows_check(L, DATA, MODEL, arena);
+  *numbers = rows_of_numbers(rows);
+  if (!prepare(L, arena, numbers, setting)) return false;
+  setting_add_rows(arena, setting, rows, model_check_table(L, MODEL, arena));
+  binding_check_arena(L, arena);
+  return true;
+}
+
 static int sample_blocked(lua_State *L) {
   Arena *arena = binding_push_arena(L);
-  Rows rows = rows_check(L, DATA, MODEL, arena);
-  Dataset numbers = rows_of_numbers(&rows);
   Setting setting;
-  if (!prepare(L, arena, &numbers, &setting)) return 1;
-  setting_add_rows(arena, &setting, &rows, model_check_table(L, MODEL, arena));
-  binding_check_arena(L, arena);
+  if (!prepare_blocked(L, arena, &setting)) return 1;
   Samples samples = run_sampler(L, arena, &setting);
-  set_partition(L, &numbers, &samples.estimate);
+  set_partition(L, setting.data, &samples.estimate);
   set_mixtures(L, &samples);
+  return 1;
+}
+
+// Lists a pilot of the blocked sampler for each of the options' `kappas`, or one for the default.
+static int run_pilots(lua_State *L) {
+  Arena *arena = binding_push_arena(L);
+  Setting setting;
+  if (!prepare_blocked(L, arena, &setting)) return 1;
+  size_t count = 0, rows = setting.data->rows;
+  const double *kappas = field_numbers(L, OPTIONS, "kappas", &count);
+  if (!kappas) {
+    kappas = &setting.prior.kappa;
+    count = 1;
+  }
+  Pilot **pilots = arena_alloc(arena, count, sizeof(Pilot *));
+  binding_check_arena(L, arena);
+  Sampling sampling = check_sampling(L, &setting);
+  sampling.chains = (int)count;
+  Stream stream = session_analysis_stream(L, OPTIONS);
+  binding_check(L, pilots_run(session_run(L), arena, &setting, sampling, kappas, &stream, pilots));
+  for (size_t c = 0; c < count; c++) {
+    lua_newtable(L);
+    set_number(L, "kappa", kappas[c]);
+    set_number(L, "log_density", pilots[c]->log_density);
+    memcpy(sequence_push_codes(L, rows), pilots[c]->labels, rows * sizeof(int32_t));
+    lua_setfield(L, -2, "labels");
+    lua_rawseti(L, -2, (lua_Integer)c + 1);
+  }
   return 1;
 }
 
@@ -272,6 +315,7 @@ int open_dp_mixture(lua_State *L) {
       {"repeats", repeats},
       {"sample", sample},
       {"sample_blocked", sample_blocked},
+      {"run_pilots", run_pilots},
       {"approximate", approximate},
       {"memberships", memberships},
       {"log_density", log_density},

@@ -1,6 +1,7 @@
 // Geweke's (2004) test of the blocked sampler's whole sweep. Sweeps alternate with fresh rows drawn
 // from the model, and if every update is right the state then follows the prior.
 #include "dp/blocked/blocked.h"
+#include "dp/gibbs/rounded.h"
 #include "mixture/density/table.h"
 #include "suite.h"
 #include <gsl/gsl_randist.h>
@@ -9,10 +10,12 @@
 #include <math.h>
 
 enum { ROWS = 10, COLUMNS = 2, LEVELS = 2, BATCHES = 40, BATCH_SWEEPS = 1000 };
-enum { ALPHA, GROUPS, TOGETHER, SCALE, HEAVY, LOG_U, GAP, PAIR, SAME_CODE, STATISTICS };
+enum { ALPHA, GROUPS, TOGETHER, SCALE, HEAVY, LOG_U, GAP, PAIR, DISTANCE, SAME_CODE, STATISTICS };
 
 // The default df is 3p + 1, and the default scale is 2p Wishart(p, 0.5 I / p).
 static const double KAPPA = 0.5, DF = 7, LEVEL_ROWS[LEVELS] = {0.5, 1.5};
+
+static const double WIDTHS[COLUMNS] = {2, 0}; // in the last case, x is rounded
 
 // Row 0 lacks x, row 1 lacks y, and row 2 lacks both.
 static bool is_missing(int row, int column) {
@@ -21,6 +24,7 @@ static bool is_missing(int row, int column) {
 
 typedef struct {
   double cells[COLUMNS + 1][ROWS]; // the last column has the categories
+  double rounded[ROWS];
   Chain chain;
 } World;
 
@@ -53,8 +57,21 @@ static void draw_cluster(World *world, int cluster) {
       chain->blocked->cells[j * ROWS + i] = row[j];
       world->cells[j][i] = is_missing(i, j) ? NAN : row[j];
     }
+    world->rounded[i] = WIDTHS[0] * round(row[0] / WIDTHS[0]);
     world->cells[COLUMNS][i] = stream_uniform(stream) < second_level;
   }
+}
+
+// Between the last two rows, by the scale's inverse.
+static double squared_distance(const Chain *chain) {
+  const Prior *prior = &chain->clusters.prior;
+  const double *x = chain->blocked->cells + ROWS - 2, *y = x + ROWS;
+  const double *scales = chain->blocked->scales + ROWS - 2;
+  double xx = prior->scale[0], xy = prior->is_dense ? prior->scale[1] : 0;
+  double across = x[1] - x[0], rest = y[1] - y[0] - across * xy / xx;
+  double sum =
+      across * across / xx + rest * rest / (prior->scale[prior_diagonal(prior, 1)] - xy * xy / xx);
+  return sum / (1 / scales[0] + 1 / scales[1]);
 }
 
 static void observe(const World *world, double *sums) {
@@ -74,6 +91,7 @@ static void observe(const World *world, double *sums) {
   double spread = 1 / chain->blocked->scales[2] + 1 / chain->blocked->scales[ROWS - 1];
   if (chain->labels[2] == chain->labels[ROWS - 1])
     sums[PAIR] += gap * gap / spread / prior->scale[0];
+  if (chain->labels[ROWS - 2] == chain->labels[ROWS - 1]) sums[DISTANCE] += squared_distance(chain);
   sums[SAME_CODE] += are_together && codes[0] == codes[ROWS - 1];
 }
 
@@ -93,6 +111,7 @@ static void prior_means(double discount, double *means) {
   means[SCALE] = COLUMNS;
   means[GAP] = 1 / (DF - 3);
   means[PAIR] = means[TOGETHER] * means[GAP];
+  means[DISTANCE] = COLUMNS * means[PAIR];
   means[SAME_CODE] = means[TOGETHER] * (0.5 * 1.5 + 1.5 * 2.5) / (2 * 3);
 }
 
@@ -125,7 +144,7 @@ START_TEST(the_state_follows_the_prior) {
   PriorChoice choice = {.process.discount = _i == 0 ? 0 : 0.3,
                         .learns_alpha = true,
                         .has_tails = true,
-                        .is_dense = _i < 2,
+                        .is_dense = _i != 2,
                         .kappa = KAPPA,
                         .mean = zeros};
   Blocks blocks = {.numbers = COLUMNS,
@@ -148,10 +167,16 @@ START_TEST(the_state_follows_the_prior) {
   Chain *chain = &world.chain;
   Status status =
       blocked_chain_new(&run, &arena, &rows, model, &prior, moves, stream_from_seed(1), chain);
+  Dataset given = numbers;
+  given.values = (const double *[]){world.rounded, world.cells[1]};
+  Rounded rounded = {
+      .given = &given, .widths = WIDTHS, .draws = (double *[]){world.cells[0], NULL}};
+  if (_i == 3) chain->rounded = &rounded;
   double sums[BATCHES][STATISTICS] = {0};
   for (int sweep = 0; sweep < BATCHES * BATCH_SWEEPS && !status; sweep++) {
     for (int c = 0; c < chain->clusters.count; c++) draw_cluster(&world, c);
     status = chain_rebuild(&run, chain, chain->clusters.count);
+    if (!status && chain->rounded) status = rounded_draw(&run, chain);
     if (!status) status = chain_sweep(&run, chain);
     observe(&world, sums[sweep / BATCH_SWEEPS]);
   }
@@ -160,5 +185,5 @@ START_TEST(the_state_follows_the_prior) {
 }
 
 void add_tests(TCase *tests) {
-  tcase_add_loop_test(tests, the_state_follows_the_prior, 0, 3);
+  tcase_add_loop_test(tests, the_state_follows_the_prior, 0, 4);
 }

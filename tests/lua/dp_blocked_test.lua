@@ -113,6 +113,43 @@ t.test("a rounded column's moments are those of its cells, with no noise", funct
   end
 end)
 
+t.test("the draws and the predictive density hold no noise from rounding", function()
+  local x = draw(2000, 1, function()
+    return { normal(0, 0.6) // 1 }
+  end)
+  local own = x:summarize({ columns = 1, statistics = "sd" }):row(1)[2] ^ 2
+  local function variance_of(posterior)
+    local grid, sum = dpwb.range(-4.5, 3.5, 0.05), 0
+    for i, log_density in ipairs(posterior:predict(grid).log_density) do
+      sum = sum + 0.05 * (grid[i] + 0.5) ^ 2 * math.exp(log_density)
+    end
+    return sum
+  end
+  t.near(variance_of(mixture(x, { heaps = false })), own - 1 / 12, 0.03) -- Sheppard's correction
+  t.near(variance_of(mixture(x, { prior = {} })), own, 0.03)
+end)
+
+t.test("a column takes its own power", function()
+  local x, truth = draw(600, 2, function(g)
+    return { math.exp(normal(5 * g, 1)), normal(5 + 30 * g, 1), 1 / normal(5, 1) }
+  end)
+  local posterior = mixture(x)
+  t.equal({ posterior.groups, posterior.powers[1] }, { 2, 0 })
+  assert(posterior.powers[2] >= 0.5 and posterior.powers[3] < 0)
+  t.near(ari(posterior.labels, truth), 1, 0.01)
+end)
+
+t.test("three groups are found in 21 rows", function()
+  local found = 0
+  for _ = 1, 8 do
+    local x, truth = draw(21, 3, function(g)
+      return { normal(7 * g, 1), normal(7 * (g % 2), 1), normal(), normal(), normal() }
+    end)
+    found = found + (ari(mixture(x).labels, truth) > 0.8 and 1 or 0)
+  end
+  assert(found >= 6, found .. " found")
+end)
+
 t.test("small samples keep clear groups apart, and noise together", function()
   local found, split = 0, 0
   for _ = 1, 10 do

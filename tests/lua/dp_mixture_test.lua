@@ -166,7 +166,7 @@ end)
 
 t.test("chains that disagree are reported", function()
   local olive = dpwb.data.example("olive"):numeric()
-  local posterior = mixture(olive, { sweeps = 20, burn_in = 0, proposals = 1 })
+  local posterior = mixture(olive, { sweeps = 20, burn_in = 0, proposals = 1, prior = {} })
   assert(posterior.rhat > 1.1 and not posterior.converged)
   t.contains(posterior, "the chains disagree")
 end)

@@ -1,18 +1,15 @@
--- Chooses a power of the columns for a DP mixture, by short chains on a few candidates.
+-- The powers of the columns that a DP mixture tries.
 local input = require "dpwb.data.input"
+local lists = require "dpwb.lists"
 local native = require "dpwb.native.mixture"
-local sequence = require "dpwb.native.sequence"
+local powers = require "dpwb.mixture.powers"
 
 local bending = {}
 
 ---Rows whose plain numbers are transformed, in their own units. The curves are of the z-scores.
 ---@alias dpwb.dp.Bent dpwb.Training|dpwb.Data|{curves: dpwb.Curve[]?}
 
-local POWERS = { 0.5, 0 }
-
--- Transformed clusters are harder to read, so a power must raise the log density by more than two
--- short chains differ, and by a clear amount for each cell.
-local LEAST_GAIN, LEAST_GAIN_PER_CELL = 10, 0.05
+local POWERS = { -1, -0.5, 0, 0.5, 2 } -- Tukey's ladder
 
 ---The straight line through a column's geometric mean, over its range; nil unless it is positive.
 ---At that pivot every power's log slopes sum to 0, so densities need no correction.
@@ -31,74 +28,101 @@ local function line_through(values)
   return { power = 1, origin = 0, pivot = pivot, lower = lower, upper = upper }
 end
 
----@param values dpwb.Sequence
----@param curve dpwb.Curve
----@return dpwb.Sequence
-local function bend_column(values, curve)
-  local bent = {}
-  for i, value in ipairs(values) do
-    bent[i] = value and value == value and native.bend(curve, value) or 0 / 0
+---The lines of the columns that can take a power: those that are positive and not coarsely rounded.
+---@param data dpwb.Training
+---@param widths dpwb.Sequence of the rounding steps
+---@return table<integer, dpwb.Curve>
+function bending.lines(data, widths)
+  local lines = {}
+  for j in ipairs(data.names) do
+    lines[j] = widths[j] == 0 and line_through(data.columns[j]) or nil
   end
-  return sequence.numbers(bent)
+  return lines
 end
 
----@param curve dpwb.Curve?
----@param center number
----@param scale number
+---@param line dpwb.Curve
+---@param power number
 ---@return dpwb.Curve
-local function in_z_scores(curve, center, scale)
-  if not curve then return { power = 1, origin = 0, pivot = 1, lower = 1, upper = 1 } end
-  local own = { power = curve.power }
-  for _, key in ipairs { "origin", "pivot", "lower", "upper" } do
-    own[key] = (curve[key] - center) * (1 / scale)
-  end
-  return own
+local function with_power(line, power)
+  local curve = lists.copy_fields(line)
+  curve.power = power
+  return curve
 end
+
+---@param lines table<integer, dpwb.Curve>
+---@return table<integer, dpwb.Curve>
+function bending.logarithms(lines)
+  local curves = {}
+  for j, line in pairs(lines) do
+    curves[j] = with_power(line, 0)
+  end
+  return curves
+end
+
+---Twice the log-likelihood of a Gaussian for each cluster, but for a constant. Each variance counts
+---the pooled one as a further row, so that equal cells leave it finite.
+---@param values dpwb.Sequence
+---@param labels dpwb.Sequence
+---@return number
+local function fit_within(values, labels)
+  local clusters, count, pooled, total = {}, 0, 0, 0
+  for i, value in ipairs(values) do
+    if value == value then
+      local label = labels[i]
+      local own = clusters[label] or { count = 0, mean = 0, squares = 0 }
+      local gap = value - own.mean
+      clusters[label], own.count, count = own, own.count + 1, count + 1
+      own.mean = own.mean + gap / own.count
+      own.squares = own.squares + gap * (value - own.mean)
+    end
+  end
+  for _, own in pairs(clusters) do
+    pooled = pooled + own.squares / count
+  end
+  for _, own in pairs(clusters) do
+    total = total - own.count * math.log((own.squares + pooled) / (own.count + 1))
+  end
+  return total
+end
+
+---For each column, the power under which these clusters are most like Gaussians, if BIC prefers it.
+---@param data dpwb.Training
+---@param lines table<integer, dpwb.Curve>
+---@param labels dpwb.Sequence
+---@return table<integer, dpwb.Curve>
+function bending.each_own(data, lines, labels)
+  local curves = {}
+  for j, line in pairs(lines) do
+    local highest = fit_within(data.columns[j], labels) + math.log(data.rows)
+    for _, power in ipairs(POWERS) do
+      local curve = with_power(line, power)
+      local fit = fit_within(native.bend_column(curve, data.columns[j]), labels)
+      if fit > highest then
+        curves[j], highest = curve, fit
+      end
+    end
+  end
+  return curves
+end
+
+local STRAIGHT = { power = 1, origin = 0, pivot = 1, lower = 1, upper = 1 }
 
 ---@param data dpwb.Training
----@param lines table<integer, dpwb.Curve> of the columns to bend
----@param power number
+---@param curves table<integer, dpwb.Curve> of the columns to bend
 ---@return dpwb.dp.Bent
-local function bend(data, lines, power)
-  local numbers = { names = data.names, rows = data.rows, columns = {} }
+function bending.apply(data, curves)
+  local numbers = { names = data.names, rows = data.rows, columns = {}, curves = {} }
   for j in ipairs(data.names) do
-    if lines[j] then lines[j].power = power end
-    numbers.columns[j] = lines[j] and bend_column(data.columns[j], lines[j]) or data.columns[j]
+    local values = data.columns[j]
+    numbers.columns[j] = curves[j] and native.bend_column(curves[j], values) or values
   end
   input.standardize(numbers)
-  numbers.curves = {}
   for j in ipairs(data.names) do
-    numbers.curves[j] = in_z_scores(lines[j], numbers.center[j], numbers.scale[j])
+    local center, scale = numbers.center[j], numbers.scale[j]
+    numbers.curves[j] = curves[j] and powers.standardized(curves[j], center, scale) or STRAIGHT
   end
   table.move(data.columns, #data.names + 1, #data.columns, #data.names + 1, numbers.columns)
   return numbers --[[@as dpwb.dp.Bent]]
-end
-
----The data as it is, or with one power of all its positive columns that are not coarsely rounded.
----@param data dpwb.Training
----@param try fun(rows: dpwb.dp.Bent): number, dpwb.Sequence the log density, and the jitter's widths
----@return dpwb.dp.Bent
-function bending.choose(data, try)
-  ---@type dpwb.dp.Bent
-  local best = data
-  local lines = {}
-  for j in ipairs(data.names) do
-    lines[j] = line_through(data.columns[j])
-  end
-  if not next(lines) then return best end
-  local plain, widths = try(best)
-  for j, width in ipairs(widths) do
-    if width > 0 then lines[j] = nil end
-  end
-  local highest = plain + LEAST_GAIN + LEAST_GAIN_PER_CELL * data.rows * #data.names
-  for _, power in ipairs(next(lines) and POWERS or {}) do
-    local bent = bend(data, lines, power)
-    local density = try(bent)
-    if density > highest then
-      best, highest = bent, density
-    end
-  end
-  return best
 end
 
 return bending

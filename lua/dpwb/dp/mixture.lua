@@ -2,19 +2,18 @@
 local Diagonal = require "dpwb.diagonal"
 local Frame = require "dpwb.data.frame"
 local Posterior = require "dpwb.dp.posterior"
-local bending = require "dpwb.dp.bending"
 local blocked = require "dpwb.dp.blocked"
 local column = require "dpwb.native.column"
 local dependent = require "dpwb.data.dependent"
 local dp_options = require "dpwb.dp.options"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
-local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
 local native = require "dpwb.native.dp_mixture"
 local native_shards = require "dpwb.native.shards"
 local note = require "dpwb.note"
 local parameters = require "dpwb.dp.parameters"
+local pilots = require "dpwb.dp.pilots"
 local prior = require "dpwb.dp.prior"
 local repeats = require "dpwb.dp.repeats"
 local text = require "dpwb.text"
@@ -30,8 +29,6 @@ local HIGHEST_RHAT = 1.1 -- the customary limit
 local FEWEST_USUAL_SWEEPS, MOST_USUAL_SWEEPS, WORK_PER_HUNDRED_SWEEPS = 300, 2000, 2e6
 local ROW_OVERHEAD = 20 -- the work of drawing a row's label, in multiplications
 local CHAINS, PROPOSALS = 4, 10
-local PILOT_SWEEPS = 200 -- of the chains that choose the powers
-local FACTOR_PILOT_SWEEPS = 20 -- which come after the search for the clusters
 local TOLERANCE_ROWS = 1e6 -- the bound grows with the rows, so its tolerance is 1 for so many
 local VARIATIONAL_PASSES = 500
 
@@ -267,27 +264,14 @@ local function blocked_request(data, options, covariance)
   return request
 end
 
+---@param call function of the native module
 ---@param data dpwb.Training
----@param rows dpwb.Data as it is, or transformed
----@param request table
----@return table
-local function sample_blocked(data, rows, request)
-  local model = models.native(request.model, data.blocks, 1, request.rank)
-  return require_fit(data, native.sample_blocked(rows, request, model))
-end
-
----One short chain.
----@param data dpwb.Training
----@param rows dpwb.Data
----@param request table
----@return table
-local function run_pilot(data, rows, request)
-  local sweeps =
-    math.min(request.rank and FACTOR_PILOT_SWEEPS or PILOT_SWEEPS, request.sweeps // 3 + 1)
-  local pilot = lists.copy_fields(request)
-  pilot.sweeps, pilot.burn_in = sweeps, sweeps * 3 // 4
-  pilot.chains, pilot.proposals = 1, PROPOSALS
-  return sample_blocked(data, rows, pilot)
+---@return dpwb.dp.Call
+local function on_rows(call, data)
+  return function(rows, request)
+    local model = models.native(request.model, data.blocks, 1, request.rank)
+    return require_fit(data, call(rows, request, model))
+  end
 end
 
 ---In wide data a factor can stand for clusters that differ only in their means, at a lower price.
@@ -300,25 +284,9 @@ local function choose_request(data, options)
   local is_affordable = data.rows * #data.names <= MOST_FACTOR_CELLS
   if covariance == "diagonal" and not options.covariance and is_affordable then
     local request = blocked_request(data, options, "factor")
-    if #run_pilot(data, data, request).sizes > 1 then return request end
+    if pilots.find_clusters(data, request, on_rows(native.run_pilots, data)) then return request end
   end
   return blocked_request(data, options, covariance)
-end
-
----@param data dpwb.Training
----@param request table
----@return dpwb.dp.Bent
-local function choose_powers(data, request)
-  if request.transform == "none" then
-    return data --[[@as dpwb.dp.Bent]]
-  end
-  return bending.choose(data, function(rows)
-    local found, sum = run_pilot(data, rows, request), 0
-    for _, log_density in ipairs(found.traces.log_density) do
-      sum = sum + log_density
-    end
-    return sum / #found.traces.log_density, found.widths
-  end)
 end
 
 ---@param frame dpwb.Frame
@@ -327,11 +295,12 @@ end
 local function fit_blocked(frame, options)
   local data = blocked.read(frame, options)
   local request = choose_request(data, options)
-  local rows = choose_powers(data, request)
-  local found = sample_blocked(data, rows, request)
+  local chosen = pilots.choose(data, request, on_rows(native.run_pilots, data))
+  request.kappa, request.start = chosen.kappa, chosen.labels
+  local found = on_rows(native.sample_blocked, data)(chosen.rows, request)
   local result = sampler_fields(found, request)
   add_common_fields(result, found, data, request)
-  result._fit = blocked.fit(data, rows, request.model, found.mixture)
+  result._fit = blocked.fit(data, chosen.rows, request.model, found.mixture)
   result._mixtures = found.mixtures
   result.components, result.powers = result._fit.components, result._fit.powers
   result.factors = request.rank and {}

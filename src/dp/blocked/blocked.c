@@ -182,8 +182,7 @@ static Status visit_rows(Run *run, BlockedPass *pass) {
       if (status) return status;
     }
   }
-  for (int c = pass->chain->clusters.count - 1; c >= 0; c--)
-    if (pass->chain->clusters.each[c].size == 0) chain_remove(pass->chain, c);
+  chain_remove_empty(pass->chain);
   return STATUS_OK;
 }
 

@@ -110,6 +110,20 @@ static double draw_loadings(const Prior *prior, const Cluster *cluster, Stream *
   return gain;
 }
 
+Ellipsoid parameters_draw_ellipsoid(Arena *arena, const Prior *prior, const Cluster *cluster,
+                                    Stream *stream) {
+  Ellipsoid own = {
+      .mean = arena_doubles(arena, prior->columns),
+      .covariance = arena_doubles(arena, (size_t)(prior->order + prior->rank) * prior->columns),
+      .precision = arena_doubles(arena, prior->size),
+  };
+  if (arena->failed) return own;
+  draw_ellipsoid(prior, cluster, stream, own.mean, own.covariance);
+  memcpy(own.precision, prior_work_matrix(prior, WORK_PRECISIONS), prior->size * sizeof(double));
+  if (prior->rank) draw_loadings(prior, cluster, stream, own.mean, own.covariance);
+  return own;
+}
+
 static double draw_categories(const Prior *prior, const Cluster *cluster, Stream *stream,
                               Mixture *mixture, int component) {
   if (prior->categories.columns == 0) return 0;

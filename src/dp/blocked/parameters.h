@@ -15,6 +15,15 @@ Mixture parameters_new(Arena *arena, Model model, int groups);
 // Every weight is 1. Returns the log-likelihood of those rows at a draw. O(k p^3).
 double parameters_draw(const Chain *chain, Stream *stream, Mixture *mixture);
 
+// One cluster's numbers: a padded precision, and the rest as a mixture holds them.
+typedef struct {
+  double *mean, *covariance, *precision;
+} Ellipsoid;
+
+// Draws them. Test arena->failed afterwards. O(p^3).
+Ellipsoid parameters_draw_ellipsoid(Arena *arena, const Prior *prior, const Cluster *cluster,
+                                    Stream *stream);
+
 // Makes the last component stand for all the clusters that have no row yet.
 void parameters_add_unopened(const Chain *chain, Mixture *mixture);
 

@@ -124,24 +124,15 @@ static Status fit_to_labels(Run *run, const Rows *rows, Model model, Stream stre
   return status;
 }
 
-static Status relabel_as_given(Run *run, const Setting *setting, Stream stream,
-                               Estimate *estimate) {
-  SCOPED Arena arena = {0};
-  Rows jittered = setting_jittered_rows(&arena, setting);
-  if (arena.failed) return run_out_of_memory(run);
-  Status status = fit_to_labels(run, &jittered, setting->model, stream, estimate);
-  if (status) return status;
-  return mixture_assign(run, setting->rows, &estimate->mixture,
-                        &(Assignment){.labels = estimate->labels});
-}
-
 Status summary_make(Run *run, Arena *arena, const Setting *setting, const Prior *prior,
                     Stream stream, int groups, Estimate *estimate) {
   estimate->clusters = clusters_new(arena, prior);
   estimate->sizes = arena_doubles(arena, groups);
   if (!clusters_reserve(&estimate->clusters, groups)) return run_out_of_memory(run);
   estimate->clusters.count = groups;
-  Status status =
-      setting_is_jittered(setting) ? relabel_as_given(run, setting, stream, estimate) : STATUS_OK;
+  Status status = fit_to_labels(run, setting->rows, setting->model, stream, estimate);
+  if (status || !setting_is_jittered(setting)) return status;
+  status = mixture_assign(run, setting->rows, &estimate->mixture,
+                          &(Assignment){.labels = estimate->labels});
   return status ? status : fit_to_labels(run, setting->rows, setting->model, stream, estimate);
 }

@@ -15,26 +15,36 @@ enum {
   FACTOR_GROUPS = 16,
   FACTOR_GROUP_ROWS = 10, // the most that factors start from, and their least size
   SETTLING_STEPS = 20,    // of alpha and the scale, which would otherwise undo the partition
+  HOLDING_PASSES = 10,    // likewise, of the tails and the gaps
 };
 
 // The last pilot starts from this many clusters for each square root of the rows.
 static const double GROUPS_PER_ROOT = 1.5;
 
-// Restarts from a rough k-means partition, with the prior settled on it.
-static Status restart(Run *run, Chain *chain, int groups) {
-  SCOPED Arena arena = {0};
-  Means means;
-  Status status = means_start(run, &arena, chain->data, METRIC_SQUARED, &means);
-  if (!status) status = means_grow(run, &means, groups, false, &chain->stream);
-  if (status) return status;
-  memcpy(chain->labels, means.labels, chain->data->rows * sizeof *means.labels);
+// The prior settles on the partition.
+static Status start_at(Run *run, Chain *chain, const int32_t *labels) {
+  int count = 0;
+  for (size_t i = 0; i < chain->data->rows; i++) {
+    chain->labels[i] = labels[i];
+    if (labels[i] >= count) count = labels[i] + 1;
+  }
   if (chain->blocked) blocked_forget(chain);
-  status = chain_rebuild(run, chain, means.count);
+  Status status = chain_rebuild(run, chain, count);
+  if (!status) chain_remove_empty(chain);
   for (int step = 0; step < SETTLING_STEPS && !status; step++) {
     clusters_learn(&chain->clusters, (double)chain->data->rows, NULL);
     status = run_poll(run);
   }
   return status;
+}
+
+// From a rough k-means partition.
+static Status restart(Run *run, Chain *chain, int groups) {
+  SCOPED Arena arena = {0};
+  Means means;
+  Status status = means_start(run, &arena, chain->data, METRIC_SQUARED, &means);
+  if (!status) status = means_grow(run, &means, groups, false, &chain->stream);
+  return status ? status : start_at(run, chain, means.labels);
 }
 
 // The mean log density over the second half of the sweeps.
@@ -77,6 +87,7 @@ static Status run_pilots(Run *run, Chain *chain, int pilots, int sweeps) {
     if (!clusters_copy(&best, &chain->clusters)) return run_out_of_memory(run);
   }
   Status status = chain_restore(run, chain, &best, labels);
+  if (!status && chain->rounded) status = chain_rebuild(run, chain, best.count);
   return !status && chain->blocked ? blocked_pass(run, chain, PASS_HOLDING) : status;
 }
 
@@ -89,5 +100,13 @@ Status chain_burn_in(Run *run, Chain *chain, int sweeps) {
   int each = budget / pilots < PILOT_SWEEPS ? budget / pilots : PILOT_SWEEPS;
   Status status = each > 0 || needs_search ? run_pilots(run, chain, pilots, each) : STATUS_OK;
   for (int done = pilots * each; done < sweeps && !status; done++) status = chain_sweep(run, chain);
+  return status;
+}
+
+Status chain_burn_in_from(Run *run, Chain *chain, const int32_t *labels, int sweeps) {
+  Status status = start_at(run, chain, labels);
+  for (int pass = 0; pass < HOLDING_PASSES && !status; pass++)
+    status = blocked_pass(run, chain, PASS_HOLDING);
+  for (int done = 0; done < sweeps && !status; done++) status = chain_sweep(run, chain);
   return status;
 }

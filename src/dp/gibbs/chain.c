@@ -2,12 +2,15 @@
 
 #include "dp/access.h"
 #include "dp/blocked/blocked.h"
+#include "dp/gibbs/rounded.h"
 #include "dp/model/categories.h"
 #include "dp/model/regression.h"
 #include <math.h>
 #include <string.h>
 
 enum { REBUILD_INTERVAL = 64 }; // sweeps, after which the moments are rid of their rounding errors
+
+enum { ROUNDED_INTERVAL = 4 }; // rounded cells can move little, and a draw costs about a sweep
 
 static Status reserve_logs(Run *run, Chain *chain) {
   Clusters *clusters = &chain->clusters;
@@ -70,6 +73,11 @@ void chain_relabel(Chain *chain, int from, int to) {
 void chain_remove(Chain *chain, int cluster) {
   clusters_remove(&chain->clusters, cluster);
   if (cluster < chain->clusters.count) chain_relabel(chain, chain->clusters.count, cluster);
+}
+
+void chain_remove_empty(Chain *chain) {
+  for (int c = chain->clusters.count - 1; c >= 0; c--)
+    if (chain->clusters.each[c].size == 0) chain_remove(chain, c);
 }
 
 static Status move_row(Run *run, Chain *chain, size_t row, int to) {
@@ -186,6 +194,8 @@ Status chain_sweep(Run *run, Chain *chain) {
   chain->sweeps++;
   if (!status && chain->sweeps % REBUILD_INTERVAL == 0)
     status = chain_rebuild(run, chain, chain->clusters.count);
+  if (!status && chain->rounded && chain->sweeps % ROUNDED_INTERVAL == 1)
+    status = rounded_draw(run, chain);
   if (!status && chain->moves.has_gibbs_pass) status = gibbs_pass(run, chain);
   for (int i = 0; i < chain->moves.proposals && !status; i++)
     status = chain_split_or_merge(run, chain);
@@ -201,4 +211,8 @@ Status chain_sweep(Run *run, Chain *chain) {
 double chain_log_density(const Chain *chain) {
   if (chain->blocked) return chain->blocked->log_density;
   return clusters_log_density(&chain->clusters, (double)chain->data->rows);
+}
+
+void chain_record_labels(const Chain *chain, uint16_t *labels) {
+  for (size_t i = 0; i < chain->data->rows; i++) labels[i] = (uint16_t)chain->labels[i];
 }

@@ -31,6 +31,7 @@ typedef struct {
   int sweeps;              // so far
   SweepMeter *meter;       // may be NULL
   struct Blocked *blocked; // NULL for Gaussian clusters of complete numbers
+  struct Rounded *rounded; // NULL unless columns are coarsely rounded
 
   // Work space.
   double *row, *tile, *logs;
@@ -55,6 +56,11 @@ double chain_log_density(const Chain *chain);
 // clusters, and the rest go on from the run that reached the highest density.
 Status chain_burn_in(Run *run, Chain *chain, int sweeps);
 
+// The same number of sweeps of a blocked chain, from these labels. Some may be unused.
+Status chain_burn_in_from(Run *run, Chain *chain, const int32_t *labels, int sweeps);
+
+void chain_record_labels(const Chain *chain, uint16_t *labels);
+
 // Proposes to split a random cluster, or to merge two (Dahl 2003). O(n p^2).
 Status chain_split_or_merge(Run *run, Chain *chain);
 
@@ -68,4 +74,5 @@ Status chain_restore(Run *run, Chain *chain, const Clusters *clusters, const int
 Status chain_append(Run *run, Chain *chain, const Cluster *cluster);
 Status chain_open(Run *run, Chain *chain); // appends an empty Gaussian cluster
 void chain_remove(Chain *chain, int cluster);
+void chain_remove_empty(Chain *chain);
 void chain_relabel(Chain *chain, int from, int to);

@@ -3,6 +3,7 @@
 
 #include "dp/blocked/blocked.h"
 #include "dp/blocked/summary.h"
+#include "dp/gibbs/rounded.h"
 #include "parallel/tasks.h"
 #include <math.h>
 #include <string.h>
@@ -66,10 +67,6 @@ static Status record_trace(Run *run, const SamplerJob *job, const Chain *chain, 
   return isfinite(log_density) ? STATUS_OK : prior_breakdown(run, &job->prior);
 }
 
-static void record_labels(const Chain *chain, uint16_t *labels) {
-  for (size_t i = 0; i < chain->data->rows; i++) labels[i] = (uint16_t)chain->labels[i];
-}
-
 static void record_snapshot(const Prior *prior, double *values) {
   values[0] = prior->process.alpha;
   memcpy(values + 1, prior->scale, prior->size * sizeof *values);
@@ -84,7 +81,7 @@ static Status record_sweeps(Run *run, const SamplerJob *job, Chain *chain, Chain
     if (!status) status = record_trace(run, job, chain, record.traces + sweep);
     if (status) return status;
     if (sweep < stretch_end(draw, job->draws, job->kept)) continue;
-    record_labels(chain, record.labels + draw * chain->data->rows);
+    chain_record_labels(chain, record.labels + draw * chain->data->rows);
     if (draw >= stretch_end(snapshot, job->snapshots, job->draws)) {
       record_snapshot(&chain->clusters.prior, record.snapshots + snapshot * (1 + job->prior.size));
       snapshot++;
@@ -96,15 +93,21 @@ static Status record_sweeps(Run *run, const SamplerJob *job, Chain *chain, Chain
   return STATUS_OK;
 }
 
-static Status start_chain(Run *run, Arena *arena, const SamplerJob *job, Stream stream,
-                          Chain *chain) {
-  const Setting *setting = job->setting;
-  Moves moves = job->sampling.moves;
-  if (!setting->rows)
-    return chain_new(run, arena, &setting->jittered, &job->prior, moves, stream, chain);
-  Rows rows = setting_jittered_rows(arena, setting);
+Status sampler_new_chain(Run *run, Arena *arena, const Setting *setting, const Prior *prior,
+                         Moves moves, Stream stream, Chain *chain) {
+  Rows rows =
+      setting->rows ? setting_jittered_rows(arena, setting) : (Rows){.data = setting->jittered};
+  Rounded *rounded = setting_is_jittered(setting)
+                         ? rounded_new(arena, setting->data, setting->widths, &rows.data)
+                         : NULL;
   if (arena->failed) return run_out_of_memory(run);
-  return blocked_chain_new(run, arena, &rows, setting->model, &job->prior, moves, stream, chain);
+  if (rounded) rows.data = rounded->drawn;
+  Status status = setting->rows ? blocked_chain_new(run, arena, &rows, setting->model, prior, moves,
+                                                    stream, chain)
+                                : chain_new(run, arena, rounded ? &rounded->drawn : setting->data,
+                                            prior, moves, stream, chain);
+  chain->rounded = rounded;
+  return status;
 }
 
 static Status run_chain(Run *run, void *context, size_t index, int worker) {
@@ -112,9 +115,13 @@ static Status run_chain(Run *run, void *context, size_t index, int worker) {
   const SamplerJob *job = context;
   SCOPED Arena arena = {0};
   Chain chain = {0};
-  Status status = start_chain(run, &arena, job, stream_split(job->stream, index), &chain);
+  Sampling sampling = job->sampling;
+  Status status = sampler_new_chain(run, &arena, job->setting, &job->prior, sampling.moves,
+                                    stream_split(job->stream, index), &chain);
   chain.meter = job->meter;
-  if (!status) status = chain_burn_in(run, &chain, job->sampling.burn_in);
+  if (status) return status;
+  status = sampling.start ? chain_burn_in_from(run, &chain, sampling.start, sampling.burn_in)
+                          : chain_burn_in(run, &chain, sampling.burn_in);
   return status ? status : record_sweeps(run, job, &chain, record_of(job, index));
 }
 
@@ -211,7 +218,7 @@ static void average_prior(const SamplerJob *job, size_t count, Prior *prior) {
 static Status average_snapshots(Run *run, const SamplerJob *job, Estimate *estimate) {
   Clusters *clusters = &estimate->clusters;
   Prior *prior = &clusters->prior;
-  const Dataset *data = &job->setting->jittered;
+  const Dataset *data = job->setting->data;
   size_t components = 0;
   size_t count = affordable_snapshots(job, &components);
   estimate->density = predictive_new(clusters->arena, prior, components);
@@ -239,7 +246,7 @@ static Status make_estimate(Run *run, Arena *arena, const SamplerJob *job, Sampl
   Status status = average_snapshots(run, job, estimate);
   if (!status) status = partitions_estimate(run, &samples->draws, estimate->labels, &groups);
   if (status) return status;
-  if (!clusters_from_labels(&estimate->clusters, &setting->jittered, estimate->labels, groups))
+  if (!clusters_from_labels(&estimate->clusters, setting->data, estimate->labels, groups))
     return run_out_of_memory(run);
   return estimate_finish(run, setting, estimate);
 }

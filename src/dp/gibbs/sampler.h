@@ -9,6 +9,7 @@
 typedef struct {
   int chains, sweeps, burn_in; // the sweeps include the burn-in, and are more
   Moves moves;
+  const int32_t *start; // labels for every chain of the blocked sampler, or NULL
 } Sampling;
 
 typedef struct {
@@ -20,6 +21,10 @@ typedef struct {
   Mixture *mixtures;
   size_t mixture_count;
 } Samples;
+
+// A chain of the setting's kind, with every row in one cluster, under a tabulated prior.
+Status sampler_new_chain(Run *run, Arena *arena, const Setting *setting, const Prior *prior,
+                         Moves moves, Stream stream, Chain *chain);
 
 // Runs the chains as tasks, each on its own stream, and pools their draws. The result lives in
 // `arena`. It costs chains x sweeps calls of chain_sweep.

@@ -11,12 +11,6 @@ static const double WITHIN_FRACTION = 0.5;
 // The default kappa: vague, so that a cluster may lie anywhere, but rising past so many columns.
 static const double VAGUE_KAPPA = 0.001, LARGEST_KAPPA = 0.1, FEW_COLUMNS = 16;
 
-// In a small sample clear groups cannot pay for their means, so kappa rises there too. Noise would
-// then split, unless more of the variance is expected within clusters. Both follow the inverse cube
-// of the rows, up to a limit; they were chosen on labelled data sets and on pure noise.
-static const double SMALL_KAPPA = 0.05, SMALL_KAPPA_ROWS = 65;
-static const double SMALL_WITHIN = 1, SMALL_WITHIN_ROWS = 21;
-
 // The default prior of a variance tightens with the columns. Tails or factors would then serve to
 // rescale a wide cluster, so a diagonal that has them takes the prior of at most so many columns.
 enum { LOOSE_COLUMNS = 4 };
@@ -29,22 +23,12 @@ static const double FLOOR_FRACTION = 1e-6, ROUNDING_PER_ROW = 1e-14;
 // square is far below the 10^16 that a double resolves.
 static const double SAFE_INFLATION = 1e6;
 
-// 1 up to so many rows.
-static double smallness(const Dataset *data, double rows) {
-  return pow(fmin(1, rows / (double)dataset_total_rows(data)), 3);
-}
-
 // A cluster's mean costs log(rows / kappa) / 2 in each column. Of many columns most separate no
 // clusters, and at the usual kappa their cost would hide those that do. Dense covariances need that
 // cost, or they would split noise.
 static double default_kappa(const Dataset *data, bool is_dense) {
-  if (is_dense) return fmax(VAGUE_KAPPA, SMALL_KAPPA * smallness(data, SMALL_KAPPA_ROWS));
+  if (is_dense) return VAGUE_KAPPA;
   return fmin(LARGEST_KAPPA, VAGUE_KAPPA * pow(fmax(1, data->columns / FEW_COLUMNS), 2));
-}
-
-static double within_fraction(const Dataset *data, const PriorChoice *choice) {
-  if (!choice->is_dense || choice->kappa > 0) return WITHIN_FRACTION;
-  return WITHIN_FRACTION + SMALL_WITHIN * smallness(data, SMALL_WITHIN_ROWS);
 }
 
 static void allocate(Arena *arena, Prior *prior) {
@@ -162,7 +146,7 @@ Status prior_new(Run *run, Arena *arena, const Dataset *data, const PriorChoice 
       .df = df - (width - order),
       .mean = base_mean(arena, data, choice->mean, sketches),
       .hyper_df = width,
-      .hyperscale = fmax(df - width - 1, 1) * within_fraction(data, choice) / width,
+      .hyperscale = fmax(df - width - 1, 1) * WITHIN_FRACTION / width,
       .scale_floor = scale_floor(arena, data, sketches),
   };
   if (prior->learns_alpha) prior->process.alpha = ALPHA_SHAPE / ALPHA_RATE;

@@ -56,7 +56,7 @@ static const double *jitter_column(Arena *arena, const Dataset *data, int column
   return values;
 }
 
-// docs/dirichlet-methods.md: The collapsed model.
+// docs/dirichlet-methods.md: Rounded cells.
 Dataset tied_jitter(Arena *arena, const Dataset *data, const double *widths) {
   Dataset jittered = *data;
   const double **columns = arena_alloc(arena, data->columns, sizeof *columns);
