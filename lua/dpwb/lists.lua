@@ -137,4 +137,14 @@ function lists.sorted_keys(set)
   return lists.sorted(keys)
 end
 
+---@param numbers dpwb.Sequence
+---@return number
+function lists.sum(numbers)
+  local sum = 0
+  for _, number in ipairs(numbers) do
+    sum = sum + number
+  end
+  return sum
+end
+
 return lists

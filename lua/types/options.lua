@@ -62,7 +62,7 @@
 
 ---@class dpwb.DpMeansOptions
 ---@field lambda? number # The price of a cluster: a row farther than this from all opens one.
----@field groups_hint? integer # In place of lambda: choose it to give about this many clusters.
+---@field groups_hint? integer # In place of lambda: choose it to give about this many clusters. Without either, as many as dpwb.cluster finds.
 ---@field metric? "squared"|"euclidean"|"manhattan" # The distance. The centres are then means, geometric medians or medians.
 ---@field method? "sequential"|"search" # Kulis and Jordan's algorithm, or a search that goes on from it to a lower objective, which has more clusters as rows are added.
 ---@field standardize? boolean # Whether distances are those of z-scores. False if lambda is given, and true otherwise.

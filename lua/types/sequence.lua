@@ -9,6 +9,10 @@ local sequence = {}
 ---@return dpwb.Sequence
 function sequence.numbers(values) end
 
+---@param rows dpwb.Sequence[] at least one, and all as long as the first
+---@return dpwb.Sequence
+function sequence.matrix(rows) end
+
 ---nil for anything but a native sequence.
 ---@param value any
 ---@return "numbers"|"codes"|"matrix"|nil

@@ -287,6 +287,19 @@ static int numbers(lua_State *L) {
   return 1;
 }
 
+static int matrix(lua_State *L) {
+  size_t rows = luaL_len(L, 1);
+  lua_geti(L, 1, 1);
+  size_t width = luaL_len(L, -1);
+  double *cells = matrix_push(L, rows, width);
+  for (size_t i = 0; i < rows; i++) {
+    lua_geti(L, 1, (lua_Integer)i + 1);
+    read_numbers(L, lua_gettop(L), width, cells + i * width);
+    lua_pop(L, 1);
+  }
+  return 1;
+}
+
 static int get_kind(lua_State *L) {
   static const char *const names[] = {"numbers", "codes", "matrix"};
   const Sequence *sequence = sequence_find(L, 1);
@@ -295,7 +308,8 @@ static int get_kind(lua_State *L) {
 }
 
 int open_sequence(lua_State *L) {
-  static const luaL_Reg functions[] = {{"numbers", numbers}, {"kind", get_kind}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"numbers", numbers}, {"matrix", matrix}, {"kind", get_kind}, {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }

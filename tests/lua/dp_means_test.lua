@@ -247,7 +247,6 @@ end)
 
 t.test("bad input is refused by its cause", function()
   for _, case in ipairs {
-    { IRIS.x, {}, '"lambda" or option "groups_hint" is needed' },
     { IRIS.x, { lambda = 1, groups_hint = 2 }, "not both" },
     { IRIS.x, { lambda = 0 }, '"lambda" must be a number above 0' },
     { IRIS.x, { lamda = 1 }, '"lambda"' },
@@ -269,4 +268,32 @@ end)
 t.test("distances that are not squared may be tiny", function()
   local x = { 1e-170, 2e-170, 11e-170, 12e-170 }
   t.equal(means(x, { lambda = 3e-170, metric = "manhattan" }).labels, { 1, 1, 2, 2 })
+end)
+
+t.test("without lambda or a hint it finds as many clusters as there are", function()
+  for _, groups in ipairs { 1, 4 } do
+    local rows, truth = dpwb.data.simulate { rows = 300, columns = 10, groups = groups }
+    local fit = means(rows)
+    t.equal(fit.groups, groups)
+    t.equal(ari(fit.labels, truth), 1)
+  end
+end)
+
+t.test("saved centres predict the same bits, and a file that lacks some is refused", function()
+  local path = t.file "centres.json"
+  for _, options in ipairs { { groups_hint = 3 }, { lambda = 4, metric = "manhattan" } } do
+    local fit = means(IRIS.x, options)
+    fit:save(path)
+    local loaded = dpwb.mixture.load(path)
+    t.equal(loaded:predict(IRIS.x).distances, fit:predict(IRIS.x).distances)
+    t.equal(loaded:predict(IRIS.x).labels, fit.labels)
+    t.equal(tostring(loaded), tostring(fit))
+  end
+  local json = require "dpwb.native.json"
+  local whole = json.decode(t.read(path))
+  whole.checksum = nil
+  table.remove(whole.centers[2])
+  t.fails(function()
+    dpwb.mixture.load(t.file("short.json", json.encode(whole)))
+  end, "is damaged", "centers")
 end)

@@ -35,7 +35,7 @@ test("a misspelt field of any result is an error that names the right one", func
   } do
     fails(read(case[1], case[2]), "fields_test.lua", case[2], ('did you mean "%s"'):format(case[3]))
   end
-  fails(read(means, "quokka"), "this dp_means has no field", "it has centers, converged")
+  fails(read(means, "quokka"), "this dp_means has no field", "it has centers, columns")
 end)
 
 test("a field that does not apply is nil", function()

@@ -12,6 +12,8 @@ local text = require "dpwb.text"
 local topics = require "dpwb.topics"
 local units = require "dpwb.dp.units"
 
+require "dpwb.dp.means_saved"
+
 local means = {}
 
 local LAMBDA = schema.number { above = 0 }
@@ -45,13 +47,13 @@ local STRAYS = {
 local SHARED_OPTIONS = {
   {
     "metric",
-    schema.choice { "squared", "euclidean", "manhattan" },
+    DpMeans.METRIC,
     "The distance. The centres are then means, geometric medians or medians.",
     default = "squared",
   },
   {
     "method",
-    schema.choice { "sequential", "search" },
+    DpMeans.METHOD,
     "Kulis and Jordan's algorithm, or a search that goes on from it to a lower objective, which "
       .. "has more clusters as rows are added.",
     default = "sequential",
@@ -130,12 +132,10 @@ local function fit_at(data, options, lambda)
   local _ <close> = progress(options.method == "search" and "DP-means search" or "DP-means", 1)
   local fit = native.fit(data, options)
   fit.lambda = lambda
-  fit.objective = fit.cost + lambda * fit.groups
   fit.metric = options.metric
   fit.method = options.method
   fit.standardized = options.standardize
-  fit._units = units.of(data)
-  return setmetatable(fit, DpMeans)
+  return DpMeans.new(fit, units.of(data))
 end
 
 ---For each method, a lambda at which it should find about this many clusters, or 0.
@@ -219,9 +219,21 @@ local function fit_near_hint(data, options)
   return options.method == "sequential" and look_past_strays(data, options, best) or best
 end
 
+---@param data dpwb.Data
+---@param options table
+---@return integer
+local function count_groups(data, options)
+  local passed = { columns = data.names, row_weights = options.row_weights, seed = options.seed }
+  return require "dpwb.cluster"(Frame.new(data.names, data.columns), passed).groups
+end
+
 local OPTIONS = schema.new({
   { "lambda", LAMBDA, "The price of a cluster: a row farther than this from all opens one." },
-  { "groups_hint", COUNT, "In place of lambda: choose it to give about this many clusters." },
+  {
+    "groups_hint",
+    COUNT,
+    "In place of lambda: choose it to give about this many clusters. Without either, as many as dpwb.cluster finds.",
+  },
 }, SHARED_OPTIONS)
 
 ---@param x any
@@ -229,12 +241,11 @@ local OPTIONS = schema.new({
 ---@return dpwb.DpMeans
 function means.fit(x, options)
   local checked = OPTIONS:check(options)
-  if checked.lambda and checked.groups_hint then
-    fail "give `lambda` or `groups_hint`, not both"
-  elseif not (checked.lambda or checked.groups_hint) then
-    fail "`lambda` or `groups_hint` is needed; dp.means_path tries a range of lambdas"
-  end
+  if checked.lambda and checked.groups_hint then fail "give `lambda` or `groups_hint`, not both" end
   local data = prepare(x, checked, checked.lambda ~= nil)
+  if not checked.lambda then
+    checked.groups_hint = checked.groups_hint or count_groups(data, checked)
+  end
   local fit = checked.lambda and fit_at(data, checked, checked.lambda)
     or fit_near_hint(data, checked)
   if not fit.converged then

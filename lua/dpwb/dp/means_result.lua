@@ -1,6 +1,9 @@
 -- What dp.means returns.
+local Frame = require "dpwb.data.frame"
 local fields = require "dpwb.fields"
+local lists = require "dpwb.lists"
 local native = require "dpwb.native.dp_means"
+local schema = require "dpwb.schema"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
 local units = require "dpwb.dp.units"
@@ -18,13 +21,19 @@ local units = require "dpwb.dp.units"
 ---@field standardized boolean
 ---@field iterations integer
 ---@field converged boolean
+---@field columns string[]
+---@field reading dpwb.Reading
 ---@field _centers dpwb.Sequence in the units of the distances
 ---@field _units dpwb.dp.Units
 local DpMeans = { __name = "dpwb.DpMeans", __index = fields.index }
 
+DpMeans.METRIC = schema.choice { "squared", "euclidean", "manhattan" }
+DpMeans.METHOD = schema.choice { "sequential", "search" }
+
 topics.describe(DpMeans, {
   name = "dp_means",
   summary = "The clusters that dp.means found.",
+  details = "One that mixture.load has read has no labels.",
   fields = {
     { "groups", "the number of clusters" },
     { "labels", "each row's cluster" },
@@ -36,9 +45,22 @@ topics.describe(DpMeans, {
     { "standardized", "whether distances, cost and lambda are those of z-scores" },
     { "iterations", "the sweeps over the rows; after a search, those that finished it" },
     { "converged", "false if max_iterations stopped the sweeps" },
+    { "columns", "the names of the columns" },
+    { "reading", "how the cells were read from their file, as options of data.read_csv" },
   },
   example = "print(dpwb.dp.means({ 1, 2, 11, 12 }, { lambda = 9 }).centers)",
 })
+
+---@param result table the fields that do not follow from others
+---@param own dpwb.dp.Units
+---@return dpwb.DpMeans
+function DpMeans.new(result, own)
+  result.objective = result.cost + result.lambda * result.groups
+  result.columns = lists.copy(own.names)
+  result.reading = lists.copy_fields(own.reading or {})
+  result._units = own
+  return setmetatable(result, DpMeans)
+end
 
 function DpMeans:__tostring()
   local sweeps = text.count(self.iterations, "sweep")
@@ -46,7 +68,7 @@ function DpMeans:__tostring()
     ("DP-means (%s): %s in %s and %s, %s"):format(
       self.method,
       text.count(self.groups, "cluster"),
-      text.count(#self.labels, "row"),
+      text.count(self.labels and #self.labels or lists.sum(self.sizes), "row"),
       text.count(#self._units.names, "column"),
       self.standardized and "standardized" or "not standardized"
     ),
@@ -68,12 +90,13 @@ end
 ---@field distances dpwb.Sequence
 local Prediction = { __name = "dpwb.DpMeansPrediction", __index = fields.index }
 
+---@return dpwb.Frame
+function Prediction:frame()
+  return Frame.new({ "label", "distance" }, { self.labels, self.distances })
+end
+
 function Prediction:__tostring()
-  local columns = {
-    { name = "label", values = self.labels },
-    { name = "distance", values = self.distances },
-  }
-  return text.table(columns, { numbered = true })
+  return text.table(self:frame():_text_columns(), { numbered = true })
 end
 
 topics.describe(Prediction, {
@@ -84,6 +107,14 @@ topics.describe(Prediction, {
     { "distances", "to that centre; above lambda, the row would have opened a cluster" },
   },
   example = "print(dpwb.dp.means({ 1, 2, 11, 12 }, { lambda = 9 }):predict({ 0, 30 }).distances)",
+})
+
+topics.describe_method(Prediction, {
+  name = "dp_means_prediction:frame",
+  call = "()",
+  summary = "The label and the distance as columns.",
+  returns = "a frame",
+  example = "print(dpwb.dp.means({ 1, 2, 11, 12 }, { lambda = 9 }):predict({ 0, 30 }):frame())",
 })
 
 ---@param x any

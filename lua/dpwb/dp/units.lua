@@ -9,11 +9,14 @@ local units = {}
 ---@field given? string[]
 ---@field center? number[]
 ---@field scale? number[]
+---@field reading? dpwb.Reading
 
 ---@param data dpwb.Data
 ---@return dpwb.dp.Units
 function units.of(data)
-  return { names = data.names, given = data.given, center = data.center, scale = data.scale }
+  local own = { names = data.names, given = data.given, center = data.center, scale = data.scale }
+  own.reading = data.reading
+  return own
 end
 
 ---New rows, read as the fitted ones were.

@@ -14,6 +14,7 @@ local document = { VERSION = 2 }
 local READERS = {
   ["dpwb classifier"] = "dpwb.classify.saved",
   ["dpwb clusters"] = "dpwb.cluster.saved",
+  ["dpwb dp-means"] = "dpwb.dp.means_saved",
   ["dpwb mixture"] = "dpwb.mixture.saved",
 }
 

@@ -107,6 +107,7 @@ function training.checked_weights(values, rows)
     total = total + weight
   end
   if total < 2 or total > 1e15 then
+    if total == 0 then fail "`row_weights` is zero in every row" end
     fail("`row_weights` counts rows, so its sum must be from 2 to 1e15, not %g", total)
   end
   return weights, total

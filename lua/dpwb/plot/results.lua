@@ -1,4 +1,5 @@
 -- What plots read of the three kinds of clustering: a fit, a posterior and DP-means.
+local lists = require "dpwb.lists"
 local parameters = require "dpwb.mixture.parameters"
 local schema = require "dpwb.schema"
 
@@ -36,9 +37,9 @@ results.CLUSTERING = results.kind(
 ---@return dpwb.Component[]
 local function components_of(result)
   if schema.type_name(result) ~= "dpwb.DpMeans" then return result.components end
-  local components = {}
+  local components, total = {}, lists.sum(result.sizes)
   for g = 1, result.groups do
-    components[g] = { weight = result.sizes[g] / #result.labels, mean = result.centers[g] }
+    components[g] = { weight = result.sizes[g] / total, mean = result.centers[g] }
   end
   return components
 end
