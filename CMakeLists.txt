@@ -10,6 +10,7 @@ option(DPWB_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer
 option(DPWB_WERROR "Treat compiler warnings as errors" OFF)
 option(DPWB_FUZZ "Build the libFuzzer targets in tests/fuzz; needs clang" OFF)
 option(DPWB_MPI "Build the MPI plug-in, if an MPI library is installed" ON)
+option(DPWB_LIBRARY "Build libdpwb, if OpenBLAS and GSL are installed as static libraries" ON)
 option(DPWB_TESTS "Build the tests" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -58,8 +59,11 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
   src/table/*.c src/metrics/*.c src/preprocess/*.c src/classify/*.c src/dp/*.c src/mixture/*.c)
 add_library(dpwb_core STATIC ${core_sources} src/kernels/dispatch.c src/kernels/reading.c)
 target_include_directories(dpwb_core PUBLIC src ${LAPACK_HEADERS} ${XXHASH_INCLUDE_DIRS})
-target_link_libraries(dpwb_core PUBLIC OpenMP::OpenMP_C PkgConfig::OPENBLAS
-  ${GSL_LIBRARY} ${CSV_LIBRARY} ${SLEEF_LIBRARY} m)
+target_include_directories(dpwb_core SYSTEM PUBLIC ${OPENBLAS_INCLUDE_DIRS})
+target_link_libraries(dpwb_core PUBLIC OpenMP::OpenMP_C ${CSV_LIBRARY} ${SLEEF_LIBRARY} m)
+# libdpwb holds copies of its own; see scripts/cmake/library.cmake.
+target_link_libraries(dpwb_core INTERFACE
+  "$<IF:$<BOOL:$<TARGET_PROPERTY:PRIVATE_NUMERICS>>,$<TARGET_PROPERTY:PRIVATE_NUMERICS>,PkgConfig::OPENBLAS;${GSL_LIBRARY}>")
 
 # One kernel source, compiled once for each instruction set.
 function(add_kernel_variant name)
@@ -86,9 +90,13 @@ target_include_directories(dpwb_bindings SYSTEM PUBLIC ${LUA_INCLUDE_DIRS})
 target_compile_definitions(dpwb_bindings PUBLIC DPWB_VERSION="${PROJECT_VERSION}")
 target_link_libraries(dpwb_bindings PUBLIC dpwb_core PkgConfig::JANSSON PkgConfig::NETTLE)
 
+file(GLOB interpreter_sources CONFIGURE_DEPENDS src/interpreter/*.c)
+add_library(dpwb_interpreter STATIC ${interpreter_sources})
+target_link_libraries(dpwb_interpreter PUBLIC dpwb_bindings PkgConfig::LUA)
+
 file(GLOB host_sources CONFIGURE_DEPENDS src/host/*.c)
 add_executable(dpwb ${host_sources})
-target_link_libraries(dpwb PRIVATE dpwb_bindings PkgConfig::LUA PkgConfig::HOST_LIBRARIES)
+target_link_libraries(dpwb PRIVATE dpwb_interpreter PkgConfig::HOST_LIBRARIES)
 
 # The plug-in that dpwb loads under an MPI launcher.
 if(DPWB_MPI)
@@ -109,6 +117,10 @@ target_link_libraries(dpwb_module PRIVATE dpwb_bindings)
 target_link_options(dpwb_module PRIVATE LINKER:-z,nodelete)
 set_target_properties(dpwb_module PROPERTIES PREFIX "" OUTPUT_NAME dpwb)
 
+include(GNUInstallDirs)
+if(DPWB_LIBRARY)
+  include(scripts/cmake/library.cmake)
+endif()
 include(scripts/cmake/install.cmake)
 
 if(DPWB_TESTS)

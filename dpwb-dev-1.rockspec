@@ -13,6 +13,7 @@ build = {
   type = "cmake",
   variables = {
     CMAKE_INSTALL_PREFIX = "$(PREFIX)",
+    DPWB_LIBRARY = "OFF",
     DPWB_MODULE_DIR = "$(LIBDIR)",
     DPWB_MPI = "OFF", -- LuaRocks would move the plug-in to where dpwb does not look
     DPWB_TESTS = "OFF",

@@ -105,7 +105,7 @@ function schema.show(value)
   if type(value) == "string" then return ("%q"):format(value) end
   if value ~= value then return "NaN" end
   if value == nil or type(value) == "number" or type(value) == "boolean" then
-    return tostring(value)
+    return spelling.values(tostring(value))
   end
   if type(value) == "table" and next(value) == nil then return "an empty table" end
   local name = schema.type_name(value)
@@ -280,7 +280,7 @@ function schema.check(what, kind, value)
     end
   end
   local hint = schema.suggestion(value, kind.choices or {})
-  fail("%s must be %s, not %s%s", what, kind.expects, schema.show(value), hint)
+  fail("%s must be %s, not %s%s", what, spelling.values(kind.expects), schema.show(value), hint)
 end
 
 ---@type dpwb.Option

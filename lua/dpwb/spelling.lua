@@ -7,7 +7,9 @@ local spelling = {}
 ---@class dpwb.Dialect
 ---@field option fun(name: string): string
 ---@field setting fun(name: string, value: string): string
----@field drop string what leaves out a column, whose quoted name follows
+---@field drop string the format of what leaves out a column, given its quoted name
+---@field method? string what comes between a result and its method, if not Lua's colon
+---@field words? table<string, string> its own for true and false
 
 ---@type dpwb.Dialect
 local dialect = {
@@ -17,7 +19,7 @@ local dialect = {
   setting = function(name, value)
     return ("%s = %s"):format(name, value)
   end,
-  drop = ":drop",
+  drop = ":drop %s",
 }
 
 ---@param own dpwb.Dialect
@@ -35,7 +37,20 @@ end
 ---@param column string
 ---@return string
 function spelling.leave_out(column)
-  return ("leave it out with %s %q"):format(dialect.drop, column)
+  return "leave it out with " .. dialect.drop:format(("%q"):format(column))
+end
+
+---@param call string such as "cut(2)"
+---@return string
+function spelling.method(call)
+  return (dialect.method or ":") .. call
+end
+
+---Prose or a value in which true and false stand for themselves.
+---@param text string
+---@return string
+function spelling.values(text)
+  return (text:gsub('[%w_"]+', dialect.words or {}))
 end
 
 ---@param quoted string

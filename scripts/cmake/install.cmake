@@ -1,5 +1,4 @@
 # What `cmake --install` installs, and the Debian package that `cpack` makes of it.
-include(GNUInstallDirs)
 set(DPWB_MODULE_DIR lib/lua/5.4 CACHE STRING "Where a stock Lua looks for dpwb.so")
 
 install(TARGETS dpwb)

@@ -22,6 +22,7 @@ static const int FATAL_SIGNALS[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE,
                                     SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
 
 static _Atomic(const char *) temporaries[MOST_WRITERS];
+static atomic_bool is_guest;
 
 static void swap_temporary(const char *before, const char *after) {
   for (int i = 0; i < MOST_WRITERS; i++) {
@@ -47,7 +48,12 @@ static void watch_exit(void) {
   atexit(file_remove_temporaries);
 }
 
+void file_leave_signals_alone(void) {
+  is_guest = true;
+}
+
 static void watch_for_the_end(void) {
+  if (is_guest) return;
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, watch_exit);
   struct sigaction own = {.sa_handler = on_fatal_signal, .sa_flags = SA_RESETHAND}, before;

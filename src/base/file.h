@@ -28,6 +28,9 @@ void file_release(FileWriter *writer);
 // itself at exit(), and at a signal that ends the process unless it has a handler.
 void file_remove_temporaries(void);
 
+// Turns that off, for a library in a process whose signals and exit belong to another program.
+void file_leave_signals_alone(void);
+
 // From file_begin to file_release in one call.
 Status file_replace(Run *run, const char *path, const void *bytes, size_t size);
 

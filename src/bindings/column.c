@@ -8,6 +8,7 @@
 #include "bindings/shards.h"
 #include "data/bounds.h"
 #include "data/relations.h"
+#include "data/transposition.h"
 #include <math.h>
 #include <string.h>
 
@@ -184,12 +185,9 @@ static int of_matrix(lua_State *L) {
   size_t rows = 0, columns = 0;
   Shard shard = take_own_rows(L);
   const double *values = matrix_values(L, 1, &rows, &columns);
-  lua_createtable(L, (int)columns, 0);
-  for (size_t j = 0; j < columns; j++) {
-    double *column = sequence_push_numbers(L, rows);
-    for (size_t i = 0; i < rows; i++) column[i] = values[i * columns + j];
-    lua_rawseti(L, -2, (lua_Integer)j + 1);
-  }
+  Arena *arena = binding_push_arena(L);
+  double **filled = columns_push(L, rows, (int)columns, arena);
+  binding_check(L, transposition_run(session_run(L), values, rows, (int)columns, filled));
   shards_mark(L, -1, shard);
   return 1;
 }

@@ -7,12 +7,6 @@
 // Under the baseline kernels, starts the program again with a C library that rounds as on any CPU.
 void arithmetic_match_kernels(char **argv);
 
-// Replaces `pairs` and `next` by versions whose order is the same in every run.
-void ordered_install(lua_State *L);
-
-// Puts math.random and math.randomseed on the run's stream.
-void math_random_install(lua_State *L);
-
 // Makes Ctrl-C stop C work through the run's cancel flag, and Lua code, in any coroutine, through a
 // hook.
 void interrupt_install(lua_State *L);

@@ -1,9 +1,8 @@
 // The dpwb program: prepares a Lua interpreter and hands the command line to dpwb.cli.
 #include "bindings/binding.h"
-#include "bindings/modules.h"
 #include "host/host.h"
+#include "interpreter/interpreter.h"
 #include <lauxlib.h>
-#include <lualib.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,10 +19,7 @@ static int open_host(lua_State *L) {
 }
 
 static void prepare(lua_State *L) {
-  luaL_openlibs(L);
-  modules_register(L);
-  ordered_install(L);
-  math_random_install(L);
+  interpreter_prepare(L);
   interrupt_install(L);
   progress_install(L);
   luaL_requiref(L, "dpwb.native.host", open_host, false);

@@ -61,12 +61,21 @@ bool thread_start(pthread_t *thread, void *(*body)(void *context), void *context
   return has_started;
 }
 
-void thread_wait(pthread_cond_t *condition, pthread_mutex_t *lock, double seconds) {
+static struct timespec time_in(double seconds) {
   enum { BILLION = 1000000000 };
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   long nanoseconds = now.tv_nsec + (long)(seconds * BILLION);
-  struct timespec end = {.tv_sec = now.tv_sec + nanoseconds / BILLION,
-                         .tv_nsec = nanoseconds % BILLION};
+  return (struct timespec){.tv_sec = now.tv_sec + nanoseconds / BILLION,
+                           .tv_nsec = nanoseconds % BILLION};
+}
+
+bool thread_join_within(pthread_t thread, double seconds) {
+  struct timespec end = time_in(seconds);
+  return pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &end) == 0;
+}
+
+void thread_wait(pthread_cond_t *condition, pthread_mutex_t *lock, double seconds) {
+  struct timespec end = time_in(seconds);
   pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &end);
 }

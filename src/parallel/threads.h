@@ -18,5 +18,8 @@ Status parallel_for(Run *run, const char *label, size_t count, ParallelStep step
 // Starts a thread that takes no signals, as Ctrl-C has to interrupt the script's own waits.
 bool thread_start(pthread_t *thread, void *(*body)(void *context), void *context);
 
+// Joins a thread and returns true, unless it runs for longer than this.
+bool thread_join_within(pthread_t thread, double seconds);
+
 // Waits for a condition, but no longer than this.
 void thread_wait(pthread_cond_t *condition, pthread_mutex_t *lock, double seconds);

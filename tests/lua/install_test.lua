@@ -71,3 +71,12 @@ t.test("the man page, the manual and the data's credits are there", function()
   t.equal(t.read(prefix .. "/share/doc/dpwb/docs/api.md"), t.read "docs/api.md")
   t.equal(t.read(prefix .. "/share/doc/dpwb/data/README.md"), t.read "data/README.md")
 end)
+
+t.test("the manual's C example builds against the installed library", function()
+  t.file("example.c", t.read("docs/library.md"):match "```c\n(.-)```")
+  local library = run(("dirname $(find %s -name libdpwb.so)"):format(prefix)):gsub("\n", "")
+  run(("cc example.c -I%s/include -L%s -Wl,-rpath,%s -ldpwb"):format(prefix, library, library))
+  local lengths = { 1.0, 1.2, 0.9, 1.1, 1.3, 5.1, 4.8, 5.0, 5.3, 4.9 }
+  local bic = require("dpwb").mixture.fit(lengths, { groups = 2 }).bic
+  t.equal(run "./a.out", ("BIC %.2f\n"):format(bic))
+end)

@@ -41,7 +41,7 @@ flags.DIALECT = {
     if value == "false" then return flag_for("no_" .. name) end
     return flag_for(name) .. " " .. value
   end,
-  drop = "--drop",
+  drop = "--drop %s",
 }
 
 ---@param option dpwb.Option

@@ -5,6 +5,7 @@ local chain = require "dpwb.preprocess.chain"
 local choice = require "dpwb.cluster.columns"
 local lists = require "dpwb.lists"
 local model = require "dpwb.cluster.model"
+local spelling = require "dpwb.spelling"
 local text = require "dpwb.text"
 local traits = require "dpwb.cluster.traits"
 local vote = require "dpwb.cluster.vote"
@@ -271,7 +272,7 @@ end
 
 function Clusters:__tostring()
   local lines = show.lines(self, function(groups)
-    return (":cut(%d)"):format(groups)
+    return spelling.method(("cut(%d)"):format(groups))
   end)
   return table.concat(lists.extend(lines, choice.lines(self.left_out or {})), "\n")
 end

@@ -6,8 +6,9 @@ local topics = require "dpwb.topics"
 
 local catalog = {}
 
--- These describe nothing, and only the dpwb program can load them.
-local HOST_MODULES = { cli = true, help = true, interpreter = true, record = true, repl = true }
+-- These describe nothing, and only the program or the library can load them.
+local HOST_MODULES =
+  { cli = true, help = true, interpreter = true, library = true, record = true, repl = true }
 
 ---The names of the members of `dpwb` that load when first used.
 ---@type string[]

@@ -2,7 +2,7 @@
 // Positive integers come first, then other numbers, strings and booleans, each rising. Keys of any
 // other type come last, by address, which nothing can make repeatable.
 #include "bindings/binding.h"
-#include "host/host.h"
+#include "interpreter/interpreter.h"
 
 #include <lauxlib.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 // math.random and math.randomseed, as Lua's manual describes them, on the run's stream.
 #include "bindings/session.h"
-#include "host/host.h"
+#include "interpreter/interpreter.h"
 #include <lauxlib.h>
 #include <string.h>
 
