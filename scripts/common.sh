@@ -4,6 +4,8 @@ set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cores=$(getconf _NPROCESSORS_ONLN)
+tools=$root/build-tools
+python=$tools/python/bin/python
 
 say() {
   echo "dpwb: $*" >&2
@@ -41,6 +43,22 @@ need_packages() {
   if type apt-get dpkg-query >/dev/null 2>&1; then
     # shellcheck disable=SC2086 # one word for each package
     apt_install $needed
+  fi
+}
+
+# Makes $python, an environment in which to build, test and type-check the Python package.
+need_python() {
+  local packages=(pip pytest scikit-build-core scikit-learn==1.9.1 pandas==3.0.6 mypy==1.20.0
+    pandas-stubs==3.0.0.260204)
+  [[ -x $tools/python/bin/pytest ]] && return
+  say "installing into $tools/python: ${packages[*]}"
+  if type micromamba >/dev/null 2>&1; then
+    micromamba create --quiet --yes --prefix "$tools/python" -c conda-forge python=3.12 \
+      "${packages[@]}" >&2
+  else
+    need_packages venv
+    python3 -m venv "$tools/python"
+    "$python" -m pip install --quiet "${packages[@]}" >&2
   fi
 }
 

@@ -3,6 +3,8 @@
 -- With --check it writes nothing, and fails if one of them is out of date.
 local annotations = require "generate.annotations"
 local manual = require "generate.manual"
+local python = require "generate.python"
+local r = require "generate.r"
 local reference = require "generate.reference"
 
 local root = (arg[0]:match "^.*/" or "") .. "../"
@@ -23,13 +25,20 @@ local function with_block(path, text)
   return assert(before, path .. " has lost its markers") .. text .. after
 end
 
-local stale = {}
-for path, text in pairs {
+local generated = {
   ["docs/api.md"] = reference,
   ["docs/command-line.md"] = with_block("docs/command-line.md", manual.markdown()),
   ["docs/dpwb.1"] = with_block("docs/dpwb.1", manual.roff()),
   ["lua/types/options.lua"] = annotations,
-} do
+}
+for _, package in ipairs { python, r } do
+  for path, text in pairs(package) do
+    generated[path] = text
+  end
+end
+
+local stale = {}
+for path, text in pairs(generated) do
   if read(path) ~= text then
     table.insert(stale, path)
     if arg[1] ~= "--check" then

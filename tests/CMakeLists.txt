@@ -4,6 +4,9 @@ pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 file(GLOB c_tests CONFIGURE_DEPENDS c/*_test.c)
 file(GLOB c_support CONFIGURE_DEPENDS c/*.c)
 list(REMOVE_ITEM c_support ${c_tests})
+if(NOT TARGET dpwb_library)
+  list(FILTER c_tests EXCLUDE REGEX "/library_test")
+endif()
 add_library(test_support STATIC ${c_support})
 target_link_libraries(test_support PUBLIC dpwb_core PkgConfig::CHECK)
 foreach(source IN LISTS c_tests)
@@ -12,6 +15,9 @@ foreach(source IN LISTS c_tests)
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME c/${name} COMMAND ${name})
 endforeach()
+if(TARGET dpwb_library)
+  target_link_libraries(library_test PRIVATE dpwb_library)
+endif()
 
 # Each lua/NAME_test.lua is a script for dpwb, run from the project's root.
 file(GLOB lua_tests CONFIGURE_DEPENDS lua/*_test.lua)
@@ -33,6 +39,16 @@ foreach(source IN LISTS lua_tests)
   set_tests_properties(lua/${name} PROPERTIES ENVIRONMENT
     "DPWB=$<TARGET_FILE:dpwb>;MPIEXEC=${MPIEXEC_EXECUTABLE};${open_mpi_settings}")
 endforeach()
+
+# The packages for Python and R. scripts/test installs the languages, and turns these on.
+option(DPWB_PACKAGE_TESTS "Test the Python and R packages, from the folder build" OFF)
+if(DPWB_PACKAGE_TESTS)
+  foreach(language python r)
+    add_test(NAME packages/${language} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packages/run ${language})
+  endforeach()
+  set_tests_properties(packages/python PROPERTIES COST 1000) # the longest, so it starts first
+  set_tests_properties(packages/r PROPERTIES RUN_SERIAL ON) # it builds in the others' folder
+endif()
 
 # Each fuzz/NAME.c is a libFuzzer target. Other builds compile them too, so that they cannot rot.
 file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/*.c)

@@ -1,0 +1,256 @@
+"""What the estimators do. _estimators.py adds their options, which come from dpwb's schemas."""
+
+import os
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from ._arguments import Handle, Table
+from ._calls import Codes, Figure, Result, call, read_codes, request
+
+Data = pd.DataFrame | ArrayLike
+Path = str | os.PathLike[str]
+
+
+def _vector(values: ArrayLike | None) -> Any:
+    """Keeps a list's None and NaN missing, where NumPy would make text of them."""
+    if values is None:
+        return None
+    array = np.array(values, object) if isinstance(values, list | tuple) else np.asarray(values)
+    return column_or_1d(array, warn=True)
+
+
+class Estimator(BaseEstimator):
+    _function: ClassVar[str]
+    _keeps_rows: ClassVar[bool] = True
+    result_: Result
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _cells(self, X: Data, is_training: bool) -> pd.DataFrame | NDArray[Any]:
+        cells: pd.DataFrame | NDArray[Any] = validate_data(
+            self,
+            X,
+            reset=is_training,
+            skip_check_array=isinstance(X, pd.DataFrame),
+            dtype=None,
+            ensure_all_finite=False,
+            ensure_min_samples=2 if is_training else 1,
+        )
+        return cells
+
+    def _fit(self, X: Data, *arguments: Any, **more: Any) -> Self:
+        cells = self._cells(X, is_training=True)
+        unnamed = (f"V{j + 1}" for j in range(cells.shape[1]))
+        names = [str(name) for name in getattr(X, "columns", unnamed)]
+        options = self.get_params(deep=False) | more
+        if isinstance(options["random_state"], np.random.RandomState):
+            options["random_state"] = options["random_state"].randint(2**31)
+        self._adopt(
+            call(self._function, Table(cells, names, self._keeps_rows), *arguments, **options)
+        )
+        self._names = names
+        return self
+
+    def _adopt(self, result: Result) -> None:
+        self.result_ = result
+
+    def _rows(self, X: Data, is_kept: bool = False) -> Any:
+        """A loaded model finds its columns by name, and a fitted one as scikit-learn does."""
+        check_is_fitted(self)
+        if not hasattr(self, "_names"):
+            return X if isinstance(X, pd.DataFrame) else np.asarray(X, np.float64)
+        return Table(self._cells(X, is_training=False), self._names, is_kept)
+
+    def _prediction(self, X: Data, **options: Any) -> Any:
+        return call(":predict", self, self._rows(X), **options)
+
+    def _as_handle(self) -> Handle:
+        check_is_fitted(self)
+        return self.result_._as_handle()
+
+    def save(self, path: Path) -> None:
+        """Writes the model as JSON, without any rows, for dpwb.load, R, Lua or `dpwb predict`."""
+        call(":save", self, path)
+
+    def plot(self, X: Data | None = None) -> Figure:
+        """Draws the groups, with these rows or else with any that the model has kept."""
+        figure: Figure = call("library.overview", self, None if X is None else self._rows(X, True))
+        return figure
+
+    def summary(self) -> str:
+        """The answer in words and tables. It numbers the groups from 1."""
+        check_is_fitted(self)
+        return repr(self.result_)
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        bundle: dict[str, str] = super()._repr_mimebundle_(**options)
+        if hasattr(self, "result_"):
+            bundle["text/plain"] += "\n" + self.summary()
+            bundle["text/html"] = bundle.get("text/html", "") + self.result_._repr_html_()
+        return bundle
+
+
+class _Probabilistic(Estimator):
+    def predict_proba(self, X: Data) -> NDArray[np.float64]:
+        """Each row's probability of each group, and last of being an outlier, if there are any."""
+        posterior: NDArray[np.float64] = call(".posterior", self._prediction(X))
+        return posterior
+
+
+class _Clusterer(ClusterMixin, Estimator):
+    labels_: NDArray[Any]
+
+    def fit(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Finds the groups. `sample_weight` counts each row so many times; `y` is ignored."""
+        return self._fit(X, sample_weight=_vector(sample_weight))
+
+    def _adopt(self, result: Result) -> None:
+        super()._adopt(result)
+        self.n_clusters_: int = call(".groups", result)
+        labels = request(".labels", [result], read_codes)
+        if len(labels.positions):
+            self.labels_ = self._numbered(labels)
+
+    def _numbered(self, labels: Codes) -> NDArray[Any]:
+        numbers = [-1 if level == "outlier" else level - 1 for level in labels.levels]
+        return np.array([*numbers, -1]).take(labels.positions)
+
+    def predict(self, X: Data) -> NDArray[Any]:
+        """Each row's group, counted from 0, or -1 for an outlier."""
+        return self._numbered(request(".labels", [self._prediction(X)], read_codes))
+
+
+class _Density(_Clusterer, _Probabilistic):
+    def score_samples(self, X: Data) -> NDArray[np.float64]:
+        """The log density of each row."""
+        densities: NDArray[np.float64] = call(".log_density", self._prediction(X))
+        return densities
+
+    def score(self, X: Data, y: object = None) -> float:
+        """The mean log density."""
+        return float(self.score_samples(X).mean())
+
+
+class _Components(_Density):
+    def _parameter(self, name: str) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        return np.array(call("library.parameter", self, name))
+
+    @property
+    def weights_(self) -> NDArray[np.float64]:
+        """The weight of each group."""
+        return self._parameter("weight")
+
+    @property
+    def means_(self) -> NDArray[np.float64]:
+        """For each group, the mean of each number column."""
+        return self._parameter("mean")
+
+    @property
+    def covariances_(self) -> NDArray[np.float64]:
+        """The covariance matrix of each group; of a t distribution, its scale matrix."""
+        return self._parameter("covariance")
+
+
+class ClusterBase(_Density):
+    _function = "cluster"
+
+    def report(self, path: Path, title: str | None = None) -> None:
+        """Writes one HTML file with the answer in words, figures and tables."""
+        call(":report", self, path, title=title)
+
+
+class DirichletMixtureBase(_Components):
+    _function = "dp.mixture"
+
+
+class MixtureBase(_Components):
+    _function = "mixture.fit"
+    report = ClusterBase.report
+
+    def fit(
+        self,
+        X: Data,
+        y: object = None,
+        sample_weight: ArrayLike | None = None,
+        known: ArrayLike | None = None,
+    ) -> Self:
+        """Fits the mixture. `sample_weight` counts each row so many times; `y` is ignored.
+
+        `known` has each row's class, or None or NaN. The labels are then the classes' names.
+        """
+        return self._fit(X, sample_weight=_vector(sample_weight), known=_vector(known))
+
+    def _adopt(self, result: Result) -> None:
+        self._has_classes = any(
+            name is not None for name in call("library.parameter", result, "name")
+        )
+        super()._adopt(result)
+
+    def _numbered(self, labels: Codes) -> NDArray[Any]:
+        return labels.values() if self._has_classes else super()._numbered(labels)
+
+
+class DPMeansBase(_Clusterer):
+    _function = "dp.means"
+    _keeps_rows = False
+
+    def _adopt(self, result: Result) -> None:
+        super()._adopt(result)
+        self.cluster_centers_: NDArray[np.float64] = call(".centers", result)
+
+    def score(self, X: Data, y: object = None) -> float:
+        """Minus the sum of the rows' distances to their centres."""
+        return -float(call(".distances", self._prediction(X)).sum())
+
+
+class ClassifierBase(ClassifierMixin, _Probabilistic):
+    _function = "classify"
+    classes_: NDArray[Any]
+    report = ClusterBase.report
+
+    def fit(
+        self,
+        X: Data,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        sample: ArrayLike | None = None,
+    ) -> Self:
+        """Learns the classes in `y`, of which None and NaN are unknown.
+
+        Rows with the same `sample` are held out together. `sample_weight` counts each row so many
+        times.
+        """
+        if y is None:
+            raise ValueError("Classifier requires y to be passed, but the target y is None")
+        classes = pd.Series(_vector(y), copy=False)
+        known = pd.Series(classes.dropna().unique().tolist())
+        if known.dtype.kind == "f":
+            check_classification_targets(known)
+        self._fit(X, classes, sample_weight=_vector(sample_weight), sample=_vector(sample))
+        if known.dtype.kind in "bf" and len(known) == len(self.classes_):
+            self.classes_ = self.classes_.astype(known.to_numpy().dtype)
+        return self
+
+    def _adopt(self, result: Result) -> None:
+        super()._adopt(result)
+        self.classes_ = call(".classes", result)
+
+    def predict(self, X: Data) -> NDArray[Any]:
+        """Each row's most probable class."""
+        labels: NDArray[Any] = call(".labels", self._prediction(X))
+        return labels.astype(self.classes_.dtype, copy=False)
+
+    def verdicts(self, X: Data, level: float | None = None) -> pd.DataFrame:
+        """For each row its class, its posteriors, and whether it is "none of these"."""
+        found: pd.DataFrame = call(":frame", self._prediction(X, level=level))
+        return found.set_axis(X.index) if isinstance(X, pd.DataFrame) else found

@@ -1,0 +1,90 @@
+# What all results can do.
+
+`$.dpwb` <- function(x, name) {
+  if (!name %in% request("library.members", x)$methods) {
+    return(request(paste0(".", name), x))
+  }
+  if (name %in% c("save", "report")) {
+    return(function(path, ...) invisible(dpwb_call(paste0(":", name), x, path.expand(path), ...)))
+  }
+  function(...) dpwb_call(paste0(":", name), x, ...)
+}
+
+`[[.dpwb` <- function(x, i, ...) {
+  if (is.character(i)) `$.dpwb`(x, i) else NextMethod()
+}
+
+.DollarNames.dpwb <- function(x, pattern = "") {
+  grep(pattern, unlist(request("library.members", x), use.names = FALSE), value = TRUE)
+}
+
+as.list.dpwb <- function(x, ...) {
+  sapply(request("library.members", x)$fields, `$.dpwb`, x = x, simplify = FALSE)
+}
+
+as.data.frame.dpwb <- function(x, ...) x$frame()
+
+print.dpwb <- function(x, ...) {
+  if (inherits(x, "dpwb_figure")) {
+    plot(x)
+  } else {
+    writeLines(request("library.text", x))
+  }
+  invisible(x)
+}
+
+str.dpwb <- function(object, ...) {
+  cat(" ", class(object)[1], ": ", toString(.DollarNames(object), width = 70), "\n", sep = "")
+}
+
+# The fit that stands for a grid.
+chosen <- function(object) if (inherits(object, "dpwb_grid")) object$best() else object
+
+predict.dpwb <- function(object, newdata = NULL, ...) {
+  object <- chosen(object)
+  if (is.null(newdata)) {
+    return(dpwb_call("library.fitted", object, ...))
+  }
+  is_by_position <- is.numeric(newdata) &&
+    is.null(colnames(newdata)) &&
+    !identical(object$columns, default_names(newdata))
+  rows <- if (is_by_position && length(newdata) > 1) newdata else as_table(newdata)
+  dpwb_call(":predict", object, rows, ...)
+}
+
+logLik.dpwb <- function(object, ...) {
+  fit <- if (inherits(object, "dpwb_clustering")) object$fit else chosen(object)
+  if (inherits(fit, "dpwb_fit") && !is.null(fit$loglik)) {
+    return(structure(fit$loglik, df = fit$parameter_count, nobs = fit$count, class = "logLik"))
+  }
+  densities <- predict(object)$log_density
+  structure(sum(densities), df = NA_integer_, nobs = length(densities), class = "logLik")
+}
+
+component_table <- function(fit) {
+  means <- request("library.parameter", fit, "mean")
+  weights <- data.frame(weight = request("library.parameter", fit, "weight"))
+  if (!is.matrix(means)) {
+    return(weights)
+  }
+  colnames(means) <- fit$columns[seq_len(ncol(means))]
+  cbind(weights, means)
+}
+
+summary.dpwb <- function(object, ...) {
+  table <- switch(
+    class(object)[1],
+    dpwb_clustering = cbind(group = object$group_of, component_table(object$fit)),
+    dpwb_posterior = component_table(object$fit()),
+    dpwb_classifier = object$validation$classes,
+    dpwb_dp_means = cbind(size = object$sizes, as.data.frame(object$centers)),
+    as.data.frame(object)
+  )
+  structure(list(text = request("library.text", object), table = table), class = "summary.dpwb")
+}
+
+print.summary.dpwb <- function(x, digits = 4, max = 400, ...) {
+  writeLines(c(x$text, ""))
+  print(x$table, digits = digits, max = max, ...)
+  invisible(x)
+}
