@@ -2,6 +2,7 @@
 
 ---@class dpwb.native.dp_mixture
 ---@field MOST_FACTORS integer of a cluster
+---@field PILOT_ROWS integer that the variational method searches first
 local dp_mixture = {}
 
 ---Two mixtures of Student's t, packed as native numbers.
@@ -33,6 +34,13 @@ function dp_mixture.sample_blocked(rows, options, model) end
 ---@param options table
 ---@return table
 function dp_mixture.approximate(data, options) end
+
+---Its result has a `mixture` and a `predictive` one, and its bounds are those of the z-scores.
+---@param rows dpwb.Data
+---@param options table
+---@param model dpwb.NativeModel
+---@return table
+function dp_mixture.approximate_modal(rows, options, model) end
 
 ---@param data dpwb.Data
 ---@param predictive dpwb.dp.Predictive

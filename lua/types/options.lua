@@ -96,6 +96,7 @@
 ---@field categorical? string|string[] # The columns, of text or codes, that are unordered categories. A number column of two values is one by default.
 ---@field continuous? string|string[] # The columns that are plain numbers, whatever they look like; or "all".
 ---@field heaps? boolean # A value that far too many cells hold is an event of its own, unless this is false.
+---@field row_weights? dpwb.Sequence # A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit.
 ---@field sweeps? integer # Of each chain, with its burn-in. 2,000 unless given, and down to 300 for large data.
 ---@field burn_in? integer # The first sweeps, which are discarded. A quarter of them unless given.
 ---@field chains? integer # They run in parallel. 4 unless given.

@@ -8,7 +8,9 @@
 #include "dp/coclustering.h"
 #include "dp/gibbs/pilots.h"
 #include "dp/model/tied.h"
+#include "dp/variational/modal/search.h"
 #include "dp/variational/search.h"
+#include "mixture/predict/assign.h"
 #include <string.h>
 
 // The functions that fit and predict take the data and then the options.
@@ -223,6 +225,57 @@ static int approximate(lua_State *L) {
   return 1;
 }
 
+static ModalOptions check_modal_options(lua_State *L, Arena *arena) {
+  return (ModalOptions){
+      .model = model_check_table(L, MODEL, arena),
+      .process = {.alpha = field_number(L, OPTIONS, "alpha", 0),
+                  .discount = field_number(L, OPTIONS, "discount", 0)},
+      .learns_alpha = field_boolean(L, OPTIONS, "learns_alpha"),
+      .may_drop_tails = field_boolean(L, OPTIONS, "may_drop_tails"),
+      .may_drop_factors = field_boolean(L, OPTIONS, "may_drop_factors"),
+      .is_pilot = field_boolean(L, OPTIONS, "is_pilot"),
+      .tolerance = field_number(L, OPTIONS, "tolerance", 0),
+      .max_iterations = (int)field_integer(L, OPTIONS, "max_iterations", 1),
+  };
+}
+
+static void set_modal_fit(lua_State *L, const Rows *rows, ModalFit *fit) {
+  push_mixture(L, &fit->mixture);
+  lua_setfield(L, -2, "mixture");
+  push_mixture(L, &fit->predictive);
+  lua_setfield(L, -2, "predictive");
+  double *traces[TRACES] = {[TRACE_GROUPS] = fit->records.clusters,
+                            [TRACE_ALPHA] = fit->alphas,
+                            [TRACE_LOG_DENSITY] = fit->records.bounds};
+  set_traces(L, traces, fit->records.count);
+  set_integer(L, "iterations", fit->records.passes);
+  set_boolean(L, "converged", fit->converged);
+  set_boolean(L, "has_tails", fit->model.tails);
+  Assignment assignment = {.labels = sequence_push_codes(L, rows->data.rows)};
+  assignment.sizes = sequence_push_numbers(L, fit->model.groups);
+  binding_check(L, mixture_assign(session_run(L), rows, &fit->mixture, &assignment));
+  shards_test(L, -1)->is_whole = !rows->weights;
+  lua_setfield(L, -3, "sizes");
+  shards_mark(L, -1, rows->data.shard);
+  lua_setfield(L, -2, "labels");
+}
+
+static int approximate_modal(lua_State *L) {
+  Arena *arena = binding_push_arena(L);
+  Rows rows = rows_check(L, DATA, MODEL, arena);
+  Dataset numbers = rows_of_numbers(&rows);
+  Setting setting;
+  if (!prepare(L, arena, &numbers, &setting)) return 1;
+  ModalOptions options = check_modal_options(L, arena);
+  ModalFit *fit = arena_alloc(arena, 1, sizeof *fit);
+  binding_check_arena(L, arena);
+  const double *variances = field_numbers(L, DATA, "variances", NULL);
+  Stream stream = session_analysis_stream(L, OPTIONS);
+  binding_check(L, modal_search(session_run(L), arena, &rows, variances, &options, stream, fit));
+  set_modal_fit(L, &rows, fit);
+  return 1;
+}
+
 static int repeats(lua_State *L) {
   Dataset data = dataset_check(L, DATA, binding_push_arena(L));
   bool are_repeats = false;
@@ -317,6 +370,7 @@ int open_dp_mixture(lua_State *L) {
       {"sample_blocked", sample_blocked},
       {"run_pilots", run_pilots},
       {"approximate", approximate},
+      {"approximate_modal", approximate_modal},
       {"memberships", memberships},
       {"log_density", log_density},
       {"coclustering_from_draws", coclustering_from_draws},
@@ -325,5 +379,6 @@ int open_dp_mixture(lua_State *L) {
   };
   luaL_newlib(L, functions);
   set_integer(L, "MOST_FACTORS", MOST_FACTORS);
+  set_integer(L, "PILOT_ROWS", FIRST_ROWS);
   return 1;
 }

@@ -1,6 +1,5 @@
 #include "data/sample.h"
 
-#include "data/coreset.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -66,7 +65,7 @@ static void sort_and_merge_rows(Drawn *drawn) {
   drawn->count = kept;
 }
 
-static Status store_by_columns(Run *run, Arena *arena, const Drawn *drawn, Rows *rows) {
+Status sample_store(Run *run, Arena *arena, const Drawn *drawn, Rows *rows) {
   size_t m = drawn->count, p = drawn->width - DRAWN_CELLS;
   double *cells = arena_doubles(arena, (p + 1) * m), *constants = arena_doubles(arena, 2 * p);
   const double **columns = arena_alloc(arena, p, sizeof *columns);
@@ -115,5 +114,5 @@ Status sample_draw(Run *run, Arena *arena, const Rows *rows, size_t size, Stream
                               .known_classes = rows->known_classes},
                      .column_order = order,
                      .is_all = is_all};
-  return store_by_columns(run, arena, &drawn, &sample->rows);
+  return sample_store(run, arena, &drawn, &sample->rows);
 }

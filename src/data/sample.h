@@ -4,8 +4,7 @@
 // a search cannot tell in which order the data came, nor a row of weight 3 from three rows.
 #pragma once
 
-#include "data/rows.h"
-#include "numeric/stream.h"
+#include "data/coreset.h"
 
 typedef struct {
   Rows rows;
@@ -16,3 +15,7 @@ typedef struct {
 // Draws about `size` rows, and some of each known class. O((rows + size log size) x columns).
 Status sample_draw(Run *run, Arena *arena, const Rows *rows, size_t size, Stream stream,
                    Sample *sample);
+
+// Copies drawn rows into `rows`, which arrives with only what its columns are: the other columns,
+// their levels, the covariates and the known classes.
+Status sample_store(Run *run, Arena *arena, const Drawn *drawn, Rows *rows);

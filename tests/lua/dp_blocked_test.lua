@@ -233,13 +233,12 @@ t.test("a saved posterior labels rows as it did", function()
   end
 end)
 
-t.test("what only the blocked sampler takes is refused elsewhere", function()
+t.test("what a prior rules out is refused", function()
   local gaps = dpwb.data.example("penguins"):numeric()
   for _, case in ipairs {
     { gaps, { prior = {} }, "with a prior cannot take missing cells" },
-    { gaps, { method = "variational" }, "variational method cannot take missing cells" },
     { faithful, { prior = {}, tails = true }, '"tails" cannot be given with' },
-    { faithful, { method = "variational", heaps = false }, 'needs method = "gibbs"' },
+    { faithful, { prior = {}, row_weights = {} }, '"row_weights" cannot be given with' },
     { faithful, { prior = {}, covariance = "factor" }, "cannot be given with" },
     { faithful:select "waiting", { covariance = "factor" }, "factors need two columns" },
     { dpwb.data.example("iris"):select "Class", { categorical = "all" }, "plain numbers" },

@@ -236,7 +236,8 @@ end)
 t.test("Ctrl-C stops each kind of long work", function()
   for _, call in ipairs {
     "mixture(x, { sweeps = 1000000 })",
-    "mixture(x, { method = 'variational', tolerance = 0, max_iterations = 1e8 })",
+    "mixture(x, { method = 'variational', prior = {}, tolerance = 0, max_iterations = 1e8 })",
+    "mixture(dpwb.data.simulate { rows = 2000, columns = 2000, groups = 40 })",
     "means(x, { lambda = 1, method = 'search', starts = 10000 })",
   } do
     local source = [[

@@ -71,7 +71,7 @@ end
 
 test("a result whose parts no longer match is refused", function()
   local longer = dpwb.random.normal { count = 100 }
-  local ragged = approximated()
+  local ragged = dpwb.dp.mixture(x, { method = "variational", prior = {} })
   ragged._data.columns[2] = longer
   for _, case in ipairs {
     { changed(sampled(), "fitted_rows", 0), "coclustering", "fitted_rows does not match" },

@@ -7,7 +7,7 @@ local powers = require "dpwb.mixture.powers"
 local bending = {}
 
 ---Rows whose plain numbers are transformed, in their own units. The curves are of the z-scores.
----@alias dpwb.dp.Bent dpwb.Training|dpwb.Data|{curves: dpwb.Curve[]?}
+---@alias dpwb.dp.Bent dpwb.Training|dpwb.Data|{curves: dpwb.Curve[]?, log_jacobian: number?}
 
 local POWERS = { -1, -0.5, 0, 0.5, 2 } -- Tukey's ladder
 
@@ -112,11 +112,17 @@ local STRAIGHT = { power = 1, origin = 0, pivot = 1, lower = 1, upper = 1 }
 ---@return dpwb.dp.Bent
 function bending.apply(data, curves)
   local numbers = { names = data.names, rows = data.rows, columns = {}, curves = {} }
+  numbers.log_jacobian = 0
   for j in ipairs(data.names) do
-    local values = data.columns[j]
-    numbers.columns[j] = curves[j] and native.bend_column(curves[j], values) or values
+    numbers.columns[j] = data.columns[j]
+    if curves[j] then
+      local bent, log_slopes = native.bend_column(curves[j], data.columns[j])
+      local slopes = input.column_moments(log_slopes, data.weights)
+      numbers.columns[j] = bent
+      numbers.log_jacobian = numbers.log_jacobian + slopes.count * slopes.mean
+    end
   end
-  input.standardize(numbers)
+  input.standardize(numbers, data.weights)
   for j in ipairs(data.names) do
     local center, scale = numbers.center[j], numbers.scale[j]
     numbers.curves[j] = curves[j] and powers.standardized(curves[j], center, scale) or STRAIGHT

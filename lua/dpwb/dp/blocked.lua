@@ -41,12 +41,16 @@ function blocked.read(frame, options)
   if #frame == 1 then fail "dp.mixture needs two rows, or a prior with a scale" end
   local shaping = { standardize = true, heaps = options.heaps ~= false }
   shaping.categorical, shaping.continuous = options.categorical, options.continuous
+  shaping.row_weights = options.row_weights
   local data = training.new(frame, shaping)
   if data.names[1] then return data end
   if options.categorical then
     fail "dp.mixture needs a column of plain numbers; mixture.fit takes categories alone"
   end
-  return training.new(frame, { standardize = true, continuous = { "all" } })
+  return training.new(
+    frame,
+    { standardize = true, continuous = { "all" }, row_weights = options.row_weights }
+  )
 end
 
 ---@param data dpwb.Training

@@ -3,11 +3,11 @@ local Diagonal = require "dpwb.diagonal"
 local Frame = require "dpwb.data.frame"
 local Posterior = require "dpwb.dp.posterior"
 local blocked = require "dpwb.dp.blocked"
-local column = require "dpwb.native.column"
 local dependent = require "dpwb.data.dependent"
 local dp_options = require "dpwb.dp.options"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
+local modal = require "dpwb.dp.modal"
 local models = require "dpwb.mixture.models"
 local native = require "dpwb.native.dp_mixture"
 local native_shards = require "dpwb.native.shards"
@@ -144,18 +144,26 @@ function METHODS.gibbs(data, request)
   return found, sampler_fields(found, request)
 end
 
-function METHODS.variational(data, request)
-  request.tolerance = request.tolerance or data.rows / TOLERANCE_ROWS
+---@param rows integer
+---@param request table
+local function plan_passes(rows, request)
+  request.tolerance = request.tolerance or rows / TOLERANCE_ROWS
   request.max_iterations = request.max_iterations or VARIATIONAL_PASSES
-  local found = require_fit(data, native.approximate(data, request))
+end
+
+---@param found table
+---@return table
+local function variational_fields(found)
   local bounds = found.traces.log_density
-  return found,
-    {
-      iterations = found.iterations,
-      bound = bounds[#bounds],
-      converged = found.converged,
-      _data = data,
-    }
+  return { iterations = found.iterations, bound = bounds[#bounds], converged = found.converged }
+end
+
+function METHODS.variational(data, request)
+  plan_passes(data.rows, request)
+  local found = require_fit(data, native.approximate(data, request))
+  local result = variational_fields(found)
+  result._data = data
+  return found, result
 end
 
 ---@param result dpwb.Posterior
@@ -231,10 +239,7 @@ end
 ---@return dpwb.Posterior
 local function fit_gaussians(frame, options)
   local data = input.numeric(frame)
-  input.require_complete(
-    data,
-    options.prior and "dp.mixture with a prior" or "the variational method"
-  )
+  input.require_complete(data, "dp.mixture with a prior")
   local request = prior.check(options.prior, #data.names) --[[@as table]]
   choose_units(data, request)
   local found, result = METHODS[options.method](data, native_options(data, options, request))
@@ -289,6 +294,17 @@ local function choose_request(data, options)
   return blocked_request(data, options, covariance)
 end
 
+---Adds the fields that are read off the point estimate.
+---@param result table
+local function add_fit_fields(result)
+  result.components, result.powers = result._fit.components, result._fit.powers
+  if result.covariance ~= "factor" then return end
+  result.factors = {}
+  for g, component in ipairs(result.components) do
+    result.factors[g] = #blocked.used_factors(component.loadings)
+  end
+end
+
 ---@param frame dpwb.Frame
 ---@param options table
 ---@return dpwb.Posterior
@@ -302,26 +318,43 @@ local function fit_blocked(frame, options)
   add_common_fields(result, found, data, request)
   result._fit = blocked.fit(data, chosen.rows, request.model, found.mixture)
   result._mixtures = found.mixtures
-  result.components, result.powers = result._fit.components, result._fit.powers
-  result.factors = request.rank and {}
-  for g, component in ipairs(request.rank and result.components or {}) do
-    result.factors[g] = #blocked.used_factors(component.loadings)
-  end
+  add_fit_fields(result)
   return result
 end
 
----Whether the variational method is the default. It takes no missing cell, and only it takes ranks.
+---@param frame dpwb.Frame
+---@param options table
+---@return dpwb.Posterior
+local function fit_modal(frame, options)
+  local data = blocked.read(frame, options)
+  local request = modal.request(data, options)
+  plan_passes(data.rows, request)
+  local search = on_rows(native.approximate_modal, data)
+  local rows = modal.choose_powers(data, request, search)
+  local found = modal.search(data, rows, request, search)
+  local result = variational_fields(found)
+  if request.rank and not found.mixture.factors then request.covariance = "full" end
+  add_common_fields(result, found, data, request)
+  local model = blocked.model(data, request.covariance, found.has_tails)
+  result._fit = blocked.fit(data, rows, model, found.mixture)
+  result._mixtures, result._frame = { found.predictive }, frame
+  add_fit_fields(result)
+  return result
+end
+
+---Whether the variational method is the default. Only it takes ranks.
 ---@param frame dpwb.Frame
 ---@param options table
 ---@return boolean
 local function is_large(frame, options)
   if native_shards.is_distributed(frame._columns) then return true end
-  for _, cells in ipairs(frame._columns) do
-    if column.missing(cells) > 0 then return false end
-  end
   local rows, columns = #frame, #frame._names
-  local is_dense = choose_covariance(rows, columns, options) == "full"
-  return rows > MOST_SAMPLED_ROWS or is_dense and rows * columns ^ 2 > MOST_SAMPLED_PRODUCTS
+  if rows > MOST_SAMPLED_ROWS then return true end
+  if choose_covariance(rows, columns, options) == "full" then
+    return rows * columns ^ 2 > MOST_SAMPLED_PRODUCTS
+  end
+  local takes_factors = not options.prior and options.covariance ~= "diagonal"
+  return takes_factors and rows * columns > MOST_FACTOR_CELLS
 end
 
 ---@param x any
@@ -331,12 +364,14 @@ local function mixture(x, options)
   local checked = dp_options.ALL:check(options)
   parameters.check(checked)
   local frame = input.frame(x)
-  local originals = not (checked.prior and checked.prior.scale) and repeats.find(frame)
+  local counts_every_row = checked.row_weights or checked.prior and checked.prior.scale
+  local originals = not counts_every_row and repeats.find(frame)
   if originals then frame = repeats.leave_out(frame, originals) end
   checked.method = dp_options.method(checked, is_large(frame, checked))
-  local is_blocked = checked.method == "gibbs" and not checked.prior
-  local result =
-    setmetatable((is_blocked and fit_blocked or fit_gaussians)(frame, checked), Posterior)
+  local fit = checked.prior and fit_gaussians
+    or checked.method == "gibbs" and fit_blocked
+    or fit_modal
+  local result = setmetatable(fit(frame, checked), Posterior)
   if originals then repeats.put_back(result, originals) end
   if not result.converged then note("dp.mixture: %s", result:_warning()) end
   return result

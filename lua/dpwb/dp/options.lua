@@ -1,5 +1,6 @@
 -- The options of dp.mixture, and the method that they ask for.
 local fail = require "dpwb.fail"
+local finite = require "dpwb.mixture.options"
 local parameters = require "dpwb.dp.parameters"
 local schema = require "dpwb.schema"
 local spelling = require "dpwb.spelling"
@@ -74,7 +75,7 @@ local METHOD_OPTIONS = {
   },
 }
 
----Those of the blocked sampler, which a prior rules out.
+---Those which a prior rules out.
 ---@type dpwb.Option[]
 local BLOCKED_OPTIONS = {
   {
@@ -98,6 +99,7 @@ local BLOCKED_OPTIONS = {
     schema.boolean,
     "A value that far too many cells hold is an event of its own, unless this is false.",
   },
+  finite.row_weights,
 }
 
 dp_options.ALL =
@@ -120,8 +122,12 @@ function dp_options.method(options, is_large)
   local method, extra = options.method, first_given(options, BLOCKED_OPTIONS)
   extra = extra or options.covariance == "factor" and spelling.fill '`covariance = "factor"`' or nil
   if extra and options.prior then fail("%s cannot be given with `prior`", extra) end
+  if options.row_weights and method == "gibbs" then
+    fail '`row_weights` needs `method = "variational"`'
+  end
+  method = method or options.row_weights and "variational"
   for _, owner in ipairs { "gibbs", "variational" } do
-    local given = first_given(options, METHOD_OPTIONS[owner]) or owner == "gibbs" and extra
+    local given = first_given(options, METHOD_OPTIONS[owner])
     method = method or given and owner or nil
     if given and method ~= owner then fail('%s needs `method = "%s"`', given, owner) end
   end

@@ -48,13 +48,14 @@ local SHOWN_COUNTS, SHOWN_ODDS = 6, 200
 ---@field iterations? integer
 ---@field bound? number
 ---@field _learns_alpha boolean
----@field _units? dpwb.dp.Units of Gaussian clusters under a prior, or by the variational method
+---@field _units? dpwb.dp.Units of Gaussian clusters under a prior
 ---@field _predictive? dpwb.dp.Predictive of those too
----@field _fit? dpwb.Fit the blocked sampler's point estimate
----@field _mixtures? dpwb.dp.Draw[] and its draws
+---@field _fit? dpwb.Fit the point estimate, without a prior
+---@field _mixtures? dpwb.dp.Draw[] the draws, or the variational method's predictive mixture
 ---@field _originals? dpwb.Sequence each row's place among those fitted, where they differ
 ---@field _draws? string the sampled partitions
----@field _data? dpwb.Data kept where there are no draws
+---@field _data? dpwb.Data kept where there are no draws, under a prior
+---@field _frame? dpwb.Frame likewise, without one
 local Posterior = { __name = "dpwb.Posterior", __index = fields.index }
 
 topics.describe(Posterior, {
@@ -184,6 +185,16 @@ function Posterior:__tostring()
   return table.concat(lines, "\n")
 end
 
+---Those of the fitted rows, by the variational method.
+---@param self dpwb.Posterior
+---@return dpwb.Sequence
+local function memberships_of(self)
+  if not self._fit then return select(2, native.memberships(self._data, self._predictive)) end
+  local state = self._fit._state
+  local rows = Fit.rows_for(state, self._frame)
+  return native_prediction.assign(rows, state.mixture, { posterior = true }).posterior
+end
+
 ---@param rows? dpwb.Sequence
 ---@return dpwb.Sequence
 function Posterior:coclustering(rows)
@@ -202,8 +213,7 @@ function Posterior:coclustering(rows)
   if self._draws then
     return native.coclustering_from_draws(self._draws, self.fitted_rows, fitted)
   end
-  local _, memberships = native.memberships(self._data, self._predictive)
-  return native.coclustering_from_memberships(memberships, fitted)
+  return native.coclustering_from_memberships(memberships_of(self), fitted)
 end
 
 topics.describe_method(Posterior, {
@@ -315,9 +325,16 @@ print(dpwb.mixture.load(path))
 os.remove(path)]],
 })
 
+---@return boolean
+function Posterior:_has_draws()
+  return self._fit ~= nil and self.method == "gibbs"
+end
+
 ---@return dpwb.Fit[]
 function Posterior:draws()
-  if not self._fit then fail 'draws of the mixture need `method = "gibbs"`, and no `prior`' end
+  if not self:_has_draws() then
+    fail 'draws of the mixture need `method = "gibbs"`, and no `prior`'
+  end
   local fits = {}
   for d, draw in ipairs(self._mixtures) do
     fits[d] = blocked.average(self._fit, { draw })

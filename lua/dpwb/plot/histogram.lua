@@ -249,7 +249,7 @@ end
 local function histogram(frame, options)
   local checked = OPTIONS:check(options)
   if schema.type_name(checked.fit) == "dpwb.Posterior" then
-    checked.draws = checked.fit._mixtures and checked.fit:draws()
+    checked.draws = checked.fit:_has_draws() and checked.fit:draws() or nil
     checked.fit = checked.fit:fit()
   end
   frame = values.frame(frame)

@@ -125,7 +125,7 @@ double clusters_log_density(const Clusters *clusters, double rows) {
   return sum;
 }
 
-// docs/dirichlet-methods.md: Variational inference.
+// docs/dirichlet-methods.md: Variational inference under a given prior.
 double clusters_log_scale_volume(const Clusters *clusters) {
   const Prior *prior = &clusters->prior;
   if (!prior->learns_scale) return 0;

@@ -87,7 +87,7 @@ static void keep_trial(MoveSearch *search) {
 }
 
 // Gives the trial up once its last gain, kept up to the end, would not close the gap.
-// docs/dirichlet-methods.md: Variational inference.
+// docs/dirichlet-methods.md: Variational inference under a given prior.
 static Status judge_trial(MoveSearch *search, bool *kept) {
   *kept = false;
   for (int left = TRIAL_PASSES - 1; left >= 0; left--) {
@@ -346,7 +346,7 @@ static Status improve(MoveSearch *search) {
   return status;
 }
 
-// docs/dirichlet-methods.md: Variational inference.
+// docs/dirichlet-methods.md: Variational inference under a given prior.
 Status posterior_approximate(Run *run, Arena *arena, const Setting *setting, Ascent ascent,
                              const Stream *stream, Approximation *result) {
   const Prior *prior = &setting->prior;

@@ -1,4 +1,5 @@
-// The posterior of a DP mixture by variational inference.
+// The posterior of a DP mixture by variational inference, for Gaussian clusters under a given
+// prior.
 #pragma once
 
 #include "dp/model/estimate.h"

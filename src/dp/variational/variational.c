@@ -28,7 +28,7 @@ static void set_gaussian(const Prior *prior, const Cluster *cluster, double *mea
       *covariance++ = scale[i * prior->stride + j] / (prior->df + cluster->size);
 }
 
-// docs/dirichlet-methods.md: Variational inference.
+// docs/dirichlet-methods.md: Variational inference under a given prior.
 static double expected_log_constant(const Prior *prior, const Cluster *cluster) {
   double digammas = 0;
   for (int j = 0; j < prior->order; j++)
@@ -53,7 +53,7 @@ static double total_distance(const Prior *prior, const Cluster *cluster, const d
 }
 
 // Replaces the clusters' moments, and gives the entropy of the memberships behind them.
-// docs/dirichlet-methods.md: Variational inference.
+// docs/dirichlet-methods.md: Variational inference under a given prior.
 static Status update_moments(Run *run, const Dataset *data, Clusters *clusters, double *entropy) {
   SCOPED Arena arena = {0};
   const Prior *prior = &clusters->prior;
@@ -100,7 +100,7 @@ static void drop_emptied(Clusters *clusters) {
   clusters_refresh(clusters);
 }
 
-// docs/dirichlet-methods.md: Variational inference.
+// docs/dirichlet-methods.md: Variational inference under a given prior.
 Status mean_field_step(Run *run, const Dataset *data, MeanField *field) {
   Clusters *clusters = &field->clusters;
   double entropy = 0, rows = (double)dataset_total_rows(data);

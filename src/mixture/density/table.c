@@ -34,7 +34,7 @@ static void add_term(Form *form, Term term) {
 Form model_form(const Model *model) {
   const Blocks *blocks = model->blocks;
   Form form = {.groups = model->groups, .columns = blocks->numbers};
-  add_term(&form, (Term){.density = &weights_density});
+  add_term(&form, (Term){.density = blocks->weights ? blocks->weights : &weights_density});
   if (blocks->covariates)
     add_term(&form, (Term){.density = &covariates_density, .columns = blocks->covariates});
   if (blocks->transform)

@@ -189,7 +189,7 @@ static Outcome climb(Em *em, const Start *start, const EmOptions *options) {
   FitStatus flaw = fit_has_score(status) ? check_maximum(em, options) : status;
   return (Outcome){.status = fit_is_sound(flaw) ? status : flaw,
                    .objective = em->trace[done],
-                   .loglik = point_loglik(&em->current->point),
+                   .loglik = em_loglik(em),
                    .iterations = done};
 }
 
@@ -210,6 +210,10 @@ Status em_fit(Run *run, Em *em, const Start *start, const EmOptions *options, Ou
 
 const Mixture *em_mixture(const Em *em) {
   return &em->current->point.mixture;
+}
+
+double em_loglik(const Em *em) {
+  return point_loglik(&em->current->point);
 }
 
 const double *em_trace(const Em *em) {

@@ -43,5 +43,8 @@ Status em_fit(Run *run, Em *em, const Start *start, const EmOptions *options, Ou
 
 const Mixture *em_mixture(const Em *em);
 
+// That of em_mixture, which an observer may ask for too.
+double em_loglik(const Em *em);
+
 // The objective after each iteration.
 const double *em_trace(const Em *em);

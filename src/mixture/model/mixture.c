@@ -40,6 +40,18 @@ Mixture mixture_pick(const Mixture *from, const int *picks, int groups, double *
   return to;
 }
 
+void mixture_copy_group(Mixture *to, int target, const Mixture *from, int source) {
+  for (int t = 0; t < to->form.term_count; t++) {
+    const Term *own = &to->form.terms[t], *other = &from->form.terms[t];
+    for (const Parameter *parameter = own->parameters; parameter->name; parameter++) {
+      Place here = term_place(own, parameter), there = term_place(other, parameter);
+      memcpy(to->values + own->offset + here.offset + target * here.stride,
+             from->values + other->offset + there.offset + source * there.stride,
+             (here.size < there.size ? here.size : there.size) * sizeof(double));
+    }
+  }
+}
+
 static void permute_value(const Term *term, Extent extent, size_t size, const int *order,
                           const double *from, double *to) {
   size_t p = term->columns;

@@ -25,6 +25,10 @@ double *mixture_parameter(const Mixture *mixture, const char *name, int componen
 // Writes to `values` the mixture whose group g is group picks[g] of `from`, weight and all.
 Mixture mixture_pick(const Mixture *from, const int *picks, int groups, double *values);
 
+// Copies a group, weight and all, between mixtures of the same terms. They may differ in their
+// numbers of factors: the first are copied, and any others are left as they are.
+void mixture_copy_group(Mixture *to, int target, const Mixture *from, int source);
+
 // Column j of `to` becomes column order[j] of `from`. The order keeps each column in its block, and
 // leaves columns of categories in place.
 void mixture_permute_columns(Mixture *to, const Mixture *from, const int *order);

@@ -36,7 +36,8 @@ typedef struct {
   Block others[MOST_BLOCKS];
   const int32_t *levels; // for every column, how many categories it has or 0; NULL if none has any
   Background background;
-  int covariates; // the slopes of each group's log odds
+  int covariates;                // the slopes of each group's log odds
+  const struct Density *weights; // NULL for free weights
 } Blocks;
 
 typedef struct {
