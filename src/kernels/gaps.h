@@ -4,9 +4,6 @@
 
 #include "kernels/systems.h"
 
-// Up to this order a system has loops of a known length, and its work stays in the registers.
-enum { COMMON_ORDER = 3, COMMON_WORK = COMMON_ORDER * (COMMON_ORDER + 5) / 2 };
-
 INLINE const int32_t *gap_columns(const Gaps *gaps, int i, int a) {
   return gaps->columns + tile_offset(a) + i;
 }

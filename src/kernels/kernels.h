@@ -100,6 +100,15 @@ typedef struct {
   double *work;        // aligned: BAND_ROWS times a triangle and two of its sides
 } Conditionals;
 
+// The regression of each column on `rank` factors, over groups that each column weighs its own way.
+typedef struct {
+  int columns, rank, groups;
+  // For each group:
+  const double *weights; // of the columns
+  const double *second;  // rank x rank: the factors' products
+  const double *cross;   // rank x columns: their products with the columns
+} Regressions;
+
 // The byte of a missing category.
 enum { MISSING_CODE = UINT8_MAX };
 
@@ -305,6 +314,8 @@ typedef struct {
                              double *sums);
   // c = a b', for a product that is known to be symmetric.
   void (*row_products)(int rows, int columns, const double *a, const double *b, double *c);
+  // Writes `rank` rows of slopes. `work` is aligned: TILE_PADDING times a triangle and its side.
+  void (*regress_columns)(const Regressions *all, double *slopes, double *work);
   // One Jacobi sweep that lowers the sum over g and j of costs[g][j] variances[g][j], where
   // variances[g], which it writes, is the diagonal of axes scatters[g] axes'. Without costs the
   // axes stay. There is one set of axes, or one for each group. `work` is aligned, and holds

@@ -6,8 +6,8 @@
 #include "kernels/vector.h"
 
 enum {
-  POINT_SPAN = 4,      // the points whose running squares are in registers at once
-  CACHED_COLUMNS = 32, // so many columns of the tiles stay in the first cache while they are used
+  POINT_SPAN = 4,       // the points whose running squares are in registers at once
+  CACHED_COLUMNS = 128, // so many columns of a span of rows stay in the first cache
 };
 
 // For ROW_SPAN vectors of rows and POINT_SPAN points.

@@ -6,6 +6,9 @@
 #include "kernels/kernels.h"
 #include "numeric/linalg.h"
 
+// Up to this order a system has loops of a known length, and stays in the registers with its side.
+enum { COMMON_ORDER = 3, COMMON_WORK = COMMON_ORDER * (COMMON_ORDER + 3) / 2 };
+
 // The log of a product, for which most products take one logarithm.
 typedef struct {
   Vector product, logs;
@@ -81,5 +84,34 @@ INLINE void invert_systems(int order, const Vector *factors, double *inverse) {
       diagonal -= entry * factors[triangle_size(a) + b];
     }
     store(inverse + band_entry(b, b), diagonal);
+  }
+}
+
+// For the columns from j on, a lane each. The lanes beyond the last solve nothing.
+INLINE void regress_lanes(const Regressions *all, int rank, size_t j, double *slopes,
+                          Vector *work) {
+  size_t p = all->columns, q = rank;
+  int left = (int)(p - j);
+  Vector *sides = work + triangle_size(rank);
+  for (size_t k = 0; k < triangle_size(rank) + q; k++) work[k] = splat(0);
+  for (size_t g = 0; g < (size_t)all->groups; g++) {
+    Vector weight = load_some(all->weights + g * p + j, left);
+    for (size_t k = 0; k < q; k++) {
+      sides[k] += weight * load_some(all->cross + (g * q + k) * p + j, left);
+      for (size_t l = 0; l <= k; l++)
+        work[triangle_size((int)k) + l] += weight * all->second[(g * q + k) * q + l];
+    }
+  }
+  factor_systems(rank, work, NULL);
+  solve_systems(rank, work, sides);
+  for (size_t k = 0; k < q; k++) store_some(slopes + k * p + j, left, sides[k]);
+}
+
+static void regress_columns(const Regressions *all, double *slopes, double *work) {
+  for (int j = 0; j < all->columns; j += LANES) {
+    Vector registers[COMMON_WORK];
+    for_unrolled (int rank = 1; rank <= COMMON_ORDER; rank++)
+      if (all->rank == rank) regress_lanes(all, rank, j, slopes, registers);
+    if (all->rank > COMMON_ORDER) regress_lanes(all, all->rank, j, slopes, (Vector *)work);
   }
 }

@@ -11,6 +11,7 @@
 #include "kernels/rotation.h"
 #include "kernels/row_scatter.h"
 #include "kernels/student.h"
+#include "kernels/systems.h"
 #include "kernels/tile.h"
 
 const Kernels VARIANT = {
@@ -67,5 +68,6 @@ const Kernels VARIANT = {
     .column_products = column_products,
     .add_scaled_columns = add_scaled_columns,
     .row_products = row_products,
+    .regress_columns = regress_columns,
     .rotate_axes = rotate_axes,
 };

@@ -197,10 +197,32 @@ INLINE Vector lane_sums(const Vector v[LANES]) {
 // How many vectors add_lane_sums takes at once.
 enum { SUM_SPAN = 4 };
 
+typedef double Span __attribute__((vector_size(SUM_SPAN * sizeof(double)), aligned(8)));
+
+// The sums of neighbouring lanes, of a and of b in turn. These shuffles are the cheapest.
+INLINE Vector interleaved_sums(Vector a, Vector b) {
+#if LANES == 8
+  return shuffle(a, b, 0, 8, 2, 10, 4, 12, 6, 14) + shuffle(a, b, 1, 9, 3, 11, 5, 13, 7, 15);
+#elif LANES == 4
+  return shuffle(a, b, 0, 4, 2, 6) + shuffle(a, b, 1, 5, 3, 7);
+#else
+  return fold(a, b);
+#endif
+}
+
 // Adds lane_sum(values[k]) to sums[k] for k < count. One set of shuffles serves them all.
 INLINE void add_lane_sums(const Vector values[SUM_SPAN], int count, double *sums) {
-  Vector folded[2] = {fold(values[0], values[1]), fold(values[2], values[3])};
-  if (LANES >= 4) folded[0] = fold(folded[0], folded[1]);
-  if (LANES == 8) folded[0] = fold(folded[0], folded[0]);
-  for_unrolled (int k = 0; k < count; k++) sums[k] += folded[k / LANES][k % LANES];
+  Vector a = interleaved_sums(values[0], values[1]), b = interleaved_sums(values[2], values[3]);
+#if LANES == 8
+  Vector both = shuffle(a, b, 0, 1, 8, 9, 4, 5, 12, 13) + shuffle(a, b, 2, 3, 10, 11, 6, 7, 14, 15);
+  Span totals = _mm512_castpd512_pd256(both) + _mm512_extractf64x4_pd(both, 1);
+#elif LANES == 4
+  Span totals = shuffle(a, b, 0, 1, 4, 5) + shuffle(a, b, 2, 3, 6, 7);
+#else
+  Span totals = {a[0], a[1], b[0], b[1]};
+#endif
+  if (count == SUM_SPAN && LANES >= SUM_SPAN)
+    *(Span *)sums += totals;
+  else
+    for_unrolled (int k = 0; k < count; k++) sums[k] += totals[k];
 }

@@ -1,9 +1,11 @@
 // Every variant of the mixture kernels against the plain formulas, at every size that takes a
 // different path through their blocking.
 #include "kernels/kernels.h"
+#include "numeric/digamma.h"
 #include "numeric/stream.h"
 #include "suite.h"
 #include "variants.h"
+#include <gsl/gsl_sf_psi.h>
 #include <math.h>
 #include <sleef.h>
 #include <string.h>
@@ -232,6 +234,42 @@ START_TEST(products_of_columns_and_of_rows_follow_their_sums) {
   }
 }
 
+START_TEST(regressions_solve_each_columns_normal_equations) {
+  enum { GROUPS = 2 };
+  size_t p = _i, q = 1 + _i % MOST_RANK;
+  double second[GROUPS * MOST_RANK * MOST_RANK], slopes[MOST_RANK * MOST];
+  _Alignas(64) double work[TILE_PADDING * MOST_RANK * MOST_RANK];
+  draw_tile(_i);
+  for (size_t g = 0; g < GROUPS; g++) make_definite((int)q, other + g * q * q, second + g * q * q);
+  for (size_t j = 0; j < GROUPS * p; j++) weights[j] += 0.1;
+  Regressions all = {.columns = _i,
+                     .rank = (int)q,
+                     .groups = GROUPS,
+                     .weights = weights,
+                     .second = second,
+                     .cross = matrix};
+  for_each_variant () {
+    kernel->regress_columns(&all, slopes, work);
+    for (size_t at = 0; at < q * p; at++) {
+      double excess = 0;
+      for (size_t g = 0; g < GROUPS; g++) {
+        double fitted = 0;
+        for (size_t l = 0; l < q; l++)
+          fitted += second[(g * q + at / p) * q + l] * slopes[l * p + at % p];
+        excess += weights[g * p + at % p] * (fitted - matrix[g * q * p + at]);
+      }
+      assert_close(excess, 0.0);
+    }
+  }
+}
+
+START_TEST(digamma_agrees_with_gsl) {
+  for (int i = 0; i < 200; i++) {
+    double x = exp(i / 20.0 - 2);
+    ck_assert_double_eq_tol(digamma(x), gsl_sf_psi(x), 1e-14);
+  }
+}
+
 static void assert_principal(int p, const double *scatter, const double *axes,
                              const double *variances) {
   times_transposed(p, axes, scatter, other);
@@ -280,6 +318,7 @@ void add_tests(TCase *tests) {
 #ifdef __x86_64__
   tcase_add_test(tests, the_baseline_rounds_as_sse2_does_on_any_cpu);
 #endif
+  tcase_add_test(tests, digamma_agrees_with_gsl);
   const TTest *all[] = {dense_distances_are_squared_whitened_lengths,
                         both_dense_scatters_add_weighted_products,
                         low_rank_kernels_project_on_the_factors,
@@ -289,6 +328,7 @@ void add_tests(TCase *tests) {
                         t_kernels_follow_the_t_density,
                         a_whitener_turns_its_matrix_into_the_identity,
                         products_of_columns_and_of_rows_follow_their_sums,
+                        regressions_solve_each_columns_normal_equations,
                         sweeps_find_the_principal_axes};
   for (size_t i = 0; i < sizeof all / sizeof(TTest *); i++)
     tcase_add_loop_test(tests, all[i], 1, MOST + 1);

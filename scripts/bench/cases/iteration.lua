@@ -9,6 +9,7 @@ local SHAPES = {
   { rows = 1000000, columns = 3, groups = 8, must = 12 },
   { rows = 1000000, columns = 7, groups = 8, must = 12 },
   { rows = 1000000, columns = 10, groups = 8, must = 12, aim = 25 },
+  { rows = 1000000, columns = 10, groups = 8, must = 12, aim = 50, kind = "separated" },
   { rows = 100000, columns = 37, groups = 10, must = 6 },
   { rows = 100000, columns = 50, groups = 10, must = 7, aim = 10 },
   { rows = 20000, columns = 200, groups = 5, must = 2.5, aim = 3.5 },
@@ -39,11 +40,12 @@ return {
   summary = "One VVV iteration on one thread, against the fastest peer.",
   run = function()
     for _, shape in ipairs(bench.size(SHAPES, { SHAPES[2], SHAPES[4] })) do
-      local sample = inputs.overlapping(bench.size(shape.rows, 4000), shape.columns, shape.groups)
+      local kind = shape.kind or "overlapping"
+      local sample = inputs[kind](bench.size(shape.rows, 4000), shape.columns, shape.groups)
       local options = { model = "VVV", initial = sample.labels, standardize = false }
       local seconds, loglik = bench.iteration(sample.x, options)
       local row = {
-        work = ("%s, G = %d"):format(inputs.shape(sample.x), shape.groups),
+        work = ("%s, G = %d, %s"):format(inputs.shape(sample.x), shape.groups, kind),
         ours = seconds,
         against = "peers",
         must = shape.must * TARGET_FRACTION,

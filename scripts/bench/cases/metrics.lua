@@ -9,7 +9,8 @@ local text = require "dpwb.text"
 ---@param measure fun(): number
 ---@param task string
 ---@param job table
-local function compare(work, measure, task, job)
+---@param must? number
+local function compare(work, measure, task, job, must)
   local seconds, value = bench.time(measure)
   local result = peers.scikit_learn:run(task, job)
   report.add {
@@ -18,6 +19,7 @@ local function compare(work, measure, task, job)
     against = peers.scikit_learn.name,
     theirs = result and result.seconds,
     agrees = result and bench.is_near(value, result.value),
+    must = must,
     answer = result and text.number(value, 4),
   }
 end
@@ -54,7 +56,7 @@ return {
       local sample = inputs.overlapping(shape[1], shape[2], 8)
       compare("silhouette, " .. inputs.shape(sample.x), function()
         return dpwb.metrics.silhouette(sample.x, sample.labels, { standardize = false })
-      end, "silhouette", { x = sample.x, labels = sample.labels })
+      end, "silhouette", { x = sample.x, labels = sample.labels }, 2)
     end
   end,
 }

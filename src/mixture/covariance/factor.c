@@ -31,7 +31,8 @@ typedef struct {
   double *second;  // for each group, q x q: E f f'
   double *targets; // for each group: the residual variances
   double *fitted;
-  double *work; // (q + 2) x (p + 2 q) + groups
+  double *systems; // aligned, for regress_columns
+  double *work;    // (q + 2) x (p + 2 q) + groups
 } Expectations;
 
 static size_t memory_size(const Model *model, int columns) {
@@ -39,13 +40,20 @@ static size_t memory_size(const Model *model, int columns) {
   return 0;
 }
 
+static size_t systems_size(int rank) {
+  return TILE_PADDING * (triangle_size(rank) + rank);
+}
+
 static size_t work_size(const Model *model, int columns) {
   size_t p = columns, q = model->factors;
-  return model->groups * (q * p + q * q + 2 * p + 1) + (q + 2) * (p + 2 * q);
+  return systems_size(model->factors) + model->groups * (q * p + q * q + 2 * p + 1) +
+         (q + 2) * (p + 2 * q);
 }
 
 static Expectations expectations_in(const Workspace *space, const Ellipsoids *all) {
-  Expectations e = {.p = all->columns, .q = all->rank, .groups = all->groups, .cross = space->work};
+  Expectations e = {
+      .p = all->columns, .q = all->rank, .groups = all->groups, .systems = space->work};
+  e.cross = e.systems + systems_size(all->rank);
   e.second = e.cross + e.groups * e.q * e.p;
   e.targets = e.second + e.groups * e.q * e.q;
   e.fitted = e.targets + e.groups * e.p;
@@ -80,87 +88,75 @@ static void start(const Workspace *space, const Ellipsoids *from, Stream *stream
   set_log_noise(&e, to);
 }
 
-// With Y the projected scatter and R the inverse root: E f r' = R'Y, E f f' = R'(I + projector
-// Y')R.
+// The projected scatter, Y.
+static const double *projection_of(const CovariancePoint *from, int group) {
+  return ellipsoid_loadings(&from->scatters, group);
+}
+
+// The second moments of the whitened factors: I + projector Y'.
+static void find_inner(const Expectations *e, const CovariancePoint *from, int group,
+                       double *inner) {
+  kernels()->row_products((int)e->q, (int)e->p, from->precisions[group].projector,
+                          projection_of(from, group), inner);
+  for (size_t k = 0; k < e->q; k++) inner[k * e->q + k] += 1;
+}
+
+// With R the inverse root: E f r' = R'Y, and E f f' = R' inner R.
 // docs/methods.md: Factor-analytic covariances.
 static void expect_factors(const Expectations *e, const CovariancePoint *from, int group) {
   const Kernels *kernel = kernels();
-  const Precision *c = &from->precisions[group];
-  const double *projection = ellipsoid_covariance(&from->scatters, group) + e->p;
+  const double *inverse_root = from->precisions[group].inverse_root;
   int p = (int)e->p, q = (int)e->q;
   double *inner = e->work, *half = inner + e->q * e->q;
-  Strided root = transposed(c->inverse_root, q);
-  kernel->multiply(q, q, p, root, projection, e->cross + group * e->q * e->p);
-  kernel->row_products(q, p, c->projector, projection, inner);
-  for (int k = 0; k < q; k++) inner[k * q + k] += 1;
-  kernel->multiply(q, q, q, by_rows(inner, q), c->inverse_root, half);
+  Strided root = transposed(inverse_root, q);
+  find_inner(e, from, group, inner);
+  kernel->multiply(q, q, p, root, projection_of(from, group), e->cross + group * e->q * e->p);
+  kernel->multiply(q, q, q, by_rows(inner, q), inverse_root, half);
   kernel->multiply(q, q, q, root, half, e->second + group * e->q * e->q);
 }
 
-// The regression of the rows on the factors: loadings = second^-1 cross. Spoils `second`.
-static void regress(int p, int q, double *second, const double *cross, double *loadings,
-                    double *work) {
-  kernels()->whiten(q, second);
-  kernels()->multiply(q, q, p, by_rows(second, q), cross, work);
-  kernels()->multiply(q, q, p, transposed(second, q), work, loadings);
-}
-
-// Shared loadings weigh each group by its precision. Columns first .. first + count - 1 have
-// proportional noise, and so one system of equations.
+// The loadings of groups first .. first + count - 1, which each column weighs by their precision.
 // docs/methods.md: Factor-analytic covariances.
-static void regress_pooled(const Expectations *e, const CovariancePoint *from, size_t first,
-                           size_t count, double *loadings) {
-  size_t p = e->p, q = e->q;
-  double *second = e->work, *cross = second + q * q, *pulls = cross + q * count;
-  for (size_t g = 0; g < e->groups; g++)
-    pulls[g] = from->tallies[g].count * from->precisions[g].inverse_noise[first];
-  kernels()->multiply(1, (int)e->groups, (int)(q * q), by_rows(pulls, 0), e->second, second);
-  memset(cross, 0, q * count * sizeof *cross);
-  for (size_t g = 0; g < e->groups; g++)
-    for (size_t k = 0; k < q; k++)
-      for (size_t j = 0; j < count; j++)
-        cross[k * count + j] += pulls[g] * e->cross[(g * q + k) * p + first + j];
-  if (count == p) {
-    regress((int)p, (int)q, second, cross, loadings, loadings + (q + 1) * p);
-    return;
-  }
-  cholesky((int)q, second);
-  cholesky_solve((int)q, second, cross);
-  for (size_t k = 0; k < q; k++) loadings[k * p + first] = cross[k];
-}
-
-// docs/methods.md: Factor-analytic covariances.
-static void fit_loadings(const Model *model, const Expectations *e, const CovariancePoint *from,
+static void fit_loadings(const Expectations *e, const CovariancePoint *from, int first, int count,
                          Ellipsoids *to) {
   size_t p = e->p, q = e->q;
-  if (model->orientation == LEVEL_SHARED && e->groups > 1) {
-    size_t count = model->shape == LEVEL_FREE ? 1 : p;
-    for (size_t j = 0; j < p; j += count) regress_pooled(e, from, j, count, to->covariances + p);
-    for (int g = 1; g < model->groups; g++)
-      memcpy(ellipsoid_loadings(to, g), to->covariances + p, q * p * sizeof(double));
-    return;
+  double *weights = e->fitted, *loadings = ellipsoid_loadings(to, first);
+  for (int g = 0; g < count; g++) {
+    double rows = from->tallies[first + g].count;
+    for (size_t j = 0; j < p; j++)
+      weights[g * p + j] = rows * from->precisions[first + g].inverse_noise[j];
   }
-  for (int g = 0; g < model->groups; g++) {
-    memcpy(e->work, e->second + g * q * q, q * q * sizeof(double));
-    regress((int)p, (int)q, e->work, e->cross + g * q * p, ellipsoid_loadings(to, g),
-            e->work + q * q);
+  Regressions all = {.columns = (int)p,
+                     .rank = (int)q,
+                     .groups = count,
+                     .weights = weights,
+                     .second = e->second + first * q * q,
+                     .cross = e->cross + first * q * p};
+  kernels()->regress_columns(&all, loadings, e->systems);
+  for (int g = first + 1; g < first + count; g++)
+    memcpy(ellipsoid_loadings(to, g), loadings, q * p * sizeof *loadings);
+}
+
+// Takes what the factors explain, which `targets` arrives with, from the scatter's diagonal.
+static void leave_residuals(const Expectations *e, const CovariancePoint *from, int group) {
+  const double *squares = ellipsoid_covariance(&from->scatters, group);
+  double *targets = e->targets + group * e->p;
+  for (size_t j = 0; j < e->p; j++) {
+    double residual = squares[j] - targets[j];
+    targets[j] = residual > 0 ? residual : 0;
   }
 }
 
 // docs/methods.md: Factor-analytic covariances.
 static void find_residuals(const Expectations *e, const CovariancePoint *from, const Ellipsoids *to,
                            int group) {
-  size_t p = e->p, q = e->q;
-  const double *loadings = ellipsoid_loadings(to, group), *cross = e->cross + group * q * p;
-  double *targets = e->targets + group * p, *explained = e->work;
-  memcpy(targets, ellipsoid_covariance(&from->scatters, group), p * sizeof *targets);
-  memcpy(e->fitted + group * p, from->precisions[group].noise, p * sizeof *targets);
-  kernels()->multiply((int)q, (int)q, (int)p, by_rows(e->second + group * q * q, (int)q), loadings,
-                      explained);
-  for (size_t k = 0; k < q * p; k += p)
-    for (size_t j = 0; j < p; j++)
-      targets[j] += loadings[k + j] * (explained[k + j] - 2 * cross[k + j]);
-  for (size_t j = 0; j < p; j++) targets[j] = targets[j] > 0 ? targets[j] : 0;
+  int p = (int)e->p, q = (int)e->q;
+  const double *loadings = ellipsoid_loadings(to, group), *cross = e->cross + group * e->q * e->p;
+  double *terms = e->work;
+  kernels()->multiply(q, q, p, by_rows(e->second + group * e->q * e->q, q), loadings, terms);
+  for (size_t i = 0; i < e->q * e->p; i++) terms[i] = 2 * cross[i] - terms[i];
+  kernels()->column_products(q, p, loadings, terms, e->targets + group * e->p);
+  leave_residuals(e, from, group);
 }
 
 // Noise in proportion to the columns' variances leads the loadings to the principal components.
@@ -175,36 +171,69 @@ static void even_out(const Expectations *e, const double *variance) {
 // Parameter expansion (Liu, Rubin and Wu 1998): estimates the factors' covariance too, and folds it
 // into the loadings. Without it, a column with little noise freezes its loadings.
 // docs/methods.md: Factor-analytic covariances.
-static void expand_loadings(const Model *model, const Expectations *e, Ellipsoids *to) {
+static void expand_loadings(const Expectations *e, int first, int count, Ellipsoids *to) {
   int p = (int)e->p, q = (int)e->q;
-  double *root = e->work, *plain = root + e->q * e->q;
-  for (int g = 0; g < model->groups; g++) {
-    if (model->orientation == LEVEL_FREE) {
-      memcpy(root, e->second + g * e->q * e->q, e->q * e->q * sizeof *root);
-    } else if (g == 0) {
-      kernels()->multiply(1, model->groups, q * q, by_rows(to->weights, 0), e->second, root);
-    }
-    if (model->orientation == LEVEL_FREE || g == 0) cholesky(q, root);
-    triangle_clear_above(q, root);
-    memcpy(plain, ellipsoid_loadings(to, g), e->q * e->p * sizeof *plain);
-    kernels()->multiply(q, q, p, transposed(root, q), plain, ellipsoid_loadings(to, g));
+  double *root = e->work, *expanded = root + e->q * e->q, one = 1;
+  kernels()->multiply(1, count, q * q, by_rows(count > 1 ? to->weights : &one, 0),
+                      e->second + first * e->q * e->q, root);
+  cholesky(q, root);
+  triangle_clear_above(q, root);
+  kernels()->multiply(q, q, p, transposed(root, q), ellipsoid_loadings(to, first), expanded);
+  for (int g = first; g < first + count; g++)
+    memcpy(ellipsoid_loadings(to, g), expanded, e->q * e->p * sizeof *expanded);
+}
+
+static void regress_on_factors(const Workspace *space, const Expectations *e,
+                               const CovariancePoint *from, StepKind kind, Ellipsoids *to) {
+  int count = space->model->orientation == LEVEL_SHARED ? to->groups : 1;
+  for (int g = 0; g < to->groups; g++) expect_factors(e, from, g);
+  for (int g = 0; g < to->groups; g += count) fit_loadings(e, from, g, count, to);
+  // The noise is fitted about held loadings.
+  const double *held = space->held.covariances;
+  held_copy(held, to->groups * ellipsoid_size(to), held, to->covariances);
+  for (int g = 0; g < to->groups; g++) find_residuals(e, from, to, g);
+  if (kind == STEP_TEXTBOOK) return;
+  for (int g = 0; g < to->groups; g += count) expand_loadings(e, g, count, to);
+}
+
+static void reverse(size_t count, double *values) {
+  for (size_t i = 0; i < count / 2; i++) {
+    double first = values[i];
+    values[i] = values[count - 1 - i];
+    values[count - 1 - i] = first;
   }
+}
+
+// For a group's own loadings, regression and expansion come to U^-1 Y, where inner = U U'. With U
+// upper triangular, the factors do not turn at a fixed point.
+// docs/methods.md: Factor-analytic covariances.
+static void fit_own_loadings(const Expectations *e, const CovariancePoint *from, int group,
+                             Ellipsoids *to) {
+  int p = (int)e->p, q = (int)e->q;
+  double *inner = e->second + group * e->q * e->q, *loadings = ellipsoid_loadings(to, group);
+  find_inner(e, from, group, inner);
+  reverse(e->q * e->q, inner);
+  kernels()->whiten(q, inner);
+  reverse(e->q * e->q, inner);
+  kernels()->multiply(q, q, p, by_rows(inner, q), projection_of(from, group), loadings);
+  kernels()->column_products(q, p, loadings, loadings, e->targets + group * e->p);
+  leave_residuals(e, from, group);
 }
 
 static void update(const Workspace *space, const CovariancePoint *from, StepKind kind,
                    Ellipsoids *to) {
   const Model *model = space->model;
   Expectations e = expectations_in(space, to);
-  for (int g = 0; g < model->groups; g++) expect_factors(&e, from, g);
-  fit_loadings(model, &e, from, to);
-  // The noise is fitted about held loadings.
-  const double *held = space->held.covariances;
-  held_copy(held, to->groups * ellipsoid_size(to), held, to->covariances);
-  for (int g = 0; g < model->groups; g++) find_residuals(&e, from, to, g);
+  bool are_own = model->orientation == LEVEL_FREE || model->groups == 1;
+  if (are_own && kind != STEP_TEXTBOOK && !space->held.covariances)
+    for (int g = 0; g < model->groups; g++) fit_own_loadings(&e, from, g, to);
+  else
+    regress_on_factors(space, &e, from, kind, to);
   if (kind == STEP_FIRST && model->shape != LEVEL_NONE) even_out(&e, space->problem->variance);
+  for (size_t g = 0; g < e.groups; g++)
+    memcpy(e.fitted + g * e.p, from->precisions[g].noise, e.p * sizeof(double));
   scales_fit(model, (int)e.p, to->weights, e.targets, STEP_ROUNDS, e.fitted, e.work);
   set_log_noise(&e, to);
-  if (kind != STEP_TEXTBOOK) expand_loadings(model, &e, to);
   if (kind == STEP_BOLD) heywood_stretch(space, from, to);
 }
 

@@ -46,11 +46,11 @@ static void find_steps(const CovariancePoint *from, const Ellipsoids *to, NoiseS
 // Takes back one of the two factors, and both to leave a Heywood case that has ceased to pay.
 // docs/methods.md: Factor-analytic covariances.
 static double stretched(double step, double fraction) {
-  if (step > 0 && fraction < HEYWOOD_FRACTION)
+  if (fraction < HEYWOOD_FRACTION && step > 0)
     return log(fmin(1 + step / (2 * fraction * fraction), MOST_LIFT * HEYWOOD_FRACTION / fraction));
   double extra = step / fraction - step;
-  if (extra > MOST_STRETCH) return step + MOST_STRETCH;
-  return step + (extra < -MOST_STRETCH ? -MOST_STRETCH : extra);
+  extra = extra < MOST_STRETCH ? extra : MOST_STRETCH;
+  return step + (extra > -MOST_STRETCH ? extra : -MOST_STRETCH);
 }
 
 static double bounded(double step, double fraction) {

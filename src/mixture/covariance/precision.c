@@ -12,7 +12,7 @@ static double *take(double **memory, size_t count) {
 
 Precision *precisions_new(Arena *arena, const Term *term, bool keeps_whole) {
   size_t p = term->columns, q = term->rank, square = term->is_dense ? p * p : 0;
-  size_t each = 2 * p + square + 2 * q * q + q * p + (keeps_whole ? square : 0);
+  size_t each = 2 * p + square + q * q + q * p + (keeps_whole ? square : 0);
   Precision *all = arena_alloc(arena, term->components, sizeof *all);
   double *work = arena_doubles(arena, q * p + term->components * each);
   if (arena->failed) return all;
@@ -25,7 +25,6 @@ Precision *precisions_new(Arena *arena, const Term *term, bool keeps_whole) {
       if (keeps_whole) own->whole = take(&memory, square);
     } else {
       own->inverse_noise = take(&memory, p);
-      own->root = take(&memory, q * q);
       own->inverse_root = take(&memory, q * q);
       own->projector = take(&memory, q * p);
       own->work = work;
@@ -55,16 +54,13 @@ static double factor_low_rank(Precision *own, int p, int q, const double *noise)
 
   for (size_t k = 0; k < (size_t)q * p; k += p)
     for (int j = 0; j < p; j++) scaled[k + j] = loadings[k + j] * own->inverse_noise[j];
-  kernels()->row_products(q, p, scaled, loadings, own->root);
-  for (int k = 0; k < q; k++) own->root[k * q + k] += 1;
-  if (!cholesky(q, own->root)) return NAN;
-  triangle_clear_above(q, own->root);
-  memcpy(own->inverse_root, own->root, (size_t)q * q * sizeof *own->root);
-  triangle_invert(q, own->inverse_root);
+  kernels()->row_products(q, p, scaled, loadings, own->inverse_root);
+  for (int k = 0; k < q; k++) own->inverse_root[k * q + k] += 1;
+  log_det += kernels()->whiten(q, own->inverse_root);
   kernels()->multiply(q, q, p, by_rows(own->inverse_root, q), scaled, own->projector);
   kernels()->column_products(q, p, own->projector, own->projector, own->work);
   for (int j = 0; j < p; j++) own->diagonal[j] -= own->work[j];
-  return log_det + cholesky_log_det(q, own->root);
+  return log_det;
 }
 
 double precision_factor(Precision *precision, const Ellipsoids *all, int group) {

@@ -16,9 +16,9 @@ typedef struct {
   // Low rank: precision = 1 / noise - projector' projector.
   const double *noise;
   double *inverse_noise;
-  double *root, *inverse_root; // root root' = I + loadings (1 / noise) loadings'
-  double *projector;           // inverse_root loadings / noise
-  double *work;                // as large as the projector; all groups have the same
+  double *inverse_root; // of the Cholesky factor of I + loadings (1 / noise) loadings'
+  double *projector;    // inverse_root loadings / noise
+  double *work;         // as large as the projector; all groups have the same
 } Precision;
 
 // One for each of the term's components. Test arena->failed afterwards.

@@ -79,7 +79,7 @@ static int form_bands(Batch *batch) {
       continue;
     }
     slot += band_slots(batch, band.depth);
-    if (slot > batch->slots) return first;
+    if (slot > MOST_SLOTS && gaps->band_count > 0) return first;
     gaps->bands[gaps->band_count++] = band;
   }
   return batch->count;

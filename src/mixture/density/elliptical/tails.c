@@ -3,7 +3,7 @@
 #include "mixture/density/elliptical/degeneracy.h"
 #include "mixture/density/elliptical/distances.h"
 #include "mixture/density/elliptical/estimate.h"
-#include <gsl/gsl_sf_psi.h>
+#include "numeric/digamma.h"
 #include <math.h>
 
 // Newton's step changes the degrees of freedom by at most this factor.
@@ -54,25 +54,40 @@ static double trigamma(double x) {
 
 static void add_dimension(Derivatives *d, double df, double p, double count) {
   double trigammas = (trigamma((df + p) / 2) - trigamma(df / 2)) / 2;
-  d->slope += count * gsl_sf_psi((df + p) / 2);
+  d->slope += count * digamma((df + p) / 2);
   d->curvature += count * trigammas;
   d->expected_curvature += count * (trigammas + p * (df + p + 4) / (df * (df + p) * (df + p + 2)));
 }
 
-// docs/methods.md: Gaussian and t components.
-static void add_group(Derivatives *d, const TermPoint *point, int group, double df) {
-  const TailSums *sums = tail_sums(&point->term, point->statistics, group);
-  const double *by_dimension = tails_by_dimension(point, point->statistics, group);
-  double count = point->tallies[group].count;
-  d->count += count;
-  d->slope += count * (1 - gsl_sf_psi(df / 2)) - sums->log_term - sums->weight;
-  d->curvature += count / df - sums->curvature;
-  if (!by_dimension) {
-    add_dimension(d, df, point->term.columns, count);
+static void add_dimensions(Derivatives *d, const TermPoint *point, int first, int end, double df) {
+  const Factored *factored = point->cache;
+  int p = point->term.columns;
+  if (!factored->normalizers) {
+    add_dimension(d, df, p, d->count);
     return;
   }
-  for (int p = 0; p <= point->term.columns; p++)
-    if (by_dimension[p] > 0) add_dimension(d, df, p, by_dimension[p]);
+  for (int present = 0; present <= p; present++) {
+    double count = 0;
+    for (int g = first; g < end; g++)
+      count += tails_by_dimension(point, point->statistics, g)[present];
+    if (count > 0) add_dimension(d, df, present, count);
+  }
+}
+
+// Over groups that share their degrees of freedom.
+// docs/methods.md: Gaussian and t components.
+static Derivatives find_derivatives(const TermPoint *point, int first, int end, double df) {
+  Derivatives d = {0};
+  for (int g = first; g < end; g++) {
+    const TailSums *sums = tail_sums(&point->term, point->statistics, g);
+    d.count += point->tallies[g].count;
+    d.slope -= sums->log_term + sums->weight;
+    d.curvature -= sums->curvature;
+  }
+  d.slope += d.count * (1 - digamma(df / 2));
+  d.curvature += d.count / df;
+  add_dimensions(&d, point, first, end, df);
+  return d;
 }
 
 // The likelihood is nearly quadratic in 1 / df.
@@ -84,7 +99,7 @@ static double newton_step(const Derivatives *d, double df) {
 }
 
 static double log_less_digamma(double df) {
-  return log(df / 2) - gsl_sf_psi(df / 2);
+  return log(df / 2) - digamma(df / 2);
 }
 
 // log_less_digamma is close to 1 / df, which makes this iteration contract fast.
@@ -105,8 +120,7 @@ void tails_update(const Model *model, const TermPoint *from, StepKind kind, doub
   double precision = kind == STEP_TEXTBOOK ? TEXTBOOK_PRECISION : SAFE_PRECISION;
   for (int first = 0; first < model->groups; first += together) {
     double df = from->parameters[first];
-    Derivatives d = {0};
-    for (int g = first; g < first + together; g++) add_group(&d, from, g, df);
+    Derivatives d = find_derivatives(from, first, first + together, df);
     df = kind == STEP_BOLD ? newton_step(&d, df) : em_step(&d, df, precision);
     for (int g = first; g < first + together; g++) log_df[g] = log(df);
   }
@@ -128,7 +142,7 @@ static double df_bound(const Estimator *estimator, const TermPoint *point, int g
 // Under a t density, log(1 + distance / df) has the mean digamma((df + p) / 2) - digamma(df / 2).
 static bool is_overfull(const TermPoint *point, int group) {
   double df = point->parameters[group], p = point->term.columns;
-  double expected = gsl_sf_psi((df + p) / 2) - gsl_sf_psi(df / 2);
+  double expected = digamma((df + p) / 2) - digamma(df / 2);
   double found = tail_sums(&point->term, point->statistics, group)->log_term;
   return found / point->tallies[group].count > expected + OVERFULL_LOG;
 }
