@@ -27,6 +27,12 @@ function column.labels(values, length) end
 ---@return any[]?
 function column.levels(codes) end
 
+---How many items have each code.
+---@param codes dpwb.Sequence
+---@param level_count integer
+---@return dpwb.Sequence
+function column.count_codes(codes, level_count) end
+
 ---@param matrix dpwb.Sequence native
 ---@return dpwb.Sequence[]
 function column.of_matrix(matrix) end

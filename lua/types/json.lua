@@ -2,6 +2,10 @@
 
 local json = {}
 
+---What is written as null.
+---@type lightuserdata
+json.null = nil
+
 ---Indented JSON with sorted keys and exact doubles. Native sequences and empty tables are arrays.
 ---Raises an error for NaN, infinity, text that is not UTF-8, and more than 100 levels.
 ---@param value any

@@ -239,6 +239,17 @@ static int missing(lua_State *L) {
   return push_found(L, shard, found);
 }
 
+// count_codes(codes, level_count) -> counts
+static int count_codes(lua_State *L) {
+  size_t length = 0, level_count = luaL_checkinteger(L, 2);
+  const int32_t *codes = sequence_codes(L, 1, &length);
+  double *counts = sequence_push_whole_numbers(L, level_count);
+  memset(counts, 0, level_count * sizeof *counts);
+  for (size_t i = 0; i < length; i++)
+    if (codes[i] >= 0 && (size_t)codes[i] < level_count) counts[codes[i]]++;
+  return 1;
+}
+
 static int standardized(lua_State *L) {
   Shard shard = take_own_rows(L);
   size_t length = 0;
@@ -340,13 +351,21 @@ static int last_key(lua_State *L) {
 
 int open_column(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"numbers", numbers},     {"texts", texts},
-      {"labels", labels},       {"levels", levels},
-      {"of_matrix", of_matrix}, {"first_infinite", first_infinite},
-      {"missing", missing},     {"standardized", standardized},
-      {"moments", moments},     {"ranges", ranges},
-      {"dependent", dependent}, {"last_key", last_key},
-      {"products", products},   {NULL, NULL},
+      {"numbers", numbers},
+      {"texts", texts},
+      {"labels", labels},
+      {"levels", levels},
+      {"of_matrix", of_matrix},
+      {"first_infinite", first_infinite},
+      {"missing", missing},
+      {"standardized", standardized},
+      {"moments", moments},
+      {"ranges", ranges},
+      {"dependent", dependent},
+      {"last_key", last_key},
+      {"products", products},
+      {"count_codes", count_codes},
+      {NULL, NULL},
   };
   luaL_newlib(L, functions);
   return 1;

@@ -44,6 +44,7 @@ static bool is_record(lua_State *L, const char *key) {
 // The JSON for the value on top of the stack; a list or record is still empty.
 static json_t *new_node(lua_State *L, const char *key) {
   int type = lua_type(L, -1);
+  if (type == LUA_TLIGHTUSERDATA && !lua_touserdata(L, -1)) return json_null();
   if (type == LUA_TBOOLEAN) return json_boolean(lua_toboolean(L, -1));
   if (lua_isinteger(L, -1)) return json_integer(lua_tointeger(L, -1));
   if (type == LUA_TNUMBER) {
@@ -154,5 +155,7 @@ static int decode(lua_State *L) {
 int open_json(lua_State *L) {
   static const luaL_Reg functions[] = {{"encode", encode}, {"decode", decode}, {NULL, NULL}};
   luaL_newlib(L, functions);
+  lua_pushlightuserdata(L, NULL);
+  lua_setfield(L, -2, "null");
   return 1;
 }

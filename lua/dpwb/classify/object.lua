@@ -159,6 +159,11 @@ function Classifier.vote(state, data)
   return native.vote(state.ballot, data.rows, votes)
 end
 
+---@return dpwb.Covariate[]
+function Classifier._covariates()
+  return {}
+end
+
 local PREDICT_OPTIONS = schema.new { verdicts.level }
 
 ---@param x dpwb.Frame|dpwb.Sequence

@@ -79,28 +79,46 @@ function classes.introduce(known, say)
   end
 end
 
----Compares on the rows that have a truth and whose class the fit was not told.
+---@class dpwb.Agreement
+---@field rows integer that have a truth, and whose class the model was not told
+---@field truth? dpwb.Sequence of those, if there are any
+---@field labels? dpwb.Sequence
+---@field ari? number
+---@field accuracy? number if the labels are classes
+
+---@param labels dpwb.Sequence
+---@param truth dpwb.Sequence
+---@param known dpwb.Sequence?
+---@return dpwb.Agreement
+function classes.agreement(labels, truth, known)
+  local rows = {}
+  for i, class in ipairs(truth) do
+    if class and not (known and known[i]) then table.insert(rows, i) end
+  end
+  if #rows == 0 then return { rows = 0 } end
+  local both = Frame.new({ "truth", "label" }, { truth, labels }):take(rows)
+  local own = { rows = #rows, truth = both:column "truth", labels = both:column "label" }
+  own.ari = dpwb.metrics.ari(own.truth, own.labels)
+  own.accuracy = known and dpwb.metrics.accuracy(own.truth, own.labels)
+  return own
+end
+
+---The same in words.
 ---@param labels dpwb.Sequence
 ---@param truth dpwb.Sequence
 ---@param known dpwb.Sequence?
 ---@return string
 function classes.comparison(labels, truth, known)
-  local rows = {}
-  for i, class in ipairs(truth) do
-    if class and not (known and known[i]) then table.insert(rows, i) end
-  end
-  if #rows == 0 then return "No row has a truth and an unknown class, so none is compared." end
-  local both = Frame.new({ "truth", "label" }, { truth, labels }):take(rows)
-  local a = both:column "truth"
-  local b = both:column "label"
+  local own = classes.agreement(labels, truth, known)
+  if own.rows == 0 then return "No row has a truth and an unknown class, so none is compared." end
   local line = ("The truth (down) against the labels, on %s%s: ARI %.3f%s"):format(
-    text.count(#rows, "row"),
+    text.count(own.rows, "row"),
     known and " of unknown class" or "",
-    dpwb.metrics.ari(a, b),
-    known and (", %.1f%% right"):format(100 * dpwb.metrics.accuracy(a, b)) or ""
+    own.ari,
+    known and (", %.1f%% right"):format(100 * own.accuracy) or ""
   )
-  if #select(2, input.labels(a)) > MOST_CROSSED_CLASSES then return line end
-  return line .. "\n" .. tostring(dpwb.metrics.confusion(a, b))
+  if #select(2, input.labels(own.truth)) > MOST_CROSSED_CLASSES then return line end
+  return line .. "\n" .. tostring(dpwb.metrics.confusion(own.truth, own.labels))
 end
 
 return classes

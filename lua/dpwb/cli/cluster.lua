@@ -4,6 +4,8 @@ local choice = require "dpwb.cli.cluster_columns"
 local classes = require "dpwb.cli.classes"
 local column = require "dpwb.native.column"
 local criteria = require "dpwb.mixture.criteria"
+local dirichlet = require "dpwb.cli.dirichlet"
+local dp_options = require "dpwb.dp.options"
 local fail = require "dpwb.fail"
 local flags = require "dpwb.cli.flags"
 local groups = require "dpwb.cli.groups"
@@ -13,6 +15,7 @@ local orientation = require "dpwb.cli.orientation"
 local schema = require "dpwb.schema"
 local shared = require "dpwb.mixture.options"
 local sheet = require "dpwb.cli.sheet"
+local summary = require "dpwb.cli.summary"
 local text = require "dpwb.text"
 
 local OUTPUTS = { "output", "save", "table", "report" }
@@ -24,11 +27,28 @@ local function column_option(name, help)
   return { name, schema.string, help, placeholder = "COLUMN" }
 end
 
+---An option of dp.mixture, with words for the command line.
+---@param name string
+---@param help string
+---@return dpwb.Option
+local function dp_option(name, help)
+  return { name, dp_options.ALL.by_name[name][2], "With --family dp: " .. help }
+end
+
+local FAMILIES = schema.list(
+  schema.choice(lists.extend(lists.copy(shared.FAMILIES.choices), { dirichlet.FAMILY }))
+)
+
 local OPTIONS = sheet.with_reading_options {
   sheet.file_option("output", "Write every row as it is, with its label and posteriors."),
+  sheet.ONLY_NEW,
   sheet.file_option("save", "Write the model, for dpwb predict."),
-  sheet.file_option("table", "Write every model's scores as CSV."),
+  sheet.file_option(
+    "table",
+    "Write every model's scores as CSV; for dp, the chance of each number of groups."
+  ),
   sheet.file_option("report", "Write the answer, with figures and tables, as one HTML file."),
+  sheet.JSON,
   sheet.list_option("columns", "The columns to use: names, positions, or ranges as first..last."),
   sheet.list_option("drop", "The columns to leave out."),
   sheet.list_option("categorical", 'The columns, of text or codes, that are categories; or "all".'),
@@ -53,7 +73,11 @@ local OPTIONS = sheet.with_reading_options {
     schema.choice(criteria.NAMES),
     "Fit one grid, and take its winner by this. So do the flags below, by bic.",
   },
-  { "family", shared.FAMILIES, "The families of the grid; mclust by default." },
+  {
+    "family",
+    FAMILIES,
+    "The families of the grid, mclust by default; or dp, for a Dirichlet-process mixture.",
+  },
   { "models", shared.models[2], shared.models[3] }, -- without defaults, which would count as given
   shared.factors,
   { "heaps", schema.boolean, "Make an event of a value that far too many cells hold." },
@@ -62,6 +86,13 @@ local OPTIONS = sheet.with_reading_options {
   { "prior", schema.boolean, "Fit under a weak conjugate prior." },
   { "max_iterations", schema.integer { least = 1 }, "The most iterations of one run." },
   { "standardize", schema.boolean, "Fit the columns as they are, not z-scores.", default = true },
+  dp_option(
+    "method",
+    "to sample the posterior, or to approximate it. By default the size decides."
+  ),
+  dp_option("covariance", "the groups' kind of covariance. By default the data decides."),
+  dp_option("sweeps", "the length of each chain."),
+  dp_option("alpha", "the concentration, in place of learning it."),
 }
 
 ---@param path string
@@ -82,15 +113,26 @@ local function read(path, options)
 end
 
 ---@param x dpwb.Frame
----@param say fun(line: string)
-local function tell_gaps(x, say)
+---@return integer
+local function count_gaps(x)
   local count = 0
   for _, values in ipairs(x._columns) do
     count = count + column.missing(values)
   end
-  if count == 0 then return end
-  local line = "%s missing. No row is dropped: each is judged by the cells that it has."
-  say(line:format(text.count(count, "cell is", "cells are")))
+  return count
+end
+
+---The function that does what the flags ask for.
+---@param options table
+---@return function
+local function choose_analysis(options)
+  if dirichlet.is_asked(options) then return dirichlet.run end
+  if known_path.is_asked(options) then return known_path.run end
+  if not groups.is_grid_asked(options) then return groups.run end
+  if options.preprocess then
+    flags.reject "--preprocess does not go with the flags that ask for one grid, such as --criterion"
+  end
+  return groups.run_grid
 end
 
 ---@param x dpwb.Frame
@@ -98,23 +140,58 @@ end
 ---@param options table
 ---@param say fun(line: string)
 local function introduce(x, known, options, say)
-  tell_gaps(x, say)
+  local gaps = count_gaps(x)
+  if gaps > 0 then
+    local line = "%s missing. No row is dropped: each is judged by the cells that it has."
+    say(line:format(text.count(gaps, "cell is", "cells are")))
+  end
   if known then classes.introduce(known, say) end
-  if known_path.is_asked(options) then return end
+  if choose_analysis(options) ~= groups.run_grid then return end
   if known then say(known_path.NOT_VALIDATED) end
-  if groups.is_grid_asked(options) and #x._names >= #x and not options.family then
+  if #x._names >= #x and not options.family then
     say "With as many columns as rows no full covariance can be fitted; --family pgmm suits spectra."
   end
 end
 
 ---@param options table
+---@param say fun(line: string)
+local function tell_outputs(options, say)
+  say ""
+  for _, key in ipairs(OUTPUTS) do
+    if options[key] and options[key] ~= "-" then say("Wrote " .. text.clean(options[key])) end
+  end
+  if not options.output then say "Add --output labels.csv to write each row with its label." end
+end
+
+---The columns that the fit has used, and the others with their reasons.
+---@param result table
+---@param used string[] those that it was given
+---@param chosen dpwb.ColumnChoice
+---@return string[]
+---@return dpwb.LeftOut[]
+local function final_columns(result, used, chosen)
+  local kept = schema.type_name(result) == "dpwb.Posterior" and result:fit().columns
+    or result.columns
+  local reasons, left_out = {}, lists.copy(chosen.left_out)
+  for _, name in ipairs(used) do
+    reasons[name] = "it follows from the other columns"
+  end
+  for _, gone in ipairs(rawget(result, "left_out") or {}) do
+    reasons[gone.name] = gone.reason
+  end
+  for _, name in ipairs(kept) do
+    reasons[name] = nil
+  end
+  for _, name in ipairs(used) do
+    left_out[#left_out + 1] = reasons[name] and { name = name, reason = reasons[name] }
+  end
+  return lists.copy(kept), left_out
+end
+
+---@param options table
 ---@param path string
 local function run(options, path)
-  local is_classifier = known_path.is_asked(options)
-  local is_grid = not is_classifier and groups.is_grid_asked(options)
-  if is_grid and options.preprocess then
-    flags.reject "--preprocess does not go with the flags that ask for one grid, such as --criterion"
-  end
+  local analyse = choose_analysis(options)
   sheet.check_outputs(options, OUTPUTS, { path })
   local say, source, chosen = sheet.reporter(options, OUTPUTS), read(path, options)
   local frame, used, left_out = source.frame, choice.settle(chosen, source)
@@ -137,23 +214,25 @@ local function run(options, path)
   io.stdout:flush()
 
   options.kinds, options.set_aside = chosen.kinds, lists.sorted_keys(chosen.reasons)
-  local analyse = is_classifier and known_path.run or is_grid and groups.run_grid or groups.run
   local result, grid = analyse(source, x, known, truth, options, say)
   if options.report then
     require("dpwb.report").write(result, options.report, {
       source = source.name,
       used = used,
+      rows = x,
+      weights = options.weights and frame:column(options.weights),
       remarks = remarks,
       grid = grid,
       criterion = options.criterion,
       comparison = truth and classes.comparison(result.labels, truth, known),
     })
   end
-  say ""
-  for _, key in ipairs(OUTPUTS) do
-    if options[key] and options[key] ~= "-" then say("Wrote " .. text.clean(options[key])) end
-  end
-  if not options.output then say "Add --output labels.csv to write each row with its label." end
+  tell_outputs(options, say)
+  if not options.json then return end
+  local own = { result = result, missing_cells = count_gaps(x), remarks = remarks }
+  own.columns, own.left_out = final_columns(result, used, chosen)
+  own.truth = truth and classes.agreement(result.labels, truth, known)
+  summary.print_cluster(source, own)
 end
 
 ---@type dpwb.Command
@@ -167,6 +246,7 @@ return {
   options = OPTIONS,
   computes = true,
   example = "dpwb cluster oils.csv --output labels.csv\n"
+    .. "dpwb cluster oils.csv --family dp --json\n"
     .. "dpwb cluster oils.csv --known Origin --sample Bottle --save model.json",
   speaks_of_flags = true,
   run = run,

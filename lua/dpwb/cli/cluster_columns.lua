@@ -16,6 +16,7 @@ local ROLES = {
 ---@class dpwb.ColumnChoice: dpwb.ColumnWishes
 ---@field kinds? table<string, string[]> the options that name kinds, for the columns that are used
 ---@field reasons table<string, string> for the columns that the options leave out
+---@field left_out? dpwb.LeftOut[]
 ---@field is_explicit boolean whether the options name the columns to use
 
 ---@param typed string a name, a position, or a range of them
@@ -120,7 +121,8 @@ function choice.from_options(options, names)
   return chosen
 end
 
----The columns to use, and a line for each reason to leave some out. It sets `chosen.kinds`.
+---The columns to use, and a line for each reason to leave some out. It sets `chosen.kinds` and
+---`chosen.left_out`.
 ---@param chosen dpwb.ColumnChoice
 ---@param source dpwb.Sheet
 ---@return string[] used
@@ -132,6 +134,7 @@ function choice.settle(chosen, source)
     table.insert(lines, 1, "Left out (row numbers): the unnamed first column")
   end
   chosen.kinds = proofs.kinds(source.frame:select(used), chosen, left_out)
+  chosen.left_out = left_out
   return used, lines
 end
 

@@ -65,7 +65,7 @@ function groups.run_grid(source, x, known, truth, options, say)
   if options.table then grid:frame({ truth = truth }):write_csv(options.table) end
   local fit = grid:best(options.criterion)
   if options.output then
-    sheet.write(source, options.output, Frame.new(Prediction.label_columns(fit)))
+    sheet.write(source, options, Frame.new(Prediction.label_columns(fit)), fit.labels)
   end
   if options.save then
     check_calibration(fit)
@@ -101,7 +101,7 @@ function groups.run(source, x, _, truth, options, say)
   if options.table then found:votes({ truth = truth }):write_csv(options.table) end
   if options.output then
     local labels = model.labels(found._model)
-    sheet.write(source, options.output, Frame.new(Prediction.label_columns(found, labels)))
+    sheet.write(source, options, Frame.new(Prediction.label_columns(found, labels)), found.labels)
   end
   if options.save then
     check_calibration(found.fit)

@@ -123,7 +123,7 @@ function known.run(source, x, given, truth, options, say)
     (classifier.validation.candidates or classifier.models):write_csv(options.table)
   end
   if options.output then
-    sheet.write(source, options.output, labelled_rows(classifier, x, given))
+    sheet.write(source, options, labelled_rows(classifier, x, given), classifier.labels)
   end
   if options.save then classifier:save(options.save) end
   say("\n" .. tostring(classifier))

@@ -3,15 +3,16 @@ local Classifier = require "dpwb.classify.object"
 local Frame = require "dpwb.data.frame"
 local background = require "dpwb.mixture.background"
 local classes = require "dpwb.cli.classes"
-local column = require "dpwb.native.column"
 local columns = require "dpwb.data.columns"
 local fail = require "dpwb.fail"
 local flags = require "dpwb.cli.flags"
+local input = require "dpwb.data.input"
 local lists = require "dpwb.lists"
 local mixture = require "dpwb.mixture"
 local schema = require "dpwb.schema"
 local scores = require "dpwb.cli.scores"
 local sheet = require "dpwb.cli.sheet"
+local summary = require "dpwb.cli.summary"
 local text = require "dpwb.text"
 local verdicts = require "dpwb.mixture.verdicts"
 
@@ -20,6 +21,8 @@ local MOST_LISTED = 20
 
 local OPTIONS = sheet.with_reading_options {
   sheet.file_option("output", "Write the rows here, and the summary to standard output."),
+  sheet.ONLY_NEW,
+  { "json", sheet.JSON[2], sheet.JSON[3] .. " Rows are then written only to --output." },
   verdicts.level,
   {
     "truth",
@@ -104,20 +107,14 @@ end
 ---@param found dpwb.Sequence the verdicts
 ---@return string
 local function tally(found)
-  local names = lists.copy(column.levels(found) or {})
-  local counts = {}
-  local values = {}
-  for _, verdict in ipairs(found) do
-    counts[verdict] = (counts[verdict] or 0) + 1
-  end
+  local counts = input.tally(found)
+  local names = lists.sorted_keys(counts)
   local is_last = { [verdicts.ATYPICAL] = true, [verdicts.EMPTY] = true }
   table.sort(names, function(a, b)
     if is_last[a] ~= is_last[b] then return is_last[b] or false end
     return a < b
   end)
-  for k, name in ipairs(names) do
-    values[k] = counts[name]
-  end
+  local values = lists.pick(counts, names)
   return text.table { { name = "verdict", values = names }, { name = "rows", values = values } }
 end
 
@@ -190,23 +187,20 @@ local function check_truth(truth, match)
   flags.reject(message, text.clean(truth), schema.suggestion(truth, match.others))
 end
 
----@param model dpwb.Fit|dpwb.Classifier
----@return dpwb.Regressor[]
-local function regressors_of(model)
-  local state = rawget(model, "_state") -- a clustering has none
-  local design = state and rawget(state, "design")
-  return design and design.regressors or {}
-end
+---@alias dpwb.SavedModel dpwb.Fit|dpwb.Classifier|dpwb.Clusters
 
----The columns to read as text: the file's further ones, and the model's categories of text.
----@param model dpwb.Fit|dpwb.Classifier
+---The columns to read as text: the file's further ones but for covariates of numbers, and the model's
+---categories of text.
+---@param model dpwb.SavedModel
 ---@param match dpwb.ColumnMatch
 ---@return string[]
 local function text_columns(model, match)
-  local texts = lists.copy(match.others)
-  for _, regressor in ipairs(regressors_of(model)) do
-    local position = not regressor.level and lists.position(texts, regressor.column)
-    if position then table.remove(texts, position) end
+  local texts, is_number = {}, {}
+  for _, covariate in ipairs(model:_covariates()) do
+    is_number[covariate.name] = not covariate.is_text
+  end
+  for _, name in ipairs(match.others) do
+    if not is_number[name] then table.insert(texts, name) end
   end
   for j, name in ipairs(model.columns) do
     local levels = model.levels[name]
@@ -215,48 +209,60 @@ local function text_columns(model, match)
   return texts
 end
 
+---@param model dpwb.SavedModel
+---@param path string
+---@param options table
+---@return dpwb.Sheet
+---@return dpwb.Frame rows of the model's columns, under its names, and of any covariates
+local function read(model, path, options)
+  if options.header == nil and not columns.are_default_names(model.columns) then
+    options.header = true
+  end
+  local file <close> = sheet.open(path, options, model.reading)
+  local match = find_columns(model.columns, file)
+  if match.absent[1] then Classifier.check_grid(model.columns, file:names()) end
+  check_match(match, file.settings.name)
+  if options.truth then check_truth(options.truth, match) end
+  local source = file:read(text_columns(model, match), true)
+  local rows = Frame.new(model.columns, source.frame:select(match.matched)._columns)
+  for _, covariate in ipairs(model:_covariates()) do
+    local name = covariate.name
+    if source.frame._positions[name] then rows = rows:with(name, source.frame:column(name)) end
+  end
+  return source, rows
+end
+
 ---@param options table
 ---@param model_path string
 ---@param path string
 local function run(options, model_path, path)
   if model_path == "-" and path == "-" then flags.reject "only one file can be standard input" end
-  options.output = options.output or "-"
+  if not options.json then options.output = options.output or "-" end
   sheet.check_outputs(options, OUTPUTS, { model_path, path })
-  local say = sheet.reporter(options, OUTPUTS)
-  local fit = mixture.load(model_path)
-  if options.header == nil and not columns.are_default_names(fit.columns) then
-    options.header = true
-  end
-  local file <close> = sheet.open(path, options, fit.reading)
-  local match = find_columns(fit.columns, file)
-  if match.absent[1] then Classifier.check_grid(fit.columns, file:names()) end
-  check_match(match, file.settings.name)
-  if options.truth then check_truth(options.truth, match) end
-  local source = file:read(text_columns(fit, match), true)
-  local rows = Frame.new(fit.columns, source.frame:select(match.matched)._columns)
-  for _, regressor in ipairs(regressors_of(fit)) do
-    local name = regressor.column
-    if source.frame._positions[name] then rows = rows:with(name, source.frame:column(name)) end
-  end
-  local is_classifier = getmetatable(fit) == Classifier
-  local prediction = fit:predict(rows, is_classifier and { level = options.level } or nil)
+  local model = mixture.load(model_path)
+  local source, rows = read(model, path, options)
+  local is_classifier = getmetatable(model) == Classifier
+  local prediction = model:predict(rows, is_classifier and { level = options.level } or nil)
   local scored = scored_rows(prediction, options.level)
-  local has_typicality = scored._positions.typicality
-  local truth = classes.read(source.frame, options.truth)
-  sheet.write(source, options.output, scored)
+  local found = scored._positions.verdict and scored:column "verdict"
+  local truth, names = classes.read(source.frame, options.truth), prediction._state.names
+  if options.output then sheet.write(source, options, scored, prediction.labels) end
+  if options.json then
+    local own = { columns = model.columns, level = options.level, labels = prediction.labels }
+    own.verdicts, own.truth = found, truth and scores.agreement(names, truth, own.labels, found)
+    return summary.print_predict(source, own)
+  end
 
+  local say = sheet.reporter(options, OUTPUTS)
   say(sheet.describe(source))
-  if next(fit.reading) then say("Cells read with " .. as_flags(source.frame._reading or {})) end
-  if has_typicality then
-    say(tally(scored:column "verdict"))
+  if next(model.reading) then say("Cells read with " .. as_flags(source.frame._reading or {})) end
+  if found then
+    say(tally(found))
     say(atypical_rows(source.frame, prediction, scored, options.level))
   else
     say "The model had too few rows to calibrate typicality, so it cannot tell a row of no group."
   end
-  if truth then
-    local found = has_typicality and scored:column "verdict"
-    say("\n" .. scores.report(prediction._state.names, truth, prediction.labels, found))
-  end
+  if truth then say("\n" .. scores.report(names, truth, prediction.labels, found)) end
   if options.output ~= "-" then say("\nWrote " .. text.clean(options.output)) end
 end
 

@@ -75,4 +75,16 @@ function scores.report(names, truth, labels, found)
   return table.concat(lines, "\n")
 end
 
+---The figures of that report. The accuracy is that on the rows of the model's classes.
+---@param names dpwb.Label[]?
+---@param truth dpwb.Sequence
+---@param labels dpwb.Sequence
+---@param found dpwb.Sequence?
+---@return dpwb.Agreement
+function scores.agreement(names, truth, labels, found)
+  local own = classes.agreement(labels, truth)
+  own.accuracy = names and rates.overall(tally(names, truth, labels, found).counts)
+  return own
+end
+
 return scores

@@ -3,6 +3,7 @@ local csv = require "dpwb.data.csv"
 local fail = require "dpwb.fail"
 local files = require "dpwb.files"
 local flags = require "dpwb.cli.flags"
+local input = require "dpwb.data.input"
 local lists = require "dpwb.lists"
 local native = require "dpwb.native.csv"
 local native_files = require "dpwb.native.files"
@@ -18,8 +19,8 @@ local sheet = {}
 ---@field needs_mark boolean whether a spreadsheet needs a byte-order mark to take a copy as UTF-8
 
 local TEXTS = schema.list(schema.string)
-local OUTLIERS = "posterior_outlier"
 local FORMATS = { save = "JSON", report = "HTML" } -- of the outputs that are not CSV
+local STDOUT = "/dev/stdout"
 local ROUNDING = 1e10 -- posteriors are written to ten decimals
 
 ---An option that may be given more than once.
@@ -36,6 +37,13 @@ end
 function sheet.file_option(name, help)
   return { name, files.path, help, placeholder = "FILE" }
 end
+
+---@type dpwb.Option
+sheet.ONLY_NEW =
+  { "only_new", schema.boolean, "Write only the new columns, without those of the file." }
+
+---@type dpwb.Option
+sheet.JSON = { "json", schema.boolean, "Print the summary as JSON, and nothing else." }
 
 local READING = csv.READ_OPTIONS.by_name
 
@@ -165,7 +173,7 @@ end
 function SheetFile:read(texts, needs_numbers)
   local settings, options = self.settings, self.options
   settings.stops_at_names = false
-  settings.keeps_copy = options.output ~= nil
+  settings.keeps_copy = options.output ~= nil and not options.only_new
   settings.text, settings.needs_numbers = texts, needs_numbers
   local frame, layout = csv.parse(function()
     return table.remove(self.head, 1) or self.next_piece()
@@ -193,31 +201,37 @@ local function free_names(names, frame)
   return renamed
 end
 
----The columns in which an earlier run has written "outlier" among the numbers of groups.
+---The columns of labels that an earlier run has written, where words may stand among the numbers of
+---groups: each label has a column of posteriors that is named for it.
 ---@param names string[]
 ---@return string[]
 function sheet.earlier_labels(names)
-  local labels = {}
+  local is_named, labels = {}, {}
   for _, name in ipairs(names) do
-    local suffix = name:match "^label(.*)"
-    if suffix and lists.position(names, OUTLIERS .. suffix) then table.insert(labels, name) end
+    is_named[name] = true
   end
-  return labels
+  for _, name in ipairs(names) do
+    local word = name:match "^posterior_(%D.*)"
+    local label = word and "label" .. (word:match "_%d+$" or "")
+    if is_named[label] then table.insert(labels, label) end
+  end
+  return lists.distinct(labels)
 end
 
 ---Writes each row as the file spelled it, and then its cells of the further columns.
----@param source dpwb.Sheet read with the option `output`
----@param path string
+---@param source dpwb.Sheet read with these options
+---@param options table with `output` and `only_new`
 ---@param further dpwb.Frame
-function sheet.write(source, path, further)
+---@param labels dpwb.Sequence as the model gave them, for a frame makes them all text if one is
+function sheet.write(source, options, further, labels)
   local layout = source.layout
   local mark = source.needs_mark and "\u{FEFF}" or ""
   local style = { separator = layout.separator, decimal = layout.decimal, rounding = ROUNDING }
-  -- To other programs, group 1 is 1 whether or not some row is an outlier.
-  style.bare_numbers = further._positions[OUTLIERS] ~= nil
-  local names = free_names(further._names, source.frame)
+  -- To other programs, a group's number is a number whatever else its column holds.
+  style.bare_numbers = math.type(lists.sorted(select(2, input.labels(labels)))[1]) ~= nil
+  local names = options.only_new and further._names or free_names(further._names, source.frame)
   local next_piece = native.pieces(names, further._columns, style, layout.copy)
-  files.write(path, function()
+  files.write(options.output, function()
     local piece = next_piece()
     local start = mark
     mark = ""
@@ -231,15 +245,19 @@ end
 ---@param outputs string[] the options that name them
 ---@param inputs string[]
 function sheet.check_outputs(options, outputs, inputs)
+  if options.only_new and not options.output then flags.reject "--only-new needs --output" end
   local paths = {}
   for _, key in ipairs { "record", table.unpack(outputs) } do
-    local path = options[key] == "-" and "/dev/stdout" or options[key]
-    for _, input in ipairs(path and inputs or {}) do
-      if native_files.is_same(path, input == "-" and "/dev/stdin" or input) then
+    local path = options[key] == "-" and STDOUT or options[key]
+    if options.json and path and (path == STDOUT or native_files.is_same(path, STDOUT)) then
+      flags.reject("--json takes standard output, so --%s needs a file", key)
+    end
+    for _, given in ipairs(path and inputs or {}) do
+      if native_files.is_same(path, given == "-" and "/dev/stdin" or given) then
         flags.reject(
           "--%s would overwrite the input, %s; name another file",
           key,
-          files.name(input)
+          files.name(given)
         )
       end
     end
@@ -259,10 +277,14 @@ function sheet.check_outputs(options, outputs, inputs)
 end
 
 ---Where a command's report goes: to standard output, unless one of these options has taken it.
+---Under --json there is none.
 ---@param options table
 ---@param outputs string[]
 ---@return fun(line: string)
 function sheet.reporter(options, outputs)
+  if options.json then
+    return function() end
+  end
   for _, key in ipairs(outputs) do
     if options[key] == "-" then
       return function(line)

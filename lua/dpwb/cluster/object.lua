@@ -233,6 +233,11 @@ topics.describe_method(Clusters, {
   example = 'print(dpwb.cluster(dpwb.data.example "iris"):cut(2).sizes)',
 })
 
+---@return dpwb.Covariate[]
+function Clusters:_covariates()
+  return self.fit:_covariates()
+end
+
 ---@param x dpwb.Frame|dpwb.Sequence
 ---@return dpwb.Prediction
 function Clusters:predict(x)

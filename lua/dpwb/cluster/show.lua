@@ -77,8 +77,9 @@ end
 function show.description(own, least)
   local words = {}
   for k = 1, math.min(MOST_TRAITS, #own) do
-    if math.abs(own[k].strength) >= (least or LEAST_STRENGTH) then
-      words[k] = trait_words(own[k])
+    local has_cells = own[k].median or own[k].level
+    if has_cells and math.abs(own[k].strength) >= (least or LEAST_STRENGTH) then
+      table.insert(words, trait_words(own[k]))
     end
   end
   return words[1] and table.concat(words, ", ") or "no one column"

@@ -131,6 +131,18 @@ function input.labels(values, what, length)
     levels --[[@as (string|number)[] ]]
 end
 
+---How many items have each label.
+---@param values dpwb.Sequence
+---@return table<string|number, integer>
+function input.tally(values)
+  local codes, levels = input.labels(values)
+  local counts = {}
+  for k, count in ipairs(native.count_codes(codes, #levels)) do
+    counts[levels[k]] = count
+  end
+  return counts
+end
+
 ---The moments of each column's raw values.
 ---@param data dpwb.Data|{columns: dpwb.Sequence[], rows: integer}
 ---@param weights? dpwb.Sequence frequencies, one for each row

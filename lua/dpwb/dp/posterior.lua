@@ -1,5 +1,6 @@
 -- What dp.mixture returns.
 local Fit = require "dpwb.mixture.object"
+local Frame = require "dpwb.data.frame"
 local blocked = require "dpwb.dp.blocked"
 local fail = require "dpwb.fail"
 local fields = require "dpwb.fields"
@@ -100,6 +101,17 @@ function Posterior:_warning()
   end
   local who = self.chains > 1 and "the chains" or "the two halves of the chain"
   return ("%s disagree (R-hat %.2f): raise sweeps, and compare seeds"):format(who, self.rhat)
+end
+
+---The cluster counts that have a probability, with it.
+---@return dpwb.Frame
+function Posterior:_counts()
+  local counts = {}
+  for count, probability in ipairs(self.group_probabilities) do
+    if probability > 0 then table.insert(counts, count) end
+  end
+  local probabilities = lists.pick(self.group_probabilities, counts)
+  return Frame.new({ "groups", "probability" }, { counts, probabilities })
 end
 
 ---The likeliest cluster counts, in their own order.

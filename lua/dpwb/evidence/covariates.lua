@@ -82,6 +82,22 @@ function covariates.columns(design)
   return lists.distinct(names)
 end
 
+---@alias dpwb.Covariate {name: string, is_text: boolean}
+
+---The same, each with its kind.
+---@param design dpwb.Design
+---@return dpwb.Covariate[]
+function covariates.kinds(design)
+  local is_text, kinds = {}, {}
+  for _, regressor in ipairs(design.regressors) do
+    is_text[regressor.column] = regressor.level ~= nil
+  end
+  for j, name in ipairs(covariates.columns(design)) do
+    kinds[j] = { name = name, is_text = is_text[name] }
+  end
+  return kinds
+end
+
 ---Each cell's level, counted from 0.
 ---@param frame dpwb.Frame
 ---@param other dpwb.OtherColumn

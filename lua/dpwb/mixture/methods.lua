@@ -79,6 +79,12 @@ local PREDICT_OPTIONS = schema.new {
   { "covariates", covariates.KIND, "The rows' covariates, if the fit has some and x lacks them." },
 }
 
+---The columns beside its own that `predict` reads from a frame. Each kind of saved model has this.
+---@return dpwb.Covariate[]
+function Fit:_covariates()
+  return self._state.design and covariates.kinds(self._state.design) or {}
+end
+
 ---@param x dpwb.Frame|dpwb.Sequence
 ---@param options? dpwb.FitPredictOptions
 ---@return dpwb.Prediction

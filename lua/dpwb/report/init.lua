@@ -12,6 +12,8 @@ local report = {}
 ---@field title? string
 ---@field source? string the name of the data's file
 ---@field used? string[] the columns that were taken from it
+---@field rows? dpwb.Frame those columns, for a result that keeps no rows
+---@field weights? dpwb.Sequence of the rows
 ---@field remarks? string[] on how that was read, and what was left out of it
 ---@field grid? dpwb.Grid that a fit has won
 ---@field criterion? string by which
@@ -31,6 +33,7 @@ local WRITERS = {
   ["dpwb.Fit"] = "dpwb.report.fit",
   ["dpwb.Clusters"] = "dpwb.report.clusters",
   ["dpwb.Classifier"] = "dpwb.report.classifier",
+  ["dpwb.Posterior"] = "dpwb.report.posterior",
 }
 
 ---@param parts dpwb.report.Parts
@@ -50,7 +53,7 @@ local function data_section(parts, run)
   })
 end
 
----@param result dpwb.Fit|dpwb.Clusters|dpwb.Classifier
+---@param result dpwb.Fit|dpwb.Clusters|dpwb.Classifier|dpwb.Posterior
 ---@param path string
 ---@param run dpwb.report.Run
 function report.write(result, path, run)
