@@ -9,6 +9,7 @@ local spelling = {}
 ---@field setting fun(name: string, value: string): string
 ---@field drop string the format of what leaves out a column, given its quoted name
 ---@field method? string what comes between a result and its method, if not Lua's colon
+---@field missing? string what stands for a missing label, if not false
 ---@field words? table<string, string> its own for true and false
 
 ---@type dpwb.Dialect
@@ -38,6 +39,11 @@ end
 ---@return string
 function spelling.leave_out(column)
   return "leave it out with " .. dialect.drop:format(("%q"):format(column))
+end
+
+---@return string
+function spelling.missing()
+  return dialect.missing or "false"
 end
 
 ---@param call string such as "cut(2)"

@@ -11,6 +11,7 @@
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 // In the registry: the last result, which its description points into.
 #define RESULT "dpwb.result"
@@ -18,6 +19,7 @@
 struct Dpwb {
   lua_State *L;
   bool is_prepared;
+  pid_t process; // of the last call
   locale_t locale;
   FILE *notes; // stands in for io.stdout and io.stderr
   char *noted;
@@ -74,9 +76,16 @@ static void forget_the_last_call(lua_State *L, Dpwb *dpwb) {
     value_forget(L, handle);
 }
 
+// A forked process is one of several workers, which already fill the cores.
+static void notice_a_fork(lua_State *L, Dpwb *dpwb) {
+  if (dpwb->process != getpid()) session_run(L)->threads = 1;
+  dpwb->process = getpid();
+}
+
 static int call(lua_State *L) {
   Dpwb *dpwb = lua_touserdata(L, 1);
   if (!dpwb->is_prepared) prepare(L, dpwb);
+  notice_a_fork(L, dpwb);
   forget_the_last_call(L, dpwb);
   binding_require(L, "dpwb.library");
   lua_getfield(L, -1, "call");
@@ -112,6 +121,7 @@ Dpwb *dpwb_open(void) {
   Dpwb *dpwb = calloc(1, sizeof *dpwb);
   if (!dpwb) return NULL;
   pthread_mutex_init(&dpwb->released_lock, NULL);
+  dpwb->process = getpid();
   dpwb->L = luaL_newstate();
   dpwb->locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
   dpwb->notes = open_memstream(&dpwb->noted, &dpwb->noted_size);

@@ -53,7 +53,7 @@ typedef struct DpwbValue {
 typedef enum { DPWB_DONE, DPWB_FAILED, DPWB_CANCELLED, DPWB_RUNNING } DpwbStatus;
 
 // One interpreter, with its seed, its number of threads and its objects. It runs one call at a
-// time.
+// time. In a process that has forked since, it starts out on one thread.
 typedef struct Dpwb Dpwb;
 
 // Returns NULL if there is no memory.

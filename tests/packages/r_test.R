@@ -75,6 +75,7 @@ test("a grid stands for its best fit, and keeps its rows when the caller's chang
   stopifnot(nrow(as.data.frame(grid)) == 6, logLik(grid) == grid$best()$loglik)
   stopifnot(dpwb_call("metrics.ari", predict(grid)$labels, truth) == 1)
   stopifnot(identical(dim(predict(grid)$posterior), c(200L, 2L)))
+  stopifnot("cells" %in% names(grid), identical(as.list(grid)$columns, c("V1", "V2", "V3")))
   plot(grid)
 })
 
@@ -96,10 +97,15 @@ test("Ctrl-C stops a fit, and the next one works", {
   stopifnot(identical(ending, "stopped"), mixture(blobs)$groups == 2)
 })
 
-test("forked workers fit on several threads, and send their results back", {
+test("a forked worker starts on one thread, can use more, and sends its result back", {
   dpwb_call("threads", 2)
   before <- mixture(blobs, groups = 2)
-  fits <- parallel::mclapply(1:2, function(groups) mixture(blobs, groups = groups), mc.cores = 2)
+  work <- function(threads) {
+    stopifnot(dpwb_call("threads") == 1)
+    dpwb_call("threads", threads)
+    mixture(blobs, groups = 2)
+  }
+  fits <- parallel::mclapply(1:2, work, mc.cores = 2)
   stopifnot(identical(fits[[2]]$posterior, before$posterior))
 })
 

@@ -30,7 +30,7 @@ local rows_of = setmetatable({}, { __mode = "k" })
 local own = {}
 
 ---Has messages spell things as the caller's language does.
----@param language {options: table<string, string>?, words: table<string, string>?, setting: string, drop: string, method: string}
+---@param language {options: table<string, string>?, words: table<string, string>?, setting: string, drop: string, method: string, missing: string}
 function own.speak(language)
   local renamed = language.options or {}
   spelling.use {
@@ -42,6 +42,7 @@ function own.speak(language)
     end,
     drop = language.drop,
     method = language.method,
+    missing = language.missing,
     words = language.words,
   }
 end

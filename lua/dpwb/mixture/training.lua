@@ -67,7 +67,7 @@ end
 function training.labels(values, option, rows)
   local length = columns.length(values)
   if length > rows or (length < rows and not has_holes(values, length)) then
-    local hint = length < rows and "; write false for a missing label" or nil
+    local hint = length < rows and "; write " .. spelling.missing() .. " for a missing label" or nil
     training.check_length(option, length, rows, hint)
   end
   return input.labels(values, spelling.option(option), rows)

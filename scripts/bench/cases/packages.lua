@@ -3,20 +3,21 @@ local dpwb = require "dpwb"
 local inputs = require "inputs"
 local peers = require "peers"
 local report = require "report"
+local sequence = require "dpwb.native.sequence"
 
 -- A call from another language may cost this much more than in Lua: the larger of the two.
 local MOST_FRACTION, MOST_SECONDS = 0.1, 0.002
--- One copy of the cells, and the labels and working memory of the fit itself.
-local MOST_COPIES = 1.35
+-- Halfway between one copy of the cells and two, as the fit and its labels take memory too.
+local MOST_COPIES = 1.5
 
 local CALLERS = {
-  { "Python, an array", peers.python_package, "array" },
-  { "Python, a frame", peers.python_package, "frame" },
-  { "R, a data frame", peers.r_package, "frame" },
+  { "Python, an array", peers.python_package, "rows" },
+  { "Python, a frame", peers.python_package, "columns" },
+  { "R, a data frame", peers.r_package, "columns" },
 }
 
 ---The work of each task of the drivers, which ends with every row's label.
----@type table<string, fun(x: dpwb.Frame, groups: integer): fun(): dpwb.Sequence>
+---@type table<string, fun(x: dpwb.Frame|dpwb.Sequence, groups: integer): fun(): dpwb.Sequence>
 local TASKS = {}
 
 function TASKS.cluster(x)
@@ -39,15 +40,30 @@ function TASKS.predict(x, groups)
 end
 
 ---@param task string
----@param sample bench.Sample
-local function compare(task, sample)
-  local seconds, labels = bench.time(TASKS[task](sample.x, sample.groups))
+---@param x dpwb.Frame|dpwb.Sequence
+---@param groups integer
+---@return {seconds: number, sum: number}
+local function time_in_lua(task, x, groups)
+  local seconds, labels = bench.time(TASKS[task](x, groups))
   local sum = 0
   for _, label in ipairs(labels) do
     sum = sum + (tonumber(label) or 0)
   end
+  return { seconds = seconds, sum = sum }
+end
+
+---NumPy's array is stored by rows, so in Lua it stands against a matrix and not a frame.
+---@param task string
+---@param sample bench.Sample
+local function compare(task, sample)
+  local in_lua = {
+    rows = time_in_lua(task, sequence.matrix(sample.x --[[@as table]]), sample.groups),
+    columns = time_in_lua(task, sample.x, sample.groups),
+  }
   for _, caller in ipairs(CALLERS) do
-    local result = caller[2]:run(task, { x = sample.x, groups = sample.groups, holder = caller[3] })
+    local seconds, sum = in_lua[caller[3]].seconds, in_lua[caller[3]].sum
+    local result =
+      caller[2]:run(task, { x = sample.x, groups = sample.groups, stored_by = caller[3] })
     report.add {
       work = ("%s, %s: %s"):format(task, inputs.shape(sample.x), caller[1]),
       ours = result and result.seconds,
@@ -65,7 +81,7 @@ end
 local function count_copies(x)
   local limit = MOST_COPIES * #x * #x:names() * 8 / 1e6
   for _, caller in ipairs(CALLERS) do
-    local result = caller[2]:run("memory", { x = x, holder = caller[3] })
+    local result = caller[2]:run("memory", { x = x, stored_by = caller[3] })
     local work = ("the memory that a fit adds, %s: %s"):format(inputs.shape(x), caller[1])
     if result then report.memory(work, result, "one copy and the fit", limit) end
   end

@@ -10,7 +10,7 @@ pandas = need("pandas")
 
 
 def rows(job):
-    return pandas.DataFrame(matrix(job.x)) if job.holder == "frame" else matrix(job.x)
+    return pandas.DataFrame(matrix(job.x)) if job.stored_by == "columns" else matrix(job.x)
 
 
 def timed_labels(work):

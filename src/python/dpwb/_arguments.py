@@ -102,7 +102,10 @@ class Arguments:
         is_category = isinstance(column.dtype, pd.CategoricalDtype)
         content = pd.api.types.infer_dtype(column, skipna=True)
         if content in _NUMBER_KINDS:
-            numbers = column.to_numpy(np.float64, copy=is_kept, na_value=np.nan)
+            # Asking for NaN costs a look at each cell, which plain numbers do not need.
+            is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind != "O"
+            gaps: dict[str, Any] = {} if is_plain else {"na_value": np.nan}
+            numbers = column.to_numpy(np.float64, copy=is_kept, **gaps)
             return self._array(native.NUMBERS, np.require(numbers, requirements=["C", "A"]))
         if content.startswith("mixed") or content == "complex":
             what = "a column" if column.name is None else f"column {column.name!r}"

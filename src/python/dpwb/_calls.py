@@ -196,5 +196,6 @@ call(
         "setting": "%s=%s",
         "drop": ".drop(columns=%s)",
         "method": ".",
+        "missing": "None",
     },
 )

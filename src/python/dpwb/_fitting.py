@@ -122,7 +122,9 @@ class _Clusterer(ClusterMixin, Estimator):
 
     def _numbered(self, labels: Codes) -> NDArray[Any]:
         numbers = [-1 if level == "outlier" else level - 1 for level in labels.levels]
-        return np.array([*numbers, -1]).take(labels.positions)
+        if numbers == list(range(len(numbers))):
+            return labels.positions
+        return np.array([*numbers, -1], np.int32).take(labels.positions)
 
     def predict(self, X: Data) -> NDArray[Any]:
         """Each row's group, counted from 0, or -1 for an outlier."""

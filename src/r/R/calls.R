@@ -7,7 +7,8 @@
       words = list(true = "TRUE", false = "FALSE"),
       setting = "%s = %s",
       drop = "x[names(x) != %s]",
-      method = "$"
+      method = "$",
+      missing = "NA"
     )
   )
 }

@@ -105,6 +105,7 @@ dp_mixture <- function(
   categorical = NULL,
   continuous = NULL,
   heaps = NULL,
+  row_weights = NULL,
   sweeps = NULL,
   burn_in = NULL,
   chains = NULL,

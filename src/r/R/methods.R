@@ -11,15 +11,19 @@
 }
 
 `[[.dpwb` <- function(x, i, ...) {
-  if (is.character(i)) `$.dpwb`(x, i) else NextMethod()
+  `$.dpwb`(x, if (is.character(i)) i else names(x)[[i]])
 }
+
+names.dpwb <- function(x) request("library.members", x)$fields
+
+length.dpwb <- function(x) length(names(x))
 
 .DollarNames.dpwb <- function(x, pattern = "") {
   grep(pattern, unlist(request("library.members", x), use.names = FALSE), value = TRUE)
 }
 
 as.list.dpwb <- function(x, ...) {
-  sapply(request("library.members", x)$fields, `$.dpwb`, x = x, simplify = FALSE)
+  sapply(names(x), `$.dpwb`, x = x, simplify = FALSE)
 }
 
 as.data.frame.dpwb <- function(x, ...) x$frame()

@@ -23,6 +23,7 @@ dp_mixture(
   categorical = NULL,
   continuous = NULL,
   heaps = NULL,
+  row_weights = NULL,
   sweeps = NULL,
   burn_in = NULL,
   chains = NULL,
@@ -57,6 +58,7 @@ by default. Takes a string, or a list of them.}
 them.}
 \item{heaps}{A value that far too many cells hold is an event of its own, unless this is FALSE. Takes TRUE or
 FALSE.}
+\item{row_weights}{A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit. Takes a sequence.}
 \item{sweeps}{Of each chain, with its burn-in. 2,000 unless given, and down to 300 for large data. Takes a whole
 number from 1 to 100000000.}
 \item{burn_in}{The first sweeps, which are discarded. A quarter of them unless given. Takes a whole number from 0
