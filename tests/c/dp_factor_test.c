@@ -1,13 +1,13 @@
-// Geweke's (2004) test of the sweep of clusters with factors, which keeps their number. Sweeps
-// alternate with fresh rows from the model, and the state must then follow the prior.
+// Geweke's (2004) test of the sweep of clusters with factors. Sweeps alternate
+// with fresh rows from the model, and the state must then follow the prior.
 #include "dp/blocked/blocked.h"
 #include "suite.h"
 #include <gsl/gsl_randist.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
-enum { ROWS = 4, COLUMNS = 3, RANK = 2, BATCHES = 40, BATCH_SWEEPS = 2500 };
-enum { TOGETHER, SCALE, HEAVY, OFF, WEAKEST, SCORE, GAP, STATISTICS };
+enum { ROWS = 5, COLUMNS = 3, RANK = 2, BATCHES = 40, BATCH_SWEEPS = 2500 };
+enum { GROUPS, TOGETHER, SCALE, HEAVY, OFF, WEAKEST, SCORE, GAP, STATISTICS };
 
 // The default df is 3p + 1, which leaves 2p + 2 to a variance, and the default scale has the mean
 // p.
@@ -52,6 +52,7 @@ static void observe(const Chain *chain, double *sums) {
     sums[WEAKEST] += own->strengths[h] == 1;
     sums[SCORE] += pow(blocked->scores[h], 2) * blocked->scales[0];
   }
+  sums[GROUPS] += chain->clusters.count;
   sums[TOGETHER] += chain->labels[0] == chain->labels[ROWS - 1];
   sums[SCALE] += scale;
   sums[HEAVY] += own->tail != GAUSSIAN_TAIL;
@@ -59,10 +60,10 @@ static void observe(const Chain *chain, double *sums) {
 }
 
 static void check_means(double sums[BATCHES][STATISTICS]) {
-  // Two clusters are 3 + 1 rows in 4 ways of weight 2, or 2 + 2 in 3 ways of weight 1.
+  // At alpha = 1, row i from 0 opens a cluster with the chance 1 / (1 + i).
   const double expected[STATISTICS] = {
-      [TOGETHER] = 5.0 / 11,      [SCALE] = COLUMNS, [HEAVY] = 0.2,       [OFF] = RANK * 0.5,
-      [WEAKEST] = RANK * 0.5 / 9, [SCORE] = RANK,    [GAP] = 1 / (DF - 2)};
+      [GROUPS] = 137.0 / 60, [TOGETHER] = 0.5,           [SCALE] = COLUMNS, [HEAVY] = 0.2,
+      [OFF] = RANK * 0.5,    [WEAKEST] = RANK * 0.5 / 9, [SCORE] = RANK,    [GAP] = 1 / (DF - 2)};
   for (int s = 0; s < STATISTICS; s++) {
     double mean = gsl_stats_mean(&sums[0][s], STATISTICS, BATCHES) / BATCH_SWEEPS;
     double error = gsl_stats_sd(&sums[0][s], STATISTICS, BATCHES) / BATCH_SWEEPS / sqrt(BATCHES);
@@ -100,12 +101,12 @@ START_TEST(the_state_follows_the_prior) {
   prior_tabulate(&arena, &prior, ROWS);
   ck_assert(!blocked_chain_new(&run, &arena, &rows, model, &prior, DEFAULT_MOVES,
                                stream_from_seed(1), chain));
-  chain->labels[1] = 1;
-  Status status = chain_rebuild(&run, chain, 2);
+  Status status = STATUS_OK;
   double sums[BATCHES][STATISTICS] = {0};
   for (int sweep = 0; sweep < BATCHES * BATCH_SWEEPS && !status; sweep++) {
-    for (int i = 0; i < 2 * COLUMNS; i++) draw_column(&world, i / COLUMNS, i % COLUMNS);
-    status = chain_rebuild(&run, chain, 2);
+    for (int i = 0; i < chain->clusters.count * COLUMNS; i++)
+      draw_column(&world, i / COLUMNS, i % COLUMNS);
+    status = chain_rebuild(&run, chain, chain->clusters.count);
     if (!status) status = chain_sweep(&run, chain);
     observe(chain, sums[sweep / BATCH_SWEEPS]);
   }

@@ -202,6 +202,27 @@ t.test("wide groups get factors by default, each as many as it has", function()
   t.near(mean_of(posterior:predict(x).log_density), mean_of(own), 3)
 end)
 
+t.test("factors part the wines", function()
+  local wine = dpwb.data.example "wine"
+  local posterior = mixture(wine:drop "Class", { covariance = "factor" })
+  t.near(ari(posterior.labels, wine:column "Class"), 1, 0.1)
+end)
+
+t.test("a chain with factors finds more clusters than it starts from", function()
+  local means = {}
+  local x, truth = draw(1000, 20, function(g)
+    means[g] = means[g] or normal { count = 6 }
+    local row = {}
+    for j, mean in ipairs(means[g]) do
+      row[j] = normal(20 * mean, 1)
+    end
+    return row
+  end)
+  local posterior = mixture(x, { covariance = "factor", sweeps = 8, tails = false })
+  t.near(posterior.groups, 20, 1)
+  t.near(ari(posterior.labels, truth), 1, 0.1)
+end)
+
 t.test("the predictive density is the mean of the draws'", function()
   local posterior, densities = mixture(faithful), {}
   for d, fit in ipairs(posterior:draws()) do

@@ -47,12 +47,14 @@ local ENTROPY_CREDIT, CLUSTER_CHARGE = 0.3, 0.04
 
 local MOST_REACHED = 1 -- of the test's 39 samples of one population, which halves its level to 5%
 
----Many rows leave little to the prior, and take one rung. Only full covariances have any.
+---Many rows leave little to the prior, and take one rung. Diagonal covariances, and factors on wide
+---data, keep the kappa that suits their columns.
 ---@param rows integer
+---@param columns integer
 ---@param request table
 ---@return dpwb.Sequence?
-local function kappas_for(rows, request)
-  if not request.is_dense then return nil end
+local function kappas_for(rows, columns, request)
+  if request.covariance == "diagonal" or request.rank and rows < 2 * columns then return nil end
   local highest = HIGHEST_KAPPA * math.min(1, FEW_ROWS / math.min(rows, sampling.MOST_ROWS)) ^ DECAY
   local kappas = {}
   for rung = rows > sampling.MOST_ROWS and 0 or RUNGS - 1, 0, -1 do
@@ -69,7 +71,7 @@ local function run_ladder(rows, request, run)
   local short = lists.copy_fields(request)
   short.sweeps = math.min(request.rank and FACTOR_SWEEPS or SWEEPS, request.sweeps // 3 + 1)
   short.burn_in, short.proposals = short.sweeps // 2, PROPOSALS
-  short.kappas = kappas_for(rows.rows, request)
+  short.kappas = kappas_for(rows.rows, #rows.names, request)
   local ladder = run(rows, short)
   ladder.merit = rows.curves and -LEAST_GAIN - LEAST_GAIN_PER_CELL * rows.rows * #rows.names or 0
   for _, pilot in ipairs(ladder) do

@@ -1,6 +1,7 @@
 #include "dp/blocked/blocked.h"
 
 #include "dp/blocked/latent.h"
+#include "dp/blocked/opening.h"
 #include "dp/blocked/parameters.h"
 #include "dp/model/categories.h"
 #include "mixture/density/elliptical/distances.h"
@@ -80,6 +81,7 @@ typedef struct {
   int count;       // of the clusters that have a row
   double *chances; // of one row: in each component, and alone
   double *work;
+  Offers offers; // of the batch, in an opening pass
 } BlockedPass;
 
 static bool is_complete(const BlockedPass *pass, int position) {
@@ -100,11 +102,12 @@ static bool may_move(const BlockedPass *pass, int position, const Cluster *own) 
 }
 
 // The weight of a Gaussian cluster of the row's own, on the scale of the batch's posterior.
-static double chance_alone(const BlockedPass *pass, int position, double log_density) {
+static double chance_alone(const BlockedPass *pass, int position) {
   if (pass->kind != PASS_OPENING || !is_complete(pass, position)) return 0;
   const Clusters *clusters = &pass->chain->clusters;
   const Prior *prior = &clusters->prior;
-  log_density +=
+  double log_density =
+      pass->offers.log_densities[position] +
       categories_predict(&prior->categories, clusters->marks.codes, pass->batch->index[position],
                          clusters->each[clusters->count].counts, false);
   double opening = prior->process.alpha + pass->count * prior->process.discount;
@@ -114,10 +117,10 @@ static double chance_alone(const BlockedPass *pass, int position, double log_den
 
 // Gives the number of components if the row is to be alone.
 // docs/dirichlet-methods.md: Tails, gaps and categories.
-static int draw_label(BlockedPass *pass, int position, int from, double log_density_alone) {
+static int draw_label(BlockedPass *pass, int position, int from) {
   Chain *chain = pass->chain;
   int components = pass->point.mixture.form.groups;
-  double total = chance_alone(pass, position, log_density_alone);
+  double total = chance_alone(pass, position);
   pass->chances[components] = total;
   for (int c = 0; c < components; c++) {
     double size = chain->clusters.each[c].size;
@@ -130,16 +133,15 @@ static int draw_label(BlockedPass *pass, int position, int from, double log_dens
 }
 
 // Only the clusters' sizes follow the row.
-static Status move_row(Run *run, BlockedPass *pass, int position, double log_density_alone) {
+static Status move_row(Run *run, BlockedPass *pass, int position) {
   Chain *chain = pass->chain;
   Clusters *clusters = &chain->clusters;
   int32_t *label = chain->labels + pass->batch->index[position];
   clusters->each[*label].size--;
   pass->count -= clusters->each[*label].size == 0;
-  *label = draw_label(pass, position, *label, log_density_alone);
+  *label = draw_label(pass, position, *label);
   if (*label == pass->point.mixture.form.groups) {
-    *label = clusters->count;
-    Status status = chain_open(run, chain);
+    Status status = opening_accept(run, chain, pass->batch, &pass->offers, position);
     if (status) return status;
   }
   pass->count += clusters->each[*label].size == 0;
@@ -153,17 +155,13 @@ static Status visit_batch(Run *run, BlockedPass *pass) {
   Blocked *blocked = chain->blocked;
   Batch *batch = pass->batch;
   const Residuals *residuals = batch->scratch[NUMBERS_TERM];
-  _Alignas(64) double alone[TILE_ROWS] = {0};
   point_expect(&pass->point, batch, NULL, LOWEST_LOG);
-  if (pass->kind == PASS_OPENING)
-    clusters->prior.kernel->logs(batch->numbers, &clusters->each[clusters->count].student, NULL, 0,
-                                 alone);
+  if (pass->kind == PASS_OPENING) opening_offer(chain, batch, &pass->offers);
   for (int i = 0; i < batch->count; i++) {
     size_t row = batch->index[i];
     blocked->log_density += batch->logs[tile_offset(chain->labels[row]) + i];
-    Status status = may_move(pass, i, &clusters->each[chain->labels[row]])
-                        ? move_row(run, pass, i, alone[i])
-                        : STATUS_OK;
+    Status status =
+        may_move(pass, i, &clusters->each[chain->labels[row]]) ? move_row(run, pass, i) : STATUS_OK;
     if (status) return status;
     blocked->dimensions[row] = batch->dimensions[i];
     if (chain->labels[row] < pass->point.mixture.form.groups)

@@ -52,6 +52,16 @@ static Status settle_and_judge(Run *run, Chain *chain, double *density) {
   return status;
 }
 
+// While the density still rises by itself, any change would seem to pay.
+static Status settle_fully(Run *run, Chain *chain, double *density) {
+  *density = -INFINITY;
+  for (;;) {
+    double earlier = *density;
+    Status status = settle_and_judge(run, chain, density);
+    if (status || !(*density > earlier)) return status;
+  }
+}
+
 // The cluster with so many smaller ones before it.
 static int by_size(const Clusters *clusters, int place) {
   for (int c = 0;; c++) {
@@ -71,7 +81,7 @@ Status factors_search(Run *run, Chain *chain) {
   Clusters best = clusters_new(&arena, &chain->clusters.prior);
   int32_t *labels = arena_alloc(&arena, rows, sizeof *labels);
   double highest = 0, density = 0;
-  Status status = settle_and_judge(run, chain, &highest);
+  Status status = settle_fully(run, chain, &highest);
   for (int spared = 0; !status && chain->clusters.count > 1 && spared < chain->clusters.count;) {
     if (!clusters_copy(&best, &chain->clusters)) return run_out_of_memory(run);
     memcpy(labels, chain->labels, rows * sizeof *labels);

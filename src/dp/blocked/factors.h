@@ -1,5 +1,6 @@
 // The burn-in of a chain whose clusters have factors. Their scores mean nothing in another cluster,
-// so such a chain cannot split or merge, and keeps the number of clusters that this finds.
+// so such a chain cannot split or merge. It opens and closes clusters a row at a time, which takes
+// too long to find the large ones.
 #pragma once
 
 #include "dp/blocked/blocked.h"

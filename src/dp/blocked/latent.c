@@ -71,7 +71,7 @@ void latent_expect(Chain *chain, const TermPoint *point, const Batch *batch, dou
   for (int i = 0; i < batch->count; i++)
     if (batch->gaps.counts[i] > 0)
       expect_row(chain, point, batch, i, work);
-    else if (point->term.rank)
+    else if (point->term.rank && chain->labels[batch->index[i]] < point->term.components)
       expect_scores(chain, point, batch, i, NULL);
 }
 

@@ -8,7 +8,7 @@
 size_t latent_work(const Rows *rows, const Term *term);
 
 // After the E-step: gives the batch's gaps and scores their conditional means, and draws their
-// deviations.
+// deviations. A row that has just opened a cluster keeps its scores.
 void latent_expect(Chain *chain, const TermPoint *point, const Batch *batch, double *work);
 
 // After all batches. The tails are drawn with the scales and the gaps integrated out. O(n).

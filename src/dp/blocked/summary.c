@@ -74,11 +74,18 @@ static void invert_df(Mixture *mixture) {
   for (int g = 0; df && g < mixture->form.groups; g++) df[g] = 1 / df[g];
 }
 
+Status summary_settle(Run *run, Chain *chain) {
+  bool has_factors = chain->clusters.prior.rank > 0;
+  Status status = STATUS_OK;
+  for (int round = 0; round < (has_factors ? FACTOR_ROUNDS : SETTLING_PASSES) && !status; round++)
+    status = (has_factors ? factors_settle : blocked_pass)(run, chain, PASS_HOLDING);
+  return status;
+}
+
 static Status average_means(Run *run, Chain *chain, Mixture *means, Mixture *average) {
-  for (int pass = -SETTLING_PASSES; pass < AVERAGED_PASSES; pass++) {
+  for (int pass = 0; pass < AVERAGED_PASSES; pass++) {
     Status status = blocked_pass(run, chain, PASS_HOLDING);
     if (status) return status;
-    if (pass < 0) continue;
     parameters_draw(chain, NULL, means);
     invert_df(means);
     for (size_t i = 0; i < means->form.size; i++) average->values[i] += means->values[i];
@@ -90,11 +97,7 @@ static Status average_means(Run *run, Chain *chain, Mixture *means, Mixture *ave
 }
 
 // Loadings turn from pass to pass, and cannot be averaged.
-static Status take_factors(Run *run, Chain *chain, Mixture *mixture) {
-  Status status = STATUS_OK;
-  for (int round = 0; round < FACTOR_ROUNDS && !status; round++)
-    status = factors_settle(run, chain, PASS_HOLDING);
-  if (status) return status;
+static Status take_factors(Chain *chain, Mixture *mixture) {
   parameters_draw(chain, NULL, mixture);
   limit_df(mixture);
   return STATUS_OK;
@@ -116,8 +119,9 @@ static Status fit_to_labels(Run *run, const Rows *rows, Model model, Stream stre
   if (arena.failed || clusters->arena->failed) return run_out_of_memory(run);
   memcpy(chain.labels, estimate->labels, rows->data.rows * sizeof *chain.labels);
   status = chain_rebuild(run, &chain, clusters->count);
+  if (!status) status = summary_settle(run, &chain);
   if (!status)
-    status = clusters->prior.rank ? take_factors(run, &chain, &estimate->mixture)
+    status = clusters->prior.rank ? take_factors(&chain, &estimate->mixture)
                                   : average_means(run, &chain, &means, &estimate->mixture);
   for (int c = 0; c < clusters->count; c++)
     mixture_weights(&estimate->mixture)[c] = estimate->sizes[c] / (double)rows->data.rows;

@@ -19,6 +19,9 @@ Status shelf_add_draw(Run *run, Shelf *shelf, Chain *chain);
 // Copies the mixtures, and returns how many there are. Test arena->failed afterwards.
 size_t shelf_read(Arena *arena, const double *values, Model model, Mixture *mixtures);
 
+// Lets the tails, the gaps and the factors find their level at the chain's labels.
+Status summary_settle(Run *run, Chain *chain);
+
 // From the estimate's labels, which are below `groups`: does what estimate_finish does, and makes
 // the mixture of the clusters' posterior means, given the rows as they are.
 Status summary_make(Run *run, Arena *arena, const Setting *setting, const Prior *prior,

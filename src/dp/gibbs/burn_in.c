@@ -3,6 +3,7 @@
 
 #include "dp/blocked/blocked.h"
 #include "dp/blocked/factors.h"
+#include "dp/blocked/summary.h"
 #include "dp/means/means.h"
 #include <math.h>
 #include <string.h>
@@ -12,14 +13,15 @@ enum {
   MOST_PILOTS = 8,
   PILOT_SWEEPS = 40,      // enough to merge most of the surplus clusters
   MOST_PILOT_GROUPS = 40, // a sweep's cost grows with them
-  FACTOR_GROUPS = 16,
-  FACTOR_GROUP_ROWS = 10, // the most that factors start from, and their least size
+  FACTOR_GROUPS = 16,     // that a search with factors starts from
+  FACTOR_GROUP_ROWS = 10, // their least mean size
   SETTLING_STEPS = 20,    // of alpha and the scale, which would otherwise undo the partition
-  HOLDING_PASSES = 10,    // likewise, of the tails and the gaps
 };
 
 // The last pilot starts from this many clusters for each square root of the rows.
 static const double GROUPS_PER_ROOT = 1.5;
+
+static const double CROWDED_FRACTION = 0.75; // of its start, which a search with factors may spare
 
 // The prior settles on the partition.
 static Status start_at(Run *run, Chain *chain, const int32_t *labels) {
@@ -47,10 +49,21 @@ static Status restart(Run *run, Chain *chain, int groups) {
   return status ? status : start_at(run, chain, means.labels);
 }
 
+// A search can only lower the count, so one that spares most clusters starts again from twice as
+// many.
+static Status search_factors(Run *run, Chain *chain, int groups) {
+  int most = (int)divide_up(chain->data->rows, FACTOR_GROUP_ROWS);
+  for (;; groups *= 2) {
+    Status status = restart(run, chain, groups < most ? groups : most);
+    if (!status) status = factors_search(run, chain);
+    if (status || groups >= most || chain->clusters.count < CROWDED_FRACTION * groups)
+      return status;
+  }
+}
+
 // The mean log density over the second half of the sweeps.
 static Status run_pilot(Run *run, Chain *chain, int groups, int sweeps, double *density) {
-  Status status = restart(run, chain, groups);
-  if (!status && chain->clusters.prior.rank) status = factors_search(run, chain);
+  Status status = (chain->clusters.prior.rank ? search_factors : restart)(run, chain, groups);
   *density = 0;
   for (int left = sweeps; left > 0 && !status; left--) {
     status = chain_sweep(run, chain);
@@ -60,10 +73,10 @@ static Status run_pilot(Run *run, Chain *chain, int groups, int sweeps, double *
   return status;
 }
 
-// For a pilot from 0, the first, to 1. A search with factors can only lower the count.
+// For a pilot from 0, the first, to 1.
 static int pilot_groups(const Chain *chain, double place) {
   double rows = (double)chain->data->rows;
-  if (chain->clusters.prior.rank) return (int)fmin(FACTOR_GROUPS, ceil(rows / FACTOR_GROUP_ROWS));
+  if (chain->clusters.prior.rank) return FACTOR_GROUPS;
   return (int)ceil(pow(fmin(GROUPS_PER_ROOT * sqrt(rows), MOST_PILOT_GROUPS), place));
 }
 
@@ -105,8 +118,7 @@ Status chain_burn_in(Run *run, Chain *chain, int sweeps) {
 
 Status chain_burn_in_from(Run *run, Chain *chain, const int32_t *labels, int sweeps) {
   Status status = start_at(run, chain, labels);
-  for (int pass = 0; pass < HOLDING_PASSES && !status; pass++)
-    status = blocked_pass(run, chain, PASS_HOLDING);
+  if (!status) status = summary_settle(run, chain);
   for (int done = 0; done < sweeps && !status; done++) status = chain_sweep(run, chain);
   return status;
 }

@@ -12,6 +12,8 @@ enum { REBUILD_INTERVAL = 64 }; // sweeps, after which the moments are rid of th
 
 enum { ROUNDED_INTERVAL = 4 }; // rounded cells can move little, and a draw costs about a sweep
 
+enum { STRENGTH_STEPS = 4 }; // for each cluster in a sweep; each costs as much as a few rows
+
 static Status reserve_logs(Run *run, Chain *chain) {
   Clusters *clusters = &chain->clusters;
   if (chain->log_columns < clusters->capacity) {
@@ -183,7 +185,8 @@ static Status gibbs_pass(Run *run, Chain *chain) {
 static void draw_strengths(Chain *chain) {
   Clusters *clusters = &chain->clusters;
   for (int c = 0; c < clusters->count; c++)
-    regression_draw_strengths(&clusters->prior, &clusters->each[c], &chain->stream);
+    for (int step = 0; step < STRENGTH_STEPS; step++)
+      regression_draw_strengths(&clusters->prior, &clusters->each[c], &chain->stream);
 }
 
 // docs/dirichlet-methods.md: Collapsed Gibbs sampling.
@@ -201,8 +204,8 @@ Status chain_sweep(Run *run, Chain *chain) {
     status = chain_split_or_merge(run, chain);
   if (!status && chain->clusters.prior.rank) draw_strengths(chain);
   if (!status) clusters_learn(&chain->clusters, (double)chain->data->rows, &chain->stream);
-  bool opens =
-      chain->clusters.prior.has_tails && !chain->clusters.prior.rank && chain->sweeps % 2 == 0;
+  const Prior *prior = &chain->clusters.prior;
+  bool opens = (prior->has_tails || prior->rank) && chain->sweeps % 2 == 0;
   if (!status && chain->blocked)
     status = blocked_pass(run, chain, opens ? PASS_OPENING : PASS_MOVING);
   return status;

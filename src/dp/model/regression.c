@@ -30,9 +30,14 @@ static double weakest_signal(const Prior *prior) {
   return fmax(WEAKEST_SIGNAL, sqrt(prior->columns) / 2);
 }
 
-static double loading_variance(const Prior *prior, int strength) {
+double regression_loading_variance(const Prior *prior, int strength) {
   if (strength == 0) return OFF_VARIANCE;
   return weakest_signal(prior) / prior->columns * pow(STRENGTH_STEP, strength - 1);
+}
+
+uint8_t regression_prior_strength(Stream *stream) {
+  if (stream_uniform(stream) < OFF_CHANCE) return 0;
+  return (uint8_t)(1 + stream_below(stream, STRENGTHS - 1));
 }
 
 static void add_multiple(size_t length, double factor, const double *restrict from,
@@ -71,7 +76,7 @@ void regression_refresh(const Prior *prior, Cluster *cluster) {
   add_gaps(prior, prior->kappa * mass / (prior->kappa + mass), own.mean, cluster->mean, prior->mean,
            own.root, own.whitened);
   for (size_t h = 0; h < q; h++)
-    own.root[h * q + h] += 1 / loading_variance(prior, cluster->strengths[h]);
+    own.root[h * q + h] += 1 / regression_loading_variance(prior, cluster->strengths[h]);
   if (!cholesky(prior->rank, own.root)) own.root[0] = NAN;
   for (size_t h = 0; h < q; h++) {
     double *row = own.whitened + h * p, inverse = 1 / own.root[h * q + h];
@@ -94,7 +99,7 @@ double regression_score(const Prior *prior, const Cluster *cluster) {
     int strength = cluster->strengths[h];
     double pivot = root[h * prior->rank + h];
     score += log(strength ? (1 - OFF_CHANCE) / (STRENGTHS - 1) : OFF_CHANCE) -
-             prior->columns * log(pivot * pivot * loading_variance(prior, strength)) / 2;
+             prior->columns * log(pivot * pivot * regression_loading_variance(prior, strength)) / 2;
   }
   return score;
 }

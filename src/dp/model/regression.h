@@ -20,6 +20,9 @@ typedef struct {
 size_t regression_size(const Prior *prior);
 Regression regression_of(const Prior *prior, const Cluster *cluster);
 
+double regression_loading_variance(const Prior *prior, int strength);
+uint8_t regression_prior_strength(Stream *stream);
+
 // Comes before cluster_add_row for the same row. O(p q).
 void regression_add_row(const Prior *prior, Cluster *cluster, const double *row,
                         const double *scores, double weight);
