@@ -548,3 +548,25 @@ t.test("the plots show the rows, the new ones and the limit", function()
   )
   t.contains(drawn(dpwb.plot.distances(rule, x, { level = 0.05 })), "from the model", "0.05")
 end)
+
+t.test("the folds of many rows pass over the validated ones alone", function()
+  local fitting = require "dpwb.classify.fitting"
+  local count = 60000
+  local classes = list(count, function(i)
+    return i % 7 < 3 and "a" or "b"
+  end)
+  local x = list(count, function(i)
+    return normal() + (classes[i] == "a" and 2 or 0)
+  end)
+  local fitter, sizes = fitting.fitter, {}
+  function fitting.fitter(study, view, weights)
+    table.insert(sizes, view.data.rows)
+    return fitter(study, view, weights)
+  end
+  local rule = dpwb.classify(x, classes)
+  fitting.fitter = fitter
+  t.near({ sizes[1], sizes[#sizes] }, { count / 3, count }, 2)
+  -- The Bayes boundary is at 1 + log(4 / 3) / 2, and errs on 3/7 of 0.196 and 4/7 of 0.126.
+  t.near(rule.validation.accuracy, 0.844, 0.01)
+  t.equal(rule.posterior[count], { 0, 1 })
+end)

@@ -182,17 +182,19 @@ local function label_rows(study, classifier)
     if not g then table.insert(unlabelled, i) end
   end
   local posterior, found = Classifier.vote(classifier._state, studies.take(study.data, unlabelled))
-  local labels, rows = {}, {}
+  local labels, rows, certain = {}, {}, {}
+  for g in ipairs(study.classes) do
+    certain[g] = certainty(g, #study.classes)
+  end
   for i, g in ipairs(study.given) do
-    labels[i] = g and study.classes[g]
-    rows[i] = g and certainty(g, #study.classes)
+    labels[i], rows[i] = g and study.classes[g], g and certain[g]
   end
   for k, i in ipairs(unlabelled) do
     labels[i] = study.classes[found[k]]
     rows[i] = posterior[k]
   end
   classifier.labels = setmetatable(labels, text.LIST)
-  classifier.posterior = setmetatable(rows, text.LIST)
+  classifier.posterior = sequence.matrix(rows)
 end
 
 ---@param study dpwb.Study

@@ -29,11 +29,13 @@ local study = {}
 ---@field samples integer[] how many of each class are validated; 0 if it has but one
 ---@field sample_count integer of all classes
 ---@field unmeasured string[][] for each class, the columns that it never had
+---@field validated integer[] the rows that take part in the validation
 ---@field folds dpwb.Fold[]
 
 ---@class dpwb.Fold
 ---@field rows integer[] the held-out rows of known class
----@field weights dpwb.Sequence of all rows, for the fit without them
+---@field places integer[] of those among the validated rows
+---@field weights dpwb.Sequence of the validated rows, for the fit without them
 
 local MOST_CLASSES = 1000
 
@@ -213,20 +215,38 @@ local function deal_samples(self, by_class)
   return fold_of
 end
 
----The rows of a class that cannot be validated stay in every fit.
+---Lists the validated rows. Those of a class that cannot be validated have no fold, and so stay in
+---every fit.
 ---@param self dpwb.Study
 ---@param fold_of table<integer, integer>
+---@return (integer|false)[] the fold of each
+local function list_validated(self, fold_of)
+  local folds = {}
+  self.validated = {}
+  for i, g in ipairs(self.given) do
+    local fold = not (g and self.samples[g] == 0) and fold_of[self.sample[i]] or false
+    if fold ~= 0 then
+      table.insert(self.validated, i)
+      table.insert(folds, fold)
+    end
+  end
+  return folds
+end
+
+---@param self dpwb.Study
+---@param folds (integer|false)[] of the validated rows
 ---@param fold integer
 ---@return dpwb.Fold
-local function make_fold(self, fold_of, fold)
-  local rows, weights = {}, {}
-  for i, weight in ipairs(self.weights) do
-    local g = self.given[i]
-    local own = not (g and self.samples[g] == 0) and fold_of[self.sample[i]]
-    weights[i] = (own == fold or own == 0) and 0 or weight
-    if own == fold and g and weight > 0 then table.insert(rows, i) end
+local function make_fold(self, folds, fold)
+  local rows, places, weights = {}, {}, {}
+  for k, i in ipairs(self.validated) do
+    weights[k] = folds[k] == fold and 0 or self.weights[i]
+    if folds[k] == fold and self.given[i] and self.weights[i] > 0 then
+      table.insert(rows, i)
+      table.insert(places, k)
+    end
   end
-  return { rows = rows, weights = sequence.numbers(weights) }
+  return { rows = rows, places = places, weights = sequence.numbers(weights) }
 end
 
 ---Lists a column under each class that has no cell in it.
@@ -279,15 +299,26 @@ function study.plan(self)
     local found = self.sample_count == 1 and "is 1" or "are " .. self.sample_count
     fail(message, FEWEST_SAMPLES, found)
   end
-  local last = 0
-  for _, fold in pairs(fold_of) do
-    last = math.max(last, fold)
+  local folds, last = list_validated(self, fold_of), 0
+  for _, fold in ipairs(folds) do
+    last = math.max(last, fold or 0)
   end
   self.folds = {}
   for k = 1, last do
-    local fold = make_fold(self, fold_of, k)
+    local fold = make_fold(self, folds, k)
     if fold.rows[1] then table.insert(self.folds, fold) end
   end
+end
+
+---The study as the fits of its folds see it: its data and classes are those of the validated rows.
+---@param self dpwb.Study
+---@return dpwb.Study
+function study.of_validated(self)
+  if #self.validated == self.data.rows then return self end
+  local own = lists.copy_fields(self)
+  own.data, own.known =
+    study.take(self.data, self.validated), study.pick(self.known, self.validated)
+  return own
 end
 
 ---All held-out rows, fold after fold.

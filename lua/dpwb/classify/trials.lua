@@ -80,7 +80,7 @@ end
 local function try_fold(study, plan, begun, fold, ballot)
   local view = views.fit(begun, fold.weights, plan.keeps_width)
   local fitter = fitting.fitter(study, view, fold.weights)
-  local held_out = held_out_of(study, view, fold.rows)
+  local held_out = held_out_of(study, view, fold.places)
   local found = { classes = {}, guards = {} }
   for c, candidate in ipairs(plan.classes) do
     local fitted = fitter:fit(candidate)
@@ -134,14 +134,14 @@ function trials.run(study, plans, ballot)
       table.insert(items, { view = v, fold = k, checksum = checksum })
     end
   end
-  local latest = {}
+  local latest, validated = {}, studies.of_validated(study)
   local bar <close> = progress("validating", #items)
   local function try(item)
     local plan = plans[item.view]
     if latest.plan ~= plan then
-      latest = { plan = plan, begun = views.begin(plan.written, study.data) }
+      latest = { plan = plan, begun = views.begin(plan.written, validated.data) }
     end
-    local found = try_fold(study, plan, latest.begun, study.folds[item.fold], ballot)
+    local found = try_fold(validated, plan, latest.begun, study.folds[item.fold], ballot)
     bar:step()
     return found
   end

@@ -1,5 +1,6 @@
 -- dpwb cluster --known: a classifier that validates itself.
 local Frame = require "dpwb.data.frame"
+local Prediction = require "dpwb.mixture.prediction"
 local classes = require "dpwb.cli.classes"
 local column = require "dpwb.native.column"
 local column_names = require "dpwb.data.column_names"
@@ -89,10 +90,7 @@ end
 ---@param given dpwb.Sequence
 ---@return dpwb.Frame
 local function labelled_rows(classifier, x, given)
-  local names, columns = { "label" }, { classifier.labels }
-  for g, posterior in ipairs(input.frame(classifier.posterior)._columns) do
-    names[g + 1], columns[g + 1] = "posterior_" .. classifier.classes[g], posterior
-  end
+  local names, columns = Prediction.label_columns(classifier, classifier.classes)
   local frame = Frame.new(names, columns):with("typicality", typicality_of(classifier, x, given))
   local held_out = classifier.validation.labels
   return held_out and frame:with("held_out_label", held_out) or frame

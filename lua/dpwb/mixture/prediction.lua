@@ -61,7 +61,7 @@ function Prediction:__index(key)
 end
 
 ---The names and columns of a table with each row's label and posteriors.
----@param result dpwb.Prediction|dpwb.Fit|dpwb.Classification
+---@param result {labels: dpwb.Sequence?, posterior: dpwb.Sequence?, _state: table?}
 ---@param labels? dpwb.Label[] of the posterior's columns, if the result is no mixture's
 ---@return string[] names
 ---@return dpwb.Sequence[] columns
