@@ -69,6 +69,17 @@ t.test("a DP mixture of rows with gaps and categories has a report", function()
   )
 end)
 
+t.test("a DP mixture counts rows by --weights", function()
+  local weighted = iris:with("n", function(row)
+    return row.Class == "setosa" and 3 or 1
+  end)
+  weighted:write_csv(t.file "n.csv")
+  local output = succeeds "cluster n.csv --family dp --weights n --output o.csv --report r.html"
+  local posterior = dpwb.dp.mixture(iris:drop "Class", { row_weights = weighted:column "n" })
+  t.contains(output, tostring(posterior))
+  t.contains(t.read(t.file "r.html"), "250 rows")
+end)
+
 t.test("a group without cells is described without a trait", function()
   local show = require "dpwb.cluster.show"
   t.equal(show.description({ { column = "x", strength = 0 } }, 0), "no one column")

@@ -88,14 +88,14 @@ end
 ---@param design dpwb.Design
 ---@return dpwb.Covariate[]
 function covariates.kinds(design)
-  local is_text, kinds = {}, {}
+  local is_text, all = {}, {}
   for _, regressor in ipairs(design.regressors) do
     is_text[regressor.column] = regressor.level ~= nil
   end
   for j, name in ipairs(covariates.columns(design)) do
-    kinds[j] = { name = name, is_text = is_text[name] }
+    all[j] = { name = name, is_text = is_text[name] }
   end
-  return kinds
+  return all
 end
 
 ---Each cell's level, counted from 0.
