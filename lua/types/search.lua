@@ -20,6 +20,7 @@ search.SAME_OPTIMUM = nil
 ---@field prior? dpwb.NativePrior
 ---@field held? dpwb.NativeHeld
 ---@field is_hint? boolean the warm start is an earlier optimum, there for its neighbours' sake
+---@field is_resumed? boolean the warm start is the model's own unfinished fit
 
 ---The fields from `parameter_count` on are there if the fit has a score.
 ---@class dpwb.NativeAnswer
@@ -31,6 +32,7 @@ search.SAME_OPTIMUM = nil
 ---@field parameter_count? integer
 ---@field hits? integer
 ---@field loglik? number in standardized units, as the trace is
+---@field headroom? number what an unfinished fit may yet gain
 ---@field log_certainty? number
 ---@field entropy? number
 ---@field is_restrained? boolean
@@ -39,7 +41,7 @@ search.SAME_OPTIMUM = nil
 
 ---@param data dpwb.Training
 ---@param requests dpwb.NativeRequest[]
----@param options table starts, is_thorough, seed, tolerance, max_iterations, accelerate and on_iteration
+---@param options table starts, is_thorough, finishes_few, seed, tolerance, max_iterations, accelerate and on_iteration
 ---@param earlier_summary? userdata of the same data, which serves again if it can
 ---@return userdata summary which refers to the data
 ---@return dpwb.NativeAnswer[]

@@ -17,6 +17,7 @@ enum { DATA = 1, REQUESTS, OPTIONS, EARLIER_SUMMARY };
 static const char *const STATUS_NAMES[] = {
     [FIT_CONVERGED] = "converged",
     [FIT_NOT_CONVERGED] = "not_converged",
+    [FIT_UNFINISHED] = "unfinished",
     [FIT_EMPTIED] = "emptied",
     [FIT_COLLAPSED] = "collapsed",
     [FIT_TOO_FEW_ROWS] = "too_few_rows",
@@ -87,7 +88,8 @@ static const Held *check_held(lua_State *L, int index, Arena *arena) {
 FitRequest request_check(lua_State *L, Shard shard, Arena *arena) {
   int index = lua_gettop(L);
   FitRequest request = {.model = model_check_table(L, index, arena),
-                        .is_hint = field_boolean(L, index, "is_hint")};
+                        .is_hint = field_boolean(L, index, "is_hint"),
+                        .is_resumed = field_boolean(L, index, "is_resumed")};
   request.model.prior = prior_check_table(L, index, arena);
   request.model.held = check_held(L, index, arena);
   request.initial.memberships.labels = shards_field(L, index, "labels", shard);
@@ -116,6 +118,7 @@ static void push_answer(lua_State *L, const FitRequest *request) {
   set_integer(L, "parameter_count", (lua_Integer)request->parameter_count);
   set_integer(L, "hits", result->hits);
   set_number(L, "loglik", outcome->loglik);
+  if (outcome->status.kind == FIT_UNFINISHED) set_number(L, "headroom", outcome->headroom);
   set_number(L, "log_certainty", result->log_certainty);
   set_number(L, "entropy", result->entropy);
   set_boolean(L, "is_restrained", outcome->is_restrained);
@@ -151,6 +154,7 @@ SearchOptions search_options_check(lua_State *L, int index) {
              .accelerate = field_boolean(L, index, "accelerate")},
       .starts = (int)field_integer(L, index, "starts", 1),
       .is_thorough = field_boolean(L, index, "is_thorough"),
+      .finishes_few = field_boolean(L, index, "finishes_few"),
       .stream = session_analysis_stream(L, index),
   };
 }

@@ -94,6 +94,15 @@ Status sample_store(Run *run, Arena *arena, const Drawn *drawn, Rows *rows) {
   return status ? status : rows_keep_tiles(run, arena, rows);
 }
 
+static Status keep_rows(Run *run, Arena *arena, const Rows *from, Drawn *drawn, Rows *rows) {
+  sort_and_merge_rows(drawn);
+  *rows = (Rows){.other_columns = from->other_columns,
+                 .covariates = from->covariates,
+                 .levels = from->levels,
+                 .known_classes = from->known_classes};
+  return sample_store(run, arena, drawn, rows);
+}
+
 Status sample_draw(Run *run, Arena *arena, const Rows *rows, size_t size, Stream stream,
                    Sample *sample) {
   SCOPED Arena scratch = {0};
@@ -107,12 +116,14 @@ Status sample_draw(Run *run, Arena *arena, const Rows *rows, size_t size, Stream
 
   for (int j = 0; j < rows->data.columns; j++) order[j] = j;
   sort_columns(&drawn, rows_numbers(rows), order, keys);
-  sort_and_merge_rows(&drawn);
-  *sample = (Sample){.rows = {.other_columns = rows->other_columns,
-                              .covariates = rows->covariates,
-                              .levels = rows->levels,
-                              .known_classes = rows->known_classes},
-                     .column_order = order,
-                     .is_all = is_all};
-  return sample_store(run, arena, &drawn, &sample->rows);
+  *sample = (Sample){.column_order = order, .is_all = is_all};
+  return keep_rows(run, arena, rows, &drawn, &sample->rows);
+}
+
+Status sample_draw_rows(Run *run, Arena *arena, const Rows *rows, size_t size, Stream stream,
+                        Rows *drawn_rows) {
+  SCOPED Arena scratch = {0};
+  Drawn drawn;
+  Status status = coreset_draw(run, &scratch, rows, size, stream, &drawn);
+  return status ? status : keep_rows(run, arena, rows, &drawn, drawn_rows);
 }

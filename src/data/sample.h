@@ -16,6 +16,10 @@ typedef struct {
 Status sample_draw(Run *run, Arena *arena, const Rows *rows, size_t size, Stream stream,
                    Sample *sample);
 
+// The same, with the columns left in their order.
+Status sample_draw_rows(Run *run, Arena *arena, const Rows *rows, size_t size, Stream stream,
+                        Rows *drawn_rows);
+
 // Copies drawn rows into `rows`, which arrives with only what its columns are: the other columns,
 // their levels, the covariates and the known classes.
 Status sample_store(Run *run, Arena *arena, const Drawn *drawn, Rows *rows);

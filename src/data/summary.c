@@ -113,3 +113,11 @@ Status summary_take(Run *run, Arena *arena, const Rows *rows, const double *vari
   if (sample.is_all) summary->whole.distinct = summary->sample.distinct;
   return status;
 }
+
+Status summary_draw_again(Run *run, Arena *arena, const DataSummary *summary, SampleDesign design,
+                          Problem *sample) {
+  *sample = summary->sample;
+  Status status =
+      sample_draw_rows(run, arena, &summary->whole.rows, design.size, design.stream, &sample->rows);
+  return status ? status : count_rows(run, arena, sample);
+}

@@ -19,3 +19,7 @@ typedef struct {
 // `variances` are those of the raw columns. The summary refers to the rows.
 Status summary_take(Run *run, Arena *arena, const Rows *rows, const double *variances,
                     SampleDesign design, DataSummary *summary);
+
+// A further sample, which shares the summary's order of columns and its facts about them.
+Status summary_draw_again(Run *run, Arena *arena, const DataSummary *summary, SampleDesign design,
+                          Problem *sample);

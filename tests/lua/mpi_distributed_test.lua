@@ -114,6 +114,18 @@ show(fit, fit.loglik)
 print(pcall(dpwb.mixture.fit, x:with("again", x:standardize():column "V2")))]]
 end)
 
+test("a grid of many rows leaves the same cells unfinished, and finishes them alike", function()
+  local path = testing.file "tall.csv"
+  dpwb.data.simulate({ rows = 17000, columns = 2, groups = 3, seed = 1 }):write_csv(path)
+  local script = [[
+local grid = dpwb.mixture.grid(frame, { models = { "VVV", "EII" }, groups = { 1, 2, 3 }, starts = 1 })
+grid:frame():write_csv "-"
+print(("%a"):format(grid:best("bic", { groups = 2 }).loglik))]]
+  local expected = launcher.run(1, ("local frame = dpwb.data.read_csv %q; "):format(path) .. script)
+  contains(expected, "unfinished")
+  launcher.equal_text(launcher.same_output(READ:format(path) .. script), expected)
+end)
+
 test("a fit with noise has the same bits, though its wild cell is on one rank", function()
   local output = as_plain [[
 local wild = frame:select { "V1", "V2", "holed" }:with("V1", function(row, i)

@@ -62,8 +62,10 @@ function groups.run_grid(source, x, known, truth, options, say)
     settings[key] = options[key]
   end
   local grid = dpwb.mixture.grid(x, settings)
+  -- Picking may finish cells, and the table is most wanted where nothing can be picked.
+  local is_picked, fit = pcall(grid.best, grid, options.criterion)
   if options.table then grid:frame({ truth = truth }):write_csv(options.table) end
-  local fit = grid:best(options.criterion)
+  if not is_picked then error(fit, 0) end
   if options.output then
     sheet.write(source, options, Frame.new(Prediction.label_columns(fit)), fit.labels)
   end

@@ -12,19 +12,6 @@ local topics = require "dpwb.topics"
 ---@class dpwb.Grid
 local Grid = require "dpwb.mixture.grid"
 
----@param grid dpwb.Grid
----@param cell dpwb.Cell
----@param better dpwb.Cell
----@param estimate dpwb.Estimate
-local function adopt(grid, cell, better, estimate)
-  cell.reason, cell.column = nil, nil
-  for key, value in pairs(better) do
-    cell[key] = value
-  end
-  estimate.cell = better
-  grid._estimates[cell] = estimate
-end
-
 ---What the search climbs, which under a prior is more than the likelihood.
 ---@param estimate dpwb.Estimate?
 ---@return number
@@ -45,7 +32,7 @@ local function search_again(grid, listed, options)
   for i, cell in ipairs(listed) do
     local again = jobs[i].cell
     if objective(found[again]) > objective(grid._estimates[cell]) + cells.SAME_OPTIMUM then
-      adopt(grid, cell, again, found[again])
+      cells.adopt(grid, cell, again, found[again])
     end
   end
 end

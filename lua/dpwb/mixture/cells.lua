@@ -8,6 +8,7 @@ local models = require "dpwb.mixture.models"
 local native = require "dpwb.native.mixture"
 local parameters = require "dpwb.mixture.parameters"
 local sequence = require "dpwb.native.sequence"
+local session = require "dpwb.native.session"
 local status = require "dpwb.mixture.status"
 local text = require "dpwb.text"
 local training = require "dpwb.mixture.training"
@@ -23,7 +24,7 @@ cells.SAME_OPTIMUM = engine.SAME_OPTIMUM
 ---@field groups integer
 ---@field factors? integer
 ---@field parameter_count integer
----@field status? "ok"|"not_converged"|"degenerate"|"not_estimable"
+---@field status? "ok"|"not_converged"|"unfinished"|"degenerate"|"not_estimable"
 ---@field reason? string
 ---@field column? string the one that the reason blames
 ---@field starts? integer
@@ -43,9 +44,11 @@ cells.SAME_OPTIMUM = engine.SAME_OPTIMUM
 ---@field entropy number
 ---@field cell? dpwb.Cell as it was fitted, once a grid shows it to scripts
 ---@field count number
+---@field unfinished? {headroom: number, options: table} what it may yet gain, and how to go on
 
----A cell to fit. A hint is an optimum that its neighbours may start from.
----@alias dpwb.Job {cell: dpwb.Cell, start?: dpwb.Start, is_hint?: boolean}
+---A cell to fit. A hint is an optimum that its neighbours may start from, and a resumed cell
+---starts from its own unfinished fit.
+---@alias dpwb.Job {cell: dpwb.Cell, start?: dpwb.Start, is_hint?: boolean, is_resumed?: boolean}
 
 ---A cell that has yet to be fitted.
 ---@param model dpwb.Model
@@ -100,6 +103,7 @@ local function native_request(job, data)
   local start = job.start or {} --[[@as table]]
   request.labels, request.posterior = start.labels, start.posterior
   request.warm_start, request.is_hint = start.warm_start, job.is_hint
+  request.is_resumed = job.is_resumed
   return request
 end
 
@@ -111,6 +115,7 @@ local function native_options(options, data, on_iteration)
   return {
     starts = options.starts,
     is_thorough = options.is_thorough,
+    finishes_few = options.finishes_few,
     seed = options.seed,
     tolerance = options.tolerance,
     max_iterations = options.max_iterations,
@@ -118,6 +123,18 @@ local function native_options(options, data, on_iteration)
     on_iteration = on_iteration and function(iteration, loglik)
       return on_iteration(iteration, loglik - data.log_scale)
     end,
+  }
+end
+
+---The options with which a cell can be finished later, whatever the run's seed is by then.
+---@param options table
+---@return table
+local function options_to_resume(options)
+  return {
+    seed = options.seed or session.seed(),
+    tolerance = options.tolerance,
+    max_iterations = options.max_iterations,
+    accelerate = options.accelerate,
   }
 end
 
@@ -174,7 +191,25 @@ function cells.fit(data, jobs, options, estimates, on_iteration)
   )
   for i, job in ipairs(sent) do
     if not job.is_hint then estimates[job.cell] = take_result(job.cell, results[i], data, count) end
+    if not job.is_hint and results[i].headroom then
+      estimates[job.cell].unfinished =
+        { headroom = results[i].headroom, options = options_to_resume(options) }
+    end
   end
+end
+
+---Gives a grid's cell a better fit.
+---@param grid dpwb.Grid
+---@param cell dpwb.Cell
+---@param better dpwb.Cell
+---@param estimate dpwb.Estimate
+function cells.adopt(grid, cell, better, estimate)
+  cell.reason, cell.column = nil, nil
+  for key, value in pairs(better) do
+    cell[key] = value
+  end
+  estimate.cell = better
+  grid._estimates[cell] = estimate
 end
 
 return cells

@@ -13,6 +13,7 @@ local text = require "dpwb.text"
 local topics = require "dpwb.topics"
 local training = require "dpwb.mixture.training"
 local types = require "dpwb.serialize.types"
+local unfinished = require "dpwb.mixture.search.unfinished"
 
 local SHOWN_CELLS = 10
 
@@ -31,8 +32,9 @@ topics.describe(Grid, {
     {
       "cells",
       "Each has family, model, groups, factors, parameter_count, starts and status: ok, "
-        .. "not_converged, degenerate or not_estimable. With the first two it has loglik, the "
-        .. "criteria, hits and is_df_held, as a fit does; with the others, a reason, and the column if one is to blame.",
+        .. "not_converged, unfinished, degenerate or not_estimable. With the first three it has loglik, the "
+        .. "criteria, hits and is_df_held, as a fit does; with the others, a reason, and the column if one is to blame. "
+        .. "On many rows a cell that is far behind is left unfinished, and scores below its optimum until grid:fit or grid:best takes it.",
     },
     { "columns", "The names of the columns." },
     { "standardized", "Whether the models' constraints apply to z-scores." },
@@ -171,7 +173,7 @@ end
 function Grid:best(criterion, where)
   criterion = schema.check("the criterion", criteria.kind, criterion == nil and "bic" or criterion)
   local rivals = matching(self, where)
-  local winner = criteria.rank(rivals, criterion)[1]
+  local winner = unfinished.winner(self, rivals, criterion)
   if not winner then
     local lead = #rivals > 1 and ("none of the %d cells has a fit; "):format(#rivals) or ""
     fail("%s%s", lead, why_unscored(rivals[1]))
@@ -221,13 +223,21 @@ local function find_cell(grid, cell)
   return found[1]
 end
 
+---A scored cell's fit as it stands, finished or not.
+---@param cell dpwb.Cell
+---@return dpwb.Fit
+function Grid:_fit_so_far(cell)
+  local estimate = self._estimates[cell]
+  return Fit.new(estimate.cell, estimate, self._data)
+end
+
 ---@param cell table|integer
 ---@return dpwb.Fit
 function Grid:fit(cell)
   cell = find_cell(self, cell)
   if not cell.loglik then fail("%s", why_unscored(cell)) end
-  local estimate = self._estimates[cell]
-  return Fit.new(estimate.cell, estimate, self._data)
+  unfinished.finish(self, cell)
+  return self:_fit_so_far(cell)
 end
 
 topics.describe_method(Grid, {
@@ -235,7 +245,7 @@ topics.describe_method(Grid, {
   call = "(cell)",
   summary = "The fit of one cell, or an error with the reason if it has none.",
   details = "Give an item of grid.cells, its position, or a table with its family, model, groups "
-    .. "and factors, such as a row of grid:frame().",
+    .. "and factors, such as a row of grid:frame(). An unfinished cell is finished first, and the grid keeps its new scores.",
   returns = "a fit",
   example = [[
 local grid = dpwb.mixture.grid(dpwb.data.example "faithful", { groups = { 1, 2 } })
@@ -269,7 +279,7 @@ local function agreements(grid, truth)
   if #present < 2 and known then return {} end
   for i, cell in ipairs(grid.cells) do
     if cell.loglik then
-      local both = judged:with("found", grid:fit(cell).labels)
+      local both = judged:with("found", grid:_fit_so_far(cell).labels)
       if #present < #both then both = both:take(present) end
       scores[i] = require("dpwb.metrics").ari(both:column "found", both:column "truth")
     end
@@ -357,7 +367,7 @@ local function ranking(top)
     return cell.hits .. "/" .. cell.starts
   end)
   add("note", function(cell)
-    return cell.status ~= "ok" and "not converged" or cell.is_df_held and "df held"
+    return cell.status ~= "ok" and cell.status:gsub("_", " ") or cell.is_df_held and "df held"
   end)
   local shown = text.table(columns, { numbered = true })
   -- The criteria sum these two up, so they go before the table would need a second panel.
@@ -393,6 +403,18 @@ local function add_unscored(grid, lines)
   end
 end
 
+---@param grid dpwb.Grid
+---@param lines string[]
+local function add_unfinished(grid, lines)
+  local count = 0
+  for _, cell in ipairs(grid.cells) do
+    count = count + (cell.status == "unfinished" and 1 or 0)
+  end
+  if count == 0 then return end
+  local line = "%s far behind, and left unfinished: their scores are lower bounds."
+  table.insert(lines, line:format(text.count(count, "cell is", "cells are")))
+end
+
 function Grid:__tostring()
   local ranked = criteria.rank(self.cells, "bic")
   local best = ranked[1] and crown(self, ranked[1], self.cells)
@@ -409,6 +431,7 @@ function Grid:__tostring()
     table.insert(lines, ranking(top))
     lists.extend(lines, Fit.cautions(best))
   end
+  add_unfinished(self, lines)
   add_unscored(self, lines)
   return table.concat(lines, "\n")
 end

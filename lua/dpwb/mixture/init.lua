@@ -54,7 +54,7 @@ function mixture.grid(x, options)
   local data = training.new(x, checked)
   local chosen = models.resolve(checked.models, checked.family, #data.names, "models")
   local journal <close> = checkpoint.of_grid(data, checked)
-  checked.checkpoint = journal
+  checked.checkpoint, checked.finishes_few = journal, true
   return Grid.new(search.run(x, data, chosen, checked))
 end
 
@@ -137,6 +137,7 @@ function mixture.fit(x, options)
     or data.known
   )
   local chosen = models.resolve({ checked.model or "all" }, checked.family, #data.names, "model")
+  checked.finishes_few = true
   local found = search.run(x, data, chosen, checked, is_open and settle_groups or nil)
   return Grid.new(found):best "bic"
 end

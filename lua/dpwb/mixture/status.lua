@@ -11,6 +11,7 @@ status.MOST_DENSE_COLUMNS = 2000
 local MEANINGS = {
   converged = { "ok" },
   not_converged = { "not_converged" },
+  unfinished = { "unfinished" },
   emptied = { "degenerate", "a group was left without rows" },
   collapsed = {
     "degenerate",

@@ -30,6 +30,7 @@ local Prediction = require "dpwb.mixture.prediction"
 ---@field rows? dpwb.StoredRows
 ---@field cell dpwb.Cell
 ---@field trace? dpwb.Sequence
+---@field unfinished? {headroom: number, options: table} of a grid's cell
 
 ---Has a conversion made once for each table, so that fits of the same rows go on sharing them.
 ---@param convert fun(value: table): table
@@ -109,9 +110,10 @@ end
 ---@return {cells: dpwb.Cell[], rows: dpwb.StoredRows, fits: dpwb.StoredFit[]}
 function Grid.__store(grid)
   local fits = {}
-  for i, cell in ipairs(grid.cells) do
+  for _, cell in ipairs(grid.cells) do
     if cell.loglik then
-      local stored = Fit.__store(grid:fit(i))
+      local stored = Fit.__store(grid:_fit_so_far(cell))
+      stored.unfinished = grid._estimates[cell].unfinished
       stored.cell = cell -- by which the restored grid finds it
       table.insert(fits, stored)
     end
@@ -125,6 +127,7 @@ function Grid.__restore(stored)
   local estimates = {}
   for _, fit in ipairs(stored.fits) do
     estimates[fit.cell] = Fit.__restore(fit)._state -- which has all the fields of an estimate
+    estimates[fit.cell].unfinished = fit.unfinished
   end
   local data = restore_rows(stored.rows)
   return Grid.new { cells = stored.cells, data = data, estimates = estimates, options = {} }

@@ -75,6 +75,12 @@ local function lead(fit, run)
     or ("%s It leaves %s in no group."):format(line, groups.rows(outliers))
 end
 
+---@param cell dpwb.Cell
+---@return string
+local function ranked_title(cell)
+  return cells.title(cell) .. (cell.status == "unfinished" and " (unfinished: a lower bound)" or "")
+end
+
 ---@param grid dpwb.Grid
 ---@param criterion string
 ---@return dpwb.Content
@@ -85,7 +91,7 @@ local function ranking(grid, criterion)
     columns[j + 1] =
       { name = HEADINGS[key] or key:upper(), values = {}, decimals = j == 1 and 0 or 1 }
     for k = 1, math.min(#ranked, MOST_RANKED) do
-      columns[1].values[k], columns[j + 1].values[k] = cells.title(ranked[k]), ranked[k][key]
+      columns[1].values[k], columns[j + 1].values[k] = ranked_title(ranked[k]), ranked[k][key]
     end
   end
   local remark = "Larger is better. Of the %d models, %d had a proper fit."

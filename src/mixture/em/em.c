@@ -28,6 +28,9 @@ enum { MOST_RESTRAINTS = 2 };
 // In one iteration. The last is some hundreds of times shorter than the first.
 enum { MOST_VENTURES = 6 };
 
+// The iterations between two looks at a watched run.
+enum { WATCH_PERIOD = 10 };
+
 static const Memberships FREE = {0};
 
 Em *em_new(const Run *run, Arena *arena, const Problem *problem, const Model *model,
@@ -170,6 +173,15 @@ static FitStatus check_maximum(const Em *em, const EmOptions *options) {
   return step_check_maximum(&em->stepper, top);
 }
 
+// A run may pass through a flaw, but one that is there at two looks in a row seldom goes away.
+// docs/methods.md: Large grids.
+static FitStatus watch(const Em *em, const EmOptions *options, bool *was_flawed) {
+  FitStatus flaw = check_maximum(em, options);
+  bool is_lasting = *was_flawed;
+  *was_flawed = !fit_is_sound(flaw);
+  return is_lasting ? flaw : FIT_SOUND;
+}
+
 static Outcome climb(Em *em, const Start *start, const EmOptions *options) {
   double opening_gain = options->is_raced ? RACED_OPENING_GAIN : LONE_OPENING_GAIN;
   FitStatus status = open_run(em, start, options->accelerate ? STEP_SAFE : STEP_TEXTBOOK,
@@ -178,6 +190,7 @@ static Outcome climb(Em *em, const Start *start, const EmOptions *options) {
   anderson_restart(&em->anderson);
   em->trace[0] = was_held ? -INFINITY : em->current->objective;
   int done = 0;
+  bool was_flawed = false;
   while (fit_is_sound(status)) {
     // Learning from held memberships was the first iteration.
     if (done > 0 || !was_held) status = iterate(em, options);
@@ -185,6 +198,7 @@ static Outcome climb(Em *em, const Start *start, const EmOptions *options) {
     if (!fit_is_sound(status)) break;
     done++;
     if (is_last(em, options, done, &status)) break;
+    if (options->is_watched && done % WATCH_PERIOD == 0) status = watch(em, options, &was_flawed);
   }
   FitStatus flaw = fit_has_score(status) ? check_maximum(em, options) : status;
   return (Outcome){.status = fit_is_sound(flaw) ? status : flaw,

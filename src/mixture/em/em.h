@@ -17,6 +17,7 @@ typedef struct {
   bool accelerate; // false is textbook EM or AECM
   double bar;      // a run that shows no sign of reaching this objective is given up
   bool is_raced;   // one of many starts, so that little is spent before the climb
+  bool is_watched; // it is given up once it has looked degenerate for a while
   bool is_given;   // by the user, so that its groups may start out equal, and never part
   // May be NULL. Returning true ends the run.
   bool (*on_iteration)(void *observer, int iteration, double objective);
@@ -27,6 +28,7 @@ typedef struct {
   FitStatus status;
   double objective; // what is climbed and raced: the log-likelihood plus the log prior
   double loglik;    // what is reported
+  double headroom;  // what an unfinished fit may yet gain
   int iterations;
   bool is_restrained; // a parameter was held away from where the likelihood is unbounded
 } Outcome;

@@ -6,6 +6,10 @@ bool model_is_dense(const Model *model) {
   return model->structure == STRUCTURE_EIGEN && model->orientation != LEVEL_NONE;
 }
 
+int model_family(const Model *model) {
+  return 2 * (model->structure == STRUCTURE_FACTOR) + (model->tails != LEVEL_NONE);
+}
+
 Model model_simplified(Model model) {
   Level *switches[] = {&model.volume, &model.shape, &model.orientation, &model.tails};
   for (int i = 0; i < 4; i++)
@@ -22,8 +26,7 @@ bool model_equal(const Model *a, const Model *b) {
 }
 
 bool model_is_nested(const Model *inner, const Model *outer) {
-  return inner->structure == outer->structure && inner->groups == outer->groups &&
-         (inner->tails == LEVEL_NONE) == (outer->tails == LEVEL_NONE) &&
+  return model_family(inner) == model_family(outer) && inner->groups == outer->groups &&
          inner->volume <= outer->volume && inner->shape <= outer->shape &&
          inner->orientation <= outer->orientation && inner->tails <= outer->tails &&
          inner->factors <= outer->factors;

@@ -67,6 +67,11 @@ static inline int model_components(const Model *model) {
 // Whether each component has a full matrix, rather than a diagonal and loadings.
 bool model_is_dense(const Model *model);
 
+enum { MODEL_FAMILIES = 4 };
+
+// A number below MODEL_FAMILIES, which models share that have one structure and one density.
+int model_family(const Model *model);
+
 // The simplest model that describes the same mixtures: with one group, say, free is shared.
 Model model_simplified(Model model);
 

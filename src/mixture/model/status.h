@@ -6,6 +6,7 @@
 typedef enum {
   FIT_CONVERGED,
   FIT_NOT_CONVERGED,
+  FIT_UNFINISHED, // a search has left it for later
   // Degenerate.
   FIT_EMPTIED,
   FIT_COLLAPSED,
@@ -50,5 +51,5 @@ static inline bool fit_is_sound(FitStatus status) {
 }
 
 static inline bool fit_has_score(FitStatus status) {
-  return status.kind <= FIT_NOT_CONVERGED;
+  return status.kind <= FIT_UNFINISHED;
 }

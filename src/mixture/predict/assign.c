@@ -37,6 +37,14 @@ static int most_probable_group(const Batch *batch, int groups, int i) {
   return best;
 }
 
+// Whether more is wanted than the three sums that the kernels give.
+static bool wants_rows(const Assignment *wanted) {
+  const Answers *answers = &wanted->answers;
+  return wanted->labels || wanted->nearest || wanted->posterior || wanted->log_density ||
+         wanted->sizes || wanted->certainties || wanted->cell_counts || answers->distances ||
+         answers->dimensions || answers->scores || answers->imputed;
+}
+
 static void assign_batch(const AssignJob *job, Batch *batch, double *sums) {
   const Kernels *kernel = kernels();
   const Form *form = &job->point->mixture.form;
@@ -51,6 +59,7 @@ static void assign_batch(const AssignJob *job, Batch *batch, double *sums) {
   sums[LOGLIK] += kernel->dot(rows, batch->row_weights, batch->log_density);
   sums[LOG_CERTAINTY] += kernel->dot(rows, batch->row_weights, log_certainty);
   sums[ENTROPY] += kernel->dot(rows, batch->row_weights, entropy);
+  if (!wants_rows(job->wanted)) return;
   for (int i = 0; i < batch->count; i++) {
     int label = (int)labels[i];
     double weight = weights ? weights[batch->index[i]] : 1;

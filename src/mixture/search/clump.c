@@ -5,7 +5,7 @@
 #include "numeric/linalg.h"
 #include "parallel/blocks.h"
 #include <gsl/gsl_sf_gamma.h>
-#include <gsl/gsl_statistics_double.h>
+#include <gsl/gsl_sort_double.h>
 #include <math.h>
 #include <string.h>
 
@@ -180,8 +180,9 @@ static double find_squared_radius(const Scan *scan, size_t center, size_t member
     for (int j = 0; j < scan->columns; j++) sum += (to[j] - from[j]) * (to[j] - from[j]);
     work[k] = sum;
   }
-  memcpy(work + count, work, count * sizeof *work);
-  return gsl_stats_select(work + count, 1, count, members);
+  double *nearest = work + count;
+  gsl_sort_smallest(nearest, members + 1, work, 1, count);
+  return nearest[members];
 }
 
 // The mixture expects total x volume x min(density, level) drawn rows in a ball.

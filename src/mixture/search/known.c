@@ -10,8 +10,7 @@ enum { REDRAWN_STARTS = 4 };
 
 enum { FEW_FACTORS = 4 };
 
-// A chain of nested models has up to a dozen links.
-enum { RESTART_ROUNDS = 3, NESTED_ROUNDS = 12 };
+enum { RESTART_ROUNDS = 3 };
 
 typedef struct {
   Run *run;
@@ -150,9 +149,7 @@ static Status run_rounds(Rounds *rounds) {
     status = rounds_run(rounds, ROUND_NEIGHBOURS, "restarting from neighbours", restarts);
   if (!status) status = rounds_run(rounds, ROUND_POOL, "fitting the classes", 1);
   if (!status) status = rounds_run(rounds, ROUND_CONTEST, "restarting the best cells", restarts);
-  for (size_t i = 0; i < rounds->round.count; i++)
-    rounds->candidates[i].is_improved = optimum_has_score(&rounds->candidates[i].best);
-  return status ? status : rounds_run(rounds, ROUND_NESTED, NULL, NESTED_ROUNDS);
+  return status ? status : rounds_repair_nesting(rounds);
 }
 
 // docs/methods.md: Factor models of known classes.

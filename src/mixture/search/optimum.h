@@ -55,8 +55,17 @@ void optimum_copy(Optimum *to, const Optimum *from);
 // Minus infinity if it has no score.
 double optimum_objective(const Optimum *optimum);
 
+// The objective, and what an unfinished fit may yet add to it.
+static inline double optimum_ceiling(const Optimum *optimum) {
+  return optimum_objective(optimum) + optimum->head->result.outcome.headroom;
+}
+
 static inline bool optimum_has_score(const Optimum *optimum) {
   return fit_has_score(optimum->head->result.outcome.status);
+}
+
+static inline bool optimum_is_unfinished(const Optimum *optimum) {
+  return optimum->head->result.outcome.status.kind == FIT_UNFINISHED;
 }
 
 // Counts `starts` starts with this outcome, and returns whether it is better than the optimum's. If

@@ -1,21 +1,17 @@
 #include "mixture/search/rounds.h"
 
 #include "mixture/search/known.h"
+#include "mixture/search/standings.h"
 #include "mixture/search/starts.h"
 #include "parallel/blocks.h"
 #include "parallel/tasks.h"
-#include <math.h>
 
-// Fewer models than this divide their starts among several tasks, to keep some threads busy. With
-// fewer than this many tasks a thread, large data runs its blocks in parallel instead.
+// Fewer models than this divide their starts among several tasks, to keep some threads busy.
+// With fewer than this many tasks a thread, large data runs its blocks in parallel instead.
 enum { LEAST_TASKS = 4 };
 
-// The contenders are the best two models, and the best of every so many.
-enum { LEAST_CONTENDERS = 2, MODELS_PER_CONTENDER = 25 };
-
-// So are further ones, until the contenders' rows times parameters reach this: a few milliseconds,
-// which a small grid can spend on searching every model as if it were alone.
-static const double CHEAP_WORK = 5e4;
+// A chain of nested models has up to a dozen links.
+enum { MOST_NESTED_ROUNDS = 12 };
 
 // A model that gains this much has something new to offer its neighbours.
 static const double NEW_GAIN = 0.1;
@@ -37,8 +33,9 @@ static Status run_task(Run *run, void *context, size_t index, int worker) {
   const Round *round = job->round;
   const Candidate *candidate = job->due[index / round->tasks];
   Optimum *best = &job->results[index];
+  if (round->kind == ROUND_SCORE) return race_score(run, round, candidate, best);
   // The head is all that a race needs, and all that travels between ranks unless it finds better.
-  if (round->kind != ROUND_ALL_ROWS) *best->head = *candidate->best.head;
+  if (round->kind != ROUND_CARRY) *best->head = *candidate->best.head;
   best->head->result.starts = 0;
   best->head->result.hits = 0;
   return (round->classes ? known_starts_race : starts_race)(run, round, candidate,
@@ -74,29 +71,6 @@ static void take_if_better(Candidate *candidate, const Optimum *found) {
   candidate->is_improved |= optimum_objective(&candidate->best) > before + NEW_GAIN;
 }
 
-// docs/methods.md: The search.
-static void mark_contenders(Rounds *rounds) {
-  const Round *round = &rounds->round;
-  Candidate *all = rounds->candidates, *end = all + round->count;
-  for (Candidate *own = all; own < end; own++)
-    own->bic =
-        2 * optimum_objective(&own->best) - own->parameter_count * log(round->problem->count);
-  size_t places = LEAST_CONTENDERS + round->count / MODELS_PER_CONTENDER;
-  double cheap_parameters = CHEAP_WORK / (double)rounds->sample_rows;
-  for (Candidate *own = all; own < end; own++) {
-    size_t ahead = 0;
-    double parameters = own->parameter_count;
-    for (const Candidate *other = all; other < end; other++) {
-      if (!(other->bic > own->bic)) continue;
-      ahead++;
-      parameters += other->parameter_count;
-      if (ahead >= places && parameters > cheap_parameters) break;
-    }
-    bool has_place = rounds->is_thorough || ahead < places || parameters <= cheap_parameters;
-    own->is_contender = optimum_has_score(&own->best) && has_place;
-  }
-}
-
 static Status list_due(const Rounds *rounds, Arena *arena, RoundJob *job, size_t *task_count) {
   const Round *round = &rounds->round;
   job->due = arena_alloc(arena, round->count, sizeof(Candidate *));
@@ -116,13 +90,13 @@ static Status list_due(const Rounds *rounds, Arena *arena, RoundJob *job, size_t
 static Status run_round(Rounds *rounds, const char *label, bool *is_any_improved) {
   SCOPED Arena arena = {0};
   Round *round = &rounds->round;
-  mark_contenders(rounds);
+  Status status = standings_mark(rounds);
   round->stream = stream_split(&rounds->stream, rounds->next_stream++);
   bool is_divided = round->kind <= ROUND_CONTEST && round->count > 0 && round->count < LEAST_TASKS;
   round->tasks = is_divided ? LEAST_TASKS / (int)round->count : 1;
   RoundJob job = {.round = round};
   Tasks tasks = {.label = label, .step = run_task, .result = task_result, .context = &job};
-  Status status = list_due(rounds, &arena, &job, &tasks.count);
+  if (!status) status = list_due(rounds, &arena, &job, &tasks.count);
   if (status) return status;
 
   const Dataset *data = &round->problem->rows.data;
@@ -134,19 +108,37 @@ static Status run_round(Rounds *rounds, const char *label, bool *is_any_improved
   status = tasks_run(rounds->run, &tasks);
   for (size_t i = 0; i < round->count; i++) rounds->candidates[i].is_improved = false;
   *is_any_improved = false;
+  bool is_on_new_rows = round->kind == ROUND_CARRY || round->kind == ROUND_SCORE;
   for (size_t i = 0; i < tasks.count && !status; i++) {
     Candidate *candidate = job.due[i / round->tasks];
-    (round->kind == ROUND_ALL_ROWS ? take_final : take_if_better)(candidate, &job.results[i]);
+    (is_on_new_rows ? take_final : take_if_better)(candidate, &job.results[i]);
     *is_any_improved |= candidate->is_improved;
   }
   return status;
 }
 
-Status rounds_run(Rounds *rounds, RoundKind kind, const char *label, int most) {
+Status rounds_persist(Rounds *rounds, RoundKind kind, const char *label, int most, int patience) {
   Status status = STATUS_OK;
-  bool is_any_improved = true;
   rounds->round.kind = kind;
-  for (int done = 0; done < most && is_any_improved && !status; done++)
+  for (int done = 0, in_vain = 0; done < most && in_vain < patience && !status; done++) {
+    bool is_any_improved = false;
     status = run_round(rounds, label, &is_any_improved);
+    in_vain = is_any_improved ? 0 : in_vain + 1;
+  }
   return status;
+}
+
+Status rounds_run(Rounds *rounds, RoundKind kind, const char *label, int most) {
+  return rounds_persist(rounds, kind, label, most, 1);
+}
+
+void rounds_renew(Rounds *rounds) {
+  for (size_t i = 0; i < rounds->round.count; i++)
+    rounds->candidates[i].is_improved = optimum_has_score(&rounds->candidates[i].best);
+}
+
+// docs/methods.md: The search.
+Status rounds_repair_nesting(Rounds *rounds) {
+  rounds_renew(rounds);
+  return rounds_run(rounds, ROUND_NESTED, NULL, MOST_NESTED_ROUNDS);
 }

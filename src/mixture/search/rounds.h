@@ -21,3 +21,12 @@ Optimum rounds_new_optimum(const Rounds *rounds, Arena *arena, const Form *form)
 
 // Runs rounds of one kind, up to `most`, for as long as some model improves. `label` may be NULL.
 Status rounds_run(Rounds *rounds, RoundKind kind, const char *label, int most);
+
+// The same, until so many rounds in a row have improved nothing.
+Status rounds_persist(Rounds *rounds, RoundKind kind, const char *label, int most, int patience);
+
+// Has the next round take every optimum as new.
+void rounds_renew(Rounds *rounds);
+
+// Restarts each model that a nested one beats.
+Status rounds_repair_nesting(Rounds *rounds);

@@ -4,14 +4,18 @@
 #include "mixture/density/table.h"
 #include "mixture/known/classes.h"
 #include "mixture/search/background.h"
+#include "mixture/search/forecast.h"
 #include "mixture/search/known.h"
-#include "mixture/search/rounds.h"
+#include "mixture/search/standings.h"
 #include <math.h>
 #include <string.h>
 
-// Rounds from neighbours at the default effort; twice the effort adds one. Contenders get twice as
-// many. A chain of nested models has up to a dozen links.
-enum { NEIGHBOUR_ROUNDS = 3, MOST_NESTED_ROUNDS = 12 };
+// Rounds from neighbours at the default effort; twice the effort adds one. Contenders get twice
+// as many.
+enum { NEIGHBOUR_ROUNDS = 3 };
+
+// The final ends after so many rounds, or so many in a row without a gain.
+enum { MOST_FINAL_ROUNDS = 16, FINAL_PATIENCE = 4 };
 
 // Each round on all the rows may find one rare group for a model.
 enum { MOST_CLUMP_ROUNDS = 5 };
@@ -30,6 +34,7 @@ static const double ROW_TOLERANCE = 1e-5, LEAST_TOLERANCE = 1e-3, MOST_TOLERANCE
 
 // The identities of the parts of a search's stream.
 enum { STREAM_SAMPLE, STREAM_VIEWS, STREAM_POOLS, STREAM_GIVEN, STREAM_ROUNDS };
+static const uint64_t STREAM_SECOND_SAMPLE = UINT64_MAX;
 
 typedef struct {
   Run *run;
@@ -56,14 +61,6 @@ SampleDesign search_sample_design(const FitRequest *requests, size_t count, size
   else
     design.stream = stream_split(&options->stream, STREAM_SAMPLE);
   return design;
-}
-
-// docs/methods.md: The search.
-static Status repair_nesting(Search *search) {
-  Rounds *rounds = &search->rounds;
-  for (size_t i = 0; i < rounds->round.count; i++)
-    rounds->candidates[i].is_improved = optimum_has_score(&rounds->candidates[i].best);
-  return rounds_run(rounds, ROUND_NESTED, NULL, MOST_NESTED_ROUNDS);
 }
 
 // The models of one search all have a background, or none has.
@@ -102,12 +99,44 @@ static int count_neighbour_rounds(int effort) {
   return NEIGHBOUR_ROUNDS + (int)log2((effort + 1.0) / DEFAULT_EFFORT);
 }
 
+// Climbs to the end of the runs that were cut short, and tries again where no fit is left.
+static Status finish_hasty_runs(Rounds *rounds) {
+  Candidate *all = rounds->candidates, *end = all + rounds->round.count;
+  for (Candidate *own = all; own < end; own++) own->is_left = !optimum_is_unfinished(&own->best);
+  Status status = rounds_run(rounds, ROUND_CARRY, "finishing the cells", 1);
+  for (Candidate *own = all; own < end; own++) own->is_left = false;
+  rounds_renew(rounds);
+  if (!status) status = rounds_run(rounds, ROUND_RESCUE, NULL, 1);
+  rounds_renew(rounds);
+  return status;
+}
+
+static Status race_evenly(Rounds *rounds, int most) {
+  Status status = rounds_run(rounds, ROUND_POOL, "racing starts", 1);
+  if (!status) status = rounds_run(rounds, ROUND_NEIGHBOURS, "restarting from neighbours", most);
+  return status ? status : rounds_run(rounds, ROUND_CONTEST, "restarting the best cells", 2 * most);
+}
+
+// Remote models find fewer partitions for the best to start from, for which the final makes up.
+// docs/methods.md: Large grids.
+static Status race_in_tiers(Rounds *rounds, int most) {
+  Status status = rounds_run(rounds, ROUND_SCOUT, "trying each cell", 1);
+  if (!status) status = rounds_run(rounds, ROUND_POOL, "racing starts", 1);
+  rounds_renew(rounds);
+  if (!status) status = rounds_run(rounds, ROUND_NEIGHBOURS, "restarting from neighbours", most);
+  if (!status) status = finish_hasty_runs(rounds);
+  if (!status) status = rounds_run(rounds, ROUND_CONTEST, "restarting the best cells", 2 * most);
+  if (status) return status;
+  return rounds_persist(rounds, ROUND_FINAL, "restarting the very best", MOST_FINAL_ROUNDS,
+                        FINAL_PATIENCE);
+}
+
 static Status search_sample(Search *search) {
   View views[VIEW_COUNT];
   Rounds *rounds = &search->rounds;
   Round *round = &rounds->round;
   EmOptions wanted = round->options;
-  int most = count_neighbour_rounds(round->effort);
+  round->is_tiered = standings_are_needed(rounds);
   round->problem = &search->summary->sample;
   round->views = views;
   round->options.on_iteration = NULL;
@@ -118,12 +147,13 @@ static Status search_sample(Search *search) {
   }
   Status status = build_views(search, views);
   if (!status) status = fill_pools(search, views);
-  if (!status) status = rounds_run(rounds, ROUND_POOL, "racing starts", 1);
-  if (!status) status = rounds_run(rounds, ROUND_NEIGHBOURS, "restarting from neighbours", most);
-  if (!status) status = rounds_run(rounds, ROUND_CONTEST, "restarting the best cells", 2 * most);
-  if (!status && search->summary->is_sample_all) status = repair_nesting(search);
+  if (!status)
+    status = (round->is_tiered ? race_in_tiers
+                               : race_evenly)(rounds, count_neighbour_rounds(round->effort));
+  if (!status && search->summary->is_sample_all) status = rounds_repair_nesting(rounds);
   round->options = wanted;
   round->views = NULL;
+  round->is_tiered = false;
   return status;
 }
 
@@ -134,7 +164,22 @@ static Status replay(Rounds *rounds) {
   only->initial = optimum_origin(&only->best);
   only->is_searched = false;
   rounds->round.options.is_raced = true;
-  return rounds_run(rounds, ROUND_ALL_ROWS, NULL, 1);
+  return rounds_run(rounds, ROUND_CARRY, NULL, 1);
+}
+
+static Status search_all_rows(Search *search, bool is_any_searched) {
+  Rounds *rounds = &search->rounds;
+  const DataSummary *summary = search->summary;
+  const SearchOptions *options = search->options;
+  rounds->round.problem = &summary->whole;
+  bool is_forecast = is_any_searched && options->finishes_few && forecast_pays(rounds, summary);
+  Status status = is_forecast ? forecast_carry(rounds, summary,
+                                               stream_split(&options->stream, STREAM_SECOND_SAMPLE))
+                              : rounds_run(rounds, ROUND_CARRY, "fitting all rows", 1);
+  rounds_renew(rounds);
+  if (!status && is_any_searched)
+    status = rounds_run(rounds, ROUND_CLUMPS, "looking for rare groups", MOST_CLUMP_ROUNDS);
+  return status ? status : rounds_repair_nesting(rounds);
 }
 
 static Status search_candidates(Search *search) {
@@ -146,11 +191,7 @@ static Status search_candidates(Search *search) {
   if (status) return status;
   if (is_any_searched && search->summary->is_sample_all)
     return round->options.on_iteration ? replay(rounds) : STATUS_OK;
-  round->problem = &search->summary->whole;
-  status = rounds_run(rounds, ROUND_ALL_ROWS, "fitting all rows", 1);
-  if (!status && is_any_searched)
-    status = rounds_run(rounds, ROUND_CLUMPS, "looking for rare groups", MOST_CLUMP_ROUNDS);
-  return status ? status : repair_nesting(search);
+  return search_all_rows(search, is_any_searched);
 }
 
 static const Mixture *in_search_order(const Search *search, const Mixture *mixture) {
@@ -251,7 +292,8 @@ static Status answer_request(const Search *search, const Candidate *candidate, A
   }
   request->parameter_count = candidate->parameter_count;
   bool has_order = request->initial.warm_start || request->initial.memberships.posterior;
-  int kept = has_order ? request->model.groups : search->summary->whole.rows.known_classes;
+  int kept = has_order && !request->is_resumed ? request->model.groups
+                                               : search->summary->whole.rows.known_classes;
   const Held *held = request->model.held;
   if (held && held->ordered > kept) kept = held->ordered;
   Status status = report_mixture(search, &best->mixture, kept, &request->mixture);

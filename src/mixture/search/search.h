@@ -15,6 +15,8 @@ typedef struct {
   Start initial;
   // The warm start is an optimum from an earlier search, which is here for its neighbours' sake.
   bool is_hint;
+  // The warm start is the model's own unfinished fit, whose components have no order to keep.
+  bool is_resumed;
 
   // The answer. Components keep the order of a given warm start or posterior. Otherwise the known
   // classes come first, and then the rest by falling weight.
@@ -29,7 +31,8 @@ typedef struct {
   // sees the run from the winning start. `bar` is not read.
   EmOptions em;
   int starts;
-  bool is_thorough; // every model is searched as if it were the best
+  bool is_thorough;  // every model is searched as if it were the best
+  bool finishes_few; // on many rows, models that cannot be the best are left unfinished
   Stream stream;
 } SearchOptions;
 

@@ -32,6 +32,9 @@ typedef struct {
   int siblings, splits, removals, exchanges, perturbations, redrawn_loadings, swaps;
 } Restarts;
 
+static const Restarts REMOTE = {.siblings = 1, .splits = 1, .removals = 1};
+// A large grid has partitions enough without perturbations, which gain the least for their time.
+static const Restarts NEAR = {.siblings = 2, .splits = 2, .removals = 2, .exchanges = 4};
 static const Restarts ORDINARY = {
     .siblings = 2, .splits = 2, .removals = 2, .exchanges = 4, .perturbations = 2};
 static const Restarts CONTENDER = {.siblings = 4,
@@ -41,6 +44,7 @@ static const Restarts CONTENDER = {.siblings = 4,
                                    .perturbations = 4,
                                    .redrawn_loadings = 6,
                                    .swaps = 6};
+static const Restarts FINALIST = {.siblings = 4, .splits = 3, .exchanges = 14};
 
 // A race, with room for the starts that moves make.
 typedef struct {
@@ -66,16 +70,18 @@ static void enter_warm(Starter *s, const Mixture *warm_start, const int32_t *lab
   race_enter(&s->race, (Start){.warm_start = warm_start, .memberships.labels = labels}, false);
 }
 
+static void enter_partition(Starter *s, size_t index) {
+  Start start = {.memberships.labels = s->own->pool->labels + index * s->rows->data.rows};
+  race_enter(&s->race, start, true);
+}
+
 // The pool's first partition, and then some of the others.
 static void enter_pool(Starter *s) {
   const Pool *pool = s->own->pool;
   int wanted = at_effort(s, fmax(LEAST_POOL_STARTS, (double)POOL_STARTS / pool->users));
   size_t offset = stream_below(&s->race.stream, pool->count);
-  for (int k = 0; k < pool->count && k < wanted; k++) {
-    size_t index = k ? 1 + (k + offset) % (pool->count - 1) : 0;
-    Start start = {.memberships.labels = pool->labels + index * s->rows->data.rows};
-    race_enter(&s->race, start, true);
-  }
+  for (int k = 0; k < pool->count && k < wanted; k++)
+    enter_partition(s, k ? 1 + (k + offset) % (pool->count - 1) : 0);
 }
 
 const Candidate *starts_find_nested(const Round *round, const Candidate *own) {
@@ -83,7 +89,7 @@ const Candidate *starts_find_nested(const Round *round, const Candidate *own) {
   for (const Candidate *other = round->candidates; other < end; other++)
     if (objective_of(other) > objective_of(best) && model_is_nested(&other->model, &own->model))
       best = other;
-  bool is_higher = objective_of(best) > objective_of(own) + SAME_OPTIMUM;
+  bool is_higher = objective_of(best) > optimum_ceiling(&own->best) + SAME_OPTIMUM;
   return is_higher && best->is_improved ? best : NULL;
 }
 
@@ -113,14 +119,6 @@ static void enter_siblings(Starter *s, int count) {
       enter_warm(s, &other->best.mixture, other->best.labels);
       count--;
     }
-}
-
-static const Candidate *find_with_groups(const Round *round, Model model, int groups) {
-  model.groups = groups;
-  model = model_simplified(model);
-  for (size_t i = 0; i < round->count; i++)
-    if (model_equal(&round->candidates[i].model, &model)) return &round->candidates[i];
-  return NULL;
 }
 
 // The group of the given rank by weight among groups first .. groups - 1, with 0 the lightest.
@@ -254,14 +252,21 @@ static void enter_swaps(Starter *s, int count) {
   }
 }
 
+static Restarts restarts_of(const Round *round, const Candidate *candidate) {
+  if (round->kind == ROUND_FINAL) return FINALIST;
+  if (candidate->is_contender) return CONTENDER;
+  if (candidate->is_remote && round->kind != ROUND_RESCUE) return REMOTE;
+  return round->is_tiered ? NEAR : ORDINARY;
+}
+
 // docs/methods.md: The search.
 static void enter_neighbours(Starter *s) {
   const Candidate *own = s->own;
   int groups = own->model.groups;
-  const Candidate *fewer = find_with_groups(s->round, own->model, groups - 1);
-  const Candidate *more = find_with_groups(s->round, own->model, groups + 1);
+  const Candidate *fewer = round_with_groups(s->round, own->model, groups - 1);
+  const Candidate *more = round_with_groups(s->round, own->model, groups + 1);
   bool is_alone = !fewer && !more;
-  Restarts restarts = own->is_contender ? CONTENDER : ORDINARY;
+  Restarts restarts = restarts_of(s->round, own);
   enter_nested(s);
   enter_siblings(s, at_effort(s, restarts.siblings));
   if (fewer && (fewer->is_improved || own->is_contender) && optimum_has_score(&fewer->best))
@@ -336,14 +341,17 @@ static bool may_take_clump(const Round *round, const Candidate *candidate) {
   int groups = candidate->model.groups;
   if (!optimum_has_score(&candidate->best) || groups == 1) return false;
   if (groups == round->problem->rows.known_classes) return false;
-  const Candidate *fewer = find_with_groups(round, candidate->model, groups - 1);
+  const Candidate *fewer = round_with_groups(round, candidate->model, groups - 1);
   return candidate->is_improved && (candidate->is_contender || (fewer && fewer->is_contender));
 }
 
 bool starts_are_due(const Round *round, const Candidate *candidate) {
-  if (round->kind == ROUND_ALL_ROWS) return true;
-  if (round->kind == ROUND_POOL) return candidate->is_searched || candidate->is_hint;
-  if (!candidate->is_searched) return false;
+  if (round->kind == ROUND_CARRY) return !candidate->is_left;
+  if (round->kind == ROUND_SCORE) return optimum_has_score(&candidate->best);
+  if (!candidate->is_searched) return round->kind == ROUND_POOL && candidate->is_hint;
+  if (round->kind == ROUND_RESCUE) return !optimum_has_score(&candidate->best);
+  if (round->kind == ROUND_FINAL) return candidate->is_finalist;
+  if (round->kind <= ROUND_POOL) return round->kind == ROUND_SCOUT || !candidate->is_remote;
   if (round->kind == ROUND_CLUMPS) return may_take_clump(round, candidate);
   if (round->kind == ROUND_NESTED) return starts_find_nested(round, candidate) != NULL;
   if (round->kind == ROUND_CONTEST || candidate->is_contender) return candidate->is_contender;
@@ -364,7 +372,7 @@ Status starts_race(Run *run, const Round *round, const Candidate *candidate, int
       .own = candidate,
       .rows = &round->problem->rows};
   race_open(&s.race, &arena);
-  bool is_among_neighbours = round->kind == ROUND_NEIGHBOURS || round->kind == ROUND_CONTEST;
+  bool is_among_neighbours = round->kind >= ROUND_NEIGHBOURS && round->kind <= ROUND_FINAL;
   if (is_among_neighbours || round->kind == ROUND_CLUMPS) {
     for (int i = 0; i < 2; i++) s.values[i] = arena_doubles(&arena, form->size);
     s.labels = arena_alloc(&arena, s.rows->data.rows, sizeof(int32_t));
@@ -378,9 +386,11 @@ Status starts_race(Run *run, const Round *round, const Candidate *candidate, int
 
   if (round->kind == ROUND_POOL && candidate->is_hint)
     race_enter(&s.race, candidate->initial, true);
+  else if (round->kind == ROUND_SCOUT)
+    enter_partition(&s, stream_below(&s.race.stream, candidate->pool->count));
   else if (round->kind == ROUND_POOL)
     enter_pool(&s);
-  else if (round->kind == ROUND_ALL_ROWS)
+  else if (round->kind == ROUND_CARRY)
     enter_on_all_rows(&s);
   else if (round->kind == ROUND_NESTED)
     enter_nested(&s);

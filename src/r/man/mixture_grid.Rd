@@ -87,8 +87,10 @@ other data or options is refused. Takes a file name.}
 \value{
 A \link[=dpwb-results]{result} with these fields:
 \item{cells}{Each has family, model, groups, factors, parameter_count, starts and status: ok, not_converged,
-degenerate or not_estimable. With the first two it has loglik, the criteria, hits and is_df_held, as
-a fit does; with the others, a reason, and the column if one is to blame.}
+unfinished, degenerate or not_estimable. With the first three it has loglik, the criteria, hits and
+is_df_held, as a fit does; with the others, a reason, and the column if one is to blame. On many
+rows a cell that is far behind is left unfinished, and scores below its optimum until grid:fit or
+grid:best takes it.}
 \item{columns}{The names of the columns.}
 \item{standardized}{Whether the models' constraints apply to z-scores.}
 }

@@ -18,6 +18,9 @@ local search = {}
 local DEFAULT_GROUPS, FIRST_FACTORS = 9, 3
 local MOST_CELLS = 30000
 
+-- About as many as the engine takes for contenders in a grid of several families.
+local RIVALS = 20
+
 ---@class dpwb.Search
 ---@field data dpwb.Training
 ---@field options table
@@ -95,6 +98,25 @@ local function add_cell(self, jobs, model, groups, factors)
   table.insert(jobs, { cell = cell, start = self.start_for and self.start_for(groups) })
 end
 
+---@param self dpwb.Search
+---@param jobs dpwb.Job[]
+---@param cell dpwb.Cell
+local function add_hint(self, jobs, cell)
+  if self.start_for then return end
+  local start = { groups = cell.groups, warm_start = self.estimates[cell].mixture }
+  table.insert(jobs, { cell = cell, start = start, is_hint = true })
+end
+
+---Adds the best cells without factors, beside which the engine sees whether a new one may win.
+---@param self dpwb.Search
+---@param jobs dpwb.Job[]
+local function add_rivals(self, jobs)
+  local ranked = criteria.rank(self.cells, "bic")
+  for k = 1, math.min(#ranked, RIVALS) do
+    if not ranked[k].factors then add_hint(self, jobs, ranked[k]) end
+  end
+end
+
 ---Adds the cells that the default range of factors asks for, until it asks for none.
 ---@param self dpwb.Search
 ---@param edge integer the most factors so far
@@ -103,15 +125,15 @@ local function grow_factors(self, edge)
   local wishes, next_edge = factor_range.extend(self.cells, edge, most)
   local jobs = {}
   for _, wish in ipairs(wishes) do
-    for _, cell in ipairs(self.start_for and {} or wish.hints) do
-      local start = { groups = cell.groups, warm_start = self.estimates[cell].mixture }
-      table.insert(jobs, { cell = cell, start = start, is_hint = true })
+    for _, cell in ipairs(wish.hints) do
+      add_hint(self, jobs, cell)
     end
     for _, factors in ipairs(wish.factors) do
       add_cell(self, jobs, cells.model(wish.hints[1]), wish.hints[1].groups, factors)
     end
   end
   if #jobs == 0 then return end
+  add_rivals(self, jobs)
   cells.fit(self.data, jobs, self.options, self.estimates)
   return grow_factors(self, next_edge)
 end

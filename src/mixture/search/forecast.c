@@ -1,0 +1,172 @@
+#include "mixture/search/forecast.h"
+
+#include <math.h>
+
+// The second sample has one row in so many, which makes its climbs cost about a pass over all rows.
+// It has at least twice the first one's rows, and every rank can hold it.
+enum { ROWS_PER_DRAWN_ROW = 16, MOST_DRAWN_ROWS = 250000 };
+
+// With fewer rows for each drawn one, or fewer models, little is left to save.
+enum { LEAST_ROWS_PER_DRAWN_ROW = 4, LEAST_MODELS = 4 };
+
+// Well below what a sample's optimum owes to chance, which is half a unit for each parameter.
+static const double DRAWN_TOLERANCE = 4;
+
+// The forecasts' errors are learned from the models that are finished, at first from so many.
+enum { FIRST_FINISHED = 2 };
+
+// A forecast may be too low by this much more, in units of the second sample's log-likelihood.
+static const double DOUBT = 5;
+
+static size_t drawn_rows(const DataSummary *summary) {
+  size_t share = dataset_total_rows(&summary->whole.rows.data) / ROWS_PER_DRAWN_ROW;
+  return (size_t)fmax(fmin((double)share, MOST_DRAWN_ROWS), 2 * summary->sample.count);
+}
+
+bool forecast_pays(const Rounds *rounds, const DataSummary *summary) {
+  // A prior would weigh more on a sample than it does on all the rows.
+  if (rounds->round.count < LEAST_MODELS || rounds->candidates->model.prior) return false;
+  size_t rows = dataset_total_rows(&summary->whole.rows.data);
+  return !summary->is_sample_all && rows >= LEAST_ROWS_PER_DRAWN_ROW * drawn_rows(summary);
+}
+
+static Outcome *outcome_of(const Candidate *candidate) {
+  return &candidate->best.head->result.outcome;
+}
+
+static bool is_unfinished(const Candidate *candidate) {
+  return optimum_is_unfinished(&candidate->best);
+}
+
+static Status climb_on_sample(Rounds *rounds, const Problem *sample) {
+  Round *round = &rounds->round;
+  EmOptions wanted = round->options;
+  round->problem = sample;
+  round->options.tolerance = DRAWN_TOLERANCE;
+  Status status = rounds_run(rounds, ROUND_CARRY, "fitting a larger sample", 1);
+  if (!status) status = rounds_repair_nesting(rounds);
+  round->options = wanted;
+  return status;
+}
+
+// A sample's optimum gains as much by chance on the sample as it loses on all the rows. So the
+// optimum of all the rows lies midway between its two scores.
+static Status forecast_optima(Rounds *rounds, const Problem *whole, double scale) {
+  Candidate *all = rounds->candidates, *end = all + rounds->round.count;
+  for (Candidate *own = all; own < end; own++)
+    own->forecast = scale * optimum_objective(&own->best);
+  rounds->round.problem = whole;
+  Status status = rounds_run(rounds, ROUND_SCORE, "scoring all rows", 1);
+  for (Candidate *own = all; own < end; own++)
+    own->forecast = (own->forecast + optimum_objective(&own->best)) / 2;
+  return status;
+}
+
+static double bic_so_far(const Round *round, const Candidate *candidate) {
+  return round_bic(round, candidate, optimum_objective(&candidate->best));
+}
+
+// A model without an optimum on the sample has no forecast, and may yet have one on all the rows.
+static void choose_first(Rounds *rounds) {
+  const Round *round = &rounds->round;
+  Candidate *all = rounds->candidates, *end = all + round->count;
+  for (Candidate *own = all; own < end; own++) {
+    size_t ahead = 0;
+    for (const Candidate *other = all; other < end; other++)
+      ahead += bic_so_far(round, other) > bic_so_far(round, own);
+    own->is_left = is_unfinished(own) && ahead >= FIRST_FINISHED;
+  }
+}
+
+// NULL if no finished model has a score.
+static const Candidate *find_leader(const Round *round) {
+  const Candidate *leader = NULL;
+  for (const Candidate *own = round->candidates; own < round->candidates + round->count; own++) {
+    if (is_unfinished(own) || !optimum_has_score(&own->best)) continue;
+    if (!leader || bic_so_far(round, own) > bic_so_far(round, leader)) leader = own;
+  }
+  return leader;
+}
+
+// By how much a finished model has passed its forecast; NaN if that is not known.
+static double error_of(const Candidate *candidate) {
+  double error = optimum_objective(&candidate->best) - candidate->forecast;
+  return isfinite(error) && !is_unfinished(candidate) ? error : NAN;
+}
+
+// All forecasts share the luck of the sample, which the finished models show. Where they disagree
+// on it, forecasts are that much less sure.
+static double find_common_error(const Round *round, int most_groups) {
+  double least = NAN, most = NAN;
+  for (const Candidate *own = round->candidates; own < round->candidates + round->count; own++) {
+    if (own->model.groups > most_groups) continue;
+    least = fmin(least, error_of(own));
+    most = fmax(most, error_of(own));
+  }
+  return isnan(most) ? INFINITY : most + (most - least);
+}
+
+// A spare group settles on a few rows of the sample, and gains more there than it loses elsewhere.
+// So past the leader's groups, a forecast is at least as much too high as that for fewer.
+static double find_spare_error(const Round *round, const Candidate *own, int leader_groups) {
+  for (int groups = own->model.groups - 1; groups > leader_groups; groups--) {
+    const Candidate *fewer = round_with_groups(round, own->model, groups);
+    if (fewer && !isnan(error_of(fewer))) return error_of(fewer);
+  }
+  return INFINITY;
+}
+
+static void set_headrooms(Rounds *rounds, int leader_groups, double doubt) {
+  const Round *round = &rounds->round;
+  double common = find_common_error(round, leader_groups);
+  for (Candidate *own = rounds->candidates; own < rounds->candidates + round->count; own++) {
+    if (!is_unfinished(own)) continue;
+    double optimum = own->forecast + fmin(common, find_spare_error(round, own, leader_groups));
+    outcome_of(own)->headroom = fmax(optimum - outcome_of(own)->objective, 0) + doubt;
+  }
+}
+
+// One group more than the leader's may be too faint for the sample to show.
+static bool may_win(const Round *round, const Candidate *own, const Candidate *leader) {
+  if (!own || !is_unfinished(own)) return false;
+  if (!leader || own == round_with_groups(round, leader->model, leader->model.groups + 1))
+    return true;
+  return round_bic(round, own, optimum_ceiling(&own->best)) >= bic_so_far(round, leader);
+}
+
+// A model with spare groups waits for what one with fewer will show.
+static bool must_wait(const Round *round, const Candidate *own, const Candidate *leader) {
+  for (int groups = own->model.groups - 1; leader && groups > leader->model.groups; groups--)
+    if (may_win(round, round_with_groups(round, own->model, groups), leader)) return true;
+  return false;
+}
+
+// Returns whether any model is still to be finished.
+static bool choose_next(Rounds *rounds, double doubt) {
+  const Round *round = &rounds->round;
+  const Candidate *leader = find_leader(round);
+  set_headrooms(rounds, leader ? leader->model.groups : 0, doubt);
+  bool is_any_chosen = false;
+  for (Candidate *own = rounds->candidates; own < rounds->candidates + round->count; own++) {
+    own->is_left = !may_win(round, own, leader) || must_wait(round, own, leader);
+    is_any_chosen |= !own->is_left;
+  }
+  return is_any_chosen;
+}
+
+// docs/methods.md: Many rows.
+Status forecast_carry(Rounds *rounds, const DataSummary *summary, Stream stream) {
+  SCOPED Arena arena = {0};
+  Problem sample;
+  SampleDesign design = {.size = drawn_rows(summary), .stream = stream};
+  Status status = summary_draw_again(rounds->run, &arena, summary, design, &sample);
+  if (status) return status;
+  double scale = summary->whole.count / sample.count;
+  status = climb_on_sample(rounds, &sample);
+  if (!status) status = forecast_optima(rounds, &summary->whole, scale);
+  if (status) return status;
+  choose_first(rounds);
+  do status = rounds_run(rounds, ROUND_CARRY, "fitting all rows", 1);
+  while (!status && choose_next(rounds, DOUBT * scale));
+  return status;
+}
