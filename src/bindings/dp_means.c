@@ -5,6 +5,7 @@
 #include "bindings/session.h"
 #include "bindings/shards.h"
 #include "dp/means/means.h"
+#include <math.h>
 #include <string.h>
 
 // Each function takes the data and then the options.
@@ -20,7 +21,12 @@ static void start(lua_State *L, Dataset *data, Means *means) {
   *data = shards_dataset(L, DATA, arena);
   if (dataset_is_distributed(data) && field_integer(L, OPTIONS, "starts", 0) > 0)
     binding_fail(L, "method \"search\" cannot run on a distributed frame");
-  binding_check(L, means_start(session_run(L), arena, data, check_metric(L), means));
+  *means = (Means){.data = data,
+                   .weights = shards_field(L, DATA, "weights", data->shard),
+                   .has_gaps = field_boolean(L, DATA, "has_gaps"),
+                   .metric = check_metric(L),
+                   .arena = arena};
+  binding_check(L, means_start(session_run(L), means));
 }
 
 static void push_fit(lua_State *L, const Means *means) {
@@ -33,8 +39,13 @@ static void push_fit(lua_State *L, const Means *means) {
   memcpy(sequence_push_codes(L, rows), means->labels, rows * sizeof *means->labels);
   shards_mark(L, -1, means->data->shard);
   lua_setfield(L, -2, "labels");
-  double *sizes = sequence_push_whole_numbers(L, means->count);
-  for (int c = 0; c < means->count; c++) sizes[c] = means_total(means, c)[TOTAL_SIZE];
+  double *sizes = sequence_push_numbers(L, means->count);
+  bool are_whole = true;
+  for (int c = 0; c < means->count; c++) {
+    sizes[c] = means_total(means, c)[TOTAL_SIZE];
+    are_whole &= sizes[c] == floor(sizes[c]);
+  }
+  shards_test(L, -1)->is_whole = are_whole;
   lua_setfield(L, -2, "sizes");
   size_t cells = means->count * columns;
   memcpy(matrix_push(L, means->count, columns), means->centers, cells * sizeof(double));
@@ -96,10 +107,14 @@ static int predict(lua_State *L) {
   Dataset data = shards_dataset(L, DATA, binding_push_arena(L));
   if (count == 0 || columns != (size_t)data.columns)
     binding_fail(L, "this result was changed: its centres do not match its columns");
-  int32_t *labels = sequence_push_codes(L, data.rows);
-  double *distances = sequence_push_numbers(L, data.rows);
-  binding_check(L, means_predict(session_run(L), &data, check_metric(L), centers, (int)count,
-                                 labels, distances));
+  Means means = {.data = &data,
+                 .has_gaps = field_boolean(L, DATA, "has_gaps"),
+                 .metric = check_metric(L),
+                 .count = (int)count,
+                 .centers = (double *)centers};
+  means.labels = sequence_push_codes(L, data.rows);
+  means.distances = sequence_push_numbers(L, data.rows);
+  binding_check(L, means_predict(session_run(L), &means));
   shards_mark(L, -2, data.shard);
   shards_mark(L, -1, data.shard);
   return 2;

@@ -34,7 +34,7 @@ end
 local function distance(a, b, metric)
   local sum = 0
   for j = 1, #a do
-    local gap = a[j] - b[j]
+    local gap = a[j] == a[j] and a[j] - b[j] or 0
     sum = sum + (metric == "manhattan" and math.abs(gap) or gap * gap)
   end
   return metric == "euclidean" and math.sqrt(sum) or sum
@@ -253,7 +253,8 @@ t.test("bad input is refused by its cause", function()
     { IRIS.x, { groups_hint = 151 }, "the data has 150 rows" },
     { IRIS.x, { lambda = 1, starts = 2 }, 'needs method = "search"' },
     { iris, { lambda = 1 }, 'column "Class" holds text' },
-    { { 1, 0 / 0, 3 }, { lambda = 1 }, "cannot take missing cells", "row 2" },
+    { { { 1, 0 / 0 }, { 3, 0 / 0 } }, { lambda = 1 }, 'column "V2" has no values' },
+    { { 1, 2, 3 }, { lambda = 1, row_weights = { 1, -1, 3 } }, 'item 2 of option "row_weights"' },
     { { 1, math.huge }, { lambda = 1 }, "infinite in row 2" },
     { { 1e200, -1e200 }, { lambda = 1 }, "too large to square" },
     { { 1e-170, 2e-170, 9e-170 }, { lambda = 1e-300 }, "too small to square" },
@@ -296,4 +297,92 @@ t.test("saved centres predict the same bits, and a file that lacks some is refus
   t.fails(function()
     dpwb.mixture.load(t.file("short.json", json.encode(whole)))
   end, "is damaged", "centers")
+end)
+
+local function with_gaps(frame, fraction)
+  return rows_of(frame, function(value)
+    return math.random() < fraction and 0 / 0 or value
+  end)
+end
+
+t.test(
+  "with missing cells each row is at its nearest centre, and no centre can do better",
+  function()
+    local rows = with_gaps(IRIS.x, 0.15)
+    for _, metric in ipairs(METRICS) do
+      for _, method in ipairs { "sequential", "search" } do
+        local fit = means(rows, { lambda = 3, metric = metric, method = method })
+        local function cost_at(centers)
+          local cost = 0
+          for i, row in ipairs(rows) do
+            cost = cost + distance(row, centers[fit.labels[i]], metric)
+          end
+          return cost
+        end
+        local centers, prediction = rows_of(fit.centers), fit:predict(rows)
+        t.near(fit.cost, cost_at(centers), 1e-9)
+        t.equal({ fit.converged, prediction.labels }, { true, fit.labels })
+        for i, row in ipairs(rows) do
+          for _, center in ipairs(centers) do
+            assert(prediction.distances[i] <= math.min(3, distance(row, center, metric) + 1e-9))
+          end
+        end
+        for _, center in ipairs(centers) do
+          for j, value in ipairs(center) do
+            for _, step in ipairs { -0.01, 0.01 } do
+              center[j] = value + step
+              assert(cost_at(centers) >= fit.cost - 1e-4, metric)
+            end
+            center[j] = value
+          end
+        end
+      end
+    end
+  end
+)
+
+t.test("missing cells open no needless clusters, by lambda or by a hint", function()
+  local rows, truth = {}, {}
+  for i = 1, 600 do
+    rows[i], truth[i] = {}, i % 4
+    for j = 1, 40 do
+      local cell = dpwb.random.normal(j % 4 == truth[i] and 20 or 0, 1)
+      rows[i][j] = math.random() < 0.2 and 0 / 0 or cell
+    end
+  end
+  for _, options in ipairs { { lambda = 180 }, { groups_hint = 4 } } do
+    local fit = means(rows, options)
+    t.equal({ fit.groups, ari(fit.labels, truth) }, { 4, 1 })
+  end
+end)
+
+t.test("rows that lack the one telling column, or every column, are no cluster", function()
+  local rows = { { 0 / 0, 0 / 0 } }
+  for i = 2, 300 do
+    local first = dpwb.random.normal(20 * (i % 2), 1)
+    rows[i] = { i % 5 == 0 and 0 / 0 or first, dpwb.random.normal() }
+  end
+  local fit = means(rows, { lambda = 40 })
+  t.equal({ fit.groups, #fit.labels, fit.sizes[1] + fit.sizes[2] }, { 2, 300, 299 })
+end)
+
+t.test("a row's weight counts it so many times", function()
+  local weights, repeated = {}, {}
+  for i = 1, #WINE.x do
+    weights[i] = i % 4
+    table.move({ i, i, i }, 1, weights[i], #repeated + 1, repeated)
+  end
+  for _, metric in ipairs(METRICS) do
+    local lambda = ({ squared = 22, euclidean = 4.7, manhattan = 14 })[metric]
+    local options = { lambda = lambda, metric = metric, standardize = true }
+    local plain = means(WINE.x:take(repeated), options)
+    options.row_weights = weights
+    local weighted = means(WINE.x, options)
+    assert(plain.groups > 3)
+    t.equal(weighted.sizes, plain.sizes)
+    t.near(weighted.centers, plain.centers, 1e-5)
+    t.near(weighted.objective, plain.objective, 1e-6)
+  end
+  local light = means({ 0, 1, 10 }, { lambda = 20, row_weights = { 5, 5, 0.1 } })
+  t.equal(light.groups, 1) -- a cluster would save 9 and cost 20
 end)

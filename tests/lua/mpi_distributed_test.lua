@@ -177,11 +177,17 @@ show(means, means.objective)
 means = dpwb.dp.means(x, { groups_hint = 4, metric = "euclidean", max_iterations = 3 })
 show(means, means.objective, means:predict(x))
 print(pcall(dpwb.dp.means, x, { lambda = 0.5, max_groups = 9 }))
-print(pcall(dpwb.dp.means, frame:select "holed", { lambda = 1 }))
+local holed = frame:select { "V1", "V2", "holed" }
+means = dpwb.dp.means(holed, { groups_hint = 3, max_iterations = 4 })
+show(means, means.objective, means:predict(holed))
 local posterior = dpwb.dp.mixture(frame:select { "V1", "V3", "score" }, { method = "variational" })
 show(posterior, posterior.bound)
-print(posterior:predict(frame).log_density)]]
-  contains(output, "more than 9 clusters", "has one in row 8802")
+print(posterior:predict(frame).log_density)
+posterior = dpwb.dp.mixture(holed, { method = "variational", covariance = "factor" })
+show(posterior, posterior.bound)
+posterior = dpwb.dp.mixture(frame:select { "V1", "score" }, { method = "variational", prior = {} })
+show(posterior, posterior.bound)]]
+  contains(output, "more than 9 clusters")
 end)
 
 test("ranks without rows take part", function()

@@ -2,14 +2,17 @@
 local DpMeans = require "dpwb.dp.means_result"
 local Frame = require "dpwb.data.frame"
 local fail = require "dpwb.fail"
+local finite = require "dpwb.mixture.options"
 local input = require "dpwb.data.input"
 local metrics = require "dpwb.metrics"
 local native = require "dpwb.native.dp_means"
 local note = require "dpwb.note"
 local progress = require "dpwb.progress"
 local schema = require "dpwb.schema"
+local spelling = require "dpwb.spelling"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
+local training = require "dpwb.mixture.training"
 local units = require "dpwb.dp.units"
 
 require "dpwb.dp.means_saved"
@@ -76,18 +79,22 @@ local SHARED_OPTIONS = {
     schema.integer { least = 1, most = 10000 },
     'The searches of method "search": 4, or 2 from 20,000 rows on, unless given.',
   },
+  finite.row_weights,
   schema.seed,
 }
 
 ---Distances in the data's own units must be numbers that a double can square. A column that lies
 ---far from 0 moves to its mean. Others stay, so that exact ties stay exact.
----@param data dpwb.Data
+---@param data dpwb.dp.MeansRows
 ---@param metric string
 local function keep_units(data, metric)
-  local moments, largest = input.moments(data), 0
+  local moments, largest = input.moments(data, data.weights), 0
   data.center = {}
   for j, own in ipairs(moments) do
-    if data.rows > 1 and not (own.variance < math.huge) then
+    if own.count == 0 then
+      fail("column %q has no values; %s", data.names[j], spelling.leave_out(data.names[j]))
+    end
+    if own.count > 1 and not (own.variance < math.huge) then
       fail("column %q is too large to square; rescale it, or standardize", data.names[j])
     end
     data.center[j] = own.mean ^ 2 > FAR_OFFSET * own.variance and own.mean or 0
@@ -103,13 +110,16 @@ end
 ---@param x any
 ---@param options table
 ---@param has_lambda boolean
----@return dpwb.Data
+---@return dpwb.dp.MeansRows
 local function prepare(x, options, has_lambda)
-  local data = input.numeric(x)
-  input.require_complete(data, "dp.means")
+  local data = input.numeric(x) --[[@as dpwb.dp.MeansRows]]
+  data.has_gaps, data.count = units.has_gaps(data), data.rows
+  if options.row_weights then
+    data.weights, data.count = training.checked_weights(options.row_weights, data.rows)
+  end
   if options.standardize == nil then options.standardize = not has_lambda end
   if options.standardize then
-    input.standardize(data)
+    input.standardize(data, data.weights)
   else
     keep_units(data, options.metric)
   end
@@ -122,7 +132,7 @@ local function prepare(x, options, has_lambda)
   return data
 end
 
----@param data dpwb.Data
+---@param data dpwb.dp.MeansRows
 ---@param options table
 ---@param lambda number
 ---@return dpwb.DpMeans
@@ -150,7 +160,7 @@ function FIRST_GUESS.search(data, options, groups)
   return next_drop > 0 and math.sqrt(drop * next_drop) or drop / 2
 end
 
----@param data dpwb.Data
+---@param data dpwb.dp.MeansRows
 ---@param options table
 ---@param groups integer
 ---@return number
@@ -161,31 +171,32 @@ local function guess_lambda(data, options, groups)
 end
 
 ---The clusters that are too large to be stray rows.
+---@param data dpwb.dp.MeansRows
 ---@param fit dpwb.DpMeans
 ---@param hint integer
 ---@return integer
-local function count_sizable(fit, hint)
+local function count_sizable(data, fit, hint)
   local count = 0
   for _, size in ipairs(fit.sizes) do
-    if STRAYS.size_ratio * hint * size >= #fit.labels then count = count + 1 end
+    if STRAYS.size_ratio * hint * size >= data.count then count = count + 1 end
   end
   return count
 end
 
 ---A few stray rows can use up the hint while the bulk stays whole. Unlike a rare cluster, they are
 ---barely outside it, so a slightly lower lambda then divides it and saves much.
----@param data dpwb.Data
+---@param data dpwb.dp.MeansRows
 ---@param options table
 ---@param fit dpwb.DpMeans
 ---@return dpwb.DpMeans
 local function look_past_strays(data, options, fit)
   local hint = options.groups_hint
-  local sizable = count_sizable(fit, hint)
-  local is_bulk_wide = STRAYS.width_ratio * fit.cost / data.rows > fit.lambda
+  local sizable = count_sizable(data, fit, hint)
+  local is_bulk_wide = STRAYS.width_ratio * fit.cost / data.count > fit.lambda
   if sizable >= math.min(hint, fit.groups) or not is_bulk_wide then return fit end
   for step = 1, STRAYS.steps do
     local lower = fit_at(data, options, fit.lambda * STRAYS.step ^ step)
-    local found = count_sizable(lower, hint)
+    local found = count_sizable(data, lower, hint)
     if found > sizable and found <= hint and lower.cost < STRAYS.cost * fit.cost then
       return lower
     end
@@ -195,7 +206,7 @@ end
 
 ---The fit nearest to the hint: at the first guess, or else by bisection on the logarithm of lambda.
 ---docs/dirichlet-methods.md: DP-means.
----@param data dpwb.Data
+---@param data dpwb.dp.MeansRows
 ---@param options table
 ---@return dpwb.DpMeans
 local function fit_near_hint(data, options)
@@ -219,7 +230,7 @@ local function fit_near_hint(data, options)
   return options.method == "sequential" and look_past_strays(data, options, best) or best
 end
 
----@param data dpwb.Data
+---@param data dpwb.dp.MeansRows
 ---@param options table
 ---@return integer
 local function count_groups(data, options)
@@ -259,14 +270,14 @@ topics.describe(means.fit, {
   call = "(x, options)",
   summary = "Clusters by DP-means: like k-means, with a price for each cluster in place of k.",
   details = "It lowers the sum of the distances to the centres, plus lambda for each centre. The "
-    .. "sequential method depends on the order of the rows.",
+    .. "sequential method depends on the order of the rows. A distance leaves out missing cells.",
   options = OPTIONS,
   returns = "a dp_means",
   example = 'print(dpwb.dp.means(dpwb.data.example("iris"):drop "Class", { groups_hint = 3 }))',
 })
 
 ---Lambdas that fall in equal ratios, from one that gives one cluster to one that gives dozens.
----@param data dpwb.Data
+---@param data dpwb.dp.MeansRows
 ---@param options table
 ---@return number[]
 local function default_lambdas(data, options)

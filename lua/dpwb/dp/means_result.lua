@@ -8,6 +8,11 @@ local text = require "dpwb.text"
 local topics = require "dpwb.topics"
 local units = require "dpwb.dp.units"
 
+---@class dpwb.dp.MeansRows: dpwb.Data
+---@field has_gaps boolean
+---@field weights? dpwb.Sequence
+---@field count number the weight of all the rows
+
 ---@class dpwb.DpMeans
 ---@field groups integer
 ---@field labels dpwb.Sequence
@@ -37,9 +42,9 @@ topics.describe(DpMeans, {
   fields = {
     { "groups", "the number of clusters" },
     { "labels", "each row's cluster" },
-    { "sizes", "the rows in each cluster" },
+    { "sizes", "the rows in each cluster, counted by their weights" },
     { "centers", "a row for each cluster, in the data's own units" },
-    { "cost", "the sum of the distances to the centres" },
+    { "cost", "the weighted sum of the distances to the centres, over the cells that are present" },
     { "objective", "cost + lambda x groups" },
     { "lambda", "the price of a cluster, as given or as chosen" },
     { "standardized", "whether distances, cost and lambda are those of z-scores" },
@@ -120,7 +125,9 @@ topics.describe_method(Prediction, {
 ---@param x any
 ---@return dpwb.DpMeansPrediction
 function DpMeans:predict(x)
-  local labels, distances = native.predict(units.apply(self._units, x), self, self._centers)
+  local data = units.apply(self._units, x) --[[@as dpwb.dp.MeansRows]]
+  data.has_gaps = units.has_gaps(data)
+  local labels, distances = native.predict(data, self, self._centers)
   return setmetatable({ labels = labels, distances = distances }, Prediction)
 end
 

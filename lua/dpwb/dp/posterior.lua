@@ -5,6 +5,7 @@ local blocked = require "dpwb.dp.blocked"
 local fail = require "dpwb.fail"
 local fields = require "dpwb.fields"
 local given = require "dpwb.mixture.given"
+local input = require "dpwb.data.input"
 local lists = require "dpwb.lists"
 local native = require "dpwb.native.dp_mixture"
 local native_prediction = require "dpwb.native.prediction"
@@ -290,6 +291,7 @@ end
 function Posterior:predict(x)
   if self._fit then return predict_by_draws(self, x) end
   local data = units.apply(self._units, x)
+  input.require_complete(data, "predict")
   local prediction = { log_density = native.log_density(data, self._predictive) }
   prediction.labels, prediction.posterior = native.memberships(data, self._predictive)
   return setmetatable(prediction, Prediction)

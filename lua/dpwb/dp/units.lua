@@ -1,4 +1,5 @@
 -- The columns that a result was fitted to, and how it read them.
+local column = require "dpwb.native.column"
 local input = require "dpwb.data.input"
 local text = require "dpwb.text"
 
@@ -19,13 +20,21 @@ function units.of(data)
   return own
 end
 
+---@param data dpwb.Data
+---@return boolean
+function units.has_gaps(data)
+  for _, cells in ipairs(data.columns) do
+    if column.missing(cells) > 0 then return true end
+  end
+  return false
+end
+
 ---New rows, read as the fitted ones were.
 ---@param own dpwb.dp.Units
 ---@param x any
 ---@return dpwb.Data
 function units.apply(own, x)
   local data = input.matching(x, own.names, own.given)
-  input.require_complete(data, "predict")
   data.center, data.scale = own.center, own.scale
   return data
 end

@@ -43,8 +43,8 @@ static Status start_at(Run *run, Chain *chain, const int32_t *labels) {
 // From a rough k-means partition.
 static Status restart(Run *run, Chain *chain, int groups) {
   SCOPED Arena arena = {0};
-  Means means;
-  Status status = means_start(run, &arena, chain->data, METRIC_SQUARED, &means);
+  Means means = {.data = chain->data, .metric = METRIC_SQUARED, .arena = &arena};
+  Status status = means_start(run, &means);
   if (!status) status = means_grow(run, &means, groups, false, &chain->stream);
   return status ? status : start_at(run, chain, means.labels);
 }

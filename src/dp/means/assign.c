@@ -12,11 +12,15 @@ enum { FEWEST_SCREENED_ROWS = 1024 }; // fewer stay in the cache, and the copy w
 // The sums of a pass over the rows. The changes to each cluster's totals follow them.
 enum { PASS_COST, PASS_FAR_TILES, PASS_MOVES, PASS_TOTALS };
 
-void means_find_nearest(Tile tile, Metric metric, const double *centers, int first, int end,
-                        Nearest *nearest) {
+void means_find_nearest(Tile tile, const Means *means, int first, Nearest *nearest) {
+  const double *centers = means->centers;
+  Metric metric = means->metric;
+  int end = means->count;
   for (int i = 0; i < tile.rows; i++) nearest->distances[i] = INFINITY;
   memset(nearest->labels, 0, sizeof nearest->labels);
-  if (metric == METRIC_MANHATTAN)
+  if (means->has_gaps)
+    means_nearest_with_gaps(tile, means, first, nearest);
+  else if (metric == METRIC_MANHATTAN)
     kernels()->nearest_manhattan(tile, centers, first, end, nearest->distances, nearest->labels);
   else
     kernels()->nearest_squared(tile, centers, first, end, nearest->distances, nearest->labels);
@@ -25,7 +29,7 @@ void means_find_nearest(Tile tile, Metric metric, const double *centers, int fir
 }
 
 typedef struct {
-  const Means *means;
+  Means *means;
   double lambda;
   const Assigner *assigner;
   Screen screen;
@@ -34,8 +38,7 @@ typedef struct {
 
 static void measure_rows(const NearestJob *job, Tile tile, int count, Nearest *nearest,
                          double *sums) {
-  const Means *means = job->means;
-  means_find_nearest(tile, means->metric, means->centers, 0, means->count, nearest);
+  means_find_nearest(tile, job->means, 0, nearest);
   double farthest = 0;
   sums[PASS_COST] += kernels()->sum_distances(count, nearest->distances, &farthest);
   sums[PASS_FAR_TILES] += farthest > job->lambda;
@@ -72,6 +75,35 @@ static void assign_tile(void *context, Tile tile, size_t first, int count, doubl
   memcpy(means->distances + first, nearest.distances, count * sizeof(double));
   if (memcmp(means->labels + first, nearest.labels, count * sizeof(int32_t)) == 0) return;
   for (int i = 0; i < count; i++) move_row(means, tile, i, first + i, nearest.labels[i], sums);
+}
+
+// It makes the totals afresh, as weights that came and went would not leave an exact 0.
+static void assign_irregular_tile(void *context, Tile tile, size_t first, int count, double *sums) {
+  const NearestJob *job = context;
+  const Means *means = job->means;
+  size_t width = means_total_width(means);
+  double *totals = sums + PASS_TOTALS;
+  Nearest nearest;
+  means_find_nearest(tile, means, 0, &nearest);
+  for (int i = 0; i < count; i++) {
+    size_t row = first + i;
+    int32_t from = means->labels[row], to = nearest.labels[i];
+    means->labels[row] = to;
+    means->distances[row] = nearest.distances[i];
+    if (means->weights[row] == 0) continue;
+    sums[PASS_COST] += means->weights[row] * nearest.distances[i];
+    sums[PASS_FAR_TILES] += means_reach(means, row) > job->lambda;
+    means_total_irregular(means, tile, i, row, totals + to * width);
+    if (from == to) continue;
+    totals[from * width + TOTAL_MOVES]++;
+    totals[to * width + TOTAL_MOVES]++;
+    sums[PASS_MOVES]++;
+  }
+}
+
+static void clear_totals_but_moves(Means *means) {
+  for (int c = 0; c < means->count; c++)
+    for (size_t i = TOTAL_SIZE; i < means_total_width(means); i++) means_total(means, c)[i] = 0;
 }
 
 static void screen_block(void *context, size_t first, size_t count, int worker, double *sums) {
@@ -133,13 +165,13 @@ static Status screen_rows(Run *run, NearestJob *job, size_t width, double *sums)
   Status status = block_sum_run(run, &plan, screen_block, job, sums);
   sums[PASS_COST] = INFINITY;
   if (status || sums[PASS_FAR_TILES] == 0) return status;
-  return means_predict(run, data, means->metric, means->centers, means->count, means->labels,
-                       means->distances);
+  return means_predict(run, job->means);
 }
 
 Assigner means_assigner(Arena *arena, const Means *means, bool needs_cost) {
   const Dataset *data = means->data;
-  if (needs_cost || dataset_total_rows(data) < FEWEST_SCREENED_ROWS) return (Assigner){0};
+  if (needs_cost || means->weights || dataset_total_rows(data) < FEWEST_SCREENED_ROWS)
+    return (Assigner){0};
   return (Assigner){.copy =
                         arena_alloc(arena, data->rows + TILE_ROWS, data->columns * sizeof(float))};
 }
@@ -151,10 +183,12 @@ Status means_assign(Run *run, Means *means, double lambda, Assigner *assigner) {
   double *sums = arena_doubles(&arena, width);
   if (arena.failed) return run_out_of_memory(run);
   NearestJob job = {.means = means, .lambda = lambda, .assigner = assigner};
+  TileStep step = means->weights ? assign_irregular_tile : assign_tile;
+  if (means->weights) clear_totals_but_moves(means);
   // Clusters that have just opened draw many rows, and are often followed by more.
   Status status = assigner->is_copied && !assigner->has_far_rows
                       ? screen_rows(run, &job, width, sums)
-                      : tile_sum(run, means->data, 0, assign_tile, &job, width, sums);
+                      : tile_sum(run, means->data, 0, step, &job, width, sums);
   assigner->is_copied = assigner->copy != NULL;
   assigner->has_far_rows = sums[PASS_FAR_TILES] > 0;
   assigner->moves = sums[PASS_MOVES];
@@ -167,15 +201,11 @@ static void predict_tile(void *context, Tile tile, size_t first, int count, doub
   (void)sums;
   const Means *means = context;
   Nearest nearest;
-  means_find_nearest(tile, means->metric, means->centers, 0, means->count, &nearest);
+  means_find_nearest(tile, means, 0, &nearest);
   memcpy(means->distances + first, nearest.distances, count * sizeof *nearest.distances);
   memcpy(means->labels + first, nearest.labels, count * sizeof *nearest.labels);
 }
 
-Status means_predict(Run *run, const Dataset *data, Metric metric, const double *centers, int count,
-                     int32_t *labels, double *distances) {
-  Means means = {.data = data, .metric = metric, .count = count, .centers = (double *)centers};
-  means.labels = labels;
-  means.distances = distances;
-  return tile_sum(run, data, 0, predict_tile, &means, 1, &(double){0});
+Status means_predict(Run *run, Means *means) {
+  return tile_sum(run, means->data, 0, predict_tile, means, 1, &(double){0});
 }

@@ -34,8 +34,15 @@ Status means_open(Run *run, Means *means, size_t row) {
 static void total_tile(void *context, Tile tile, size_t first, int count, double *sums) {
   const Means *means = context;
   size_t width = means_total_width(means);
-  for (int i = 0; i < count; i++)
-    means_total_row(tile, i, 1, sums + means->labels[first + i] * width);
+  for (int i = 0; i < count; i++) {
+    double *total = sums + means->labels[first + i] * width;
+    if (means->weights) {
+      total[TOTAL_MOVES]++;
+      means_total_irregular(means, tile, i, first + i, total);
+    } else {
+      means_total_row(tile, i, 1, total);
+    }
+  }
 }
 
 static Status total_rows(Run *run, Means *means) {
@@ -66,13 +73,16 @@ static Status drop_empty(Run *run, Means *means, const int32_t *merged_into) {
   return STATUS_OK;
 }
 
-// The means of the changed clusters whose size is at most `largest`.
+// The means of the changed clusters whose size is at most `largest`. A cell that none of its
+// rows has stays as it is.
 static void place_means(Means *means, double largest) {
   for (int c = 0; c < means->count; c++) {
     const double *total = means_total(means, c);
     if (total[TOTAL_MOVES] == 0 || total[TOTAL_SIZE] > largest) continue;
-    for (int j = 0; j < means->data->columns; j++)
-      means_center(means, c)[j] = total[TOTAL_SUMS + j] / total[TOTAL_SIZE];
+    for (int j = 0; j < means->data->columns; j++) {
+      double weight = means_cell_weight(means, c, j);
+      if (weight > 0) means_center(means, c)[j] = total[TOTAL_SUMS + j] / weight;
+    }
   }
 }
 
@@ -98,20 +108,25 @@ Status means_rebuild(Run *run, Means *means, int count) {
   means->count = count;
   status = total_rows(run, means);
   if (status) return status;
+  for (int c = 0; c < count; c++)
+    memcpy(means_center(means, c), means->mean, means->data->columns * sizeof(double));
   place_means(means, INFINITY);
   return means_recenter(run, means, NULL);
 }
 
-Status means_start(Run *run, Arena *arena, const Dataset *data, Metric metric, Means *means) {
-  *means =
-      (Means){.data = data, .metric = metric, .arena = arena, .median_steps = EXACT_MEDIAN_STEPS};
-  means->labels = arena_alloc(arena, data->rows + TILE_ROWS, sizeof *means->labels);
-  means->distances = arena_doubles(arena, data->rows);
+Status means_start(Run *run, Means *means) {
+  const Dataset *data = means->data;
+  means->median_steps = EXACT_MEDIAN_STEPS;
+  means->labels = arena_alloc(means->arena, data->rows + TILE_ROWS, sizeof *means->labels);
+  means->distances = arena_doubles(means->arena, data->rows);
+  means->mean = arena_doubles(means->arena, data->columns);
   Status status = means_reserve(run, means, 1);
+  if (!status && means->has_gaps) status = means_weigh_rows(run, means);
   if (status) return status;
   means->count = 1;
   status = total_rows(run, means);
   place_means(means, INFINITY);
+  memcpy(means->mean, means->centers, data->columns * sizeof(double));
   return status;
 }
 
@@ -119,14 +134,9 @@ static void measure_tile(void *context, Tile tile, size_t first, int count, doub
   const Means *means = context;
   for (int i = 0; i < count; i++) {
     const double *center = means_center(means, means->labels[first + i]);
-    double distance = 0;
-    for (int j = 0; j < tile.columns; j++) {
-      double gap = tile_column(tile, j)[i] - center[j];
-      distance += means->metric == METRIC_MANHATTAN ? fabs(gap) : gap * gap;
-    }
-    if (means->metric == METRIC_EUCLIDEAN) distance = sqrt(distance);
-    means->distances[first + i] = distance;
-    *cost += distance;
+    double weight = means_weight(means, first + i);
+    means->distances[first + i] = means_distance(means, center, tile.values + i, TILE_STRIDE);
+    if (weight > 0) *cost += weight * means->distances[first + i];
   }
 }
 
@@ -137,7 +147,7 @@ Status means_measure(Run *run, Means *means) {
 // Lets the rows from .. count - 1 of a tile move to the centres from `center` on, where nearer.
 static void offer_centers(Means *means, Tile tile, size_t first, int from, int count, int center) {
   Nearest nearest;
-  means_find_nearest(tile, means->metric, means->centers, center, means->count, &nearest);
+  means_find_nearest(tile, means, center, &nearest);
   for (int i = from; i < count; i++) {
     if (!(nearest.distances[i] < means->distances[first + i])) continue;
     means->distances[first + i] = nearest.distances[i];
@@ -200,13 +210,15 @@ static Status open_clusters(Run *run, Means *means, MeansRules rules) {
   Opening opening = {.count = old_count};
   shard_await(shard, &opening, sizeof opening);
   Status status = adopt_opening(run, means, opening, old_count, shard_await);
-  if (!status) status = open_in_order(run, means, rules, old_count);
+  if (!status)
+    status = (means->weights ? means_open_irregular : open_in_order)(run, means, rules, old_count);
   if (status && status != STATUS_INVALID) return status;
   opening = (Opening){.status = status, .count = means->count, .cost = means->cost};
   shard_pass(shard, &opening, sizeof opening);
   shard_pass(shard, means_center(means, old_count), opened_size(means, old_count));
   shard_conclude(shard, &opening, sizeof opening);
   status = adopt_opening(run, means, opening, old_count, shard_conclude);
+  for (int c = old_count; c < means->count; c++) means_fill_center(means, c, means->mean);
   if (status != STATUS_INVALID) return status ? status : total_rows(run, means);
   return run_fail(run, STATUS_INVALID,
                   "lambda = %g opens more than %d clusters; raise lambda or max_groups",
@@ -229,8 +241,7 @@ static Status sweep(Run *run, Means *means, MeansRules rules, Assigner *assigner
   return status ? status : means_recenter(run, means, NULL);
 }
 
-// docs/dirichlet-methods.md: DP-means.
-Status means_converge(Run *run, Means *means, MeansRules rules) {
+static Status sweep_until_settled(Run *run, Means *means, MeansRules rules) {
   SCOPED Arena arena = {0};
   Assigner assigner = means_assigner(&arena, means, rules.tolerance > 0);
   if (arena.failed) return run_out_of_memory(run);
@@ -253,6 +264,24 @@ Status means_converge(Run *run, Means *means, MeansRules rules) {
   return means_measure(run, means);
 }
 
+// Rows that lack the cells which tell groups apart can keep a needless cluster alive. So clusters
+// that lack a column go once, and open again if they are needed.
+// docs/dirichlet-methods.md: DP-means.
+Status means_converge(Run *run, Means *means, MeansRules rules) {
+  Status status = sweep_until_settled(run, means, rules);
+  int done = means->iterations;
+  bool may_go_on = means->has_gaps && isfinite(rules.lambda) && done < rules.max_iterations;
+  if (status || !may_go_on || !means_empty_partial(means)) return status;
+  rules.max_iterations -= done;
+  status = drop_empty(run, means, NULL);
+  if (!status) status = means_predict(run, means);
+  if (!status) status = total_rows(run, means);
+  if (!status) status = means_recenter(run, means, NULL);
+  if (!status) status = sweep_until_settled(run, means, rules);
+  means->iterations += done;
+  return status;
+}
+
 static void offer_last_center(void *context, Tile tile, size_t first, int count, double *sums) {
   (void)sums;
   Means *means = context;
@@ -262,14 +291,17 @@ static void offer_last_center(void *context, Tile tile, size_t first, int count,
 // docs/dirichlet-methods.md: DP-means.
 Status means_farthest_first(Run *run, Means *means, int rounds, double *distance) {
   // The sweep's own kernel measures, so that a lambda of this distance is not exceeded by rounding.
-  Status status = means_predict(run, means->data, means->metric, means->centers, means->count,
-                                means->labels, means->distances);
+  Status status = means_predict(run, means);
   *distance = 0;
+  double *reaches =
+      means->weights ? arena_doubles(means->arena, means->data->rows) : means->distances;
   for (int round = 0; round < rounds && !status; round++) {
-    if (means_reserve(run, means, means->count + 1)) return STATUS_NO_MEMORY;
-    double farthest =
-        rows_extreme(means->data, means->distances, 1, means_center(means, means->count));
+    if (!reaches || means_reserve(run, means, means->count + 1)) return run_out_of_memory(run);
+    if (means->weights)
+      for (size_t i = 0; i < means->data->rows; i++) reaches[i] = means_reach(means, i);
+    double farthest = rows_extreme(means->data, reaches, 1, means_center(means, means->count));
     if (farthest == 0) break;
+    means_fill_center(means, means->count, means->mean);
     *distance = farthest;
     means->count++;
     status = tile_sum(run, means->data, 0, offer_last_center, means, 1, &(double){0});

@@ -17,19 +17,22 @@ typedef struct {
 // What each cluster keeps in `totals`.
 enum {
   TOTAL_MOVES, // the rows that came or went since its centre was placed
-  TOTAL_SIZE,
-  TOTAL_SUMS, // one for each column
+  TOTAL_SIZE,  // their weight
+  TOTAL_SUMS,  // one for each column; with gaps, then the weight of each column's cells
 };
 
 typedef struct {
   const Dataset *data;
+  const double *weights; // frequencies, or NULL
+  bool has_gaps;         // some cells are missing
   Metric metric;
   Arena *arena;
+  double *mean;     // of all the rows
   int median_steps; // the most steps that a geometric median takes in one sweep
   int count, capacity;
   double *centers, *totals; // one row for each cluster
   int32_t *labels;          // with room for a whole last tile
-  double *distances, cost;  // from each row to its centre, and their sum
+  double *distances, cost;  // from each row to its centre, and their weighted sum
   int iterations;
   bool converged;
 } Means;
@@ -39,15 +42,16 @@ static inline double *means_center(const Means *means, int cluster) {
 }
 
 static inline size_t means_total_width(const Means *means) {
-  return TOTAL_SUMS + (size_t)means->data->columns;
+  return TOTAL_SUMS + (size_t)means->data->columns * (means->has_gaps ? 2 : 1);
 }
 
 static inline double *means_total(const Means *means, int cluster) {
   return means->totals + cluster * means_total_width(means);
 }
 
-// One cluster of all the rows, in memory from `arena`. The rows must be complete. O(n p).
-Status means_start(Run *run, Arena *arena, const Dataset *data, Metric metric, Means *means);
+// One cluster of all the rows. `means` arrives with its fields up to the arena, from which its
+// memory comes. Every column must have a cell, and a row without any gets the weight 0. O(n p).
+Status means_start(Run *run, Means *means);
 
 // Sweeps over the rows in order until no label changes or a rule stops it. It fails if more than
 // rules.max_groups clusters open. On distributed data it gives the same bits as on one rank.
@@ -65,6 +69,5 @@ Status means_grow(Run *run, Means *means, int groups, bool then_improve, Stream 
 // last of those distances that is above 0, or else 0. O(n p rounds).
 Status means_farthest_first(Run *run, Means *means, int rounds, double *distance);
 
-// Each row's nearest of `count` centres, and its distance. O(n p count).
-Status means_predict(Run *run, const Dataset *data, Metric metric, const double *centers, int count,
-                     int32_t *labels, double *distances);
+// Sets each row's label and distance to those of its nearest centre. It needs no totals. O(n p k).
+Status means_predict(Run *run, Means *means);

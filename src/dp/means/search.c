@@ -65,7 +65,10 @@ static Status copy_state(Run *run, const Means *from, Means *to) {
 
 static Status start_copy(Run *run, Arena *arena, const Means *from, Means *to) {
   *to = (Means){.data = from->data,
+                .weights = from->weights,
+                .has_gaps = from->has_gaps,
                 .metric = from->metric,
+                .mean = from->mean,
                 .arena = arena,
                 .median_steps = TRIAL_MEDIAN_STEPS};
   to->labels = arena_alloc(arena, from->data->rows + TILE_ROWS, sizeof *to->labels);
@@ -79,9 +82,11 @@ static Status add_centers(LocalSearch *search, int count) {
   double step = means->cost / count;
   double rest = step * stream_uniform(search->stream);
   for (size_t i = 0; i < means->data->rows && count > 0; i++) {
-    rest -= means->distances[i];
+    if (means_weight(means, i) == 0) continue;
+    rest -= means_weight(means, i) * means->distances[i];
     if (rest >= 0) continue;
     if (means_open(search->run, means, i)) return STATUS_NO_MEMORY;
+    means_fill_center(means, means->count - 1, means_center(means, means->labels[i]));
     rest = fmax(0, rest + step);
     count--;
   }

@@ -3,15 +3,43 @@
 
 #include "dp/means/means.h"
 #include "kernels/kernels.h"
+#include <math.h>
 
 typedef struct {
   double distances[TILE_ROWS];
   int32_t labels[TILE_ROWS];
 } Nearest;
 
-// The nearest of the centres first .. end - 1 to each row of a tile.
-void means_find_nearest(Tile tile, Metric metric, const double *centers, int first, int end,
-                        Nearest *nearest);
+// The nearest of the centres from `first` on to each row of a tile.
+void means_find_nearest(Tile tile, const Means *means, int first, Nearest *nearest);
+
+static inline double means_weight(const Means *means, size_t row) {
+  return means->weights ? means->weights[row] : 1;
+}
+
+// The row's distance as lambda meets it. A row counts once when it opens a cluster, or less.
+static inline double means_reach(const Means *means, size_t row) {
+  double weight = means_weight(means, row);
+  return weight > 0 ? fmin(weight, 1) * means->distances[row] : 0;
+}
+
+// That of a cluster's rows that have a cell in the column.
+static inline double means_cell_weight(const Means *means, int cluster, int column) {
+  size_t at = means->has_gaps ? TOTAL_SUMS + means->data->columns + column : TOTAL_SIZE;
+  return means_total(means, cluster)[at];
+}
+
+// Over the cells that both have. Those of the row lie `step` apart.
+static inline double means_distance(const Means *means, const double *center, const double *cells,
+                                    size_t step) {
+  double distance = 0;
+  for (int j = 0; j < means->data->columns; j++) {
+    double gap = cells[j * step] - center[j];
+    if (isnan(gap)) continue;
+    distance += means->metric == METRIC_MANHATTAN ? fabs(gap) : gap * gap;
+  }
+  return means->metric == METRIC_EUCLIDEAN ? sqrt(distance) : distance;
+}
 
 // Adds a row of a tile to a cluster's totals, or with a sign of -1 removes it.
 static inline void means_total_row(Tile tile, int row, double sign, double *total) {
@@ -38,7 +66,7 @@ Status means_assign(Run *run, Means *means, double lambda, Assigner *assigner);
 // Makes room for `count` clusters.
 Status means_reserve(Run *run, Means *means, int count);
 
-// Adds an empty cluster with its centre at a row.
+// Adds an empty cluster with its centre at a row, whose missing cells it lacks too.
 Status means_open(Run *run, Means *means, size_t row);
 
 // Makes `count` clusters from the labels alone.
@@ -54,3 +82,25 @@ Status means_measure(Run *run, Means *means);
 // Move the centres of the clusters that have changed to their medians.
 Status means_place_medians(Run *run, Means *means);
 Status means_place_geometric_medians(Run *run, Means *means);
+
+// ---- For rows with weights or gaps. Once they have started, they all have weights.
+
+// Gives the rows weights, which are 0 for those without a cell.
+Status means_weigh_rows(Run *run, Means *means);
+
+// Lowers the distances, which for the Euclidean metric are squared.
+void means_nearest_with_gaps(Tile tile, const Means *means, int first, Nearest *nearest);
+
+// Adds row i of a tile, which is that row of the data, to a cluster's size and sums.
+void means_total_irregular(const Means *means, Tile tile, int i, size_t row, double *total);
+
+// Gives a centre those of the cells that it lacks.
+void means_fill_center(Means *means, int cluster, const double *cells);
+
+// Lets each row in turn meet the centres from `old_count` on, or open one. It adds up the cost, and
+// returns STATUS_INVALID, with no message, at too many clusters.
+Status means_open_irregular(Run *run, Means *means, MeansRules rules, int old_count);
+
+// Marks as empty the clusters that have no cell in some column, unless all are so. Returns whether
+// there were any.
+bool means_empty_partial(Means *means);
