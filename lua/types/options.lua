@@ -62,7 +62,7 @@
 
 ---@class dpwb.DpMeansOptions
 ---@field lambda? number # The price of a cluster: a row farther than this from all opens one.
----@field groups_hint? integer # In place of lambda: choose it to give about this many clusters. Without either, as many as dpwb.cluster finds.
+---@field groups_hint? integer # In place of lambda: choose it to give about this many clusters. Without either, as many as dpwb.cluster finds, by a search.
 ---@field metric? "squared"|"euclidean"|"manhattan" # The distance. The centres are then means, geometric medians or medians.
 ---@field method? "sequential"|"search" # Kulis and Jordan's algorithm, or a search that goes on from it to a lower objective, which has more clusters as rows are added.
 ---@field standardize? boolean # Whether distances are those of z-scores. False if lambda is given, and true otherwise.
@@ -70,6 +70,7 @@
 ---@field max_iterations? integer # The most sweeps over the rows.
 ---@field max_groups? integer # More clusters than this are an error. 10^10 / rows unless given.
 ---@field starts? integer # The searches of method "search": 4, or 2 from 20,000 rows on, unless given.
+---@field row_weights? dpwb.Sequence # A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit.
 ---@field seed? integer # The seed of this call, in place of the run's.
 
 ---@class dpwb.DpMeansPathOptions
@@ -82,14 +83,15 @@
 ---@field max_iterations? integer # The most sweeps over the rows.
 ---@field max_groups? integer # More clusters than this are an error. 10^10 / rows unless given.
 ---@field starts? integer # The searches of method "search": 4, or 2 from 20,000 rows on, unless given.
+---@field row_weights? dpwb.Sequence # A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit.
 ---@field seed? integer # The seed of this call, in place of the run's.
 
 ---@class dpwb.DpMixtureOptions
 ---@field alpha? number # Fixes the concentration. Unless given it is learned.
 ---@field discount? number # Pitman and Yor's discount, under which the cluster count grows as a power. 0 is the Dirichlet process.
 ---@field prior? table # Fixes any of the base measure's {mean, kappa, df, scale}, in the data's units: a covariance is inverse Wishart(df, scale), and its mean is N(mean, covariance / kappa). With any prior, even {}, the clusters are Gaussian and the columns plain numbers.
----@field covariance? "full"|"diagonal"|"factor" # "full" unless given, or unless there are under two rows a column and no scale is given. Then it is "factor" if factors are affordable and leave several clusters, or else "diagonal".
----@field method? "gibbs"|"variational" # "gibbs" samples the posterior, and is the default up to 100,000 rows and, with full covariances, to rows x columns^2 = 10^8. "variational" approximates it around one mode, far faster.
+---@field covariance? "full"|"diagonal"|"factor" # "full" unless given, or unless there are under two rows a column and no scale is given. Then it is "factor" if factors are affordable and leave several clusters, or else "diagonal". The variational method takes "factor" in many columns, unless "full" raises its bound.
+---@field method? "gibbs"|"variational" # "gibbs" samples the posterior, and is the default up to 100,000 rows and, with full covariances, to rows x columns^2 = 10^8, or with factors to 500,000 cells. "variational" approximates it around one mode, far faster.
 ---@field seed? integer # The seed of this call, in place of the run's.
 ---@field tails? boolean # Each cluster learns how heavy its tails are. True unless given, or the covariances are diagonal.
 ---@field transform? "power"|"none" # Unless "none", positive columns take a square root or a logarithm if that clearly fits better.

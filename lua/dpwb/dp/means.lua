@@ -9,6 +9,7 @@ local native = require "dpwb.native.dp_means"
 local note = require "dpwb.note"
 local progress = require "dpwb.progress"
 local schema = require "dpwb.schema"
+local shards = require "dpwb.native.shards"
 local spelling = require "dpwb.spelling"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
@@ -243,7 +244,7 @@ local OPTIONS = schema.new({
   {
     "groups_hint",
     COUNT,
-    "In place of lambda: choose it to give about this many clusters. Without either, as many as dpwb.cluster finds.",
+    "In place of lambda: choose it to give about this many clusters. Without either, as many as dpwb.cluster finds, by a search.",
   },
 }, SHARED_OPTIONS)
 
@@ -253,6 +254,11 @@ local OPTIONS = schema.new({
 function means.fit(x, options)
   local checked = OPTIONS:check(options)
   if checked.lambda and checked.groups_hint then fail "give `lambda` or `groups_hint`, not both" end
+  -- A count that was found in the data is worth the search that gives its groups more surely.
+  local is_open = not (checked.lambda or checked.groups_hint or options and options.method)
+  if is_open and not shards.is_distributed(input.frame(x)._columns) then
+    checked.method = "search"
+  end
   local data = prepare(x, checked, checked.lambda ~= nil)
   if not checked.lambda then
     checked.groups_hint = checked.groups_hint or count_groups(data, checked)

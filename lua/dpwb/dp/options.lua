@@ -25,14 +25,15 @@ local MODEL_OPTIONS = {
     "covariance",
     schema.choice { "full", "diagonal", "factor" },
     '"full" unless given, or unless there are under two rows a column and no scale is given. '
-      .. 'Then it is "factor" if factors are affordable and leave several clusters, or else "diagonal".',
+      .. 'Then it is "factor" if factors are affordable and leave several clusters, or else "diagonal". '
+      .. 'The variational method takes "factor" in many columns, unless "full" raises its bound.',
   },
   {
     "method",
     schema.choice { "gibbs", "variational" },
     '"gibbs" samples the posterior, and is the default up to 100,000 rows and, with full '
-      .. 'covariances, to rows x columns^2 = 10^8. "variational" approximates it around one mode, '
-      .. "far faster.",
+      .. 'covariances, to rows x columns^2 = 10^8, or with factors to 500,000 cells. "variational" '
+      .. "approximates it around one mode, far faster.",
   },
   schema.seed,
 }

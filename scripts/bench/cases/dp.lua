@@ -51,6 +51,26 @@ local function draws_on_faithful()
   report.add(row)
 end
 
+local function factor_sweeps_on_olive()
+  local x = inputs.bundled "olive"
+  local options = { covariance = "factor", tails = false, transform = "none", continuous = "all" }
+  options.sweeps = bench.size(nil, 20)
+  local seconds, posterior = bench.time(function()
+    return dpwb.dp.mixture(x, options)
+  end)
+  local sweeps = bench.size(1000, 40) -- beside which IMIFA's start takes 1%
+  local theirs = peers.imifa:run("sample", { x = x, sweeps = sweeps })
+  report.add {
+    work = "sweeps with factors, olive",
+    ours = posterior.chains * posterior.sweeps / seconds,
+    against = "IMIFA",
+    theirs = theirs and sweeps / theirs.seconds,
+    unit = "/s",
+    kind = "rate",
+    must = 20,
+  }
+end
+
 ---@param kind "separated"|"overlapping"
 local function variational(kind)
   local data = inputs[kind](bench.size(100000, 3000), 10, 8)
@@ -68,6 +88,84 @@ local function variational(kind)
     agrees = theirs and ari >= theirs.ari - 0.001,
     answer = theirs and ("ARI %.3f, %.3f"):format(ari, theirs.ari),
   }
+end
+
+---@param sample bench.Sample
+---@param change fun(value: number): number
+---@return bench.Sample
+local function changed(sample, change)
+  return { x = inputs.changed(sample.x, change), labels = sample.labels, groups = sample.groups }
+end
+
+---The default call beside Gaussian clusters of the plain rows, as a prior has them.
+---@param what string
+---@param plain bench.Sample
+---@param sample bench.Sample
+---@param must number
+local function variational_cost(what, plain, sample, must)
+  local seconds, posterior = bench.time(function()
+    return dpwb.dp.mixture(sample.x, { method = "variational" })
+  end)
+  local gaussian = bench.time(function()
+    return dpwb.dp.mixture(plain.x, { method = "variational", prior = {} })
+  end)
+  local ari = dpwb.metrics.ari(posterior.labels, sample.labels)
+  report.add {
+    work = ("variational, %s, %s"):format(inputs.shape(sample.x), what),
+    ours = seconds,
+    against = "plain rows, with a prior",
+    theirs = gaussian,
+    kind = "cost",
+    must = must,
+    agrees = bench.options.quick or posterior.groups == sample.groups,
+    answer = ("%d clusters, ARI %.3f"):format(posterior.groups, ari),
+  }
+end
+
+---Each row moves from its group's mean by a factor of its own, which makes a t of 4 degrees.
+---@param sample bench.Sample
+---@return bench.Sample
+local function with_tails(sample)
+  local x, stretches = sample.x, {}
+  for i = 1, #x do
+    stretches[i] = math.sqrt(-2 / math.log((1 - math.random()) * (1 - math.random())))
+  end
+  for _, name in ipairs(x:names()) do
+    local values, sums, counts = x:column(name), {}, {}
+    for i, label in ipairs(sample.labels) do
+      sums[label], counts[label] = (sums[label] or 0) + values[i], (counts[label] or 0) + 1
+    end
+    local moved = {}
+    for i, label in ipairs(sample.labels) do
+      local mean = sums[label] / counts[label]
+      moved[i] = mean + stretches[i] * (values[i] - mean)
+    end
+    x = x:with(name, moved)
+  end
+  return { x = x, labels = sample.labels, groups = sample.groups }
+end
+
+local function variational_models()
+  local plain = inputs.separated(bench.size(100000, 3000), 10, 8)
+  variational_cost("t tails", plain, with_tails(plain), 4)
+  variational_cost(
+    "skewed",
+    plain,
+    changed(plain, function(value)
+      return math.exp(value / 4)
+    end),
+    6
+  )
+  variational_cost(
+    "10% missing",
+    plain,
+    changed(plain, function(value)
+      return math.random() < 0.1 and 0 / 0 or value
+    end),
+    10
+  )
+  local wide = inputs.overlapping(bench.size(5000, 300), bench.size(200, 30), 4)
+  variational_cost("factors", wide, wide, 1)
 end
 
 ---@param x dpwb.Frame
@@ -116,8 +214,10 @@ return {
   run = function()
     sweeps_on_wine()
     draws_on_faithful()
+    factor_sweeps_on_olive()
     variational "separated"
     variational "overlapping"
+    variational_models()
     means_pass()
   end,
 }

@@ -127,6 +127,7 @@ dp_means <- function(
   max_iterations = NULL,
   max_groups = NULL,
   starts = NULL,
+  row_weights = NULL,
   seed = NULL
 ) {
   analyse("dp.means", x)
