@@ -98,6 +98,16 @@ t.test("probabilistic PCA starts at its closed form", function()
   local fit =
     mixture.fit(wine:drop "Class", { model = "pgmm:UUC", factors = 4, known = wine:column "Class" })
   t.equal(fit.iterations, 2) -- the fewest that can show convergence
+  options = { model = "pgmm:UUC", factors = 4, known = wine:column "Class", standardize = false }
+  t.equal(mixture.fit(wine:drop "Class", options).iterations, 2)
+end)
+
+t.test("copies of a small class's rows give it no covariance of its own", function()
+  local rows, known = classes_of({ 30, 3 }, 7)
+  table.move(rows, 31, 33, 34)
+  table.move(known, 31, 33, 34)
+  local cell = mixture.grid(rows, { models = "pgmm:UUU", factors = 2, known = known }).cells[1]
+  t.contains(cell.reason, "fewer than the 5 rows")
 end)
 
 t.test("restarts find the better choices among the factors of spectra", function()

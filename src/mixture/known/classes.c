@@ -1,9 +1,13 @@
 #include "mixture/known/classes.h"
 
 #include "mixture/density/elliptical/degeneracy.h"
+#include <math.h>
 
 // Many rows are summed into p x p matrices, of which each thread holds several.
 enum { MOST_SUMMED_COLUMNS = 1000 };
+
+// The variances of z-scores differ by no more than rounding.
+static const double SAME_VARIANCE = 1e-9;
 
 // The sample's rows are sorted, so that their order cannot matter.
 static const Problem *all_rows(const DataSummary *summary) {
@@ -42,6 +46,24 @@ Model classes_simplify(Model model) {
   return one;
 }
 
+static void set_metrics(Arena *arena, Classes *classes) {
+  const double *variance = classes->problem->variance;
+  int p = classes->problem->rows.data.columns;
+  double *ones = arena_doubles(arena, p);
+  classes->metrics[METRIC_SCALED] = variance;
+  classes->metrics[METRIC_PLAIN] = ones;
+  classes->is_standardized = true;
+  if (!ones) return;
+  for (int j = 0; j < p; j++) {
+    ones[j] = 1;
+    classes->is_standardized &= fabs(variance[j] - 1) < SAME_VARIANCE;
+  }
+}
+
+Metric classes_metric(const Classes *classes, const Model *model) {
+  return model->shape == LEVEL_NONE && !classes->is_standardized ? METRIC_PLAIN : METRIC_SCALED;
+}
+
 Status classes_take(Run *run, Arena *arena, const DataSummary *summary, Classes *classes) {
   const Problem *problem = all_rows(summary);
   int count = problem->rows.known_classes;
@@ -51,6 +73,7 @@ Status classes_take(Run *run, Arena *arena, const DataSummary *summary, Classes 
                        .means = arena_doubles(arena, count * p),
                        .own = arena_alloc(arena, count, sizeof(Scatter)),
                        .pooled = arena_alloc(arena, count, sizeof(Scatter))};
+  set_metrics(arena, classes);
   Status status = arena->failed ? run_out_of_memory(run) : STATUS_OK;
   for (int g = 0; g < count && !status; g++) {
     bool has_few = summary->is_sample_all && problem->class_rows[g] <= (double)p;
@@ -91,7 +114,7 @@ int classes_group(const Classes *classes, const Model *model, int *groups, Scatt
 }
 
 static void prepare_groups(Arena *arena, Classes *classes, int borrowers, int factors,
-                           Stream stream) {
+                           Metric metric, Stream stream) {
   SCOPED Arena scratch = {0};
   int *groups = arena_alloc(&scratch, classes->count, sizeof *groups);
   Scatter **scatters = arena_alloc(&scratch, classes->count, sizeof(Scatter *));
@@ -102,17 +125,19 @@ static void prepare_groups(Arena *arena, Classes *classes, int borrowers, int fa
   for (int g = 0; g < classes->count; g++)
     if (groups[g] == 0) parts[part_count++] = &classes->own[g];
   if (!scatters[0]->root) *scatters[0] = scatter_pool(arena, parts, part_count);
-  for (int k = 0; k < count && factors > 0 && !arena->failed; k++) {
-    bool has_enough =
-        scatters[k]->axis_count >= factors || scatters[k]->axis_count == scatters[k]->rank;
-    if (!has_enough)
-      scatter_find_axes(arena, scatters[k], classes->problem->variance, factors, stream);
+  for (int k = 0; k < count && !arena->failed; k++) {
+    Axes *axes = &scatters[k]->axes[metric];
+    if (axes->count < factors && axes->count < scatters[k]->rank)
+      *axes = scatter_find_axes(arena, scatters[k], classes->metrics[metric], factors, stream);
   }
 }
 
+// Shared loadings start from the axes of all the classes together.
 void classes_prepare(Arena *arena, Classes *classes, const Model *model, Stream stream) {
   bool has_own_loadings = model->orientation == LEVEL_FREE;
+  Metric metric = classes_metric(classes, model);
   prepare_groups(arena, classes, count_borrowers(model), has_own_loadings ? model->factors : 0,
-                 stream);
-  if (!has_own_loadings) prepare_groups(arena, classes, classes->count - 1, model->factors, stream);
+                 metric, stream);
+  if (!has_own_loadings)
+    prepare_groups(arena, classes, classes->count - 1, model->factors, metric, stream);
 }

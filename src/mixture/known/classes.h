@@ -8,8 +8,10 @@
 typedef struct Classes {
   const Problem *problem;
   int count;
-  double *means; // one row for each class
-  Scatter *own;  // of each class
+  const double *metrics[METRIC_COUNT]; // a variance for each column
+  bool is_standardized;                // so that the two are one
+  double *means;                       // one row for each class
+  Scatter *own;                        // of each class
   // By the number of borrowers: the largest class together with those. The last is of all classes.
   Scatter *pooled;
 } Classes;
@@ -22,6 +24,9 @@ Model classes_simplify(Model model);
 
 // Two passes over the rows. The result refers to the summary.
 Status classes_take(Run *run, Arena *arena, const DataSummary *summary, Classes *classes);
+
+// That in which a model's first start is made: the one in which its noise may be a sphere.
+Metric classes_metric(const Classes *classes, const Model *model);
 
 // Makes the scatters and axes that a model needs, unless they are there. Models with the most
 // factors should come first. Test arena->failed afterwards.

@@ -78,22 +78,24 @@ Climb *climb_new(Arena *arena, const Classes *classes, const Model *model, int m
   return climb;
 }
 
-// The maximum of probabilistic PCA, on columns of variance 1.
+// The maximum of probabilistic PCA.
 // docs/methods.md: Factor models of known classes.
-static void set_principal(const Scatter *scatter, const double *variance, size_t q,
-                          double *covariance) {
-  size_t p = scatter->columns, axes = scatter->axis_count;
-  if (axes > q) axes = q;
+static void set_principal(const Climb *climb, const Scatter *scatter, double *covariance) {
+  Metric metric = classes_metric(climb->classes, &climb->steps.model);
+  const double *variance = climb->classes->metrics[metric];
+  const Axes *axes = &scatter->axes[metric];
+  size_t p = climb->steps.p, q = climb->steps.q, count = axes->count;
+  if (count > q) count = q;
   double rest = 0;
   for (size_t j = 0; j < p; j++) rest += scatter->variances[j] / variance[j];
-  for (size_t k = 0; k < axes; k++) rest -= scatter->axis_variances[k];
+  for (size_t k = 0; k < count; k++) rest -= axes->variances[k];
   double noise = fmax(rest / (double)(p - q), LEAST_NOISE);
   memset(covariance, 0, (q + 1) * p * sizeof *covariance);
   for (size_t j = 0; j < p; j++) covariance[j] = noise * variance[j];
-  for (size_t k = 0; k < axes; k++) {
-    double length = fmax(scatter->axis_variances[k], noise);
+  for (size_t k = 0; k < count; k++) {
+    double length = fmax(axes->variances[k], noise);
     double factor = sqrt(fmax(1 - noise / length, LEAST_FACTOR));
-    for (size_t j = 0; j < p; j++) covariance[(k + 1) * p + j] = factor * scatter->axes[k * p + j];
+    for (size_t j = 0; j < p; j++) covariance[(k + 1) * p + j] = factor * axes->vectors[k * p + j];
   }
 }
 
@@ -105,8 +107,8 @@ static Ellipsoids starting_covariances(const Climb *climb, const Mixture *warm_s
   if (!warm_start) {
     bool is_shared = steps->model.orientation == LEVEL_SHARED && steps->model.groups > 1;
     for (int g = 0; g < start.groups; g++)
-      set_principal(is_shared ? &classes->pooled[classes->count - 1] : steps->scatters[g],
-                    steps->problem->variance, steps->q, ellipsoid_covariance(&start, g));
+      set_principal(climb, is_shared ? &classes->pooled[classes->count - 1] : steps->scatters[g],
+                    ellipsoid_covariance(&start, g));
     return start;
   }
   Ellipsoids from = ellipsoids_of(warm_start);

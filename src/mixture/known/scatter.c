@@ -172,19 +172,18 @@ static void divide_columns(int rows, size_t p, const double *from, const double 
 }
 
 // docs/methods.md: Factor models of known classes.
-void scatter_find_axes(Arena *arena, Scatter *scatter, const double *variance, int count,
+Axes scatter_find_axes(Arena *arena, const Scatter *scatter, const double *variance, int count,
                        Stream stream) {
   SCOPED Arena scratch = {0};
   int p = scatter->columns, rank = scatter->rank;
   int width = count + SPARE_AXES < rank ? count + SPARE_AXES : rank;
   size_t size = (size_t)width * p;
-  scatter->axes = arena_doubles(arena, size);
-  scatter->axis_variances = arena_doubles(arena, width);
+  Axes axes = {.vectors = arena_doubles(arena, size), .variances = arena_doubles(arena, width)};
   double *span = arena_doubles(&scratch, size), *scaled = arena_doubles(&scratch, size);
   double *mix = arena_doubles(&scratch, (size_t)width * rank);
   double *turns = arena_doubles(&scratch, (size_t)width * width);
   arena->failed |= scratch.failed;
-  if (arena->failed || width == 0) return;
+  if (arena->failed || width == 0) return axes;
 
   const Kernels *kernel = kernels();
   for (size_t i = 0; i < size; i++) scaled[i] = stream_normal(&stream) / sqrt(variance[i % p]);
@@ -195,8 +194,8 @@ void scatter_find_axes(Arena *arena, Scatter *scatter, const double *variance, i
     divide_columns(width, p, span, variance, scaled);
   }
   kernel->row_products(width, p, span, scaled, mix);
-  if (leading_eigen(&scratch, width, width, mix, scatter->axis_variances, turns))
-    scatter->axis_count = width;
+  if (leading_eigen(&scratch, width, width, mix, axes.variances, turns)) axes.count = width;
   arena->failed |= scratch.failed;
-  kernel->multiply(width, width, p, by_rows(turns, width), span, scatter->axes);
+  kernel->multiply(width, width, p, by_rows(turns, width), span, axes.vectors);
+  return axes;
 }

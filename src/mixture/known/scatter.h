@@ -4,16 +4,22 @@
 #include "data/rows.h"
 #include "numeric/stream.h"
 
+// Principal axes, the longest first. Each is as long as the deviation along it.
+typedef struct {
+  int count;
+  double *vectors, *variances;
+} Axes;
+
+// What the columns are measured against: their variances, or their own units.
+typedef enum { METRIC_SCALED, METRIC_PLAIN, METRIC_COUNT } Metric;
+
 typedef struct {
   double count;      // the weight of the rows that it stands for
   int rank, columns; // the rank is at most the number of those rows, and of the columns
   double *root;      // `rank` rows, with root' root the covariance
   double *transpose; // of the root
   double *variances;
-
-  // Its leading principal axes, once they are found. Each is as long as the deviation along it.
-  int axis_count;
-  double *axes, *axis_variances;
+  Axes axes[METRIC_COUNT]; // once they are found
 } Scatter;
 
 // Of one known class, whose mean it writes. If it has `few` rows, and this rank holds them all,
@@ -24,7 +30,7 @@ Status scatter_of_class(Run *run, Arena *arena, const Rows *rows, int class, int
 // The weighted mean of some scatters. Test arena->failed afterwards.
 Scatter scatter_pool(Arena *arena, const Scatter *const *parts, int count);
 
-// Finds about the first `count` axes, with each column measured against its `variance`.
+// About the first `count` axes, with each column measured against its `variance`.
 // O(rank x columns x count). Test arena->failed afterwards.
-void scatter_find_axes(Arena *arena, Scatter *scatter, const double *variance, int count,
+Axes scatter_find_axes(Arena *arena, const Scatter *scatter, const double *variance, int count,
                        Stream stream);

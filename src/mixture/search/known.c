@@ -8,6 +8,7 @@
 // At the default effort: a contender's starts from new loadings in each round.
 enum { REDRAWN_STARTS = 4 };
 
+// A model with up to this many has the most choices among them, and its starts cost the least.
 enum { FEW_FACTORS = 4 };
 
 enum { RESTART_ROUNDS = 3 };
@@ -23,6 +24,7 @@ typedef struct {
   int task, turn;
   Status status;
 } KnownRace;
+
 // Each of a candidate's tasks enters the same starts in the same order, and runs its share.
 static void enter(KnownRace *race, const Mixture *warm_start, bool is_independent) {
   int turn = race->turn++;
@@ -102,7 +104,6 @@ static void enter_redrawn(KnownRace *race, double *values) {
   }
 }
 
-// A model with few factors has the most choices among them, and its starts cost the least.
 static bool is_contested(const Candidate *own) {
   bool has_few = own->model.factors <= FEW_FACTORS && optimum_has_score(&own->best);
   bool is_new = own->is_improved || own->best.head->tried.count == 0;

@@ -129,11 +129,12 @@ FitStatus elliptical_check_parameters(const Estimator *estimator, const TermPoin
   return elliptical_check_precisions(&point->term, precisions_of(point), estimator->problem->ties);
 }
 
-// Classes that are too small borrow from the largest, so only that can lack rows.
+// The borrowers are the smallest classes, and never all of them.
 FitStatus elliptical_check_classes(const Problem *problem, const Model *model) {
-  double needed = rows_needed(model, model->blocks->numbers), most_rows = 0;
-  for (int g = 0; g < model->groups; g++) most_rows = fmax(most_rows, problem->class_rows[g]);
-  bool is_enough = model->groups == 1 || most_rows >= needed;
+  double needed = rows_needed(model, model->blocks->numbers);
+  int small = 0;
+  for (int g = 0; g < model->groups; g++) small += problem->class_rows[g] < needed;
+  bool is_enough = model->groups == 1 || small <= model->borrowers;
   return is_enough ? FIT_SOUND : fit_lacks_rows(FIT_TOO_FEW_ROWS, needed);
 }
 
