@@ -5,8 +5,8 @@
 #include "mixture/search/starts.h"
 #include <math.h>
 
-// At the default effort: a contender's starts from new loadings in each round.
-enum { REDRAWN_STARTS = 4 };
+// At the default effort: the starts from new loadings in each round, of a contender and of another.
+enum { CONTENDER_REDRAWS = 4, OTHER_REDRAWS = 2 };
 
 // A model with up to this many has the most choices among them, and its starts cost the least.
 enum { FEW_FACTORS = 4 };
@@ -93,7 +93,8 @@ static void enter_neighbours(KnownRace *race) {
 static void enter_redrawn(KnownRace *race, double *values) {
   const Model *model = &race->own->model;
   bool is_own = model->orientation == LEVEL_FREE;
-  int count = (REDRAWN_STARTS * race->round->effort + DEFAULT_EFFORT - 1) / DEFAULT_EFFORT;
+  int redraws = race->own->is_contender ? CONTENDER_REDRAWS : OTHER_REDRAWS;
+  int count = (redraws * race->round->effort + DEFAULT_EFFORT - 1) / DEFAULT_EFFORT;
   int offset = (int)stream_below(&race->stream, model->groups);
   race->best->head->tried.count++; // of contests, as there is no other partition to try
   for (int k = 0; k < count; k++) {
