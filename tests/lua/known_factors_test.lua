@@ -127,6 +127,17 @@ t.test("restarts find the better choices among the factors of spectra", function
   )
 end)
 
+t.test("a model with other volumes starts from its sibling's optimum", function()
+  local spectra = dpwb.data.example "mayonnaise"
+  local function iterations(models)
+    local options = { family = "pgmm", models = models, factors = 14, starts = 1 }
+    options.known = spectra:column "Class"
+    return mixture.grid(spectra:drop "Class", options):fit({ model = "UCUU" }).iterations
+  end
+  local led, alone = iterations { "UCU", "UCUU" }, iterations { "UCUU" }
+  assert(led < 0.9 * alone, led .. " against " .. alone)
+end)
+
 t.test("a wide range of factors grows by leaps, and then closes in on the best", function()
   local function bic(model, factors)
     return model == "CCU" and -(factors - 101) ^ 2 or -1e6 + factors
