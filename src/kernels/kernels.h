@@ -249,7 +249,7 @@ typedef struct {
   // Fills a tile from bytes, of which each column has TILE_ROWS.
   void (*load_codes)(Tile tile, const uint8_t *codes);
   // The cells are numbers of levels, or NaN. Each group's table has for each column an entry for
-  // each level and then one for NaN. This adds the rows' entries to the group's column of `logs`.
+  // each level and then a 0 for NaN. This adds the rows' entries to the group's column of `logs`.
   void (*add_category_logs)(Tile tile, const int32_t *levels, const double *tables,
                             size_t table_size, int groups, double *logs);
   // Adds each group's column of `weights` to its counts, which start `stride` after the last
