@@ -76,7 +76,7 @@ INLINE void condition_dense_lanes(const Gaps *gaps, const Band *band, int depth,
     for (int a = 0; a < depth; a++) sides[a] = load(to->means + tile_offset(a) + i);
     solve_systems(depth, work, sides);
     for (int a = 0; a < depth; a++) store(to->means + tile_offset(a) + i, sides[a]);
-    add_to(to->logs + i, -0.5 * log_det);
+    add_to(to->logs + i, 0.5 * log_det);
   }
 }
 
@@ -129,8 +129,8 @@ INLINE Vector gather_gap(const Gaps *gaps, int i, int a, const Component *own, i
                          Vector *column) {
   const int32_t *columns = gap_columns(gaps, i, a);
   for (int k = 0; k < rank; k++)
-    column[k] = gather(own->matrix + (size_t)k * own->columns, columns);
-  return blend(has_gap(gaps, i, a), gather(own->noise, columns), splat(0));
+    column[k] = gather(own->matrix + (size_t)k * own->columns, own->columns, columns);
+  return blend(has_gap(gaps, i, a), gather(own->noise, own->columns, columns), splat(0));
 }
 
 // With v the projector's column, H = I - the sum over the gaps of noise v v'. Factors that, and
@@ -142,52 +142,81 @@ INLINE Vector factor_low_rank_gaps(const Gaps *gaps, int i, int depth, const Com
     for (int l = 0; l <= k; l++) system[triangle_size(k) + l] = splat(k == l);
   for (int a = 0; a < depth; a++) {
     Vector noise = gather_gap(gaps, i, a, own, rank, column);
-    multiply_product(&determinant, blend(noise > 0, 1 / noise, splat(1)));
+    multiply_product(&determinant, blend(noise > 0, noise, splat(1)));
     for (int k = 0; k < rank; k++)
       for (int l = 0; l <= k; l++) system[triangle_size(k) + l] -= noise * column[k] * column[l];
   }
   factor_systems(rank, system, &determinant);
-  return -product_log(determinant);
+  return product_log(determinant);
 }
 
 // The completed rows' scores solve H scores = those of the present cells.
 INLINE void complete_scores(int rank, const Vector *system, double *scores, double *distances,
                             Vector *solved) {
+  Vector distance = load(distances);
   for (int k = 0; k < rank; k++) solved[k] = load(scores + tile_offset(k));
   solve_systems(rank, system, solved);
   for (int k = 0; k < rank; k++) {
     Vector present = load(scores + tile_offset(k));
-    add_to(distances, present * (present - solved[k]));
+    distance += present * (present - solved[k]);
     store(scores + tile_offset(k), solved[k]);
+  }
+  store(distances, distance);
+}
+
+// A gap lies noise v' scores from its column's mean.
+INLINE void shift_gap(const Gaps *gaps, int first, int end, int a, const Component *own,
+                      Tile scores, double *means, Vector *column) {
+  Vector noise = gather_gap(gaps, first, a, own, scores.columns, column);
+  for (int i = first; i < end; i += BAND_ROWS) {
+    Vector shift = {0};
+    for (int k = 0; k < scores.columns; k++) shift += column[k] * load(tile_column(scores, k) + i);
+    add_to(means + tile_offset(a) + i, noise * shift);
   }
 }
 
-// `work` holds a matrix and two vectors.
+// `work` holds a matrix and a side.
 INLINE void condition_low_rank_lanes(const Gaps *gaps, Band band, int lane, const Component *own,
-                                     int rank, Tile scores, double *distances,
-                                     const Conditionals *to, Vector *work) {
-  int first = band.first + lane;
-  Vector *column = work + triangle_size(rank), *solved = column + rank;
-  Vector log_det = factor_low_rank_gaps(gaps, first, band.depth, own, rank, work, column);
-  invert_systems(rank, work, to->covariances + band.slot + lane);
+                                     Tile scores, double *distances, Conditionals to,
+                                     Vector *work) {
+  int first = band.first + lane, rank = scores.columns;
+  Vector *side = work + triangle_size(rank);
+  Vector log_det = factor_low_rank_gaps(gaps, first, band.depth, own, rank, work, side);
+  invert_systems(rank, work, to.covariances + band.slot + lane);
   for (int i = first; i < band.end; i += BAND_ROWS) {
-    add_to(to->logs + i, 0.5 * log_det);
-    if (rank == 0) continue;
-    complete_scores(rank, work, scores.values + i, distances + i, solved);
-    for (int a = 0; a < band.depth; a++) {
-      Vector noise = gather_gap(gaps, first, a, own, rank, column), shift = {0};
-      for (int k = 0; k < rank; k++) shift += column[k] * solved[k];
-      add_to(to->means + tile_offset(a) + i, noise * shift);
-    }
+    add_to(to.logs + i, 0.5 * log_det);
+    if (rank > 0) complete_scores(rank, work, scores.values + i, distances + i, side);
   }
+  if (rank == 0) return;
+  for (int a = 0; a < band.depth; a++)
+    shift_gap(gaps, first, band.end, a, own, scores, to.means, side);
+}
+
+INLINE void condition_at_rank(const Gaps *gaps, Component own, int rank, Tile scores,
+                              double *distances, Conditionals to, Vector *work) {
+  scores.columns = rank;
+  for (const Band *band = gaps->bands; band < gaps->bands + gaps->band_count; band++)
+    for (int lane = 0; lane < BAND_ROWS; lane += LANES)
+      condition_low_rank_lanes(gaps, *band, lane, &own, scores, distances, to, work);
 }
 
 static void condition_low_rank(const Gaps *gaps, const Component *own, Tile scores,
                                double *distances, const Conditionals *to) {
+  Vector registers[COMMON_WORK];
+  for_unrolled (int rank = 0; rank <= COMMON_ORDER; rank++)
+    if (own->rank == rank) condition_at_rank(gaps, *own, rank, scores, distances, *to, registers);
+  if (own->rank > COMMON_ORDER)
+    condition_at_rank(gaps, *own, own->rank, scores, distances, *to, (Vector *)to->work);
+}
+
+static void start_gaps(const Gaps *gaps, const Component *own, double *means) {
   for (const Band *band = gaps->bands; band < gaps->bands + gaps->band_count; band++)
-    for (int lane = 0; lane < BAND_ROWS; lane += LANES)
-      condition_low_rank_lanes(gaps, *band, lane, own, scores.columns, scores, distances, to,
-                               (Vector *)to->work);
+    for (int first = band->first; first < band->first + BAND_ROWS; first += LANES)
+      for (int a = 0; a < band->depth; a++) {
+        Vector values = gather(own->mean, own->columns, gap_columns(gaps, first, a));
+        for (int i = first; i < band->end; i += BAND_ROWS)
+          store(means + tile_offset(a) + i, values);
+      }
 }
 
 INLINE void add_at(double *sums, const int32_t *places, Vector terms) {
@@ -195,12 +224,13 @@ INLINE void add_at(double *sums, const int32_t *places, Vector terms) {
 }
 
 // A gap's covariance with the scores is noise H^-1 v.
-INLINE void add_low_rank_gap(const Gaps *gaps, int i, int a, const Component *own, Vector weights,
-                             const double *inverse, Vector *column, double *squares) {
-  Vector noise = gather_gap(gaps, i, a, own, own->rank, column), explained = {0};
-  for (int k = 0; k < own->rank; k++) {
+INLINE void add_low_rank_gap(const Gaps *gaps, int i, int a, const Component *own, int rank,
+                             Vector weights, const double *inverse, Vector *column,
+                             double *squares) {
+  Vector noise = gather_gap(gaps, i, a, own, rank, column), explained = {0};
+  for (int k = 0; k < rank; k++) {
     Vector slope = {0};
-    for (int l = 0; l < own->rank; l++) slope += load(inverse + band_entry(k, l)) * column[l];
+    for (int l = 0; l < rank; l++) slope += load(inverse + band_entry(k, l)) * column[l];
     slope *= noise;
     explained += slope * column[k];
     add_at(squares + (size_t)(k + 1) * own->columns, gap_columns(gaps, i, a), weights * slope);
@@ -208,14 +238,25 @@ INLINE void add_low_rank_gap(const Gaps *gaps, int i, int a, const Component *ow
   add_at(squares, gap_columns(gaps, i, a), weights * noise * (1 + explained));
 }
 
-static void add_low_rank_gaps(const Gaps *gaps, const Component *own, const double *weights,
-                              const Conditionals *from, double *squares) {
+INLINE void add_gaps_at_rank(const Gaps *gaps, Component own, int rank, const double *weights,
+                             const double *covariances, Vector *column, double *squares) {
   for (const Band *band = gaps->bands; band < gaps->bands + gaps->band_count; band++)
     for (int lane = 0; lane < BAND_ROWS; lane += LANES) {
       Vector sum = band_weights(band, lane, weights);
       if (!lanes_above(sum, splat(0))) continue;
       for (int a = 0; a < band->depth; a++)
-        add_low_rank_gap(gaps, band->first + lane, a, own, sum,
-                         from->covariances + band->slot + lane, (Vector *)from->work, squares);
+        add_low_rank_gap(gaps, band->first + lane, a, &own, rank, sum,
+                         covariances + band->slot + lane, column, squares);
     }
+}
+
+static void add_low_rank_gaps(const Gaps *gaps, const Component *own, const double *weights,
+                              const Conditionals *from, double *squares) {
+  Vector registers[COMMON_ORDER];
+  for_unrolled (int rank = 0; rank <= COMMON_ORDER; rank++)
+    if (own->rank == rank)
+      add_gaps_at_rank(gaps, *own, rank, weights, from->covariances, registers, squares);
+  if (own->rank > COMMON_ORDER)
+    add_gaps_at_rank(gaps, *own, own->rank, weights, from->covariances, (Vector *)from->work,
+                     squares);
 }

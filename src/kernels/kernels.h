@@ -97,7 +97,7 @@ typedef struct {
   double *means;       // laid out as the gaps' columns
   double *covariances; // in the bands' slots: of the gaps, or for a low rank of the scores
   double *logs;        // of the rows, which get half the log determinant of the gaps' covariance
-  double *work;        // aligned: BAND_ROWS times a triangle and two of its sides
+  double *work;        // aligned: BAND_ROWS times a triangle and its side
 } Conditionals;
 
 // The regression of each column on `rank` factors, over groups that each column weighs its own way.
@@ -197,6 +197,8 @@ typedef struct {
 
   // Sets bit j of a row's mark if column j is NaN, for up to WORD_BITS columns.
   void (*mark_gaps)(Tile tile, uint64_t *marks);
+  // Gives each gap its column's mean.
+  void (*start_gaps)(const Gaps *gaps, const Component *own, double *means);
   // From the transposed tile.
   void (*condition_dense)(const Gaps *gaps, const Component *own, const double *rows,
                           const Conditionals *to);

@@ -7,7 +7,7 @@
 #include "numeric/linalg.h"
 
 // Up to this order a system has loops of a known length, and stays in the registers with its side.
-enum { COMMON_ORDER = 3, COMMON_WORK = COMMON_ORDER * (COMMON_ORDER + 3) / 2 };
+enum { COMMON_ORDER = 4, COMMON_WORK = COMMON_ORDER * (COMMON_ORDER + 3) / 2 };
 
 // The log of a product, for which most products take one logarithm.
 typedef struct {
@@ -34,6 +34,7 @@ INLINE Vector product_log(LogProduct own) {
 }
 
 // Factors the matrix as L D L', and leaves L below the diagonal and the inverse of D on it.
+// A `determinant` is multiplied by the inverse's.
 INLINE void factor_systems(int order, Vector *matrix, LogProduct *determinant) {
   for (int a = 0; a < order; a++) {
     Vector *row = matrix + triangle_size(a), pivot = row[a];
@@ -48,7 +49,7 @@ INLINE void factor_systems(int order, Vector *matrix, LogProduct *determinant) {
       row[b] = ratio;
     }
     row[a] = 1 / pivot;
-    if (determinant) multiply_product(determinant, pivot);
+    if (determinant) multiply_product(determinant, row[a]);
   }
 }
 

@@ -21,6 +21,7 @@ const Kernels VARIANT = {
     .transpose = transpose,
     .fill_with_means = fill_with_means,
     .mark_gaps = mark_gaps,
+    .start_gaps = start_gaps,
     .condition_dense = condition_dense,
     .condition_low_rank = condition_low_rank,
     .add_dense_gaps = add_dense_gaps,

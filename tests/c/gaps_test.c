@@ -6,7 +6,7 @@
 #include "variants.h"
 #include <string.h>
 
-enum { P = 11, RANK = 3, DEEPEST = 6, ROWS = 48 };
+enum { P = 11, RANK = 5, DEEPEST = 6, ROWS = 48 };
 
 // Complete rows, two bands of mixed depths, and three vectors of rows that lack the same cells.
 static const Band BANDS[] = {{.first = 8, .end = 16, .depth = 2},
@@ -44,7 +44,7 @@ static void draw_case(int rank) {
   draw_gaps();
   for (size_t i = 0; i < tile_offset(P); i++) cells[i] = stream_normal(&stream);
   for (int i = 0; i < ROWS; i++) weights[i] = fmax(stream_normal(&stream), 0);
-  for (int j = 0; j < RANK * P; j++) projector[j] = j < rank * P ? stream_normal(&stream) / 6 : 0;
+  for (int j = 0; j < RANK * P; j++) projector[j] = j < rank * P ? stream_normal(&stream) / 8 : 0;
   for (int j = 0; j < P; j++) {
     mean[j] = stream_normal(&stream);
     noise[j] = 0.5 + stream_uniform(&stream) / 2;
@@ -56,14 +56,11 @@ static void draw_case(int rank) {
   }
 }
 
-// With the found means, or with what a kernel starts from.
-static void fill_gaps(const double *of_gaps, const double *of_columns) {
+// With these means, or else with NaN.
+static void fill_gaps(const double *of_gaps) {
   for (int i = 0; i < ROWS; i++)
-    for (int a = 0; a < gaps.counts[i]; a++) {
-      size_t j = column_of(i, a), place = tile_offset(a) + i;
-      means[place] = of_gaps ? of_gaps[place] : of_columns ? of_columns[j] : NAN;
-      tile_column(TILE, (int)j)[i] = means[place];
-    }
+    for (int a = 0; a < gaps.counts[i]; a++)
+      tile_column(TILE, (int)column_of(i, a))[i] = of_gaps ? of_gaps[tile_offset(a) + i] : NAN;
 }
 
 static double pull(const double *matrix, size_t row, int i) {
@@ -93,7 +90,7 @@ static void check_row(int i, double *scatter) {
 }
 
 static void check_rows(double *scatter) {
-  fill_gaps(means, NULL);
+  fill_gaps(means);
   for (int i = 0; i < ROWS; i++) check_row(i, scatter);
   memset(logs, 0, sizeof logs);
 }
@@ -103,7 +100,7 @@ START_TEST(gaps_under_a_whole_covariance) {
   Component own = {.columns = P, .mean = mean, .matrix = precision};
   for_each_variant () {
     double rows[ROWS * (P + TILE_PADDING)], scatter[P * P] = {0}, expected[P * P] = {0};
-    fill_gaps(NULL, NULL);
+    fill_gaps(NULL);
     kernel->transpose(TILE, rows);
     kernel->condition_dense(&gaps, &own, rows, &FOUND);
     kernel->add_dense_gaps(&gaps, &own, weights, &FOUND, scatter);
@@ -143,7 +140,8 @@ START_TEST(gaps_under_a_low_rank_covariance) {
   for (int j = 0; j < P; j++) inverse_noise[j] = 1 / noise[j];
   for_each_variant () {
     double moments[(1 + RANK) * P] = {0}, expected[P * P] = {0};
-    fill_gaps(NULL, mean);
+    kernel->start_gaps(&gaps, &own, means);
+    fill_gaps(means);
     kernel->low_rank_distances(TILE, mean, inverse_noise, _i, projector, distances, values);
     kernel->condition_low_rank(&gaps, &own, scores, distances, &FOUND);
     kernel->add_low_rank_gaps(&gaps, &own, weights, &FOUND, moments);

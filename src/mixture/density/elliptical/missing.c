@@ -8,7 +8,7 @@ void missing_init(Residuals *scratch, Arena *arena, const Term *term, const Batc
       .means = arena_doubles(arena, term->components * tile_offset(most)),
       .covariances = arena_doubles(arena, term->components * batch->slots),
       .logs = arena_doubles(arena, TILE_STRIDE),
-      .work = arena_doubles(arena, BAND_ROWS * (triangle_size(order) + 2 * (size_t)order)),
+      .work = arena_doubles(arena, BAND_ROWS * (triangle_size(order) + order)),
   };
   scratch->completed = arena_doubles(arena, tile_offset(term->columns));
 }
@@ -35,12 +35,6 @@ void missing_open(const Batch *batch, Residuals *scratch) {
          (tile_offset(tile.columns - 1) + tile.rows) * sizeof(double));
 }
 
-static void expect_own_mean(const Batch *batch, const double *mean, double *means) {
-  for (int gap = 0; gap < batch->gaps.depth; gap++)
-    for (int i = batch->gap_starts[gap]; i < batch->count; i++)
-      means[tile_offset(gap) + i] = mean[batch_gap_column(batch, i, gap)];
-}
-
 // docs/methods.md: Missing cells.
 void missing_fill(const TermPoint *point, const Batch *batch, Residuals *scratch, int group) {
   Component own = component_of(point, group);
@@ -50,7 +44,7 @@ void missing_fill(const TermPoint *point, const Batch *batch, Residuals *scratch
   if (point->term.is_dense)
     kernels()->condition_dense(&batch->gaps, &own, elliptical_transposed(batch, scratch), &to);
   else
-    expect_own_mean(batch, own.mean, to.means);
+    kernels()->start_gaps(&batch->gaps, &own, to.means);
 }
 
 // docs/methods.md: Missing cells.
@@ -65,26 +59,43 @@ void missing_complete_low_rank(const TermPoint *point, const Batch *batch, Resid
                                 &to);
 }
 
-static inline void place_means(const Batch *batch, const Residuals *scratch, int group,
+// For rows first .. end - 1.
+static inline void place_means(const Batch *batch, const double *means, int first, int end,
                                size_t row_step, size_t column_step, double *cells) {
-  const double *means = conditionals_of(batch, scratch, group).means;
-  for (int gap = 0; gap < batch->gaps.depth; gap++)
-    for (int i = batch->gap_starts[gap]; i < batch->count; i++)
+  for (int gap = 0; gap < batch->gaps.depth && batch->gap_starts[gap] < end; gap++)
+    for (int i = first > batch->gap_starts[gap] ? first : batch->gap_starts[gap]; i < end; i++)
       cells[i * row_step + batch_gap_column(batch, i, gap) * column_step] =
           means[tile_offset(gap) + i];
+}
+
+static void place_shared_means(const Batch *batch, const double *means, const Band *band,
+                               Tile tile) {
+  for (int gap = 0; gap < band->depth; gap++)
+    memcpy(tile_column(tile, batch_gap_column(batch, band->first, gap)) + band->first,
+           means + tile_offset(gap) + band->first, (band->end - band->first) * sizeof *means);
 }
 
 Tile missing_completed_tile(const Batch *batch, const Residuals *scratch, int group) {
   Tile tile = batch->numbers;
   if (!batch_has_gaps(batch)) return tile;
   tile.values = scratch->completed;
-  place_means(batch, scratch, group, 1, TILE_STRIDE, tile.values);
+  const double *means = conditionals_of(batch, scratch, group).means;
+  int placed = 0;
+  for (const Band *band = batch->gaps.bands; band < batch->gaps.bands + batch->gaps.band_count;
+       band++) {
+    if (band->end - band->first == BAND_ROWS) continue;
+    place_means(batch, means, placed, band->first, 1, TILE_STRIDE, tile.values);
+    place_shared_means(batch, means, band, tile);
+    placed = band->end;
+  }
+  place_means(batch, means, placed, batch->count, 1, TILE_STRIDE, tile.values);
   return tile;
 }
 
 const double *missing_completed_rows(const Batch *batch, const Residuals *scratch, int group) {
   if (batch_has_gaps(batch))
-    place_means(batch, scratch, group, tile_padded(batch->numbers.columns), 1, scratch->transposed);
+    place_means(batch, conditionals_of(batch, scratch, group).means, 0, batch->count,
+                tile_padded(batch->numbers.columns), 1, scratch->transposed);
   return scratch->transposed;
 }
 
