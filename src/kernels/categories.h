@@ -188,7 +188,7 @@ static void place_cells(const Counting *c, int first, Turns *turns) {
 }
 
 // A store of the widest vectors reaches the next load late, so this goes by at most four lanes.
-enum { TURN_LANES = LANES < 4 ? LANES : 4 };
+enum { TURN_LANES = LANES == 2 ? 2 : 4 };
 typedef double Part __attribute__((vector_size(TURN_LANES * sizeof(double)), aligned(8)));
 
 INLINE void add_to_places(int rows, const Turns *turns, int parts, const double *weights,

@@ -26,7 +26,7 @@ INLINE void gather_block(const Gaps *gaps, int i, int depth, const Component *ow
 }
 
 // The rows whose sums find_pulls keeps in flight; the pointers of more would not fit the registers.
-enum { PULL_SPAN = LANES < 4 ? LANES : 4 };
+enum { PULL_SPAN = LANES == 2 ? 2 : 4 };
 
 INLINE void add_pulls(const double *rows, const int32_t *columns, const Component *own, int j,
                       int count, Vector *sums) {

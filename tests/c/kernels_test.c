@@ -281,7 +281,7 @@ static void assert_principal(int p, const double *scatter, const double *axes,
 START_TEST(sweeps_find_the_principal_axes) {
   enum { GROUPS = 2 };
   static _Alignas(64) double work[2 * GROUPS * MOST * (MOST + TILE_PADDING)];
-  double scatters[GROUPS * MOST * MOST], axes[GROUPS * MOST * MOST];
+  double scatters[GROUPS * MOST * MOST] = {0}, axes[GROUPS * MOST * MOST];
   double costs[GROUPS * MOST], variances[GROUPS * MOST];
   size_t p = _i, square = p * p;
   int sets = 1 + _i / 2 % GROUPS;
