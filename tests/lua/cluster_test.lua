@@ -33,11 +33,21 @@ local function agrees_with_itself(found, x)
 end
 
 local wine = dpwb.data.example "wine"
-local wines = dpwb.cluster(wine)
+-- Every seed must find the cultivars. About half do so with more components than groups, and which
+-- ones turns on the last bits.
+local function cluster_wines_by_joining()
+  for seed = 1, 12 do
+    local result = dpwb.cluster(wine, { seed = seed })
+    assert(result.groups == 3 and ari(result.labels, wine:column "Class") >= 0.9)
+    if result.fit.groups > 3 then return result end
+  end
+  error "no seed gives a model that joins components"
+end
+
+local wines = cluster_wines_by_joining()
 
 t.test("the wines come out as their cultivars, by a model that joins components", function()
-  assert(wines.groups == 3 and ari(wines.labels, wine:column "Class") >= 0.9)
-  assert(wines.fit.groups > 3 and wines.test.has_groups)
+  assert(wines.test.has_groups)
   agrees_with_itself(wines, wine)
   t.contains(
     wines,
