@@ -250,6 +250,7 @@ static void set_modal_fit(lua_State *L, const Rows *rows, ModalFit *fit) {
   set_traces(L, traces, fit->records.count);
   set_integer(L, "iterations", fit->records.passes);
   set_boolean(L, "converged", fit->converged);
+  set_number(L, "weight_divisor", fit->weight_divisor);
   set_boolean(L, "has_tails", fit->model.tails);
   Assignment assignment = {.labels = sequence_push_codes(L, rows->data.rows)};
   assignment.sizes = sequence_push_numbers(L, fit->model.groups);

@@ -183,6 +183,35 @@ t.test("a row's weight counts it so many times", function()
   end
 end)
 
+t.test("large weights make no clusters of single rows, and a histogram's count in full", function()
+  local x, truth = draw(2400, 3, function(g)
+    return member(g)
+  end)
+  for _, weight_of in ipairs {
+    function(i)
+      return 1000 * (1 + i % 7)
+    end,
+    function(i)
+      return i <= 150 and 1 or 0
+    end,
+  } do
+    local weights = list(#x, weight_of)
+    local posterior = approximate(x, { row_weights = weights })
+    finds(posterior, truth, 3, 0.99)
+    local total = 0
+    for _, weight in ipairs(weights) do
+      total = total + weight
+    end
+    t.equal(posterior.sizes[1] + posterior.sizes[2] + posterior.sizes[3], total)
+  end
+  local counts = list(50, function(i)
+    return 3000 * (math.exp(-(i - 20) ^ 2 / 32) + math.exp(-(i - 30) ^ 2 / 32)) // 1
+  end)
+  local binned = approximate(dpwb.range(1, 50), { row_weights = counts })
+  t.equal(binned.groups, 2)
+  t.near(math.abs(binned.components[1].mean[1] - 25), 5, 0.1)
+end)
+
 t.test("categories tell groups apart, and a heap is no cluster", function()
   local x, truth = draw(4000, 2, function(g)
     local function answer()

@@ -7,10 +7,12 @@ local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
 local lists = require "dpwb.lists"
 local native = require "dpwb.native.dp_mixture"
+local note = require "dpwb.note"
 local sampling = require "dpwb.data.sampling"
 local sequence = require "dpwb.native.sequence"
 local session = require "dpwb.native.session"
 local status = require "dpwb.mixture.status"
+local text = require "dpwb.text"
 
 local modal = {}
 
@@ -67,7 +69,11 @@ function modal.search(data, rows, request, run)
   local found = run(own, request)
   local bounds = lists.copy(found.traces.log_density)
   for i, bound in ipairs(bounds) do
-    bounds[i] = bound + log_units
+    bounds[i] = bound + log_units / found.weight_divisor
+  end
+  if found.weight_divisor > 1 and not request.is_pilot then
+    local divisor = text.number(found.weight_divisor, 3)
+    note("dp.mixture: the weights are divided by %s, or single rows would be clusters", divisor)
   end
   found.traces.log_density, found.bound = sequence.numbers(bounds), bounds[#bounds]
   return found
@@ -79,7 +85,8 @@ end
 local function pilot_rows(data, seed)
   if data.rows <= native.PILOT_ROWS then return data end
   local total = data.weights and input.column_moments(data.weights).mean * data.rows or data.rows
-  local picks = sampling.pick(data.rows, data.weights, total, native.PILOT_ROWS, seed)
+  local count = math.min(native.PILOT_ROWS, math.ceil(total))
+  local picks = sampling.pick(data.rows, data.weights, total, count, seed)
   local sample, names = lists.copy_fields(data), {}
   for j in ipairs(data.columns) do
     names[j] = "V" .. j
@@ -90,16 +97,18 @@ local function pilot_rows(data, seed)
 end
 
 ---@param values dpwb.Sequence
+---@param weights dpwb.Sequence?
 ---@return boolean
-local function has_heavy_ties(values)
-  local counts, most = {}, math.max(MOST_TIED_FRACTION * #values, FEW_TIES)
-  for _, value in ipairs(values) do
+local function has_heavy_ties(values, weights)
+  local counts, total, most = {}, 0, 0
+  for i, value in ipairs(values) do
     if value and value == value then
-      counts[value] = (counts[value] or 0) + 1
-      if counts[value] > most then return true end
+      local weight = weights and weights[i] or 1
+      counts[value], total = (counts[value] or 0) + weight, total + weight
+      most = math.max(most, counts[value])
     end
   end
-  return false
+  return most > math.max(MOST_TIED_FRACTION * total, FEW_TIES)
 end
 
 ---The lines of the columns that are positive and hardly tied, over the range of all the rows.
@@ -110,7 +119,7 @@ local function positive_lines(data, sample)
   local lines = bending.lines(sample, lists.filled(#data.names, 0))
   for j, range in ipairs(next(lines) and column.ranges(data, data.weights) or {}) do
     local line = lines[j]
-    if line and range.low > 0 and not has_heavy_ties(sample.columns[j]) then
+    if line and range.low > 0 and not has_heavy_ties(sample.columns[j], sample.weights) then
       line.lower, line.upper = math.min(line.lower, range.low), math.max(line.upper, range.high)
     else
       lines[j] = nil

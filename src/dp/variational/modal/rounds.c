@@ -9,9 +9,10 @@
 #include <math.h>
 
 enum {
-  MARGIN_PASSES = 12, // a move must gain more than so many passes might have without it
-  MOST_BIRTHS = 16,   // in one round
-  NEWBORN_ROWS = 2,   // which keep a new cluster's stick above any discount
+  MARGIN_PASSES = 12,   // a move must gain more than so many passes might have without it
+  MOST_BIRTHS = 16,     // in one round
+  MOST_CLUSTERS = 1000, // that a finite mixture has
+  NEWBORN_ROWS = 2,     // which keep a new cluster's stick above any discount
 };
 
 // A row is outlying if the chance of one so far out, among all the rows, is below this.
@@ -57,6 +58,7 @@ static Status try_from(Rounds *rounds, Candidate trial, double bar, bool *kept) 
 
 // docs/dirichlet-methods.md: Variational inference.
 static Status judge_trial(Rounds *rounds, Candidate trial, bool *kept) {
+  if (trial.model.groups > MOST_CLUSTERS) return STATUS_OK;
   return try_from(rounds, trial, rounds->best.bound + MARGIN_PASSES * rounds->climb.tolerance,
                   kept);
 }

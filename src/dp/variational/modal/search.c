@@ -2,6 +2,7 @@
 
 #include "dp/variational/modal/rounds.h"
 #include "dp/variational/modal/scores.h"
+#include "dp/variational/modal/weighing.h"
 #include <math.h>
 
 enum {
@@ -209,6 +210,7 @@ Status modal_search(Run *run, Arena *arena, const Rows *rows, const double *vari
   SampleDesign design = {.size = FIRST_ROWS, .stream = stream_split(&stream, 0)};
   DataSummary summary;
   Status status = summary_take(run, &scratch, rows, variances, design, &summary);
+  if (!status) status = weighing_temper(run, &scratch, &summary, &fit->weight_divisor);
   if (status) return status;
   Scope sample = scope_of(&scratch, &summary.sample, options);
   Scope whole = scope_of(&scratch, &summary.whole, options);

@@ -24,6 +24,7 @@ typedef struct {
   Mixture mixture;    // by falling weight
   Mixture predictive; // with one more component, for the clusters that have no row yet
   bool converged;
+  double weight_divisor; // of the rows' weights, for the bound
   Records records;
   double alphas[MOST_RECORDS]; // that go with those
 } ModalFit;
