@@ -243,6 +243,15 @@ t.test("each column takes the power that undoes its skew, and the bound is in it
   assert(approximate(x, { transform = "none" }).groups > 3)
 end)
 
+t.test("a wild cell is named, though the sample that chooses the powers lacks it", function()
+  local x = draw(9000, 1, function(_, i)
+    return { i == 9000 and 1e30 or normal(), normal(9, 1) }
+  end)
+  t.fails(function()
+    approximate(x)
+  end, 'column "V1" holds 1e+30')
+end)
+
 t.test("whole numbers in many rows are not a cluster each", function()
   local x = draw(20000, 1, function()
     return { normal(0, 0.8) // 1, normal(0, 1.5) // 1 }

@@ -149,7 +149,7 @@ function modal.choose_powers(data, request, run)
   local lines, pilot = positive_lines(data, sample), lists.copy_fields(request)
   if not next(lines) or not do_all_vary(sample) then return data end
   pilot.is_pilot = true
-  local best, chosen = modal.search(sample, sample, pilot, run), nil
+  local best, chosen = modal.search(sample, bending.apply(sample, {}), pilot, run), nil
   local highest = best.bound + LEAST_GAIN
   local function try(curves, charge)
     if not next(curves) then return end

@@ -90,59 +90,59 @@ local function variational(kind)
   }
 end
 
----@param sample bench.Sample
+---@param data bench.Sample
 ---@param change fun(value: number): number
 ---@return bench.Sample
-local function changed(sample, change)
-  return { x = inputs.changed(sample.x, change), labels = sample.labels, groups = sample.groups }
+local function changed(data, change)
+  return { x = inputs.changed(data.x, change), labels = data.labels, groups = data.groups }
 end
 
 ---The default call beside Gaussian clusters of the plain rows, as a prior has them.
 ---@param what string
 ---@param plain bench.Sample
----@param sample bench.Sample
+---@param data bench.Sample
 ---@param must number
-local function variational_cost(what, plain, sample, must)
+local function variational_cost(what, plain, data, must)
   local seconds, posterior = bench.time(function()
-    return dpwb.dp.mixture(sample.x, { method = "variational" })
+    return dpwb.dp.mixture(data.x, { method = "variational" })
   end)
   local gaussian = bench.time(function()
     return dpwb.dp.mixture(plain.x, { method = "variational", prior = {} })
   end)
-  local ari = dpwb.metrics.ari(posterior.labels, sample.labels)
+  local ari = dpwb.metrics.ari(posterior.labels, data.labels)
   report.add {
-    work = ("variational, %s, %s"):format(inputs.shape(sample.x), what),
+    work = ("variational, %s, %s"):format(inputs.shape(data.x), what),
     ours = seconds,
     against = "plain rows, with a prior",
     theirs = gaussian,
     kind = "cost",
     must = must,
-    agrees = bench.options.quick or posterior.groups == sample.groups,
+    agrees = bench.options.quick or posterior.groups == data.groups,
     answer = ("%d clusters, ARI %.3f"):format(posterior.groups, ari),
   }
 end
 
 ---Each row moves from its group's mean by a factor of its own, which makes a t of 4 degrees.
----@param sample bench.Sample
+---@param data bench.Sample
 ---@return bench.Sample
-local function with_tails(sample)
-  local x, stretches = sample.x, {}
+local function with_tails(data)
+  local x, stretches = data.x, {}
   for i = 1, #x do
     stretches[i] = math.sqrt(-2 / math.log((1 - math.random()) * (1 - math.random())))
   end
   for _, name in ipairs(x:names()) do
     local values, sums, counts = x:column(name), {}, {}
-    for i, label in ipairs(sample.labels) do
+    for i, label in ipairs(data.labels) do
       sums[label], counts[label] = (sums[label] or 0) + values[i], (counts[label] or 0) + 1
     end
     local moved = {}
-    for i, label in ipairs(sample.labels) do
+    for i, label in ipairs(data.labels) do
       local mean = sums[label] / counts[label]
       moved[i] = mean + stretches[i] * (values[i] - mean)
     end
     x = x:with(name, moved)
   end
-  return { x = x, labels = sample.labels, groups = sample.groups }
+  return { x = x, labels = data.labels, groups = data.groups }
 end
 
 local function variational_models()

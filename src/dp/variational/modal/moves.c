@@ -159,7 +159,8 @@ static Status try_split(Site *site, const View *views, SplitStart start) {
   if (site->arena.failed) return run_out_of_memory(site->run);
   Candidate parts = candidate_pick(&site->arena, &site->present, copies, start.parts);
   int factors = parts.model.factors;
-  if (start.is_lean && factors > 1) parts.model.factors = (int)fmax(1, factors / start.parts);
+  if (start.is_lean && factors > 1)
+    parts.model.factors = factors < start.parts ? 1 : factors / start.parts;
   bool is_lean = parts.model.factors < factors;
   Status status = climb(site, labels, &parts);
   if (!status && is_lean && isfinite(parts.bound)) {
