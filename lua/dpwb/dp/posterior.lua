@@ -27,6 +27,7 @@ local SHOWN_COUNTS, SHOWN_ODDS = 6, 200
 ---@class dpwb.Posterior
 ---@field method string
 ---@field covariance string
+---@field columns string[]
 ---@field groups integer
 ---@field labels dpwb.Sequence
 ---@field sizes dpwb.Sequence
@@ -67,6 +68,7 @@ topics.describe(Posterior, {
     { "labels", "the point estimate: each row's cluster, numbered by falling weight" },
     { "groups", "the number of clusters in it" },
     { "sizes", "the rows in each" },
+    { "columns", "the names of the columns, as in a fit" },
     {
       "components",
       "for each, its weight, mean, covariance and df, in the data's own units, as in a fit",
@@ -168,7 +170,7 @@ local function measured_means(component, names)
 end
 
 function Posterior:__tostring()
-  local names = self._fit and self._fit.columns or self._units.names
+  local names = self.columns
   local lines = {
     ("%s mixture: %s in %s and %s, %s"):format(
       self.discount > 0 and "Pitman-Yor" or "Dirichlet-process",
