@@ -327,6 +327,20 @@ local function with_categories()
   return dpwb.data.frame({ size = list(60, normal) }):with("colour", colour), classes
 end
 
+t.test("a category that was true or false is found in another case, and as 1 or 0", function()
+  local classes = list(60, function(i)
+    return i % 2 + 1
+  end)
+  local answers = list(60, function(i)
+    return (i % 2 == 0) == (i > 4) and "True" or "False"
+  end)
+  local rule = dpwb.classify(dpwb.data.frame { a = list(60, normal), answer = answers }, classes)
+  for _, other in ipairs { { "TRUE", "FALSE" }, { 1, 0 } } do
+    local labels = rule:predict(dpwb.data.frame { a = { 0, 0 }, answer = other }).labels
+    t.equal({ labels[1], labels[2] }, { 1, 2 })
+  end
+end)
+
 t.test("text is categories, and a level that was never seen is off", function()
   dpwb.seed(17)
   local new = dpwb.data.frame { size = { 0, 0, 0 }, colour = { "red", "blue", "pink" } }

@@ -430,6 +430,19 @@ t.test("a new category counts as missing, and is reported", function()
   )
 end)
 
+t.test("true and false are the same categories in any case, and as 1 and 0", function()
+  local spellings = { { "True", "False" }, { "TRUE", "FALSE" }, { 1, 0 } }
+  for _, own in ipairs(spellings) do
+    local x = dpwb.data.frame { answer = { own[1], own[1], own[1], own[2] } }
+    local fit = mixture.fit(x, { categorical = "all", groups = 1 })
+    for _, other in ipairs(spellings) do
+      local densities = fit:predict(dpwb.data.frame { answer = other }).log_density
+      t.near(densities[1], math.log(3 / 4), 1e-6)
+      t.near(densities[2], math.log(1 / 4), 1e-6)
+    end
+  end
+end)
+
 t.test("a large table with gaps in its categories has the likelihood of its parameters", function()
   local x = truth_of(true):sample(3100):with("colour", function(row, i)
     return i % 5 > 0 and row.colour

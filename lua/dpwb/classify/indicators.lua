@@ -51,11 +51,14 @@ end
 ---@param level dpwb.Label
 ---@return dpwb.Sequence
 local function indicator(values, level)
-  local cells = {}
+  local cells, number = {}, columns.number_of(level)
   for i = 1, #values do
     local value = values[i]
     local is_level = value == level
-      or (type(value) ~= type(level) and tonumber(value) == (tonumber(level) or false))
+    if number and not is_level then
+      local is_code = type(value) ~= type(level) or not tonumber(value) -- as text, "01" is not "1"
+      is_level = is_code and columns.number_of(value) == number
+    end
     cells[i] = (not value or value ~= value) and 0 / 0 or is_level and 1 or 0
   end
   return sequence.numbers(cells)

@@ -13,6 +13,15 @@ function columns.is_text(column)
   return sequence.kind(column) == "codes"
 end
 
+local TRUTH_VALUES = { ["false"] = 0, ["true"] = 1 }
+
+---The number that a category stands for, if any. R and pandas write 1 and 0 as TRUE and False.
+---@param category dpwb.Label
+---@return number?
+function columns.number_of(category)
+  return tonumber(category) or TRUTH_VALUES[tostring(category):lower()]
+end
+
 ---The length of a sequence; in a Lua list, nil may stand for missing items.
 ---@param values dpwb.Sequence
 ---@return integer

@@ -87,7 +87,7 @@ end
 local function category_codes(cells, levels)
   local by_level, by_number, by_position = {}, {}, {}
   for k = #levels, 1, -1 do
-    local number = tonumber(levels[k])
+    local number = columns.number_of(levels[k])
     by_level[levels[k]] = k - 1
     if number then by_number[number] = k - 1 end
   end
@@ -95,9 +95,8 @@ local function category_codes(cells, levels)
   local texts = column.levels(cells) or {}
   for _, position in ipairs(native.find(cells, native.MOST) or lists.up_to(#texts)) do
     local own = texts[position]
-    by_position[position] = by_level[own]
-      or type(levels[1]) == "number" and by_number[tonumber(own)]
-      or nil
+    local is_code = type(levels[1]) == "number" or not tonumber(own) -- as text, "01" is not "1"
+    by_position[position] = by_level[own] or is_code and by_number[columns.number_of(own)] or nil
   end
   return by_position
 end
