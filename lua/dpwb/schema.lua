@@ -107,9 +107,9 @@ function schema.show(value)
   if value == nil or type(value) == "number" or type(value) == "boolean" then
     return spelling.values(tostring(value))
   end
-  if type(value) == "table" and next(value) == nil then return "an empty table" end
+  if type(value) == "table" and next(value) == nil then return spelling.values "an empty table" end
   local name = schema.type_name(value)
-  return "a " .. (name and name:gsub("^dpwb%.", ""):lower() or type(value))
+  return "a " .. spelling.values(name and name:gsub("^dpwb%.", ""):lower() or type(value))
 end
 
 ---Whether a value is a plain Lua table or a native sequence.

@@ -10,7 +10,8 @@ local spelling = {}
 ---@field drop string the format of what leaves out a column, given its quoted name
 ---@field method? string what comes between a result and its method, if not Lua's colon
 ---@field missing? string what stands for a missing label, if not false
----@field words? table<string, string> its own for true and false
+---@field words? table<string, string> its own for true, false, nil, table and sequence
+---@field record? string the format of a table of one field, given its name and its value
 
 ---@type dpwb.Dialect
 local dialect = {
@@ -52,11 +53,16 @@ function spelling.method(call)
   return (dialect.method or ":") .. call
 end
 
----Prose or a value in which true and false stand for themselves.
+---Prose or a value in which Lua's words, such as true and table, have their meaning in Lua.
 ---@param text string
+---@param language? {words: table<string, string>?, record: string?} by default the dialect in use
 ---@return string
-function spelling.values(text)
-  return (text:gsub('[%w_"]+', dialect.words or {}))
+function spelling.values(text, language)
+  language = language or dialect
+  text = text:gsub("{ ([%w_]+) = (%w+) }", function(name, value)
+    return language.record and language.record:format(name, value)
+  end)
+  return (text:gsub('[%w_"]+', language.words or {}))
 end
 
 ---@param quoted string

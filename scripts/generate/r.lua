@@ -14,7 +14,19 @@ local FUNCTIONS = {
 }
 
 ---@type generate.Language
-local R = { words = { ["true"] = "TRUE", ["false"] = "FALSE" }, list = "c(%s)", renamed = {} }
+local R = {
+  words = {
+    ["true"] = "TRUE",
+    ["false"] = "FALSE",
+    ["nil"] = "NULL",
+    table = "list",
+    sequence = "vector",
+  },
+  list = "c(%s)",
+  record = "list(%s = %s)",
+  renamed = {},
+  cluster = "`cluster`",
+}
 
 local DATA = {
   x = "A data frame, a matrix or a vector. NA is missing, and a factor is text that is declared "
@@ -84,7 +96,16 @@ local function arguments_of(topic)
   return data, ("(\n  %s\n)"):format(table.concat(formals, ",\n  ")), help
 end
 
-local files, code = {}, { "# " .. NOTICE }
+local words = {}
+for own, word in pairs(R.words) do
+  table.insert(words, ('%s = "%s"'):format(own, word))
+end
+local spellings = ('WORDS <- list(%s)\nRECORD <- "%s"\n'):format(
+  table.concat(words, ", "),
+  R.record
+)
+
+local files, code = {}, { "# " .. NOTICE, spellings }
 for _, own in ipairs(FUNCTIONS) do
   local name, own_name, title, example = table.unpack(own)
   local topic = catalog.named(own_name)[1]

@@ -33,8 +33,10 @@ typedef enum {
   DPWB_LIST,    // items
   DPWB_RECORD,  // items, each with a name, such as a function's options
   DPWB_FRAME,  // items: columns of numbers or codes, each with a name. An argument may instead have
-               // `data` and `length` as a matrix does, and items that only give the names
-  DPWB_OBJECT, // integer: the handle of a fit or another such result; data: its type, as text
+               // `data` and `length` as a matrix does, and items that only give the names. An
+               // empty name becomes V and the column's position
+  DPWB_OBJECT, // integer: the handle of a fit or another such result; data: its type, as text;
+               // number: the bytes of all objects, which a host's collector cannot see
 } DpwbKind;
 
 typedef struct DpwbValue {
@@ -85,7 +87,7 @@ const DpwbValue *dpwb_result(const Dpwb *dpwb);
 // The lines that the program would have written to standard error during that call, or "".
 const char *dpwb_notes(const Dpwb *dpwb);
 
-// Gives up an object, whose memory the next call frees. Release each handle of each result once.
+// Gives up an object, whose memory a later call frees. Release each handle of each result once.
 // Any thread may do so at any time.
 void dpwb_release(Dpwb *dpwb, int64_t handle);
 

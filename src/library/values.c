@@ -185,6 +185,7 @@ static void describe_object(lua_State *L, DpwbValue *value) {
   lua_rawseti(L, -2, value->integer);
   lua_getfield(L, -2, "type");
   value->data = lua_tolstring(L, -1, &value->length);
+  value->number = 1024.0 * lua_gc(L, LUA_GCCOUNT);
   lua_pop(L, 2);
 }
 

@@ -17,6 +17,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 from sklearn.metrics import adjusted_rand_score
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
@@ -155,6 +156,92 @@ def test_errors_spell_options_as_python_does():
         dpwb.Mixture().fit(X)
     with pytest.raises(TypeError, match="'b'"):
         dpwb.Mixture().fit(pd.DataFrame({"a": [1, 2, 3], "b": [1, "two", 3]}))
+
+
+def test_errors_and_help_speak_of_dicts():
+    with pytest.raises(dpwb.Error, match='must be True, False or {"volume": v}, not "a"'):
+        dpwb.Mixture(noise="a").fit(NUMBERS)
+    with pytest.raises(dpwb.Error, match="`fixed` must be a dict, not 1"):
+        dpwb.Mixture(fixed=1).fit(NUMBERS)
+    for estimator, _, _ in CASES.values():
+        assert not re.search(r"dpwb\.|Takes a table|function|{ \w+ =", estimator.__doc__)
+
+
+def test_a_masked_cell_is_missing():
+    rows = np.ma.masked_greater(blobs()[0], 8)
+    fitted = dpwb.Mixture(model="EII", groups=1).fit(rows)
+    assert_allclose(fitted.means_, [rows.mean(0)], rtol=1e-3)
+
+
+def test_a_list_of_rows_keeps_its_numbers_beside_text():
+    rows = [[1.5 * i, "ab"[i % 2]] for i in range(21)]
+    assert_allclose(dpwb.Mixture(groups=1, categorical="V2").fit(rows).means_, [[15]])
+
+
+def test_columns_with_numbers_for_names_go_by_name_too():
+    rows = pd.DataFrame(blobs()[0] * [1, 10, 100])
+    fitted = dpwb.Mixture(model="VVI", groups=2).fit(rows)
+    assert_array_equal(fitted.score_samples(rows[[2, 0, 1]]), fitted.score_samples(rows))
+
+
+def test_a_failed_fit_leaves_no_earlier_answer():
+    fitted = dpwb.Mixture(groups=1).fit(NUMBERS)
+    with pytest.raises(dpwb.Error):
+        fitted.set_params(model="none").fit(NUMBERS)
+    with pytest.raises(NotFittedError):
+        fitted.predict(NUMBERS)
+    assert not hasattr(fitted, "labels_")
+
+
+def test_options_may_be_arrays_sets_and_empty_selections():
+    rows, _ = blobs()
+    held = np.array([np.eye(3), 2 * np.eye(3)])
+    options = {"categorical": [], "counts": pd.Index([]), "continuous": {"V1", "V2"}}
+    fitted = dpwb.Mixture(model="VVV", groups=np.array(2), fixed={"covariance": held}, **options)
+    assert_allclose(fitted.fit(rows).covariances_, held, atol=1e-12)
+    with pytest.raises(dpwb.Error, match="`groups` must be"):
+        dpwb.Mixture(groups=2**64 + 2).fit(rows)
+
+
+def test_labels_with_outliers_can_start_a_fit():
+    rows, _ = blobs()
+    rows[:4] = [[50, 0, 0], [0, 60, 0], [0, 0, -70], [-40, 40, 0]]
+    first = dpwb.Mixture(model="EII", groups=2, noise=True).fit(rows)
+    for labels in first.labels_, first.result_.labels:
+        second = dpwb.Mixture(model="EII", noise=True, initial=labels).fit(rows)
+        assert second.n_clusters_ == 2
+        assert list(second.labels_[:4]) == [-1] * 4
+    assert first.result_.predict(rows[4:]).labels.dtype.kind == "i"
+
+
+def test_covariates_are_columns_of_the_rows():
+    rows, groups = blobs()
+    is_usual = np.arange(200) % 10 > 1
+    rows = pd.DataFrame({"x": rows[:, 0], "sex": pd.Categorical(groups == is_usual)})
+    fitted = dpwb.Mixture(model="E", groups=2, covariates="sex").fit(rows)
+    shares = fitted.predict_proba(rows[:1].assign(x=np.nan))
+    assert_allclose(sorted(shares[0]), [0.2, 0.8], atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        np.array([2**60 + 1, 2**60 + 2]),
+        np.array(["2020-01-01", "2021-01-01"], "datetime64[s]"),
+        pd.array([3, 5], "Int64"),
+    ],
+)
+def test_classes_of_other_types_come_back_as_they_were(names):
+    rows, groups = blobs()
+    classes = pd.Series(names[groups])
+    partly = classes.mask(classes.index < 5) if classes.dtype == "Int64" else classes
+    labels = dpwb.Classifier().fit(rows, partly).predict(rows)
+    assert repr(pd.Series(labels).tolist()) == repr(classes.tolist())
+
+
+def test_a_figure_can_be_pickled():
+    figure = dpwb.Mixture(groups=1).fit(NUMBERS).plot()
+    assert pickle.loads(pickle.dumps(figure))._repr_mimebundle_() == figure._repr_mimebundle_()
 
 
 def test_a_note_is_a_warning_and_nothing_is_printed(capfd):

@@ -89,6 +89,65 @@ test("errors and notes are R's, in R's spelling", {
   stopifnot(grepl("double", tryCatch(mixture(numbers, groups = 1), message = conditionMessage)))
 })
 
+test("errors speak of lists and vectors", {
+  wrong <- conditionMessage(failure(mixture(blobs, noise = 1:2)))
+  stopifnot(wrong == "`noise` must be TRUE, FALSE or list(volume = v), not a vector")
+})
+
+test("a vector is a row by its names or its order, or else the one column", {
+  row <- unlist(faithful[1, ])
+  for (model in list(mixture(faithful, groups = 2), dp_mixture(faithful, sweeps = 20))) {
+    density <- function(rows) predict(model, rows)$log_density
+    stopifnot(density(rev(row)) == density(faithful[1, ]), density(unname(row)) == density(row))
+  }
+  fit <- mixture(faithful["waiting"], groups = 2)
+  stopifnot(predict(fit, 50)$labels == predict(fit, c(a = 50, b = 80))$labels[1])
+})
+
+test("a column without a name is called after its position", {
+  rows <- cbind(a = blobs[, 1], blobs[, 2])
+  stopifnot(identical(mixture(rows, groups = 1)$columns, c("a", "V2")))
+  stopifnot(identical(mixture(unname(faithful), groups = 1)$columns, c("V1", "V2")))
+  stopifnot(identical(names(summary(cases$dp_means[[1]])$table), c("size", names(wide))))
+})
+
+test("labels are numbers unless there is an outlier, and times are text", {
+  rows <- data.frame(blobs)
+  rows$time <- as.POSIXlt(ISOdate(2020, 1, 1) + truth)
+  rows[1, 1:3] <- 1e6
+  found <- cluster(rows, groups = 2)
+  stopifnot(found$labels[1] == "outlier", is.integer(predict(found, rows[-1, ])$labels))
+})
+
+test("a fit remembers its covariates, which may be columns of the rows", {
+  rows <- data.frame(x = blobs[, 1] - 6 * truth, z = factor(blobs[, 2] > 9))
+  named <- mixture(rows, model = "E", groups = 2, covariates = "z")
+  apart <- mixture(rows["x"], model = "E", groups = 2, covariates = rows["z"])
+  stopifnot(named$loglik == apart$loglik, all.equal(sum(predict(apart)$log_density), apart$loglik))
+})
+
+test("a result behaves as R's objects do", {
+  fit <- mixture(blobs, groups = 1)
+  stopifnot(identical(fit, fit), !identical(fit, mixture(blobs, groups = 2)), nobs(fit) == 200)
+  stopifnot(identical(fit[c("groups", "model")], list(groups = 1L, model = fit$model)))
+  stopifnot(grepl("cannot be changed", conditionMessage(failure(fit$bic <- 0))))
+  stopifnot(grepl("no likelihood", conditionMessage(failure(logLik(cases$dp_means[[1]])))))
+  stopifnot(grepl('option "n"', conditionMessage(failure(fit$sample(2, n = 2)))))
+  figure <- unserialize(serialize(dpwb_call("plot.scatter", faithful), NULL))
+  plot(figure, xlim = c(0, 100))
+  stopifnot(all.equal(par("usr")[1:2], c(-4, 104)))
+})
+
+test("large results that are no longer used are freed, though R sees a few bytes", {
+  fit <- mixture(blobs[, 1], groups = 2)
+  rows <- rnorm(1e6)
+  invisible(gc())
+  for (i in 1:20) {
+    predict(fit, rows) # of 28 MB or more, in labels, posteriors and densities
+  }
+  stopifnot(dpwb_call("library.collect") < 400e6)
+})
+
 test("Ctrl-C stops a fit, and the next one works", {
   system(sprintf("(sleep 0.3; kill -INT %d)", Sys.getpid()), wait = FALSE)
   ending <- tryCatch(dp_mixture(blobs, sweeps = 1e7, chains = 2), interrupt = function(signal) {

@@ -1,5 +1,6 @@
 -- libdpwb's calls by name, and the few functions that only its callers need. docs/library.md lists them.
 local Frame = require "dpwb.data.frame"
+local arguments = require "dpwb.library.arguments"
 local dpwb = require "dpwb"
 local fail = require "dpwb.fail"
 local fields = require "dpwb.fields"
@@ -16,9 +17,6 @@ rawset(os, "setlocale", function()
   return "C"
 end)
 
--- These refuse a column of text unless it is named as categories, which a declared one then is.
-local NEEDS_CATEGORIES = { ["mixture.fit"] = true, ["mixture.grid"] = true, ["dp.mixture"] = true }
-
 -- These results keep their rows in any case.
 local KEEPS_ROWS =
   { fit = true, grid = true, clustering = true, classifier = true, posterior = true }
@@ -30,7 +28,7 @@ local rows_of = setmetatable({}, { __mode = "k" })
 local own = {}
 
 ---Has messages spell things as the caller's language does.
----@param language {options: table<string, string>?, words: table<string, string>?, setting: string, drop: string, method: string, missing: string}
+---@param language {options: table<string, string>?, words: table<string, string>?, record: string?, setting: string, drop: string, method: string, missing: string}
 function own.speak(language)
   local renamed = language.options or {}
   spelling.use {
@@ -44,10 +42,18 @@ function own.speak(language)
     method = language.method,
     missing = language.missing,
     words = language.words,
+    record = language.record,
   }
 end
 
 own.text = tostring
+
+---Frees the objects that have been released.
+---@return number bytes of those that remain
+function own.collect()
+  collectgarbage()
+  return collectgarbage "count" * 1024
+end
 
 ---@param result table
 ---@return {fields: string[], methods: string[]}
@@ -131,34 +137,13 @@ local function function_named(name)
   return found
 end
 
----@param x any
----@param options any
----@return any options
-local function with_declared_categories(x, options)
-  if not Frame.is(x) or type(options or {}) ~= "table" then return options end
-  options = options or {}
-  if options.categorical == "all" then return options end
-  local names = {}
-  for _, name in ipairs(x:names()) do
-    if values.is_category[x:column(name)] then table.insert(names, name) end
-  end
-  if #names == 0 then return options end
-  local given = options.categorical or {}
-  lists.extend(names, schema.is_sequence(given) and given or { given })
-  options.categorical = lists.distinct(names)
-  return options
-end
-
 ---@param name string
 ---@param first any
 ---@param ... any
 ---@return any ...
 local function perform(name, first, ...)
   local sign, member = name:match "^([.:])(%a[%w_]*)$"
-  if NEEDS_CATEGORIES[name] then
-    return function_named(name)(first, with_declared_categories(first, (...)))
-  end
-  if not sign then return function_named(name)(first, ...) end
+  if not sign then return function_named(name)(arguments.adapt(name, first, ...)) end
   if not topics.of[getmetatable(first)] then
     fail("%q needs a result as its first argument, not %s", name, schema.show(first))
   end
@@ -172,10 +157,11 @@ end
 ---@param ... any
 ---@return any
 function library.call(name, first, ...)
+  local rows = Frame.is(first) and arguments.rows(first, (...))
   local plain = values.returned(perform(name, first, ...))
   if type(plain) == "table" and KEEPS_ROWS[plain.type] and not rows_of[plain.object] then
     local is_field = name:find "^%." -- whose model may be of other columns
-    rows_of[plain.object] = Frame.is(first) and first or not is_field and rows_of[first] or nil
+    rows_of[plain.object] = rows or not is_field and rows_of[first] or nil
   end
   return plain
 end

@@ -32,7 +32,16 @@ function values.coded(codes, is_category)
   return column
 end
 
-values.frame = Frame.new
+---A column without a name is called after its position, as in a file.
+---@param names string[]
+---@param cells dpwb.Sequence[]
+---@return dpwb.Frame
+function values.frame(names, cells)
+  for j, name in ipairs(names) do
+    if name == "" then names[j] = "V" .. j end
+  end
+  return Frame.new(names, cells)
+end
 
 ---@param kind string
 ---@param items any[]

@@ -3,6 +3,7 @@ local fail = require "dpwb.fail"
 local native = require "dpwb.native.plot"
 local sequence = require "dpwb.native.sequence"
 local text = require "dpwb.text"
+local types = require "dpwb.serialize.types"
 
 ---@class dpwb.plot.Axis
 ---@field label? string
@@ -13,7 +14,7 @@ local text = require "dpwb.text"
 ---@field is_log? boolean
 ---@field is_reversed? boolean
 ---@field names? (string|number|false)[] for ticks at 1, 2, and so on
-local Axis = {}
+local Axis = types.register({}, "axis")
 Axis.__index = Axis
 
 ---@alias dpwb.plot.Tick {at: number, label: string}

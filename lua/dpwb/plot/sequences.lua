@@ -137,7 +137,8 @@ function sequences.bars(given, options)
     notes[1] = ("%s; of each %d the highest is drawn."):format(text.count(count, "bar"), run)
   end
   for _, entry in ipairs(own.legend) do
-    entry.style = setmetatable({ mark = palette.SQUARE }, { __index = entry.style })
+    entry.style = lists.copy_fields(entry.style)
+    entry.style.mark = palette.SQUARE
   end
   return Plot.new({ panels = { panel }, notes = notes, legend = own.legend }, checked)
 end

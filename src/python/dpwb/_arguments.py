@@ -14,6 +14,7 @@ from . import _native as native
 from ._native import Value
 
 _NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
+_EXACT_IN_A_DOUBLE = 2**53
 
 
 @dataclass
@@ -38,6 +39,14 @@ class Handle:
         release(of, self.number)  # the defaults outlast the modules when Python exits
 
 
+def unmasked(values: Any) -> Any:
+    """A masked cell is missing. NumPy and scikit-learn would drop the mask."""
+    if not isinstance(values, np.ma.MaskedArray):
+        return values
+    dtype = np.float64 if values.dtype.kind in "biuf" else object
+    return np.ma.filled(values.astype(dtype), np.nan)
+
+
 def _level_text(level: object) -> str:
     """pandas makes floats of whole numbers as soon as one is missing."""
     return str(int(level)) if isinstance(level, float) and level.is_integer() else str(level)
@@ -59,7 +68,7 @@ class Arguments:
             return Value(kind=native.NOTHING)
         if isinstance(value, bool | np.bool_):
             return Value(kind=native.BOOLEAN, integer=int(value))
-        if isinstance(value, Integral):
+        if isinstance(value, Integral) and abs(int(value)) < 2**63:
             return Value(kind=native.INTEGER, integer=int(value))
         if isinstance(value, Real):
             return Value(kind=native.NUMBER, number=float(value))
@@ -70,16 +79,20 @@ class Arguments:
             return self._table(Table(value, [str(name) for name in value.columns]))
         if isinstance(value, Table):
             return self._table(value)
+        if isinstance(value, np.ndarray) and value.ndim not in (1, 2):
+            return self.of(list(value) if value.ndim else value.item())
         if isinstance(value, np.ndarray) and value.ndim == 2:
-            matrix = self._array(native.MATRIX, np.ascontiguousarray(value, np.float64))
+            matrix = self._array(native.MATRIX, np.ascontiguousarray(unmasked(value), np.float64))
             matrix.count = value.shape[1]
             return matrix
         if isinstance(value, np.ndarray | pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
-            return self._column(pd.Series(value, copy=False), is_kept=True)
+            return self._vector(pd.Series(value, copy=False))
         if isinstance(value, Mapping):
             return self._named(native.RECORD, map(str, value), map(self.of, value.values()))
         if isinstance(value, list | tuple | range):
             return self.items(native.LIST, map(self.of, value))
+        if isinstance(value, set | frozenset):
+            return self.of(sorted(value))
         raise TypeError(f"dpwb cannot take a value of type {type(value).__name__}")
 
     def items(self, kind: int, values: Iterable[Value]) -> Value:
@@ -98,8 +111,15 @@ class Arguments:
         (self.lent if kind == native.NUMBERS else self._borrowed).append(array)
         return Value(kind=kind, data=array.ctypes.data, length=len(array))
 
+    def _vector(self, vector: "pd.Series[Any]") -> Value:
+        """Labels may be numbers and "outlier", or whole numbers that doubles cannot tell apart."""
+        content = pd.api.types.infer_dtype(vector, skipna=True)
+        is_long = content == "integer" and (vector.dropna().abs() > _EXACT_IN_A_DOUBLE).any()
+        if is_long or content == "mixed-integer":
+            return self._codes(vector)
+        return self._column(vector, is_kept=True)
+
     def _column(self, column: "pd.Series[Any]", is_kept: bool) -> Value:
-        is_category = isinstance(column.dtype, pd.CategoricalDtype)
         content = pd.api.types.infer_dtype(column, skipna=True)
         if content in _NUMBER_KINDS:
             # Asking for NaN costs a look at each cell, which plain numbers do not need.
@@ -110,6 +130,10 @@ class Arguments:
         if content.startswith("mixed") or content == "complex":
             what = "a column" if column.name is None else f"column {column.name!r}"
             raise TypeError(f"{what} of an argument must be all strings or all real numbers")
+        return self._codes(column)
+
+    def _codes(self, column: "pd.Series[Any]") -> Value:
+        is_category = isinstance(column.dtype, pd.CategoricalDtype)
         codes, levels = pd.factorize(column)
         value = self.items(native.CODES, (self.of(_level_text(level)) for level in levels))
         cells = self._array(native.CODES, codes.astype(np.int32))

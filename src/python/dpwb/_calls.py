@@ -15,7 +15,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _native as native
 from ._arguments import Arguments, Handle
-from ._names import OPTIONS
+from ._names import OPTIONS, RECORD, WORDS
 from ._native import Value, interpreter, library
 
 _POLL_MILLISECONDS = 50  # between looks for Ctrl-C
@@ -40,8 +40,9 @@ class Codes(NamedTuple):
 
     def values(self) -> NDArray[Any]:
         has_gaps = self.positions.min(initial=0) < 0
-        is_numeric = not has_gaps and not any(isinstance(level, str) for level in self.levels)
-        levels = np.array(self.levels) if is_numeric else np.array([*self.levels, None], object)
+        used = self.levels[: self.positions.max(initial=0) + 1]  # an unused "outlier" comes last
+        is_numeric = not has_gaps and not any(isinstance(level, str) for level in used)
+        levels = np.array(used) if is_numeric else np.array([*used, None], object)
         return levels.take(self.positions)
 
 
@@ -192,7 +193,8 @@ call(
     "library.speak",
     {
         "options": OPTIONS,
-        "words": {"true": "True", "false": "False"},
+        "words": WORDS,
+        "record": RECORD,
         "setting": "%s=%s",
         "drop": ".drop(columns=%s)",
         "method": ".",

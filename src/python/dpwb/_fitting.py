@@ -1,7 +1,8 @@
 """What the estimators do. _estimators.py adds their options, which come from dpwb's schemas."""
 
 import os
-from typing import Any, ClassVar, Self
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -10,19 +11,29 @@ from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from ._arguments import Handle, Table
+from ._arguments import Handle, Table, unmasked
 from ._calls import Codes, Figure, Result, call, read_codes, request
 
-Data = pd.DataFrame | ArrayLike
+Values = ArrayLike | Sequence[Any]  # of which some may be None
+Data = pd.DataFrame | Values
 Path = str | os.PathLike[str]
 
 
-def _vector(values: ArrayLike | None) -> Any:
-    """Keeps a list's None and NaN missing, where NumPy would make text of them."""
+def _faithful(values: Any) -> Any:
+    """NumPy would make text of a list's numbers and NaN, if the list also has text."""
+    if not isinstance(values, list | tuple):
+        return unmasked(values)
+    array = np.array(values)
+    return np.array(values, object) if array.dtype.kind == "U" else array
+
+
+def _vector(values: Values | None) -> Any:
+    """Keeps whole numbers and truth values as they are, where a gap would make floats of them."""
     if values is None:
         return None
-    array = np.array(values, object) if isinstance(values, list | tuple) else np.asarray(values)
-    return column_or_1d(array, warn=True)
+    is_nullable = isinstance(getattr(values, "dtype", None), pd.api.extensions.ExtensionDtype)
+    dtype = object if is_nullable or isinstance(values, list | tuple) else None
+    return column_or_1d(np.asarray(unmasked(values), dtype), warn=True)
 
 
 class Estimator(BaseEstimator):
@@ -35,10 +46,13 @@ class Estimator(BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "result_")
+
     def _cells(self, X: Data, is_training: bool) -> pd.DataFrame | NDArray[Any]:
         cells: pd.DataFrame | NDArray[Any] = validate_data(
             self,
-            X,
+            _faithful(X),
             reset=is_training,
             skip_check_array=isinstance(X, pd.DataFrame),
             dtype=None,
@@ -48,9 +62,10 @@ class Estimator(BaseEstimator):
         return cells
 
     def _fit(self, X: Data, *arguments: Any, **more: Any) -> Self:
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)  # if this fit fails, the last one must not answer for it
         cells = self._cells(X, is_training=True)
-        unnamed = (f"V{j + 1}" for j in range(cells.shape[1]))
-        names = [str(name) for name in getattr(X, "columns", unnamed)]
+        names = [str(name) for name in getattr(X, "columns", [""] * cells.shape[1])]
         options = self.get_params(deep=False) | more
         if isinstance(options["random_state"], np.random.RandomState):
             options["random_state"] = options["random_state"].randint(2**31)
@@ -64,11 +79,15 @@ class Estimator(BaseEstimator):
         self.result_ = result
 
     def _rows(self, X: Data, is_kept: bool = False) -> Any:
-        """A loaded model finds its columns by name, and a fitted one as scikit-learn does."""
+        """Columns go by name where the fit and X have names, and otherwise by position."""
         check_is_fitted(self)
         if not hasattr(self, "_names"):
-            return X if isinstance(X, pd.DataFrame) else np.asarray(X, np.float64)
-        return Table(self._cells(X, is_training=False), self._names, is_kept)
+            return X if isinstance(X, pd.DataFrame) else np.asarray(unmasked(X), np.float64)
+        cells = self._cells(X, is_training=False)
+        if isinstance(cells, pd.DataFrame) and any(self._names):
+            # scikit-learn has compared the names only if they are strings.
+            return Table(cells, [str(name) for name in cells.columns], is_kept)
+        return Table(cells, self._names, is_kept)
 
     def _prediction(self, X: Data, **options: Any) -> Any:
         return call(":predict", self, self._rows(X), **options)
@@ -112,6 +131,10 @@ class _Clusterer(ClusterMixin, Estimator):
     def fit(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Finds the groups. `sample_weight` counts each row so many times; `y` is ignored."""
         return self._fit(X, sample_weight=_vector(sample_weight))
+
+    if TYPE_CHECKING:  # scikit-learn's has no types
+
+        def fit_predict(self, X: Data, y: object = None, **of_fit: Any) -> NDArray[Any]: ...
 
     def _adopt(self, result: Result) -> None:
         super()._adopt(result)
@@ -159,7 +182,10 @@ class _Components(_Density):
 
     @property
     def covariances_(self) -> NDArray[np.float64]:
-        """The covariance matrix of each group; of a t distribution, its scale matrix."""
+        """The covariance matrix of each group; of a t distribution, its scale matrix.
+
+        A diagonal one of very many columns comes as its diagonal.
+        """
         return self._parameter("covariance")
 
 
@@ -184,13 +210,22 @@ class MixtureBase(_Components):
         X: Data,
         y: object = None,
         sample_weight: ArrayLike | None = None,
-        known: ArrayLike | None = None,
+        known: Values | None = None,
     ) -> Self:
         """Fits the mixture. `sample_weight` counts each row so many times; `y` is ignored.
 
         `known` has each row's class, or None or NaN. The labels are then the classes' names.
         """
-        return self._fit(X, sample_weight=_vector(sample_weight), known=_vector(known))
+        weights, initial = _vector(sample_weight), self._initial()
+        return self._fit(X, sample_weight=weights, known=_vector(known), initial=initial)
+
+    def _initial(self) -> Any:
+        """With noise, the label -1 is an outlier here too."""
+        initial = self.initial
+        if not self.noise or not pd.api.types.is_list_like(initial) or np.ndim(initial) != 1:
+            return initial
+        labels = pd.Series(_vector(initial), dtype=object)
+        return labels.mask(labels == -1, "outlier")
 
     def _adopt(self, result: Result) -> None:
         self._has_classes = any(
@@ -223,9 +258,9 @@ class ClassifierBase(ClassifierMixin, _Probabilistic):
     def fit(
         self,
         X: Data,
-        y: ArrayLike,
+        y: Values,
         sample_weight: ArrayLike | None = None,
-        sample: ArrayLike | None = None,
+        sample: Values | None = None,
     ) -> Self:
         """Learns the classes in `y`, of which None and NaN are unknown.
 
@@ -239,7 +274,7 @@ class ClassifierBase(ClassifierMixin, _Probabilistic):
         if known.dtype.kind == "f":
             check_classification_targets(known)
         self._fit(X, classes, sample_weight=_vector(sample_weight), sample=_vector(sample))
-        if known.dtype.kind in "bf" and len(known) == len(self.classes_):
+        if known.dtype.kind in "biufM" and len(known) == len(self.classes_):
             self.classes_ = self.classes_.astype(known.to_numpy().dtype)
         return self
 

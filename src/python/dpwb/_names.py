@@ -6,3 +6,10 @@ OPTIONS = {
     "seed": "random_state",
     "transform": "transformation",
 }
+WORDS = {
+    "false": "False",
+    "nil": "None",
+    "table": "dict",
+    "true": "True",
+}
+RECORD = '{"%s": %s}'

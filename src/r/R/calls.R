@@ -4,7 +4,8 @@
   request(
     "library.speak",
     list(
-      words = list(true = "TRUE", false = "FALSE"),
+      words = WORDS,
+      record = RECORD,
       setting = "%s = %s",
       drop = "x[names(x) != %s]",
       method = "$",
@@ -14,6 +15,9 @@
 }
 
 as_column <- function(values, name = "a vector") {
+  if (inherits(values, "POSIXlt")) {
+    values <- as.POSIXct(values)
+  }
   if (!is.null(dim(values)) && NCOL(values) != 1 || is.list(values) || is.complex(values)) {
     stop(name, " must hold one number or text in each row", call. = FALSE)
   }
@@ -35,13 +39,17 @@ split_matrices <- function(frame) {
   if (any(is_wide)) do.call(data.frame, c(frame, check.names = FALSE)) else frame
 }
 
-default_names <- function(x) paste0("V", seq_len(NCOL(x)))
+new_table <- function(cells, names, count) {
+  names <- if (is.null(names)) character(count) else replace(names, is.na(names), "")
+  structure(list(cells, names), class = "dpwb_table")
+}
 
 as_table <- function(x) {
   if (is.data.frame(x)) {
     columns <- split_matrices(as.list(x))
-    cells <- Map(as_column, columns, sprintf('column "%s"', names(columns)))
-    return(structure(list(cells, names(columns)), class = "dpwb_table"))
+    shown <- if (is.null(names(columns))) seq_along(columns) else names(columns)
+    cells <- Map(as_column, columns, sprintf('column "%s"', shown))
+    return(new_table(cells, names(columns), length(columns)))
   }
   if (is.null(x) || !is.atomic(x) || length(dim(x)) > 2) {
     stop("the data must be a data frame, a matrix or a vector", call. = FALSE)
@@ -50,10 +58,7 @@ as_table <- function(x) {
     frame <- if (is.matrix(x)) as.data.frame(unclass(x)) else data.frame(V1 = x)
     return(as_table(frame))
   }
-  structure(
-    list(x, if (is.null(colnames(x))) default_names(x) else colnames(x)),
-    class = "dpwb_table"
-  )
+  new_table(x, colnames(x), ncol(x))
 }
 
 as_argument <- function(value) {
@@ -85,11 +90,12 @@ request <- function(name, ..., caller = NULL) {
   reply$value
 }
 
-dpwb_call <- function(name, ...) {
+# The dot keeps R from taking an option such as `n` for the name.
+dpwb_call <- function(.name, ...) {
   given <- list(...)
   is_option <- if (is.null(names(given))) logical(length(given)) else nzchar(names(given))
   options <- if (any(is_option)) list(given[is_option])
-  do.call(request, c(name, unname(given[!is_option]), options))
+  do.call(request, c(.name, unname(given[!is_option]), options))
 }
 
 # The body of each function in functions.R. Its first arguments are data, and the others options.

@@ -50,7 +50,7 @@ draw_legend <- function(figure) {
   )
 }
 
-plot.dpwb <- function(x, y = NULL, ...) {
+plot.dpwb <- function(x, y = NULL, xlim = NULL, ylim = NULL, ...) {
   rows <- if (!is.null(y)) as_table(y)
   shown <- if (inherits(x, "dpwb_figure")) x else request("library.overview", x, rows)
   figure <- request("library.layers", shown)
@@ -59,14 +59,18 @@ plot.dpwb <- function(x, y = NULL, ...) {
   if (length(figure$panels) > 1 || !all(kinds %in% c("points", "line", "bars"))) {
     stop("R cannot draw this figure; write it to a file with $save(path)", call. = FALSE)
   }
-  ends <- function(axis) {
+  ends <- function(axis, given) {
+    if (!is.null(given)) {
+      return(given)
+    }
     if (isTRUE(axis$is_reversed)) c(axis$high, axis$low) else c(axis$low, axis$high)
   }
   is_log <- c(x = isTRUE(panel$x$is_log), y = isTRUE(panel$y$is_log))
   before <- graphics::par(mar = pmax(graphics::par("mar"), c(0, 0, 0, LEGEND_LINES)))
   on.exit(graphics::par(before))
   graphics::plot.new()
-  graphics::plot.window(ends(panel$x), ends(panel$y), paste(names(which(is_log)), collapse = ""))
+  logs <- paste(names(which(is_log)), collapse = "")
+  graphics::plot.window(ends(panel$x, xlim), ends(panel$y, ylim), logs)
   lapply(panel$layers, draw_layer, panel)
   draw_axis(1, panel$x)
   draw_axis(2, panel$y)

@@ -32,9 +32,13 @@ classify(
 categories.}
 \item{classes}{The class of each row, or NA where it is unknown.}
 \item{sample}{The sample that each row was measured on. Its rows are held out together. Without it, runs of up to
-six consecutive rows of a class are. Takes a sequence.}
+six consecutive rows of a class are. Takes a vector.}
 \item{preprocess}{Steps that the rows go through first, in order, as in "snv,savgol:11:2:1". They are part of the
-model. The help of dpwb.preprocess lists them. Takes a string, or a list of them.}
+model. On each row: snv, msc, savgol:WINDOW:ORDER:DERIVATIVE (11:2:0), detrend:ORDER (2), and
+normalize:area, :length or :peak. On each cell: log:OFFSET (0), asinh:COFACTOR, and scale, for
+z-scores. On the columns: range:FROM:TO keeps some and omit:FROM:TO leaves some out, by their names
+if all are numbers, or else by position; pca:COUNT gives principal components. Takes a string, or a
+list of them.}
 \item{components}{How many components a class may have: 1 to 3 by default. Takes a whole number from 1 to 20, or a
 list of them; by default c(1, 2, 3).}
 \item{groups}{Numbers of classes, the known ones included. BIC says whether the unlabelled rows hold more. Takes a
@@ -47,8 +51,8 @@ list of them.}
 \item{categorical}{Columns of numbers that stand for categories, or "all". Columns of text always do. Takes a string,
 or a list of them.}
 \item{folds}{The number of folds: 5 by default, or 10 for one class. Takes a whole number from 2 to 1000.}
-\item{row_weights}{A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit. Takes a sequence.}
-\item{seed}{The seed of this call, in place of the run's. Takes a whole number.}
+\item{row_weights}{A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit. Takes a vector.}
+\item{seed}{The seed, which is 1 by default. Takes a whole number.}
 \item{checkpoint}{A file that keeps the finished work, so that a rerun goes on where this one was stopped. One from
 other data or options is refused. Takes a file name.}
 }

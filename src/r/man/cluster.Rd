@@ -37,13 +37,17 @@ values is one by default. Takes a string, or a list of them.}
 \item{continuous}{The columns that are plain numbers, whatever they look like; or "all". Takes a string, or a list of
 them.}
 \item{preprocess}{Steps that the rows go through first, in order, as in "snv,savgol:11:2:1". They are part of the
-model. The help of dpwb.preprocess lists them. Takes a string, or a list of them.}
-\item{row_weights}{A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit. Takes a sequence.}
+model. On each row: snv, msc, savgol:WINDOW:ORDER:DERIVATIVE (11:2:0), detrend:ORDER (2), and
+normalize:area, :length or :peak. On each cell: log:OFFSET (0), asinh:COFACTOR, and scale, for
+z-scores. On the columns: range:FROM:TO keeps some and omit:FROM:TO leaves some out, by their names
+if all are numbers, or else by position; pca:COUNT gives principal components. Takes a string, or a
+list of them.}
+\item{row_weights}{A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit. Takes a vector.}
 \item{family}{The families that vote, each with and without powers. By default, those that suit the data. Takes
 "all", "mclust", "teigen", "pgmm", "mmtfa" or "lca", or a list of them.}
 \item{starts}{The effort of each search. More finds higher likelihoods, and seldom truer groups. Takes a whole
 number from 1 to 10000; by default 1.}
-\item{seed}{The seed of this call, in place of the run's. Takes a whole number.}
+\item{seed}{The seed, which is 1 by default. Takes a whole number.}
 }
 \value{
 A \link[=dpwb-results]{result} with these fields:

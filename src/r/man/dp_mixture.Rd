@@ -38,17 +38,16 @@ categories.}
 \item{alpha}{Fixes the concentration. Unless given it is learned. Takes a number.}
 \item{discount}{Pitman and Yor's discount, under which the cluster count grows as a power. 0 is the Dirichlet
 process. Takes a number of at least 0 and below 1; by default 0.}
-\item{prior}{Fixes any of the base measure's \{mean, kappa, df, scale\}, in the data's units: a covariance is
-inverse Wishart(df, scale), and its mean is N(mean, covariance / kappa). With any prior, even \{\},
-the clusters are Gaussian and the columns plain numbers. Takes a table.}
+\item{prior}{Fixes any of the base measure's mean, kappa, df and scale, in the data's units: a covariance is
+inverse Wishart(df, scale), and its mean is N(mean, covariance / kappa). With any prior, even an
+empty one, the clusters are Gaussian and the columns plain numbers. Takes a list.}
 \item{covariance}{"full" unless given, or unless there are under two rows a column and no scale is given. Then it is
-"factor" if factors are affordable and leave several clusters, or else "diagonal". The variational
-method takes "factor" in many columns, unless "full" raises its bound. Takes "full", "diagonal" or
-"factor".}
+"factor" if factors are affordable and leave several clusters, or else "diagonal". Takes "full",
+"diagonal" or "factor".}
 \item{method}{"gibbs" samples the posterior, and is the default up to 100,000 rows and, with full covariances, to
-rows x columns^2 = 10^8, or with factors to 500,000 cells. "variational" approximates it around one
-mode, far faster. Takes "gibbs" or "variational".}
-\item{seed}{The seed of this call, in place of the run's. Takes a whole number.}
+rows x columns^2 = 10^8. "variational" approximates it around one mode, far faster. Takes "gibbs" or
+"variational".}
+\item{seed}{The seed, which is 1 by default. Takes a whole number.}
 \item{tails}{Each cluster learns how heavy its tails are. True unless given, or the covariances are diagonal.
 Takes TRUE or FALSE.}
 \item{transform}{Unless "none", positive columns take a square root or a logarithm if that clearly fits better. Takes
@@ -59,7 +58,7 @@ by default. Takes a string, or a list of them.}
 them.}
 \item{heaps}{A value that far too many cells hold is an event of its own, unless this is FALSE. Takes TRUE or
 FALSE.}
-\item{row_weights}{A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit. Takes a sequence.}
+\item{row_weights}{A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit. Takes a vector.}
 \item{sweeps}{Of each chain, with its burn-in. 2,000 unless given, and down to 300 for large data. Takes a whole
 number from 1 to 100000000.}
 \item{burn_in}{The first sweeps, which are discarded. A quarter of them unless given. Takes a whole number from 0
@@ -76,6 +75,7 @@ A \link[=dpwb-results]{result} with these fields:
 \item{labels}{the point estimate: each row's cluster, numbered by falling weight}
 \item{groups}{the number of clusters in it}
 \item{sizes}{the rows in each}
+\item{columns}{the names of the columns, as in a fit}
 \item{components}{for each, its weight, mean, covariance and df, in the data's own units, as in a fit}
 \item{powers}{each number column's power, if they are transformed. A mean is then a median}
 \item{factors}{for each cluster, its number of factors, if the covariances have any}

@@ -8,11 +8,11 @@ dpwb's Lua reference.
 }
 \usage{
 read_model(path)
-dpwb_call(name, ...)
+dpwb_call(.name, ...)
 }
 \arguments{
 \item{path}{A JSON file that \code{$save} or \command{dpwb cluster --save} has written.}
-\item{name}{The function, such as \code{"metrics.ari"} or \code{"threads"}.}
+\item{.name}{The function, such as \code{"metrics.ari"} or \code{"threads"}.}
 \item{\dots}{Its arguments without names, and its options with names.}
 }
 \value{A \link[=dpwb-results]{result}, or a plain R value.}

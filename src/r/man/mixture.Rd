@@ -50,25 +50,26 @@ whole number from 1 to 1000.}
 \item{standardize}{Whether the model's constraints apply to z-scores, so that units do not matter. Results are in the
 data's own units either way. Takes TRUE or FALSE; by default TRUE.}
 \item{known}{The class of each row, or a missing value where it is unknown. The components then carry the
-classes' names; further groups look for classes that no row is known to have. Takes a sequence.}
-\item{row_weights}{A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit. Takes a sequence.}
+classes' names; further groups look for classes that no row is known to have. Takes a vector.}
+\item{row_weights}{A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit. Takes a vector.}
 \item{covariates}{Columns of numbers or text, with a row for each of the data's, on which the groups' weights depend
-by a multinomial logit. Takes a frame.}
+by a multinomial logit. Takes the names of such columns in the data, which are then not clustered;
+or a frame.}
 \item{noise}{Adds a uniform component for the rows that belong to no group, which are labelled "outlier". Its
-volume is that of the box around the data, and counts as a parameter, unless it is given as \{
-volume = v \}. A posterior in \code{initial} then ends with a column for the noise, unless
-\code{groups} is its number of columns. Takes TRUE, FALSE or \{ volume = v \}.}
+volume is that of the box around the data, and counts as a parameter, unless it is given as
+list(volume = v). A posterior in \code{initial} then ends with a column for the noise, unless
+\code{groups} is its number of columns. Takes TRUE, FALSE or list(volume = v).}
 \item{transform}{"power" learns a power of each number column with the mixture, for skewed groups. BIC compares the
 result with plain fits. Takes "none" or "power"; by default "none".}
 \item{prior}{Maximum a posteriori under a weak conjugate prior, so that small groups and rating scales get a fit.
-A table may set its rows, variance, step and shrinkage. Takes TRUE or FALSE or a table.}
+A list may set its rows, variance, step and shrinkage. Takes TRUE or FALSE or a list.}
 \item{fixed}{Parameters to hold, by their names in a component and in the data's units. Each is a list with a
-value or FALSE for each group; for all groups, df may be a number and weight "equal". Takes a table.}
-\item{initial}{Runs once, with no search, from these labels, this posterior or this fit; or from what this function
-of the data and the number of groups returns. Takes labels, a posterior, a fit or a function.}
+value or FALSE for each group; for all groups, df may be a number and weight "equal". Takes a list.}
+\item{initial}{Runs once, with no search, from these labels, this posterior or this fit. Takes labels, a posterior
+or a fit.}
 \item{starts}{The effort of the search: more starts take longer and miss fewer optima. Takes a whole number from 1
 to 10000; by default 10.}
-\item{seed}{The seed of this call, in place of the run's. Takes a whole number.}
+\item{seed}{The seed, which is 1 by default. Takes a whole number.}
 \item{categorical}{The columns, of text or codes, that are unordered categories; or "all". A number column of two
 values is one by default. Takes a string, or a list of them.}
 \item{counts}{The columns that are counts, perhaps overdispersed; or "all". Takes a string, or a list of them.}

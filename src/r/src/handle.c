@@ -1,4 +1,5 @@
-// A handle is an empty ALTREP vector, because only those have a say in how they are serialized.
+// A handle is an ALTREP vector, because only those have a say in how they are serialized. Its bytes
+// are its number, so that identical() tells two results apart.
 #include "glue.h"
 #include <R_ext/Altrep.h>
 #include <string.h>
@@ -16,8 +17,10 @@ static void release(SEXP pointer) {
 SEXP handle_new(int64_t number, SEXP lent) {
   SEXP pointer = PROTECT(R_MakeExternalPtr((void *)(intptr_t)number, R_NilValue, lent));
   R_RegisterCFinalizer(pointer, release);
-  SEXP handle = R_new_altrep(handle_class, pointer, R_NilValue);
-  UNPROTECT(1);
+  SEXP bytes = PROTECT(Rf_allocVector(RAWSXP, sizeof number));
+  memcpy(RAW(bytes), &number, sizeof number);
+  SEXP handle = R_new_altrep(handle_class, pointer, bytes);
+  UNPROTECT(2);
   return handle;
 }
 
@@ -53,14 +56,13 @@ static SEXP share(SEXP handle, Rboolean is_deep) {
   return handle;
 }
 
-static R_xlen_t no_length(SEXP handle) {
-  (void)handle;
-  return 0;
+static R_xlen_t length_of(SEXP handle) {
+  return XLENGTH(R_altrep_data2(handle));
 }
 
-static void *no_bytes(SEXP handle, Rboolean is_writable) {
+static void *bytes_of(SEXP handle, Rboolean is_writable) {
   (void)is_writable;
-  return handle;
+  return RAW(R_altrep_data2(handle));
 }
 
 void handle_register(DllInfo *package) {
@@ -68,6 +70,6 @@ void handle_register(DllInfo *package) {
   R_set_altrep_Serialized_state_method(handle_class, pack);
   R_set_altrep_Unserialize_method(handle_class, unpack);
   R_set_altrep_Duplicate_method(handle_class, share);
-  R_set_altrep_Length_method(handle_class, no_length);
-  R_set_altvec_Dataptr_method(handle_class, no_bytes);
+  R_set_altrep_Length_method(handle_class, length_of);
+  R_set_altvec_Dataptr_method(handle_class, bytes_of);
 }

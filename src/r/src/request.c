@@ -1,9 +1,11 @@
 #include "glue.h"
+#include <R_ext/Memory.h>
 #include <R_ext/Utils.h>
 #include <R_ext/Visibility.h>
 #include <limits.h>
 
 enum { POLL_MILLISECONDS = 50 }; // between looks for Ctrl-C
+enum { SPARE_BYTES = 1 << 28 };  // filling these takes far longer than a collection
 
 Dpwb *interpreter;
 static DpwbStatus status = DPWB_DONE;
@@ -32,14 +34,25 @@ DpwbStatus request_run(const char *name, const DpwbValue *arguments, size_t coun
   return status;
 }
 
+// To R a result is a few bytes, so a loop could fill the memory with dead ones before R collects.
+static void collect_if_doubled(double bytes) {
+  static double live_bytes; // after the last collection
+  if (bytes < 2 * live_bytes + SPARE_BYTES) return;
+  R_gc();
+  if (request_run("library.collect", NULL, 0) == DPWB_DONE)
+    live_bytes = dpwb_result(interpreter)->number;
+}
+
 static SEXP request(SEXP name, SEXP arguments) {
   DpwbValue listed = argument_from(arguments);
   DpwbStatus ending = request_run(CHAR(Rf_asChar(name)), listed.items, listed.count);
+  const DpwbValue *result = dpwb_result(interpreter);
   const char *names[] = {"is_done", "value", "notes", ""};
   SEXP reply = PROTECT(Rf_mkNamed(VECSXP, names));
   SET_VECTOR_ELT(reply, 0, Rf_ScalarLogical(ending == DPWB_DONE));
-  SET_VECTOR_ELT(reply, 1, result_from(dpwb_result(interpreter), arguments));
+  SET_VECTOR_ELT(reply, 1, result_from(result, arguments));
   SET_VECTOR_ELT(reply, 2, Rf_ScalarString(Rf_mkCharCE(dpwb_notes(interpreter), CE_UTF8)));
+  if (result->kind == DPWB_OBJECT) collect_if_doubled(result->number);
   UNPROTECT(1);
   return reply;
 }

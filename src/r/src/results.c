@@ -1,5 +1,6 @@
 // libdpwb's values as R's.
 #include "glue.h"
+#include <R_ext/Memory.h>
 #include <limits.h>
 #include <math.h>
 
@@ -47,13 +48,26 @@ static SEXP in_r(const char *name, SEXP first, SEXP second) {
   return result;
 }
 
+// A level that no row has is NA, so that an unused "outlier" does not make text of the numbers.
+static SEXP levels_of(const DpwbValue *value) {
+  const int32_t *codes = value->data;
+  bool *is_used = (bool *)S_alloc((long)value->count, sizeof *is_used);
+  for (size_t i = 0; i < value->length; i++)
+    if (codes[i] >= 0) is_used[codes[i]] = true;
+  SEXP levels = PROTECT(items_of(value, R_NilValue));
+  for (size_t k = 0; k < value->count; k++)
+    if (!is_used[k]) SET_VECTOR_ELT(levels, (R_xlen_t)k, Rf_ScalarLogical(NA_LOGICAL));
+  UNPROTECT(1);
+  return in_r("unlist", levels, NULL);
+}
+
 static SEXP labels_of(const DpwbValue *value) {
   const int32_t *codes = value->data;
   SEXP labels = PROTECT(Rf_allocVector(INTSXP, (R_xlen_t)value->length));
   int *positions = INTEGER(labels);
   for (size_t i = 0; i < value->length; i++)
     positions[i] = codes[i] < 0 ? NA_INTEGER : codes[i] + 1;
-  if (value->count) labels = in_r("[", in_r("unlist", items_of(value, R_NilValue), NULL), labels);
+  if (value->count) labels = in_r("[", levels_of(value), labels);
   UNPROTECT(1);
   return labels;
 }
