@@ -7,7 +7,6 @@ local dependent = require "dpwb.data.dependent"
 local dp_options = require "dpwb.dp.options"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
-local lists = require "dpwb.lists"
 local modal = require "dpwb.dp.modal"
 local models = require "dpwb.mixture.models"
 local native = require "dpwb.native.dp_mixture"
@@ -373,7 +372,6 @@ local function mixture(x, options)
     or checked.method == "gibbs" and fit_blocked
     or fit_modal
   local result = setmetatable(fit(frame, checked), Posterior)
-  result.columns = lists.copy(result._fit and result._fit.columns or result._units.names)
   if originals then repeats.put_back(result, originals) end
   if not result.converged then note("dp.mixture: %s", result:_warning()) end
   return result

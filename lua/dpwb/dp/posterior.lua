@@ -59,7 +59,15 @@ local SHOWN_COUNTS, SHOWN_ODDS = 6, 200
 ---@field _draws? string the sampled partitions
 ---@field _data? dpwb.Data kept where there are no draws, under a prior
 ---@field _frame? dpwb.Frame likewise, without one
-local Posterior = { __name = "dpwb.Posterior", __index = fields.index }
+local Posterior = { __name = "dpwb.Posterior" }
+
+---The columns are looked up, as a posterior from an older checkpoint has no such field.
+---@param key any
+---@return any
+function Posterior:__index(key)
+  if key ~= "columns" then return fields.index(self, key) end
+  return lists.copy(self._fit and self._fit.columns or self._units.names)
+end
 
 topics.describe(Posterior, {
   name = "posterior",

@@ -256,11 +256,12 @@ class DirichletMixture(_fitting.DirichletMixtureBase):
     covariance : str, optional
         "full" unless given, or unless there are under two rows a column and no scale is given.
         Then it is "factor" if factors are affordable and leave several clusters, or else
-        "diagonal". Takes "full", "diagonal" or "factor".
+        "diagonal". The variational method takes "factor" in many columns, unless "full" raises
+        its bound. Takes "full", "diagonal" or "factor".
     method : str, optional
         "gibbs" samples the posterior, and is the default up to 100,000 rows and, with full
-        covariances, to rows x columns^2 = 10^8. "variational" approximates it around one mode,
-        far faster. Takes "gibbs" or "variational".
+        covariances, to rows x columns^2 = 10^8, or with factors to 500,000 cells. "variational"
+        approximates it around one mode, far faster. Takes "gibbs" or "variational".
     random_state : int | RandomState, optional
         The seed, which is 1 by default. Takes a whole number.
     tails : bool, optional
@@ -326,7 +327,7 @@ class DPMeans(_fitting.DPMeansBase):
     """Clusters by DP-means: like k-means, with a price for each cluster in place of k.
 
     It lowers the sum of the distances to the centres, plus lambda for each centre. The
-    sequential method depends on the order of the rows.
+    sequential method depends on the order of the rows. A distance leaves out missing cells.
 
     Parameters
     ----------
@@ -335,7 +336,7 @@ class DPMeans(_fitting.DPMeansBase):
         0.
     groups_hint : int, optional
         In place of lambda: choose it to give about this many clusters. Without either, as many
-        as Cluster finds. Takes a whole number from 1 to 1000000000.
+        as Cluster finds, by a search. Takes a whole number from 1 to 1000000000.
     metric : str, optional
         The distance. The centres are then means, geometric medians or medians. Takes "squared",
         "euclidean" or "manhattan"; by default "squared".

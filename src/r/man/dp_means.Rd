@@ -6,7 +6,7 @@
 Clusters by DP-means: like k-means, with a price for each cluster in place of k.
 
 It lowers the sum of the distances to the centres, plus lambda for each centre. The sequential
-method depends on the order of the rows.
+method depends on the order of the rows. A distance leaves out missing cells.
 }
 \usage{
 dp_means(
@@ -20,6 +20,7 @@ dp_means(
   max_iterations = NULL,
   max_groups = NULL,
   starts = NULL,
+  row_weights = NULL,
   seed = NULL
 )
 }
@@ -28,7 +29,7 @@ dp_means(
 categories.}
 \item{lambda}{The price of a cluster: a row farther than this from all opens one. Takes a number above 0.}
 \item{groups_hint}{In place of lambda: choose it to give about this many clusters. Without either, as many as
-\code{cluster} finds. Takes a whole number from 1 to 1000000000.}
+\code{cluster} finds, by a search. Takes a whole number from 1 to 1000000000.}
 \item{metric}{The distance. The centres are then means, geometric medians or medians. Takes "squared", "euclidean"
 or "manhattan"; by default "squared".}
 \item{method}{Kulis and Jordan's algorithm, or a search that goes on from it to a lower objective, which has more
@@ -42,15 +43,16 @@ of at least 0; by default 0.}
 1000000000.}
 \item{starts}{The searches of method "search": 4, or 2 from 20,000 rows on, unless given. Takes a whole number
 from 1 to 10000.}
+\item{row_weights}{A frequency for each row: 3 counts it three times, and 0 leaves it out of the fit. Takes a vector.}
 \item{seed}{The seed, which is 1 by default. Takes a whole number.}
 }
 \value{
 A \link[=dpwb-results]{result} with these fields:
 \item{groups}{the number of clusters}
 \item{labels}{each row's cluster}
-\item{sizes}{the rows in each cluster}
+\item{sizes}{the rows in each cluster, counted by their weights}
 \item{centers}{a row for each cluster, in the data's own units}
-\item{cost}{the sum of the distances to the centres}
+\item{cost}{the weighted sum of the distances to the centres, over the cells that are present}
 \item{objective}{cost + lambda x groups}
 \item{lambda}{the price of a cluster, as given or as chosen}
 \item{standardized}{whether distances, cost and lambda are those of z-scores}

@@ -42,11 +42,12 @@ process. Takes a number of at least 0 and below 1; by default 0.}
 inverse Wishart(df, scale), and its mean is N(mean, covariance / kappa). With any prior, even an
 empty one, the clusters are Gaussian and the columns plain numbers. Takes a list.}
 \item{covariance}{"full" unless given, or unless there are under two rows a column and no scale is given. Then it is
-"factor" if factors are affordable and leave several clusters, or else "diagonal". Takes "full",
-"diagonal" or "factor".}
+"factor" if factors are affordable and leave several clusters, or else "diagonal". The variational
+method takes "factor" in many columns, unless "full" raises its bound. Takes "full", "diagonal" or
+"factor".}
 \item{method}{"gibbs" samples the posterior, and is the default up to 100,000 rows and, with full covariances, to
-rows x columns^2 = 10^8. "variational" approximates it around one mode, far faster. Takes "gibbs" or
-"variational".}
+rows x columns^2 = 10^8, or with factors to 500,000 cells. "variational" approximates it around one
+mode, far faster. Takes "gibbs" or "variational".}
 \item{seed}{The seed, which is 1 by default. Takes a whole number.}
 \item{tails}{Each cluster learns how heavy its tails are. True unless given, or the covariances are diagonal.
 Takes TRUE or FALSE.}
