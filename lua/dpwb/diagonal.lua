@@ -1,5 +1,6 @@
 -- A diagonal covariance that reads as a matrix, and forms only the rows that are read. Whole, one of
 -- 20,000 columns would take 3 GB.
+local lists = require "dpwb.lists"
 local text = require "dpwb.text"
 local types = require "dpwb.serialize.types"
 
@@ -20,10 +21,7 @@ function Diagonal:__index(i)
   if not (math.type(i) and self._variances[i]) then return nil end
   self._rows = self._rows or {}
   if not self._rows[i] then
-    local row = {}
-    for j = 1, #self do
-      row[j] = 0.0
-    end
+    local row = lists.filled(#self, 0.0)
     row[i] = self._variances[i]
     self._rows[i] = row
   end

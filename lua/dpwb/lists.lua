@@ -41,6 +41,38 @@ function lists.pick(items, keys)
   return picked
 end
 
+---The first `count` items, or all if there are fewer.
+---@param values dpwb.Sequence a list or a native sequence
+---@param count integer
+---@return any[]
+function lists.first(values, count)
+  return table.move(values, 1, count, 1, {})
+end
+
+---One field of each record.
+---@param records table[]
+---@param key any
+---@return any[]
+function lists.pluck(records, key)
+  local values = {}
+  for i, record in ipairs(records) do
+    values[i] = record[key]
+  end
+  return values
+end
+
+---@generic T
+---@param count integer
+---@param item fun(position: integer): T
+---@return T[]
+function lists.generate(count, item)
+  local list = {}
+  for i = 1, count do
+    list[i] = item(i)
+  end
+  return list
+end
+
 ---The numbers from 1 to count.
 ---@param count integer
 ---@return integer[]
@@ -72,6 +104,17 @@ function lists.position(list, wanted)
     if item == wanted then return i end
   end
   return nil
+end
+
+---Each item's position; of equal ones, the last.
+---@param list any[]
+---@return table<any, integer>
+function lists.positions(list)
+  local positions = {}
+  for i, item in ipairs(list) do
+    positions[item] = i
+  end
+  return positions
 end
 
 ---@param a any[]
@@ -123,6 +166,17 @@ end
 function lists.sort_by(positions, values)
   table.sort(positions, function(i, j)
     return is_before(values[i], values[j])
+  end)
+  return positions
+end
+
+---Sorts positions by falling score. Of two with equal scores, the lower comes first.
+---@param positions integer[]
+---@param scores table<integer, number>
+---@return integer[] positions
+function lists.sort_falling(positions, scores)
+  table.sort(positions, function(i, j)
+    return scores[i] > scores[j] or (scores[i] == scores[j] and i < j)
   end)
   return positions
 end

@@ -1,6 +1,7 @@
 -- dpwb.random: draws that continue the run's stream.
 local column = require "dpwb.native.column"
 local fail = require "dpwb.fail"
+local lists = require "dpwb.lists"
 local native = require "dpwb.native.random"
 local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
@@ -35,7 +36,7 @@ local SHARED_OPTIONS = {
 ---@param ... any
 ---@return table
 local function gather(name, parameters, options, ...)
-  local arguments, named, given = { ... }, NO_OPTIONS, {}
+  local arguments, named = { ... }, NO_OPTIONS
   local count = column.last_key(arguments)
   if type(arguments[count]) == "table" then
     named, arguments[count] = arguments[count], nil
@@ -46,9 +47,7 @@ local function gather(name, parameters, options, ...)
     local order = table.concat(options:names(), ", ", 1, #parameters)
     fail("random.%s takes (%s) and options; for many draws, give { count = n }", name, order)
   end
-  for key, value in pairs(named) do
-    given[key] = value
-  end
+  local given = lists.copy_fields(named)
   for k, value in pairs(arguments) do
     if given[parameters[k][1]] ~= nil then fail('"%s" is given twice', parameters[k][1]) end
     given[parameters[k][1]] = value

@@ -1,4 +1,6 @@
 -- Numbers, lists and aligned tables as text, for everything that dpwb prints.
+local lists = require "dpwb.lists"
+
 local text = {}
 
 ---The columns of the screen that tables and lists are fitted to. Only the REPL changes it.
@@ -161,6 +163,13 @@ end
 function text.count(count, noun, plural)
   local grouped = ("%d"):format(count):reverse():gsub("%d%d%d", "%0,"):reverse():gsub("^,", "")
   return grouped .. " " .. (count == 1 and noun or plural or noun .. "s")
+end
+
+---The same of rows that are counted by their weights.
+---@param weight number
+---@return string
+function text.rows(weight)
+  return text.count(math.floor(weight + 0.5), "row")
 end
 
 ---Any value as a cell shows it. false and nil are "NA".
@@ -346,7 +355,7 @@ function text.table(columns, options)
     local lines, own =
       render_column(column, rows, gap_after, math.max(width * WIDEST_COLUMN, NARROWEST_CUT))
     if used + own > width and j > keys + 1 then
-      table.insert(panels, table.move(panels[1], 1, keys, 1, {}))
+      table.insert(panels, lists.first(panels[1], keys))
       used = key_width
     end
     if #panels > MOST_PANELS then break end

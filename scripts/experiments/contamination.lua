@@ -46,8 +46,10 @@ local function population(share)
   for g = 1, GROUPS do
     components[g] = component(g, 1 - share, 1)
   end
-  for g = 1, share > 0 and GROUPS or 0 do
-    components[GROUPS + g] = component(g, share, OUTLIER_DEVIATION)
+  if share > 0 then
+    for g = 1, GROUPS do
+      components[GROUPS + g] = component(g, share, OUTLIER_DEVIATION)
+    end
   end
   return dpwb.mixture.new { components = components }
 end

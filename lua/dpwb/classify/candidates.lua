@@ -49,10 +49,8 @@ local function add_product(list, choices)
     local longer = {}
     for _, partial in ipairs(product) do
       for _, value in ipairs(choices[key] or { false }) do
-        local candidate = { [key] = value or nil }
-        for other, own in pairs(partial) do
-          candidate[other] = own
-        end
+        local candidate = lists.copy_fields(partial)
+        candidate[key] = value or nil
         table.insert(longer, candidate)
       end
     end

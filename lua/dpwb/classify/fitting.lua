@@ -27,7 +27,7 @@ local EM = { starts = 1, max_iterations = 30, accelerate = true }
 ---@return table
 function fitting.rows_for(fitted, data)
   local state = fitted.state
-  local columns = table.move(data.columns, 1, #state.columns, 1, {})
+  local columns = lists.first(data.columns, #state.columns)
   return { columns = columns, center = state.center, scale = state.scale }
 end
 
@@ -68,9 +68,9 @@ end
 function Fitter:labelled(known, count)
   local view = self.view
   return {
-    columns = table.move(view.data.columns, 1, view.columns, 1, {}),
-    center = table.move(view.center, 1, view.columns, 1, {}),
-    scale = table.move(view.scale, 1, view.columns, 1, {}),
+    columns = lists.first(view.data.columns, view.columns),
+    center = lists.first(view.center, view.columns),
+    scale = lists.first(view.scale, view.columns),
     weights = self.weights,
     known = known,
     known_classes = count,
@@ -109,9 +109,9 @@ function Fitter:shrink(candidate, grouping, width)
   local state = {
     cell = cell,
     mixture = mixture,
-    columns = table.move(view.data.names, 1, width, 1, {}),
-    center = table.move(view.center, 1, width, 1, {}),
-    scale = table.move(view.scale, 1, width, 1, {}),
+    columns = lists.first(view.data.names, width),
+    center = lists.first(view.center, width),
+    scale = lists.first(view.scale, width),
     others = {},
     standardized = false,
     unmeasured = self:unmeasured(grouping.class_of),

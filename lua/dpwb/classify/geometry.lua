@@ -34,8 +34,8 @@ end
 local function seen(member, rows)
   local whole = whole_rows(member, chain.apply(member.steps, rows))
   local width = #whole.names - (whole.names[#whole.names] == "residual" and 1 or 0)
-  whole.names = table.move(whole.names, 1, width, 1, {})
-  whole.columns = table.move(whole.columns, 1, width, 1, {})
+  whole.names = lists.first(whole.names, width)
+  whole.columns = lists.first(whole.columns, width)
   return whole
 end
 
@@ -64,7 +64,7 @@ function geometry.directions(state, data, classes)
   if classes and #levels < 2 then fail "discriminant directions need two classes" end
   local discriminant = classes and discriminant_steps(whole, codes, member.ridge, 2)
   local count = discriminant and #discriminant[#discriminant].variances or 0
-  local names = table.move({ "discriminant 1", "discriminant 2" }, 1, count, 1, {})
+  local names = lists.first({ "discriminant 1", "discriminant 2" }, count)
   local function scores(rows)
     local own = seen(member, rows)
     local columns = discriminant and chain.apply(discriminant, own).columns or {}

@@ -155,8 +155,8 @@ end
 ---@return dpwb.Sequence
 function guard.calibrate(self, trials, classes)
   local held_out = { labels = classes }
-  held_out.distances, held_out.dimensions =
-    joined(trials, "distances"), joined(trials, "dimensions")
+  held_out.distances = joined(trials, "distances")
+  held_out.dimensions = joined(trials, "dimensions")
   self.calibration = prediction.calibrate(self.state.mixture, held_out)
   return guard.typicality(self, held_out)
 end

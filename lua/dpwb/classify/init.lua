@@ -64,10 +64,7 @@ local OPTIONS = schema.new {
 ---@param study dpwb.Study
 ---@return dpwb.Ballot
 local function ballot_of(study)
-  local total, priors = 0, {}
-  for _, size in ipairs(study.sizes) do
-    total = total + size
-  end
+  local total, priors = lists.sum(study.sizes), {}
   for g, size in ipairs(study.sizes) do
     priors[g] = size / total
   end
@@ -111,13 +108,11 @@ local function elect(study, entries, ballot)
     fail "none of the models can be fitted in every fold; leave out `family` and `models`"
   end
   local rows = studies.held_out(study)
-  local ends, logs = {}, {}
+  local ends = {}
   for k, fold in ipairs(study.folds) do
     ends[k] = (ends[k - 1] or 0) + #fold.rows
   end
-  for c, entry in ipairs(entries) do
-    logs[c] = entry.trials
-  end
+  local logs = lists.pluck(entries, "trials")
   local truth, weights = studies.pick(study.known, rows), studies.pick(study.weights, rows)
   return native.elect(ballot, truth, weights, ends, logs)
 end

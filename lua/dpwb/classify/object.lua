@@ -3,7 +3,7 @@ local Classification = require "dpwb.classify.classification"
 local Frame = require "dpwb.data.frame"
 local add_report = require "dpwb.report.method"
 local chain = require "dpwb.preprocess.chain"
-local columns = require "dpwb.data.columns"
+local column_names = require "dpwb.data.column_names"
 local csv = require "dpwb.data.csv"
 local fail = require "dpwb.fail"
 local fields = require "dpwb.fields"
@@ -115,12 +115,15 @@ end
 function Classifier.check_grid(wanted, names)
   local has, places = {}, {}
   for _, name in ipairs(names) do
-    local place = tonumber((name:gsub(",", ".")))
-    if place then has[place] = #lists.extend(places, { name }) end
+    local place = column_names.number(name)
+    if place then
+      has[place] = true
+      table.insert(places, name)
+    end
   end
   local absent = 0
   for _, name in ipairs(wanted) do
-    local place = tonumber((name:gsub(",", ".")))
+    local place = column_names.number(name)
     if not place then return end
     if not has[place] then absent = absent + 1 end
   end
@@ -135,10 +138,7 @@ end
 ---@param x any
 ---@return dpwb.Data
 function Classifier.rows_for(state, x)
-  local is_unnamed = columns.are_default_names(state.columns)
-  if Frame.is(x) and is_unnamed and not x._positions.V1 and #x._names == #state.columns then
-    x = Frame.new(state.columns, x._columns)
-  end
+  if input.is_by_position(x, state.columns) then x = Frame.new(state.columns, x._columns) end
   if Frame.is(x) then Classifier.check_grid(state.columns, x._names) end
   if not state.categories[1] then return input.matching(x, state.columns) end
   local frame = input.frame(x, state.columns)

@@ -51,11 +51,8 @@ end
 ---@param band dpwb.Band
 ---@return dpwb.Data
 local function without(data, band)
-  local gaps, columns = {}, lists.copy(data.columns)
-  for i = 1, data.rows do
-    gaps[i] = 0 / 0
-  end
-  local blank = sequence.numbers(gaps)
+  local columns = lists.copy(data.columns)
+  local blank = sequence.numbers(lists.filled(data.rows, 0 / 0))
   for j = band.first, band.last do
     columns[j] = blank
   end
@@ -66,10 +63,7 @@ end
 ---@param drops number[]
 ---@return integer[]
 local function worst(drops)
-  local order = lists.up_to(#drops)
-  table.sort(order, function(a, b)
-    return drops[a] > drops[b] or (drops[a] == drops[b] and a < b)
-  end)
+  local order = lists.sort_falling(lists.up_to(#drops), drops)
   local chosen = {}
   for k = 1, math.min(MOST_NAMED, #order) do
     if k == 1 or drops[order[k]] >= LEAST_SHARE * drops[order[1]] then chosen[k] = order[k] end

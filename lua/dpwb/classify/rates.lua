@@ -1,5 +1,6 @@
 -- The rates of a square table that counts the rows of each class with each label.
 local Frame = require "dpwb.data.frame"
+local lists = require "dpwb.lists"
 local text = require "dpwb.text"
 
 local rates = {}
@@ -11,10 +12,7 @@ local NORMAL_QUANTILE = 1.959963984540054 -- for 95%
 function rates.no_counts(classes)
   local counts = {}
   for g = 1, classes do
-    counts[g] = {}
-    for h = 1, classes do
-      counts[g][h] = 0
-    end
+    counts[g] = lists.filled(classes, 0)
   end
   return counts
 end

@@ -32,7 +32,10 @@ local COUNT = schema.integer { least = 0 }
 ---@return table
 local function member_part(member, views, place_of)
   local steps = member.steps
-  place_of[steps] = place_of[steps] or #lists.extend(views, { chain.document(steps) })
+  if not place_of[steps] then
+    table.insert(views, chain.document(steps))
+    place_of[steps] = #views
+  end
   return {
     view = place_of[steps],
     title = member.title,
@@ -48,7 +51,7 @@ end
 ---What the file holds, less its checksum.
 ---@param classifier dpwb.Classifier
 ---@return table
-function saved.document(classifier)
+local function document_of(classifier)
   local state = classifier._state
   local views, place_of, members = {}, {}, {}
   for m, member in ipairs(state.members) do
@@ -73,7 +76,7 @@ end
 ---@param path string
 function Classifier:save(path)
   files.check_ending(path, "JSON")
-  files.write(path, envelope.encode(saved.document(self)))
+  files.write(path, envelope.encode(document_of(self)))
 end
 
 topics.describe_method(Classifier, {

@@ -96,10 +96,8 @@ local function read_classes(self, classes)
   if #self.classes > MOST_CLASSES then
     fail("there are %d classes, and the limit is %d", #self.classes, MOST_CLASSES)
   end
-  local position, map = {}, {}
-  for g, class in ipairs(self.classes) do
-    position[class] = g
-  end
+  local map = {}
+  local position = lists.positions(self.classes)
   for k, level in ipairs(levels) do
     map[k] = position[level] or 0
   end

@@ -2,6 +2,7 @@
 local Frame = require "dpwb.data.frame"
 local chain = require "dpwb.preprocess.chain"
 local column = require "dpwb.native.column"
+local lists = require "dpwb.lists"
 local mixture = require "dpwb.mixture"
 local studies = require "dpwb.classify.study"
 local views = require "dpwb.classify.views"
@@ -30,13 +31,11 @@ end
 ---Adds the classes that BIC finds to the study, with the rows that they get.
 ---@param study dpwb.Study
 function unknown.search(study)
-  local known, position = {}, {}
+  local known = {}
   for i, g in ipairs(study.known) do
     known[i] = g and study.classes[g]
   end
-  for g, class in ipairs(study.classes) do
-    position[class] = g
-  end
+  local position = lists.positions(study.classes)
   local given_count = #study.classes
   local options = study.options
   local settings = { known = known, groups = options.groups, seed = options.seed }

@@ -120,9 +120,7 @@ local function wrong_rows(study, rows, election)
       sureness[k] = election.posterior[k][label]
     end
   end
-  table.sort(wrong, function(a, b)
-    return sureness[a] > sureness[b] or (sureness[a] == sureness[b] and a < b)
-  end)
+  lists.sort_falling(wrong, sureness)
   local found = { row = {}, class = {}, label = {}, posterior = {}, sample = {} }
   for place, k in ipairs(wrong) do
     local i = rows[k]
@@ -131,12 +129,9 @@ local function wrong_rows(study, rows, election)
     found.label[place] = study.classes[election.labels[k]]
     found.sample[place] = study.sample_names and study.sample_names[study.sample[i]] or false
   end
-  local names, columns = { "row", "class", "label", "posterior" }, {}
+  local names = { "row", "class", "label", "posterior" }
   if study.sample_names then table.insert(names, 2, "sample") end
-  for j, name in ipairs(names) do
-    columns[j] = found[name]
-  end
-  return Frame.new(names, columns)
+  return Frame.new(names, lists.pick(found, names))
 end
 
 ---@param study dpwb.Study
@@ -223,7 +218,10 @@ function Validation:__tostring()
   local lines = {
     ("Validated on %s%s, in %d folds"):format(text.count(self.rows, "row"), samples, self.folds),
   }
-  if self.accuracy then lists.extend(lists.extend(lines, accuracy_lines(self)), { "" }) end
+  if self.accuracy then
+    lists.extend(lines, accuracy_lines(self))
+    table.insert(lines, "")
+  end
   if self.typicality then table.insert(lines, self:_rejection_line()) end
   lists.extend(lines, self:_cautions())
   return (table.concat(lines, "\n"):gsub("\n$", ""))

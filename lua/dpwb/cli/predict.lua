@@ -3,6 +3,7 @@ local Classifier = require "dpwb.classify.object"
 local Frame = require "dpwb.data.frame"
 local background = require "dpwb.mixture.background"
 local classes = require "dpwb.cli.classes"
+local column_names = require "dpwb.data.column_names"
 local columns = require "dpwb.data.columns"
 local fail = require "dpwb.fail"
 local flags = require "dpwb.cli.flags"
@@ -35,7 +36,7 @@ local OPTIONS = sheet.with_reading_options {
 ---@param name string
 ---@return string|number
 local function loosely(name)
-  return tonumber((name:gsub(",", "."))) or name:lower()
+  return column_names.number(name) or name:lower()
 end
 
 ---@class dpwb.ColumnMatch

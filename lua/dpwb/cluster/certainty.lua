@@ -1,6 +1,7 @@
 -- How sure an answer is of each row and each group, allowing for doubt about the model.
 local column = require "dpwb.native.column"
 local input = require "dpwb.data.input"
+local lists = require "dpwb.lists"
 local model = require "dpwb.cluster.model"
 local native = require "dpwb.native.cluster"
 local rows = require "dpwb.native.rows"
@@ -24,7 +25,8 @@ end
 ---@return table<integer, true> the groups that the vote has seen
 local function voted_groups(found)
   local is_voted = {}
-  for component = 1, found.choice and found.choice.voter.groups or 0 do
+  if not found.choice then return is_voted end
+  for component = 1, found.choice.voter.groups do
     is_voted[found.model.group_of[component]] = true
   end
   return is_voted
@@ -54,10 +56,7 @@ end
 ---@param support number[] of the voted rows
 ---@return dpwb.Sequence
 local function spread_over_rows(study, support)
-  local all = {}
-  for row = 1, study.data.rows do
-    all[row] = 0 / 0
-  end
+  local all = lists.filled(study.data.rows, 0 / 0)
   for k, row in ipairs(study.poll.rows) do
     all[study.sample.rows[row]] = support[k]
   end

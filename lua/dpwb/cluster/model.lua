@@ -27,22 +27,15 @@ local model = {}
 ---@return integer[] group_of
 ---@return integer groups
 function model.renumber(fit, group_of)
-  local weights, groups, number, renumbered = {}, lists.distinct(group_of), {}, {}
+  local weights, groups = {}, lists.distinct(group_of)
   for component, weight in ipairs(assert(parameters.each(fit._state.mixture, "weight"))) do
     weights[group_of[component]] = (weights[group_of[component]] or 0) + weight
   end
   weights[0] = -1
-  table.sort(groups, function(a, b)
-    return weights[a] > weights[b] or weights[a] == weights[b] and a < b
-  end)
-  for k, group in ipairs(groups) do
-    number[group] = k
-  end
+  lists.sort_falling(groups, weights)
+  local number = lists.positions(groups)
   if groups[#groups] == 0 then number[table.remove(groups)] = 0 end
-  for component, group in ipairs(group_of) do
-    renumbered[component] = number[group]
-  end
-  return renumbered, #groups
+  return lists.pick(number, group_of), #groups
 end
 
 ---The groups' labels, and then the outliers'.

@@ -6,6 +6,7 @@ local certainty = require "dpwb.cluster.certainty"
 local choice = require "dpwb.cluster.columns"
 local fail = require "dpwb.fail"
 local fields = require "dpwb.fields"
+local lists = require "dpwb.lists"
 local model = require "dpwb.cluster.model"
 local panels = require "dpwb.cluster.panels"
 local schema = require "dpwb.schema"
@@ -136,7 +137,7 @@ end
 local function from_work(question, work)
   local study, own = work.study, work.answer.model
   local rows = model.assign(own, study.data.source, study.data.weights, model.labels(own))
-  local sizes = table.move(rows.sizes, 1, own.groups + (own.has_outliers and 1 or 0), 1, {})
+  local sizes = lists.first(rows.sizes, own.groups + (own.has_outliers and 1 or 0))
   local firmness, support = certainty.of(study, work.answer, rows.posterior)
   local self = Clusters.of_model(own, sizes, firmness)
   self.labels, self.posterior, self.support = rows.labels, rows.posterior, support
@@ -182,7 +183,8 @@ end
 ---@param self dpwb.Clusters
 function LAZY.outliers(self)
   local rows = {}
-  for row, label in ipairs(self._model.has_outliers and self.labels or {}) do
+  if not self._model.has_outliers then return printable(rows) end
+  for row, label in ipairs(self.labels) do
     if not math.type(label) then table.insert(rows, row) end
   end
   return printable(rows)

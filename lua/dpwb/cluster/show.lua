@@ -35,13 +35,9 @@ end
 ---@param found dpwb.Clusters
 ---@return string
 local function title(found)
-  local rows = 0
-  for _, size in ipairs(found.sizes) do
-    rows = rows + size
-  end
   return ("%s in %s of %s"):format(
     text.count(found.groups, "group"),
-    text.count(math.floor(rows + 0.5), "row"),
+    text.rows(lists.sum(found.sizes)),
     text.count(#found.columns, "column")
   )
 end
@@ -89,7 +85,7 @@ end
 ---@return string
 local function group_table(found)
   local shown = text.table({
-    { name = "group", values = table.move(model.labels(found._model), 1, #found.sizes, 1, {}) },
+    { name = "group", values = lists.first(model.labels(found._model), #found.sizes) },
     { name = "rows", values = found.sizes },
     { name = "firmness", values = found.firmness, decimals = 2, missing = "" },
   }, { rows = math.huge })
@@ -257,8 +253,10 @@ end
 ---@return string[]
 function show.lines(found, spell_cut)
   local sentences, lines = {}, { title(found), group_table(found) }
-  for _, own in ipairs(found.groups > 1 and found.alignments or {}) do
-    table.insert(sentences, show.alignment_line(own))
+  if found.groups > 1 then
+    for _, own in ipairs(found.alignments or {}) do
+      table.insert(sentences, show.alignment_line(own))
+    end
   end
   table.insert(sentences, (show.outlier_line(found)))
   table.insert(sentences, found.test and show.evidence(found.test))

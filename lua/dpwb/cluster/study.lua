@@ -126,7 +126,7 @@ local function choose_rows(self, frame)
   local data = train(self, frame, options)
   local drawn = sampling.draw(data.rows, data.weights, self.options.seed)
   local cells = engine_rows(data, drawn.rows)
-  self.data, self.limits = data, wild.limits(table.move(cells.columns, 1, #data.names, 1, {}))
+  self.data, self.limits = data, wild.limits(lists.first(cells.columns, #data.names))
   self.sample = without_wild(drawn, (native.within(cells, self.limits)))
   local idle = idle_columns(data, self.sample.rows)
   if #idle == #frame._names then fail "every column is constant in nearly all rows" end
@@ -141,8 +141,7 @@ end
 ---@return table<string, dpwb.Curve[]>
 local function find_curves(self)
   local weights = self.fitting.row_weights
-  local numbers =
-    table.move(engine_rows(self.data, self.sample.rows).columns, 1, #self.data.names, 1, {})
+  local numbers = lists.first(engine_rows(self.data, self.sample.rows).columns, #self.data.names)
   local all = one_group.curves(numbers, weights)
   return { all = all, pays = all and marginal.that_pay(all, numbers, weights) }
 end

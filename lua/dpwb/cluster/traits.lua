@@ -49,16 +49,6 @@ function traits.members(labels, weights, sizes, count)
   return members
 end
 
----@param count integer
----@return number[]
-local function zeros(count)
-  local list = {}
-  for k = 1, count do
-    list[k] = 0
-  end
-  return list
-end
-
 ---For each distinct value in rising order, its weight in each group and its total.
 ---@param values dpwb.Sequence
 ---@param members dpwb.Members
@@ -66,11 +56,11 @@ end
 ---@return number[] sizes of the groups, without their missing cells
 ---@return number total
 local function cross_table(values, members)
-  local lines, sizes, total = {}, zeros(members.count), 0
+  local lines, sizes, total = {}, lists.filled(members.count, 0), 0
   local order = native.order({ native.sort_key(values) }, #values, {})
   for k = 1, #values - column.missing(values) do
-    local value, group, weight =
-      values[order[k]], members.groups[order[k]], members.weights[order[k]]
+    local row = order[k]
+    local value, group, weight = values[row], members.groups[row], members.weights[row]
     if k == 1 or lines[#lines].value ~= value then
       table.insert(lines, { value = value, total = 0 })
     end
@@ -88,7 +78,7 @@ end
 ---@return dpwb.Trait[] one for each group
 local function of_numbers(name, values, members)
   local lines, sizes, total = cross_table(values, members)
-  local found, own_below, below = {}, zeros(members.count), 0
+  local found, own_below, below = {}, lists.filled(members.count, 0), 0
   for g = 1, members.count do
     found[g] = { column = name, strength = 0 }
   end
@@ -169,7 +159,7 @@ end
 ---@return dpwb.Alignment
 local function alignment(name, values, members)
   local lines, sizes, total = cross_table(values, members)
-  local found, sum = { column = name, levels = {}, shares = zeros(members.count) }, 0
+  local found, sum = { column = name, levels = {}, shares = lists.filled(members.count, 0) }, 0
   for g, size in ipairs(sizes) do
     found.levels[g] = false
     for _, line in ipairs(size > 0 and lines or {}) do

@@ -128,8 +128,10 @@ local function voted_rows(study, found)
   for row, label in ipairs(assign(panel, winner, { labels = true }).labels) do
     local copies = weights
       and math.ceil(WEIGHTED_ROWS * weights[row] / panel.estimates[winner].count)
-    for _ = 1, label <= winner.groups and (copies or 1) or 0 do
-      table.insert(voted, row)
+    if label <= winner.groups then
+      for _ = 1, copies or 1 do
+        table.insert(voted, row)
+      end
     end
   end
   return voted
@@ -225,7 +227,8 @@ local function follow_paths(poll, starts)
   for _, start in ipairs(starts) do
     if not start.path then table.insert(new, start) end
   end
-  for k, path in ipairs(new[1] and native.merge(poll.heard, new) or {}) do
+  if not new[1] then return end
+  for k, path in ipairs(native.merge(poll.heard, new)) do
     new[k].path = path
   end
 end
@@ -242,8 +245,8 @@ end
 ---@param steps integer
 ---@return integer[]
 function vote.groups_of(poll, voter, steps)
-  local path, group_of, sizes =
-    assert(voter.path), lists.up_to(voter.groups), lists.copy(voter.sizes)
+  local path = assert(voter.path)
+  local group_of, sizes = lists.up_to(voter.groups), lists.copy(voter.sizes)
   for step = 1, steps do
     local from, to = path.from[step], path.to[step]
     sizes[to] = sizes[to] + sizes[from]

@@ -1,5 +1,6 @@
 -- Rows with a wild cell, such as a slipped decimal point. One of them would bend every scale.
 local column = require "dpwb.native.column"
+local lists = require "dpwb.lists"
 local rows = require "dpwb.native.rows"
 local sequence = require "dpwb.native.sequence"
 
@@ -80,7 +81,7 @@ end
 ---@param members dpwb.Sequence 1 for each of them, and 0 for the other rows
 ---@return dpwb.Limits
 function wild.widen(limits, data, members)
-  local numbers = { columns = table.move(data.columns, 1, #data.names, 1, {}), rows = data.rows }
+  local numbers = { columns = lists.first(data.columns, #data.names), rows = data.rows }
   local own, low, high = around(column.ranges(numbers, members)), {}, {}
   for j = 1, #limits.low do
     low[j], high[j] = math.min(limits.low[j], own.low[j]), math.max(limits.high[j], own.high[j])

@@ -131,4 +131,11 @@ function column_names.says_axis(name)
   return (POSSIBLE_AXES[joined] or AXES[words[1]]) and "possibly" or nil
 end
 
+---The number that a name is, as a wavelength is, with either decimal mark.
+---@param name string
+---@return number?
+function column_names.number(name)
+  return tonumber((name:gsub(",", ".")))
+end
+
 return column_names

@@ -1,5 +1,6 @@
 -- Leaves out the columns that follow from others, such as a total or a copy in other units.
 local input = require "dpwb.data.input"
+local lists = require "dpwb.lists"
 local native = require "dpwb.native.column"
 local note = require "dpwb.note"
 local sequence = require "dpwb.native.sequence"
@@ -12,7 +13,7 @@ local last_noted
 
 ---@param names string[]
 local function tell(names)
-  local list = text.list(names, 300)
+  local list = text.list(names, text.REPORT_WIDTH)
   if list == last_noted then return end
   last_noted = list
   note("Left out (given by the other columns): %s", list)
@@ -39,11 +40,7 @@ function dependent.standardize(data, weights)
   local moments = input.standardize(data, weights)
   local summary = {}
   for _, key in ipairs { "count", "mean", "variance" } do
-    local values = {}
-    for j, own in ipairs(moments) do
-      values[j] = own[key]
-    end
-    summary[key] = sequence.numbers(values)
+    summary[key] = sequence.numbers(lists.pluck(moments, key))
   end
   local is_dependent = native.dependent(data, weights, summary)
   if not next(is_dependent) then return moments end

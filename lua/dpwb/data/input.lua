@@ -99,6 +99,15 @@ function input.matching(x, names, given)
   return numbers_of(input.select(x, names, given))
 end
 
+---Whether a frame's columns stand in order for those of a model whose own were never named.
+---@param x any
+---@param names string[] the model's
+---@return boolean
+function input.is_by_position(x, names)
+  if not Frame.is(x) or x._positions.V1 then return false end
+  return #x._names == #names and columns.are_default_names(names)
+end
+
 ---A native sequence of numbers, in which NaN stands for nil and false.
 ---@param values any
 ---@param what string as messages name it
@@ -160,6 +169,15 @@ end
 ---@return dpwb.Moments
 function input.column_moments(values, weights)
   return input.moments({ names = { "" }, columns = { values }, rows = #values }, weights)[1]
+end
+
+---@param data dpwb.Data
+---@return boolean
+function input.has_gaps(data)
+  for _, column in ipairs(data.columns) do
+    if native.missing(column) > 0 then return true end
+  end
+  return false
 end
 
 ---@param data dpwb.Data

@@ -140,10 +140,12 @@ local function as_components(fit, numbers, has_covariances)
   for g = 1, fit.groups do
     moments[g] = read(2 * #state.others)
   end
-  for _, own in ipairs(has_covariances and components or {}) do
-    own.covariance = {}
-    for j = 1, #state.columns do
-      own.covariance[j] = read(#state.columns)
+  if has_covariances then
+    for _, own in ipairs(components) do
+      own.covariance = {}
+      for j = 1, #state.columns do
+        own.covariance[j] = read(#state.columns)
+      end
     end
   end
   covariates.name_slopes(components, state.design)
@@ -181,9 +183,11 @@ function Fit:bootstrap(x, options)
   for _, key in ipairs { "se", "lower", "upper" } do
     result[key] = as_components(self, spread[key], checked.has_covariances)
   end
-  for j, source in ipairs(self.powers and number_columns.of(self._state) or {}) do
-    if not math.type(source) then
-      result.lower.powers[j], result.upper.powers[j] = 1.0, 1.0
+  if self.powers then
+    for j, source in ipairs(number_columns.of(self._state)) do
+      if not math.type(source) then
+        result.lower.powers[j], result.upper.powers[j] = 1.0, 1.0
+      end
     end
   end
   result._fit = self

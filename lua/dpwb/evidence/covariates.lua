@@ -75,11 +75,7 @@ end
 ---@param design dpwb.Design
 ---@return string[]
 function covariates.columns(design)
-  local names = {}
-  for j, regressor in ipairs(design.regressors) do
-    names[j] = regressor.column
-  end
-  return lists.distinct(names)
+  return lists.distinct(lists.pluck(design.regressors, "column"))
 end
 
 ---@alias dpwb.Covariate {name: string, is_text: boolean}
@@ -193,6 +189,13 @@ function covariates.add(data, options)
   data.blocks.covariates = #covariates.names(data.design)
 end
 
+---@param x any
+---@param names string[]
+---@return boolean
+local function has_any(x, names)
+  return covariates.KIND.accept(x) ~= nil and next(lists.pick(x._positions, names)) ~= nil
+end
+
 ---The covariates of new rows: those that are given, or else the columns of x with their names.
 ---@param state dpwb.FitState
 ---@param rows integer
@@ -203,9 +206,7 @@ function covariates.of_rows(state, rows, given, x)
   if given and not state.design then fail "`covariates` is given, but the mixture has none" end
   if not state.design then return nil end
   local names, frame = covariates.columns(state.design), given
-  for _, name in ipairs(covariates.KIND.accept(x) and names or {}) do
-    frame = frame or x._positions[name] and x
-  end
+  if not frame and has_any(x, names) then frame = x end
   if frame then
     check_rows(frame, rows)
     return rows > 0 and encode(state.design, frame) or nil
@@ -219,11 +220,10 @@ end
 ---@param design dpwb.Design?
 ---@param from? dpwb.Component[] where they are read, if not in the components themselves
 function covariates.name_slopes(components, design, from)
-  for g, own in ipairs(design and (from or components) or {}) do
+  if not design then return end
+  for g, own in ipairs(from or components) do
     local slopes = {}
-    for j, name in
-      ipairs(covariates.names(design --[[@as dpwb.Design]]))
-    do
+    for j, name in ipairs(covariates.names(design)) do
       slopes[name] = own.slopes[j]
     end
     components[g].intercept, components[g].slopes = own.intercept, slopes
@@ -267,7 +267,8 @@ local SEPARATING = 8
 ---@return string[]
 function covariates.cautions(fit)
   local lines, design = {}, fit._state.design
-  for _, regressor in ipairs(design and design.regressors or {}) do
+  if not design then return lines end
+  for _, regressor in ipairs(design.regressors) do
     local name, least, most = name_of(regressor), 0, 0
     for _, own in ipairs(fit.components) do
       least, most = math.min(least, own.slopes[name]), math.max(most, own.slopes[name])
@@ -286,10 +287,7 @@ end
 ---@param slopes integer?
 ---@return dpwb.NativeModel
 function covariates.with_slopes(model, slopes)
-  local blocks = {}
-  for key, value in pairs(model.blocks) do
-    blocks[key] = value
-  end
+  local blocks = lists.copy_fields(model.blocks)
   blocks.covariates = slopes
   local changed = parameters.mixture(model, sequence.numbers {})
   changed.blocks = blocks

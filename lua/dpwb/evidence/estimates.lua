@@ -52,20 +52,25 @@ local function add_spreads(fit, positions, add)
   local names = fit.columns
   local is_wide = fit.factors and #fit.components[1].mean > estimates.MOST_COVARIANCE_COLUMNS
   local is_dense = models.is_dense(assert(models.get(fit.family, fit.model)))
-  for _, j in ipairs(is_wide and {} or positions) do
-    add("variance", names[j], nil, "covariance", j, j)
-  end
-  for a, i in ipairs(is_dense and positions or {}) do
-    for b = a + 1, #positions do
-      add("covariance", names[i], names[positions[b]], "covariance", i, positions[b])
+  if not is_wide then
+    for _, j in ipairs(positions) do
+      add("variance", names[j], nil, "covariance", j, j)
     end
   end
-  for k = 1, fit.factors or 0 do
+  if is_dense then
+    for a, i in ipairs(positions) do
+      for b = a + 1, #positions do
+        add("covariance", names[i], names[positions[b]], "covariance", i, positions[b])
+      end
+    end
+  end
+  if not fit.factors then return end
+  for k = 1, fit.factors do
     for _, j in ipairs(positions) do
       add("loading", names[j], "factor" .. k, "loadings", j, k)
     end
   end
-  for _, j in ipairs(fit.factors and positions or {}) do
+  for _, j in ipairs(positions) do
     add("noise", names[j], nil, "noise", j)
   end
 end
@@ -74,8 +79,9 @@ end
 ---@param add dpwb.AddLine
 local function add_other(other, add)
   local name, key = other.name, other.kind == "heaps" and "heaps" or "probabilities"
-  for _, parameter in ipairs(other.kind == "counts" and { "mean", "dispersion" } or {}) do
-    add(parameter, name, nil, "counts", name, parameter)
+  if other.kind == "counts" then
+    add("mean", name, nil, "counts", name, "mean")
+    add("dispersion", name, nil, "counts", name, "dispersion")
   end
   for _, level in ipairs(other.levels or {}) do
     add("probability", name, level, key, name, level)
@@ -120,7 +126,8 @@ local function list_lines(fit)
     add_group(fit, g, adder(own.name or g, g))
   end
   if fit.noise then adder(background.LABEL, "noise")("weight", nil, nil, "weight") end
-  for j, name in ipairs(fit.powers and fit.columns or {}) do
+  if not fit.powers then return lines end
+  for j, name in ipairs(fit.columns) do
     if lists.position(fit._state.columns, name) then adder(nil, "powers")("power", name, nil, j) end
   end
   return lines

@@ -124,8 +124,7 @@ local function as_frame(like, tests)
     end
   end
   local frame = Frame.new(names, values)
-  return #lists.distinct(lists.extend({ false }, reasons)) > 1 and frame:with("reason", reasons)
-    or frame
+  return next(lists.pluck(tests, "reason")) and frame:with("reason", reasons) or frame
 end
 
 local FITTING = {}

@@ -81,7 +81,8 @@ local function further_frame(fit, x, others, count)
   end
   local design = fit._state.design
   local used = lists.extend(design and covariates.columns(design) or {}, fit.columns)
-  for _, name in ipairs(columns.are_default_names(frame._names) and {} or frame._names) do
+  if columns.are_default_names(frame._names) then return frame end
+  for _, name in ipairs(frame._names) do
     if lists.position(used, name) then
       fail(
         "column %q is part of the fit, whose own parameters say how the groups differ there",

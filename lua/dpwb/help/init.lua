@@ -39,9 +39,11 @@ local function lists(topic)
   for i, option in ipairs(topic.options and topic.options.options or {}) do
     options[i] = { option[1], catalog.option_text(option) }
   end
-  for _, section in ipairs(topic.name == "dpwb" and catalog.sections or {}) do
-    if section ~= topic then
-      table.insert(catalog.is_type(section) and types or modules, section)
+  if topic.name == "dpwb" then
+    for _, section in ipairs(catalog.sections) do
+      if section ~= topic then
+        table.insert(catalog.is_type(section) and types or modules, section)
+      end
     end
   end
   local members = summaries(catalog.members(topic), short_name)

@@ -38,8 +38,10 @@ local function misspelling(message)
   local role, word = message:match "attempt to call a nil value %((%a+) '([%w_]+)'%)$"
   local separator = ({ field = "%.", method = ":" })[role]
   local names = {}
-  for _, name in ipairs(separator and require("dpwb.help.catalog").names or {}) do
-    names[#names + 1] = name:match(separator .. "([%w_]+)$")
+  if separator then
+    for _, name in ipairs(require("dpwb.help.catalog").names) do
+      names[#names + 1] = name:match(separator .. "([%w_]+)$")
+    end
   end
   local hint = schema.suggestion(word, names)
   return hint:find(('"%s"'):format(word), 1, true) and "" or hint

@@ -2,23 +2,13 @@
 -- This turns them into the forms of mixture/stored.lua, without today's engine.
 local closure = require "dpwb.map.closure"
 local fail = require "dpwb.fail"
+local lists = require "dpwb.lists"
 local serialize = require "dpwb.serialize"
 
 local from_0_1 = {}
 
 ---Enough for every choice among 12 frames, and a few milliseconds' work.
 local MOST_GUESSES = 1 << 12
-
----@param count integer
----@param item fun(i: integer): any
----@return any[]
-local function list_of(count, item)
-  local list = {}
-  for i = 1, count do
-    list[i] = item(i)
-  end
-  return list
-end
 
 ---The values are the weights, the degrees of freedom, the means, and then for each group either the
 ---lower triangle of its covariance in a square, or its noise and `rank` rows of loadings.
@@ -31,8 +21,8 @@ local function component_of(mixture, g)
     return table.move(values, before + 1, before + p, 1, {})
   end
   local function matrix(columns, position)
-    return list_of(p, function(i)
-      return list_of(columns, function(j)
+    return lists.generate(p, function(i)
+      return lists.generate(columns, function(j)
         return values[position(i, j)]
       end)
     end)
@@ -64,7 +54,7 @@ local function fitted_part(state)
   for key in ("loglik bic icl icl_andrews aic sabic is_df_held"):gmatch "%S+" do
     part[key] = cell[key]
   end
-  part.sizes = state.sizes or list_of(cell.groups, function()
+  part.sizes = state.sizes or lists.generate(cell.groups, function()
     return 0
   end)
   return part
@@ -77,7 +67,7 @@ local function stored_fit(state)
   local model = { version = 1, family = state.cell.family, model = state.cell.model }
   model.columns, model.center, model.scale = state.columns, state.center, state.scale
   model.standardized = state.standardized
-  model.components = list_of(state.cell.groups, function(g)
+  model.components = lists.generate(state.cell.groups, function(g)
     return component_of(state.mixture, g)
   end)
   for g, name in ipairs(state.names or {}) do

@@ -3,6 +3,7 @@
 local files = require "dpwb.native.files"
 local intercept = require "dpwb.intercept"
 local ledger = require "dpwb.ledger"
+local lists = require "dpwb.lists"
 local ranks = require "dpwb.ranks"
 local serialize = require "dpwb.serialize"
 local session = require "dpwb.native.session"
@@ -16,10 +17,7 @@ local identity = {}
 
 ---Adds the files that any rank has read to the ledger of rank 0.
 local function gather_reads()
-  local paths = {}
-  for i, file in ipairs(ledger.inputs()) do
-    paths[i] = file.path
-  end
+  local paths = lists.pluck(ledger.inputs(), "path")
   for _, theirs in ipairs(ranks.all("opening a checkpoint", paths)) do
     for _, path in ipairs(theirs) do
       ledger.reading_unless_known(path)

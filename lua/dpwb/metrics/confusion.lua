@@ -31,11 +31,7 @@ print(crossed.rows[1], crossed.columns[2], crossed.counts[1][2])]],
 ---@return integer[]
 local function sorted(levels)
   local order = lists.sort_by(lists.up_to(#levels), levels)
-  local labels = {}
-  for k, position in ipairs(order) do
-    labels[k] = levels[position]
-  end
-  return labels, order
+  return lists.pick(levels, order), order
 end
 
 ---@param counts integer[][] in the order of the levels

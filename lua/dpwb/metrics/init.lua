@@ -2,6 +2,7 @@
 local Confusion = require "dpwb.metrics.confusion"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
+local lists = require "dpwb.lists"
 local native = require "dpwb.native.metrics"
 local native_column = require "dpwb.native.column"
 local schema = require "dpwb.schema"
@@ -147,11 +148,8 @@ describe_comparison(
 ---@return number
 function metrics.accuracy(a, b)
   local pair = pair_of(a, b)
-  local position_in_b = {}
   local namesakes = {}
-  for k, label in ipairs(pair.b_levels) do
-    position_in_b[label] = k
-  end
+  local position_in_b = lists.positions(pair.b_levels)
   for k, label in ipairs(pair.a_levels) do
     namesakes[k] = position_in_b[label] or 0
   end

@@ -2,6 +2,7 @@
 local fail = require "dpwb.fail"
 local fixed = require "dpwb.mixture.fixed"
 local held = require "dpwb.mixture.held"
+local lists = require "dpwb.lists"
 local prior = require "dpwb.mixture.prior"
 
 local assumptions = {}
@@ -18,13 +19,11 @@ local IN_UNITS = { "mean", "covariance", "loadings", "noise" }
 ---@return dpwb.Training
 function assumptions.attach(data, options)
   if not (options.prior or options.fixed) then return data end
-  local own = {}
-  for key, value in pairs(data) do
-    own[key] = value
-  end
+  local own = lists.copy_fields(data)
   own.prior = options.prior and prior.read(options.prior, data) or nil
   own.fixed = options.fixed and fixed.read(options.fixed, data.blocks.numbers, data.others)
-  for _, name in ipairs(own.fixed and data.blocks.transform and IN_UNITS or {}) do
+  if not (own.fixed and data.blocks.transform) then return own end
+  for _, name in ipairs(IN_UNITS) do
     if own.fixed[name] then
       fail('`fixed` cannot hold "%s" with `transform`, which changes the units as it learns', name)
     end

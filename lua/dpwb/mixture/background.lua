@@ -58,9 +58,7 @@ end
 ---@param labels dpwb.Label[]
 ---@return integer? where the background's is
 function background.find_label(labels)
-  for k, label in ipairs(labels) do
-    if label == background.LABEL then return k end
-  end
+  return lists.position(labels, background.LABEL)
 end
 
 ---@param labels dpwb.Sequence

@@ -118,10 +118,7 @@ end
 ---@param others dpwb.OtherColumn[]
 ---@return table
 function by_name.listed(component, others)
-  local copy = {}
-  for key, value in pairs(component) do
-    copy[key] = value
-  end
+  local copy = lists.copy_fields(component)
   copy.heaps, copy.counts = nil, nil
   copy.probabilities, copy.count_mean, copy.dispersion = {}, {}, {}
   for k, other in ipairs(others) do

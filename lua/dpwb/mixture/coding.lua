@@ -69,14 +69,8 @@ end
 ---@return dpwb.Sequence
 ---@return integer others
 local function translate(cells, code_of, otherwise)
-  local values, codes = {}, {}
-  for value in next, code_of do
-    table.insert(values, value)
-  end
-  table.sort(values)
-  for k, value in ipairs(values) do
-    codes[k] = code_of[value]
-  end
+  local values = lists.sorted_keys(code_of)
+  local codes = lists.pick(code_of, values)
   return native.encode(cells, sequence.numbers(values), sequence.numbers(codes), otherwise)
 end
 

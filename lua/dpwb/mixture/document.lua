@@ -2,6 +2,7 @@
 local fail = require "dpwb.fail"
 local files = require "dpwb.files"
 local json = require "dpwb.native.json"
+local lists = require "dpwb.lists"
 local schema = require "dpwb.schema"
 local session = require "dpwb.native.session"
 local text = require "dpwb.text"
@@ -41,11 +42,7 @@ local function fold(value, hash)
       hash = mix(hash, byte:byte())
     end
   else
-    local keys = {}
-    for key in pairs(#value == 0 and value or {}) do
-      table.insert(keys, key)
-    end
-    table.sort(keys)
+    local keys = kind == "table" and #value == 0 and lists.sorted_keys(value) or {}
     for i = 1, #keys + #value do
       hash = fold(value[keys[i] or i], keys[i] and fold(keys[i], hash) or hash)
     end

@@ -2,6 +2,7 @@
 local fail = require "dpwb.fail"
 local held_levels = require "dpwb.mixture.held_levels"
 local schema = require "dpwb.schema"
+local shared = require "dpwb.mixture.options"
 local spelling = require "dpwb.spelling"
 local values = require "dpwb.mixture.values"
 
@@ -14,7 +15,6 @@ local fixed = {}
 fixed.NAMES = { "weight", "mean", "covariance", "loadings", "noise", "df", "probabilities" }
 
 local POSITIVE = schema.number { above = 0 }
-local MOST_GROUPS = 1000
 
 -- What a value for all groups may be.
 local FOR_ALL = {
@@ -110,7 +110,7 @@ end
 local function last_group(what, list)
   local last = type(list) == "table" and 0 or #list
   for key in pairs(type(list) == "table" and list or {}) do
-    if math.type(key) ~= "integer" or key < 1 or key > MOST_GROUPS then
+    if math.type(key) ~= "integer" or key < 1 or key > shared.MOST_GROUPS then
       fail("%s lists the groups by their numbers, and %s is none", what, schema.show(key))
     end
     last = math.max(last, key)

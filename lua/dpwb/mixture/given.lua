@@ -181,7 +181,8 @@ end
 ---@param component table
 ---@param others dpwb.OtherColumn[]
 local function check_no_fit(component, others)
-  for _, other in ipairs(getmetatable(component) and others or {}) do
+  if not getmetatable(component) then return end
+  for _, other in ipairs(others) do
     if not coding.is_text(other) then
       fail("a fit's components need its `columns` too, to place column %q", other.name)
     end
@@ -196,9 +197,11 @@ function given.new(options)
   checked.others, checked.sources = other_columns.check(others), {}
   if others[1] and checked.columns then sort_columns(checked) end
   if not checked.columns then check_no_fit(checked.components[1], checked.others) end
-  for g, component in ipairs(others[1] and checked.components or {}) do
-    checked.components[g] = by_name.listed(component, checked.others)
-    number_columns.narrow(checked.components[g], checked.sources)
+  if others[1] then
+    for g, component in ipairs(checked.components) do
+      checked.components[g] = by_name.listed(component, checked.others)
+      number_columns.narrow(checked.components[g], checked.sources)
+    end
   end
   checked.transform = number_columns.narrowed(checked.transform, checked.sources)
   return Fit.from_state(given.state(checked))

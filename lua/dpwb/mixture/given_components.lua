@@ -1,5 +1,6 @@
 -- Checks the components that a script or a file gives.
 local fail = require "dpwb.fail"
+local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
 local other_columns = require "dpwb.mixture.other_columns"
 local parameters = require "dpwb.mixture.parameters"
@@ -143,10 +144,7 @@ end
 ---@param components dpwb.Component[]
 ---@param total number what the noise leaves
 function given_components.normalize_weights(components, total)
-  local weights = {}
-  for g, component in ipairs(components) do
-    weights[g] = component.weight
-  end
+  local weights = lists.pluck(components, "weight")
   values.normalize("the components' weights", weights, total)
   for g, component in ipairs(components) do
     component.weight = weights[g]

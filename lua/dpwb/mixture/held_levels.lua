@@ -59,8 +59,10 @@ function held_levels.listed(own, others)
   local listed = {}
   for j, other in ipairs(others) do
     listed[j] = lists.filled(coding.level_count(other), 0 / 0)
-    for k, level in ipairs(own[other.name] and other.levels or {}) do
-      listed[j][k] = own[other.name][tostring(level)]
+    if own[other.name] then
+      for k, level in ipairs(other.levels) do
+        listed[j][k] = own[other.name][tostring(level)]
+      end
     end
   end
   return listed

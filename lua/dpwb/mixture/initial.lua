@@ -9,12 +9,12 @@ local native = require "dpwb.native.mixture"
 local parameters = require "dpwb.mixture.parameters"
 local schema = require "dpwb.schema"
 local sequence = require "dpwb.native.sequence"
+local shared = require "dpwb.mixture.options"
 local text = require "dpwb.text"
 local training = require "dpwb.mixture.training"
 
 local initial = {}
 
-local MOST_GROUPS = 1000 -- the search refuses more, so their labels need no matching
 local ROUNDED_SUM = 0.05 -- how far from 1 a printed row of a posterior may sum
 
 ---One of `labels`, `posterior` and `warm_start` is set.
@@ -37,8 +37,8 @@ local function affinities(codes, levels, data)
     end
   end
   for i, class in ipairs(data.known) do
-    local shared = class and codes[i] and all[(codes[i] - 1) * classes + class]
-    if shared then shared.strength = shared.strength + 1 end
+    local pair = class and codes[i] and all[(codes[i] - 1) * classes + class]
+    if pair then pair.strength = pair.strength + 1 end
   end
   table.sort(all, function(a, b)
     if a.strength ~= b.strength then return a.strength > b.strength end
@@ -74,7 +74,10 @@ local function from_labels(labels, data)
   if #levels == 0 then fail "`initial` has no label that is not missing" end
   if #levels == 1 and outlier then fail "`initial` has no label but that of the noise" end
   local is_any_order = not (data.known or outlier or data.fixed)
-  if is_any_order or #levels > MOST_GROUPS then return { groups = #levels, labels = codes } end
+  -- The search refuses so many groups, so their labels need no matching.
+  if is_any_order or #levels > shared.MOST_GROUPS then
+    return { groups = #levels, labels = codes }
+  end
   local map = data.known and match_classes(codes, levels, data, outlier) or {}
   local groups, order = data.known_classes or 0, lists.up_to(#levels)
   for _, k in ipairs(data.fixed and lists.sort_by(order, levels) or order) do

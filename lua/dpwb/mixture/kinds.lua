@@ -79,7 +79,8 @@ local function named_kinds(frame, options)
       end
     end
   end
-  for _, name in ipairs(rest and frame._names or {}) do
+  if not rest then return named end
+  for _, name in ipairs(frame._names) do
     named[name] = named[name] or rest
   end
   return named

@@ -6,7 +6,6 @@ local background = require "dpwb.mixture.background"
 local cells = require "dpwb.mixture.cells"
 local coding = require "dpwb.mixture.coding"
 local column = require "dpwb.native.column"
-local columns = require "dpwb.data.columns"
 local covariates = require "dpwb.evidence.covariates"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
@@ -45,10 +44,7 @@ end
 ---@return dpwb.Data
 local function cells_for(state, x)
   if state.others[1] then return encoded_rows(state, x) end
-  local is_by_position = Frame.is(x)
-    and not x._positions.V1
-    and #x._names == #state.columns
-    and columns.are_default_names(state.columns)
+  local is_by_position = input.is_by_position(x, state.columns)
   local data = is_by_position and input.numeric(x) or input.matching(x, state.columns, state.given)
   data.center, data.scale = state.center, state.scale
   return data

@@ -105,11 +105,7 @@ end
 ---@param set string
 ---@return string[]
 function models.names(family, set)
-  local names = {}
-  for i, model in ipairs(sets[family][set]) do
-    names[i] = model.name
-  end
-  return names
+  return lists.pluck(sets[family][set], "name")
 end
 
 ---@param name string
@@ -154,10 +150,7 @@ end
 ---@param families string[]
 ---@return string[]
 local function spelled_out(families)
-  for _, family in ipairs(families) do
-    if family == "all" then return models.FAMILIES end
-  end
-  return lists.distinct(families)
+  return lists.position(families, "all") and models.FAMILIES or lists.distinct(families)
 end
 
 ---@param name string of a model or of a set

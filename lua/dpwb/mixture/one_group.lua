@@ -22,7 +22,7 @@ local one_group = {}
 -- One group it is when so many of the samples gain as much, which makes the level 4 in 40. With 19
 -- and 2 the answer on small data turned on the seed.
 local MOST_SAMPLES, ENOUGH_REACHED = 39, 4
-one_group.LEVEL = ENOUGH_REACHED / (MOST_SAMPLES + 1)
+local LEVEL = ENOUGH_REACHED / (MOST_SAMPLES + 1)
 
 -- The rest of the samples would change nothing if none of the first half gains as much, or if the
 -- gain is so many deviations above the highest of a few.
@@ -108,8 +108,8 @@ local function straighten(rows)
   for j, values in ipairs(rows.numbers) do
     centred[j] = column.standardized(values, input.column_moments(values, weights).mean, 1)
   end
-  local from_zero, shifted =
-    one_group.curves(rows.numbers, weights), one_group.curves(centred, weights)
+  local from_zero = one_group.curves(rows.numbers, weights)
+  local shifted = one_group.curves(centred, weights)
   if not (from_zero and shifted) then return end
   for j, values in ipairs(rows.numbers) do
     local gain, charge = marginal.gain(from_zero[j], values, weights)
@@ -129,7 +129,7 @@ local function reduce(rows)
   local changes = { models = { "pgmm:CCC" }, factors = { most }, others = {} }
   local fit = best_single(frame, rows.options, changes)
   if not fit then
-    rows.numbers = table.move(rows.numbers, 1, most, 1, {})
+    rows.numbers = lists.first(rows.numbers, most)
     return
   end
   local scores, loadings = fit:scores(frame)._columns, assert(fit.components[1].loadings)
@@ -249,7 +249,7 @@ end
 ---@param seed integer
 ---@return dpwb.GroupTest
 function one_group.test(data, sample, seed)
-  local test = { has_groups = false, gain = 0, samples = 0, reached = 0, level = one_group.LEVEL }
+  local test = { has_groups = false, gain = 0, samples = 0, reached = 0, level = LEVEL }
   local rows = sampled_rows(data, sample, seed)
   straighten(rows)
   if #rows.numbers > COMPONENTS and rows.count < 2 * #rows.numbers + 2 then reduce(rows) end

@@ -64,7 +64,7 @@ function other_columns.order(numbers, others, given)
       fail("column %q has heaps, but is no plain number", other.name)
     end
   end
-  local leading = table.move(given or order, 1, #order, 1, {})
+  local leading = lists.first(given or order, #order)
   if not lists.are_equal(lists.sorted(leading), lists.sorted(order)) then
     fail '"column_order" must start with the number columns'
   end

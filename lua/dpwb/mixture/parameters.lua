@@ -24,18 +24,6 @@ local parameters = {}
 ---@field [integer] dpwb.Component
 ---@field background? dpwb.Background
 
----@generic T
----@param count integer
----@param item fun(i: integer): T
----@return T[]
-local function list_of(count, item)
-  local list = {}
-  for i = 1, count do
-    list[i] = item(i)
-  end
-  return list
-end
-
 ---@param mixture dpwb.NativeMixture
 ---@param only? string the one parameter that is wanted
 ---@return dpwb.Components
@@ -48,10 +36,7 @@ end
 ---@param name string
 ---@return any[]?
 function parameters.each(mixture, name)
-  local values = {}
-  for g, component in ipairs(parameters.unpack(mixture, name)) do
-    values[g] = component[name]
-  end
+  local values = lists.pluck(parameters.unpack(mixture, name), name)
   return values[1] and values
 end
 
@@ -115,7 +100,7 @@ end
 ---@param positions integer[]
 ---@return number[][]
 function parameters.pick_covariance(covariance, positions)
-  return list_of(#positions, function(i)
+  return lists.generate(#positions, function(i)
     return lists.pick(covariance[positions[i]], positions)
   end)
 end
@@ -140,8 +125,8 @@ end
 ---@param loadings? number[][]
 ---@return number[][]
 function parameters.covariance(noise, loadings)
-  return list_of(#noise, function(i)
-    return list_of(#noise, function(j)
+  return lists.generate(#noise, function(i)
+    return lists.generate(#noise, function(j)
       return parameters.covariance_at(noise, loadings, i, j)
     end)
   end)

@@ -1,5 +1,6 @@
 -- The power transformations of a mixture's columns. The engine lists them in every component.
 local fail = require "dpwb.fail"
+local lists = require "dpwb.lists"
 local native = require "dpwb.native.mixture"
 local number_columns = require "dpwb.mixture.number_columns"
 local parameters = require "dpwb.mixture.parameters"
@@ -56,10 +57,7 @@ end
 ---@param curves dpwb.Curve[]
 function powers.insert(components, curves)
   for _, key in ipairs(KEYS) do
-    local values = {}
-    for j, curve in ipairs(curves) do
-      values[j] = curve[key]
-    end
+    local values = lists.pluck(curves, key)
     for _, component in ipairs(components) do
       component[key] = values
     end
@@ -135,11 +133,7 @@ end
 ---@param curves dpwb.Curve[]
 ---@return number[]
 function powers.list(curves)
-  local list = {}
-  for j, curve in ipairs(curves) do
-    list[j] = curve.power
-  end
-  return setmetatable(list, text.LIST)
+  return setmetatable(lists.pluck(curves, "power"), text.LIST)
 end
 
 ---As in "powers: area 0.02, length 1.31".

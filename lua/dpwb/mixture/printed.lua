@@ -21,7 +21,7 @@ local printed = {}
 ---@param plain? integer how many are plain numbers, which alone have a scale
 ---@return string
 function printed.data(count, columns, standardized, plain)
-  local rows = count and text.count(math.floor(count + 0.5), "row") .. " of " or ""
+  local rows = count and text.rows(count) .. " of " or ""
   local size = rows .. text.count(columns, "column")
   if plain == 0 then return size end
   return size .. (standardized and ", standardized" or ", not standardized")

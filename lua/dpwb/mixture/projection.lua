@@ -60,8 +60,8 @@ end
 ---@return dpwb.Sequence components
 local function straightened(state, rows)
   local found = native.assign(rows, state.mixture, { imputed = true, labels = true })
-  local data, curves =
-    { names = {}, columns = {}, rows = #found.labels }, powers.curves(state) or {}
+  local data = { names = {}, columns = {}, rows = #found.labels }
+  local curves = powers.curves(state) or {}
   for j, name in ipairs(state.columns) do
     data.columns[j] = transformed(found.imputed[j], curves[lists.position(state.order, name)])
   end
@@ -127,8 +127,10 @@ function projection.of(state, x, labels)
     learned, components = straightened(state, state.data)
   end
   local groups = lists.copy(labels or components)
-  for i = 1, labels and 0 or #groups do
-    groups[i] = groups[i] <= state.cell.groups and groups[i]
+  if not labels then
+    for i, component in ipairs(groups) do
+      groups[i] = component <= state.cell.groups and component
+    end
   end
   local taken, own = members(learned, groups, state.cell.groups)
   return find_directions(taken, own, state.others[1] and RIDGE_OF_CATEGORIES)(data)

@@ -142,7 +142,7 @@ end
 ---@param part table
 ---@param groups integer
 ---@return dpwb.Calibration
-function saved.read_calibration(part, groups)
+local function read_calibration(part, groups)
   local tails, inverse_df = rising_probabilities(part, "tails"), { least = 0, most = 2 }
   return {
     scales = sequence.numbers(list_field(part, "scales", groups, { least = 1e-100, most = 1e100 })),
@@ -187,7 +187,7 @@ function saved.read_state(document)
   end
   if document.typicality ~= nil then
     state.calibration =
-      saved.read_calibration(field(document, "typicality", schema.table), state.cell.groups)
+      read_calibration(field(document, "typicality", schema.table), state.cell.groups)
   end
   return state
 end

@@ -78,13 +78,8 @@ end
 local function add_known(data, known)
   local codes, levels = training.labels(known, "known", data.rows)
   if #levels == 0 then return end
-  local classes, position, map = lists.sorted(levels), {}, {}
-  for g, class in ipairs(classes) do
-    position[class] = g
-  end
-  for k, level in ipairs(levels) do
-    map[k] = position[level]
-  end
+  local classes = lists.sorted(levels)
+  local map = lists.pick(lists.positions(classes), levels)
   data.known, data.known_classes, data.classes = native.recode(codes, map), #classes, classes
 end
 
@@ -262,10 +257,7 @@ end
 function training.component_names(data, groups)
   local classes = data.classes
   if not classes then return nil end
-  local names, is_taken, serial = lists.copy(classes), {}, 0
-  for _, class in ipairs(classes) do
-    is_taken[class] = true
-  end
+  local names, is_taken, serial = lists.copy(classes), lists.positions(classes), 0
   local is_numbered = type(classes[#classes]) == "number"
   while #names < groups do
     serial = serial + 1

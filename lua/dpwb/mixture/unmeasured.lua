@@ -1,6 +1,6 @@
 -- The columns that a component never had: no row with its label has a cell there.
 local coding = require "dpwb.mixture.coding"
-local column = require "dpwb.native.column"
+local input = require "dpwb.data.input"
 local native = require "dpwb.native.prediction"
 
 local unmeasured = {}
@@ -8,11 +8,8 @@ local unmeasured = {}
 ---@param state dpwb.FitState
 ---@return integer[][]|false
 local function find(state)
-  local data, has_gaps = state.data, false
-  for _, values in ipairs(data and data.columns or {}) do
-    has_gaps = has_gaps or column.missing(values) > 0
-  end
-  if not data or not has_gaps then return false end
+  local data = state.data
+  if not (data and input.has_gaps(data)) then return false end
   local found = native.assign(data, state.mixture, { cell_counts = true, sizes = true })
   local lists, is_any = {}, false
   for g = 1, state.cell.groups do

@@ -1,5 +1,6 @@
 -- Checks of the numbers, lists and matrices that a script or a file gives for a mixture.
 local fail = require "dpwb.fail"
+local lists = require "dpwb.lists"
 local schema = require "dpwb.schema"
 local text = require "dpwb.text"
 
@@ -57,11 +58,7 @@ end
 ---@param owner string
 function values.check_keys(value, keys, owner)
   for key in pairs(value) do
-    local is_known = false
-    for _, known in ipairs(keys) do
-      is_known = is_known or key == known
-    end
-    if not is_known then
+    if not lists.position(keys, key) then
       fail("%s has the unknown field %s%s", owner, schema.show(key), schema.suggestion(key, keys))
     end
   end
@@ -95,12 +92,10 @@ end
 ---@param list number[]
 ---@param total number what they should sum to as they are given
 function values.normalize(what, list, total)
-  local sum = 0.0
-  for _, item in ipairs(list) do
-    sum = sum + item
-  end
+  local sum = lists.sum(list)
   if math.abs(sum - total) > ROUNDED_SUM then fail("%s sum to %g, not to %g", what, sum, total) end
-  for i, item in ipairs(math.abs(sum - 1) > EXACT_SUM and list or {}) do
+  if math.abs(sum - 1) <= EXACT_SUM then return end
+  for i, item in ipairs(list) do
     list[i] = item / sum
   end
 end

@@ -142,7 +142,12 @@ end
 
 local DISTANCES_OPTIONS = Plot.options {
   COLOR,
-  { "level", schema.number { above = 0, below = 1 }, verdicts.level[3], default = 0.01 },
+  {
+    "level",
+    schema.number { above = 0, below = 1 },
+    verdicts.level[3],
+    default = verdicts.level.default,
+  },
 }
 
 ---@param classifier dpwb.Classifier

@@ -133,7 +133,7 @@ end
 ---@return dpwb.plot.Feature[]
 function features.strongest(all, groups, most)
   local order = features.ranking(all, groups)
-  return lists.pick(all, lists.sorted(table.move(order, 1, math.min(most, #all), 1, {})))
+  return lists.pick(all, lists.sorted(lists.first(order, most)))
 end
 
 return features

@@ -174,10 +174,8 @@ function fits.profiles(fit, options)
   local result, spans = intervals.split(fit)
   local clustering = results.clustering(schema.check("the fit", results.CLUSTERING, result))
   local checked = PROFILES_OPTIONS:check(options)
-  local drawn, names = features.of(clustering), {}
-  for j, feature in ipairs(drawn) do
-    names[j] = feature.name
-  end
+  local drawn = features.of(clustering)
+  local names = lists.pluck(drawn, "name")
   local is_scaled = clustering.scale ~= nil and not checked.own_units and not drawn[1].is_level
   local numbers = values.as_numbers(names)
   local labels = {}

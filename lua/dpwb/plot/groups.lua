@@ -49,10 +49,8 @@ local function styled_codes(self, outlier)
   if outlier then table.remove(codes, outlier) end
   if #codes > palette.COUNT then
     local sizes = lists.copy(native.count_codes(self.codes, #self.levels))
-    table.sort(codes, function(a, b)
-      return sizes[a] > sizes[b] or (sizes[a] == sizes[b] and a < b)
-    end)
-    codes = table.move(codes, 1, palette.COUNT - 1, 1, {})
+    lists.sort_falling(codes, sizes)
+    codes = lists.first(codes, palette.COUNT - 1)
   end
   return lists.sort_by(codes, self.levels)
 end

@@ -119,10 +119,7 @@ end
 ---@param x number[]
 ---@param kind "line"|"points"
 local function add_densities(figure, parts, x, kind)
-  local names = {}
-  for k, part in ipairs(parts) do
-    names[k] = part.name
-  end
+  local names = lists.pluck(parts, "name")
   local own, layers = groups.new(names, #names), figure.panels[1].layers
   table.insert(
     layers,
@@ -131,8 +128,10 @@ local function add_densities(figure, parts, x, kind)
   figure.legend =
     lists.extend({ { name = "all", style = palette.INK } }, parts[2] and own.legend or {})
   figure.legend_title = "fitted"
-  for k, part in ipairs(parts[2] and parts or {}) do
-    table.insert(layers, { kind = kind, x = x, y = part.y, style = own.styles[own.codes[k]] })
+  if parts[2] then
+    for k, part in ipairs(parts) do
+      table.insert(layers, { kind = kind, x = x, y = part.y, style = own.styles[own.codes[k]] })
+    end
   end
   for _, entry in ipairs(figure.legend) do
     entry.has_line, entry.has_mark = kind == "line", kind == "points"
@@ -145,8 +144,8 @@ end
 ---@return dpwb.plot.Figure
 local function of_categories(frame, categories, options)
   local count = #categories.levels
-  local bins, axis =
-    { low = -0.5, width = 1, count = count }, Axis.slots(categories.name, count, categories.levels)
+  local bins = { low = -0.5, width = 1, count = count }
+  local axis = Axis.slots(categories.name, count, categories.levels)
   local found = tally(coding.categories(frame, categories), bins, {}, options.row_weights)
   local layer = bar_layer(axis, { low = 0.5, width = 1, count = count }, found.heights)
   layer.size = CATEGORY_WIDTH * layer.size
@@ -175,6 +174,18 @@ local function note_heaps(figure, heaped, shares, fit)
   end
 end
 
+---@param numbers dpwb.Sequence
+---@param heaps number[]
+---@return dpwb.Sequence
+local function off_heaps(numbers, heaps)
+  if not heaps[1] then return numbers end
+  local rest = {}
+  for i, value in ipairs(numbers) do
+    rest[i] = lists.position(heaps, value) and 0 / 0 or value
+  end
+  return values.numbers(rest, "the cells off the heaps")
+end
+
 ---@param frame dpwb.Frame
 ---@param name string
 ---@param other dpwb.OtherColumn?
@@ -182,14 +193,7 @@ end
 ---@return dpwb.plot.Figure
 local function of_numbers(frame, name, other, options)
   local numbers, heaps = values.column(frame, name), other and other.levels or {}
-  local off_heaps = {}
-  for i, value in ipairs(heaps[1] and numbers or {}) do
-    off_heaps[i] = lists.position(heaps, value) and 0 / 0 or value
-  end
-  local bins = choose_bins(
-    heaps[1] and values.numbers(off_heaps, "the cells off the heaps") or numbers,
-    options
-  )
+  local bins = choose_bins(off_heaps(numbers, heaps), options)
   local axis = Axis.around(name, { { bins.low, bins.low + bins.count * bins.width } })
   axis.is_whole = select(3, native.extent(numbers))
   axis:adjust(nil, options.x_range)

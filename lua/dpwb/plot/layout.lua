@@ -1,5 +1,6 @@
 -- Places a figure's panels, ticks, legend and words on a page, or in a terminal's cells.
 local lettering = require "dpwb.plot.lettering"
+local lists = require "dpwb.lists"
 local raster = require "dpwb.plot.raster"
 
 local layout = {}
@@ -52,7 +53,6 @@ local fitted, folded, widest = lettering.fitted, lettering.folded, lettering.wid
 ---@field keys {entry: dpwb.plot.Entry, x: number, y: number}[]
 ---@field scale? {box: dpwb.plot.Box, ticks: dpwb.plot.Tick[]}
 
-local LONGEST_KEY = 32 -- characters
 local NARROW_PAGE = 450 -- pixels; below this a legend at the side would squeeze the panels
 local MOST_HEADING_LINES, MOST_NOTE_LINES, MOST_LABEL_LINES = 3, 6, 2
 local TITLE_SIZE = 1.25 -- against other text
@@ -77,11 +77,8 @@ Sheet.__index = Sheet
 ---@param spacing? number
 function Sheet:write(lines, first, spacing)
   for i, line in ipairs(lines) do
-    local words = { line }
+    local words = lists.extend(lists.copy_fields(first), { line })
     local offset = (i - 1) * (spacing or self.medium.line)
-    for key, value in pairs(first) do
-      words[key] = value
-    end
     local across = first.turn and "x" or "y"
     words[across] = first[across] + offset
     table.insert(self.page.words, words)
@@ -119,7 +116,7 @@ end
 ---In a terminal, and on a narrow page, the legend runs along the bottom.
 function Sheet:place_legend_below()
   local medium, free, legend = self.medium, self.free, self.figure.legend or {}
-  local room = medium.measure "0" * LONGEST_KEY
+  local room = medium.measure "0" * lettering.LONGEST_KEY
   local key_width = key_room(medium, legend[1])
   local title = self.figure.legend_title
   local gap = medium.measure "  "

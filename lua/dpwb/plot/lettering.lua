@@ -3,6 +3,9 @@ local text = require "dpwb.text"
 
 local lettering = {}
 
+---The most characters of a name in a legend.
+lettering.LONGEST_KEY = 32
+
 -- More ticks than these only clutter. Those that count items are short, and may stand closer.
 local MOST_X_TICKS, MOST_COUNTING_TICKS, MOST_Y_TICKS = 10, 20, 9
 local SPACES_PER_TICK, SPACES_PER_COUNTING_TICK = 4.5, 1.5

@@ -17,6 +17,7 @@ local lines = {}
 
 local MOST_LINES = 2000 -- each is a block of data of its own for gnuplot
 local MOST_NAMES_ON_AXIS = 3
+local PIXELS_PER_PANEL, PIXELS_AROUND = 140, 100 -- of the height of a trace
 
 ---The rows of each level by rising x, in the order of the legend.
 ---@param own dpwb.plot.Groups
@@ -207,7 +208,7 @@ local function chains(posterior)
   return {
     panels = panels,
     rows = #panels,
-    height = 100 + 140 * #panels,
+    height = PIXELS_AROUND + PIXELS_PER_PANEL * #panels,
     legend = legend,
     legend_title = "chain",
     notes = {

@@ -53,10 +53,8 @@ end
 ---@return dpwb.plot.Margin[]
 function margins.at(result, given)
   local found, parts, part_of = predict(results.part(result, "fit"), given), {}, {}
-  local components, posteriors = results.clustering(result).components, {}
-  for i, posterior in ipairs(found.posterior) do
-    posteriors[i] = posterior
-  end
+  local components = results.clustering(result).components
+  local posteriors = lists.copy(found.posterior)
   for k = 1, #posteriors[1] do
     local name = components[k] and (components[k].name or k) or background.LABEL
     part_of[name] = part_of[name] or { name = name, y = {} }
@@ -75,8 +73,10 @@ end
 function margins.sum(parts, without)
   local sum = lists.filled(#parts[1].y, 0)
   for _, part in ipairs(parts) do
-    for i, value in ipairs(part.name ~= without and part.y or {}) do
-      sum[i] = sum[i] + value
+    if part.name ~= without then
+      for i, value in ipairs(part.y) do
+        sum[i] = sum[i] + value
+      end
     end
   end
   return sum

@@ -2,6 +2,7 @@
 local Axis = require "dpwb.plot.axis"
 local Plot = require "dpwb.plot.object"
 local fail = require "dpwb.fail"
+local lists = require "dpwb.lists"
 local number_columns = require "dpwb.mixture.number_columns"
 local palette = require "dpwb.plot.palette"
 local results = require "dpwb.plot.results"
@@ -13,6 +14,10 @@ local matrices = {}
 
 local MOST_PANELS = 12 -- side by side on one page
 local MOST_ROWS = 400 -- about one for each pixel of the panel
+-- Pixels. A panel of loadings widens with its factors, as far as all panels have room.
+local BESIDE_PANELS, NARROWEST_PANEL, PER_FACTOR, ALL_PANELS = 300, 100, 30, 400
+local AROUND_LINES, PER_LINE, LEAST_HEIGHT, MOST_HEIGHT = 120, 20, 300, 640
+local SQUARE_WIDTH, SQUARE_HEIGHT = 570, 490 -- of a page that leaves a square beside the colour bar
 
 ---A component's loadings in the units of the model, the first column at the top. Only plain
 ---numbers have any.
@@ -79,13 +84,14 @@ function matrices.loadings(fit, options)
   end
   largest = largest > 0 and largest or 1
   local label = fit.standardized and "loading (z-scores)" or "loading"
+  local panel_width = math.min(PER_FACTOR * fit.factors, ALL_PANELS // #panels)
   return Plot.new({
     panels = panels,
     columns = #panels,
     notes = notes,
     scale = { axis = Axis.between(label, -largest, largest), colors = palette.SIGNED },
-    width = 300 + #panels * math.max(100, math.min(30 * fit.factors, 400 // #panels)),
-    height = math.max(300, math.min(120 + 20 * #names, 640)),
+    width = BESIDE_PANELS + #panels * math.max(NARROWEST_PANEL, panel_width),
+    height = math.max(LEAST_HEIGHT, math.min(AROUND_LINES + PER_LINE * #names, MOST_HEIGHT)),
   }, checked)
 end
 
@@ -143,11 +149,7 @@ local function sorted_cells(posterior, rows)
     return typicality[a] > typicality[b] or (typicality[a] == typicality[b] and a < b)
   end)
   for position, a in ipairs(order) do
-    local row = {}
-    for k, b in ipairs(order) do
-      row[k] = matrix[a][b]
-    end
-    cells[#order + 1 - position] = row
+    cells[#order + 1 - position] = lists.pick(matrix[a], order)
   end
   return cells
 end
@@ -173,8 +175,8 @@ function matrices.coclustering(posterior, options)
       axis = Axis.between("probability of sharing a cluster", 0, 1),
       colors = palette.AMOUNTS,
     },
-    width = 570,
-    height = 490,
+    width = SQUARE_WIDTH,
+    height = SQUARE_HEIGHT,
   }, checked)
 end
 

@@ -1,4 +1,5 @@
 -- The formats that a figure is drawn in: their size, their lettering, and gnuplot's terminal.
+local lettering = require "dpwb.plot.lettering"
 local text = require "dpwb.text"
 
 local media = {}
@@ -10,7 +11,7 @@ local LINE_HEIGHT = 1.3 -- against the font's size
 local USUAL_LETTER, WIDE_EXTRA, NARROW_SAVING = 0.57, 0.17, 0.25 -- widths against the font's size
 local MOST_NAMED_LINES = 40 -- up to which a terminal gives each named row its own line
 local FEWEST_LINES, LINES_PER_PANEL, LINES_AROUND_PANELS, LINES_AROUND_NAMES = 21, 8, 4, 9
-local LONGEST_KEY, KEY_EXTRA = 32, 4 -- characters of a name, and of its symbol and gaps
+local KEY_EXTRA = 4 -- characters for a key's symbol and gaps
 local WIDEST_TERMINAL, NARROWEST_TERMINAL = 100, 40
 
 ---@class dpwb.plot.Medium
@@ -124,7 +125,7 @@ function media.terminal(figure)
   local width = math.max(math.min(text.width, WIDEST_TERMINAL), NARROWEST_TERMINAL) - 1
   local names = 0
   for _, entry in ipairs(figure.legend or {}) do
-    names = names + math.min(#entry.name, LONGEST_KEY) + KEY_EXTRA
+    names = names + math.min(#entry.name, lettering.LONGEST_KEY) + KEY_EXTRA
   end
   local words = #table.concat(figure.notes, " ") + #(figure.title or "") + names
   local height = math.max(FEWEST_LINES, LINES_AROUND_PANELS + LINES_PER_PANEL * (figure.rows or 1))

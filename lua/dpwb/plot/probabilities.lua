@@ -119,13 +119,14 @@ local function probabilities(fit, options)
   local own, spans = intervals.split(fit)
   local clustering = results.clustering(schema.check("the fit", margins.FIT, own))
   local checked = OPTIONS:check(options)
-  local all, groups =
-    levels_of(clustering, checked.columns), clustering.groups or clustering.components
+  local all = levels_of(clustering, checked.columns)
+  local groups = clustering.groups or clustering.components
   local scale = not spans and common_scale(all) or nil
   if scale and #all > MOST_LINES * #scale then scale = nil end
   local drawn = scale and all or features.strongest(all, groups, MOST_LINES)
-  local figure, names =
-    { panels = {}, notes = { spans and spans.note }, legend = scale and legend_of(scale) }, {}
+  local figure =
+    { panels = {}, notes = { spans and spans.note }, legend = scale and legend_of(scale) }
+  local names = {}
   for k = #drawn, 1, scale and -#scale or -1 do
     table.insert(names, scale and drawn[k].other.name or drawn[k].name)
   end

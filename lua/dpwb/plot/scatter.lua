@@ -19,6 +19,8 @@ local values = require "dpwb.plot.values"
 local scatter = {}
 
 local USUAL_PAIRED, MOST_PAIRED = 6, 15
+local PIXELS_PER_PANEL, PIXELS_BESIDE, LEAST_WIDTH = 145, 80, 640
+local HEIGHT_PER_WIDTH = 0.95 -- at which the panels of pairs are about square
 local MOST_ELLIPSES = 100 -- more would hide the rows
 local MOST_UNDER_COLOR = 3000 -- points; above more, an ellipse would be lost in its own colour
 local MOST_OVERHANG = 0.2 -- how far past the rows an axis follows an ellipse
@@ -112,8 +114,8 @@ local function separation(scene, name)
   return fraction < math.huge and fraction or 0
 end
 
----Up to `most` columns of numbers or of a fit's categories, in the frame's order: the first, or those that best part the
----components of a fit.
+---Up to `most` columns of numbers or of a fit's categories, in the frame's order: the first, or
+---those that best part the components of a fit.
 ---@param scene dpwb.plot.Scene
 ---@param most integer
 ---@param taken? string
@@ -134,7 +136,7 @@ local function usual_columns(scene, most, taken)
   table.sort(names, function(a, b)
     return scores[a] > scores[b] or (scores[a] == scores[b] and order[a] < order[b])
   end)
-  local chosen = table.move(names, 1, math.min(most, #names), 1, {})
+  local chosen = lists.first(names, most)
   table.sort(chosen, function(a, b)
     return order[a] < order[b]
   end)
@@ -370,8 +372,8 @@ function scatter.pairs(frame, options)
     table.insert(figure.notes, ("Drawn are %d of %d columns."):format(#names, candidates))
   end
   if #names > 2 then
-    figure.width = math.max(640, 80 + 145 * figure.columns)
-    figure.height = figure.width * 0.95 // 1
+    figure.width = math.max(LEAST_WIDTH, PIXELS_BESIDE + PIXELS_PER_PANEL * figure.columns)
+    figure.height = figure.width * HEIGHT_PER_WIDTH // 1
   end
   return Plot.new(figure, checked)
 end

@@ -111,8 +111,8 @@ function sequences.bars(given, options)
   end
   local names = checked.labels and lists.copy(checked.labels)
   local panel = { x = Axis.slots(process.x_label, count, names), y = height_axis(heights) }
-  panel.x.low, panel.x.high =
-    panel.x.low - count / SLOTS_PER_MARGIN, panel.x.high + count / SLOTS_PER_MARGIN
+  panel.x.low = panel.x.low - count / SLOTS_PER_MARGIN
+  panel.x.high = panel.x.high + count / SLOTS_PER_MARGIN
   if places then panel.x = Axis.around("value", { places }) end
   panel.y.label = process.y_label or panel.y.label
   local own = groups.new(checked.color, count)

@@ -64,8 +64,8 @@ end
 ---@param options table
 local function shading(panel, points, side, options)
   local cells, counts = math.ceil(CELLS / math.sqrt(side)), {}
-  local across, up =
-    placer(panel.x, options.x_range, cells), placer(panel.y, options.y_range, cells)
+  local across = placer(panel.x, options.x_range, cells)
+  local up = placer(panel.y, options.y_range, cells)
   for i = 1, #points.x, #points.x * side // MOST_COUNTED + 1 do
     blend(across(points.x[i]), up(points.y[i]), cells, counts, 1)
   end

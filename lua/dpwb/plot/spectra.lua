@@ -36,7 +36,8 @@ local function layers_of(data, x, own, stride)
     local style = own.styles[own.codes[i]]
     if seen[style] % stride == 0 then
       local layer = by_style[style]
-      lists.extend(lists.extend(layer.x, x), { x[#x] })
+      lists.extend(layer.x, x)
+      table.insert(layer.x, x[#x])
       for _, column in ipairs(data.columns) do
         table.insert(layer.y, column[i])
       end

@@ -65,10 +65,7 @@ end
 ---@param steps dpwb.ChainStep[]
 ---@return string
 function chain.title(steps)
-  local words = {}
-  for k, step in ipairs(steps) do
-    words[k] = step.step
-  end
+  local words = lists.pluck(steps, "step")
   return words[1] and table.concat(words, ",") or "none"
 end
 

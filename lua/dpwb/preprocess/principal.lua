@@ -1,6 +1,6 @@
 -- The step "pca": the rows on their leading principal axes.
-local column = require "dpwb.native.column"
 local fail = require "dpwb.fail"
+local input = require "dpwb.data.input"
 local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
 local native = require "dpwb.native.preprocess"
@@ -51,15 +51,6 @@ end
 -- That of each step, for as long as the step lives.
 local mixtures = setmetatable({}, { __mode = "k" })
 
----@param data dpwb.Data
----@return boolean
-local function has_missing_cells(data)
-  for _, values in ipairs(data.columns) do
-    if column.missing(values) > 0 then return true end
-  end
-  return false
-end
-
 ---@param columns dpwb.Sequence[]
 ---@param counts dpwb.Sequence of each row's cells
 local function blank_empty_rows(columns, counts)
@@ -78,7 +69,7 @@ end
 ---@return dpwb.Sequence[] columns
 ---@return string[] names
 function principal.apply(step, data)
-  local has_gaps = has_missing_cells(data)
+  local has_gaps = input.has_gaps(data)
   local whole = { columns = data.columns, center = step.center }
   if has_gaps then
     local raw = { columns = data.columns }

@@ -1,6 +1,8 @@
 -- The kinds of step: how each is written, what it learns from rows, and what it does to them.
 local column = require "dpwb.native.column"
+local column_names = require "dpwb.data.column_names"
 local fail = require "dpwb.fail"
+local lists = require "dpwb.lists"
 local native = require "dpwb.native.preprocess"
 local principal = require "dpwb.preprocess.principal"
 local schema = require "dpwb.schema"
@@ -109,12 +111,11 @@ steps.normalize = {
 ---@return boolean are_named
 local function places_of(names)
   local places = {}
-  local positions = {}
   for j, name in ipairs(names) do
-    positions[j] = j
-    table.insert(places, tonumber((name:gsub(",", "."))))
+    places[j] = column_names.number(name)
+    if not places[j] then return lists.up_to(#names), false end
   end
-  return #places == #names and places or positions, #places == #names
+  return places, true
 end
 
 ---@param is_inside boolean whether the columns that stay are those within the range
@@ -154,10 +155,7 @@ steps.omit = range_step(false)
 steps.log = {
   arguments = { { "offset", schema.number(), "", default = 0 } },
   apply = function(step, data)
-    local center = {}
-    for j in ipairs(data.names) do
-      center[j] = -step.offset
-    end
+    local center = lists.filled(#data.names, -step.offset)
     local columns = native.cells({ columns = data.columns, center = center }, "log")
     for j, values in ipairs(columns) do
       local row = column.first_infinite(values)

@@ -41,8 +41,10 @@ local FUNCTIONS = {
 function habits.hint(code, message, is_syntax)
   code = code:gsub('%b""', '""'):gsub("%b''", '""')
   local hint = FUNCTIONS[message:match "attempt to call a nil value %(global '(%w+)'%)"]
-  for _, spelling in ipairs(is_syntax and SPELLINGS or {}) do
-    hint = hint or code:find(spelling[1]) and spelling[2]
+  if is_syntax then
+    for _, spelling in ipairs(SPELLINGS) do
+      hint = hint or code:find(spelling[1]) and spelling[2]
+    end
   end
   local module, name = code:match "%f[%w_](dpwb%.?%l*):([%w_]+)"
   if message:find "with a dot" then return "" end

@@ -62,7 +62,7 @@ local function class_list(rule)
   local outline =
     { labels = rule.classes, noun = "Class", sizes = sizes, shares = {}, verdicts = {} }
   for g, sensitivity in ipairs(own.classes:column "sensitivity") do
-    outline.shares[g] = sizes[g] / groups.total(sizes)
+    outline.shares[g] = sizes[g] / lists.sum(sizes)
     outline.verdicts[g] = sizes[g] > 0
         and ("%s of them were recognized"):format(percent(sensitivity))
       or "not tested"

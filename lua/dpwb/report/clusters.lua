@@ -22,7 +22,7 @@ local function outline(found)
     { labels = lists.up_to(found.groups), sizes = found.sizes, shares = {}, verdicts = {} }
   for g, firmness in ipairs(found.firmness) do
     local word = firmness >= FIRM and "firm" or firmness >= FAIRLY_FIRM and "fairly firm" or "loose"
-    own.shares[g] = found.sizes[g] / groups.total(found.sizes)
+    own.shares[g] = found.sizes[g] / lists.sum(found.sizes)
     own.verdicts[g] = firmness == firmness and ("%s, at %.2f out of 1"):format(word, firmness)
       or nil
   end
@@ -33,7 +33,7 @@ end
 ---@param found dpwb.Clusters
 ---@return string
 local function lead(found)
-  local all, outliers = groups.rows(groups.total(found.sizes)), found.sizes[found.groups + 1] or 0
+  local all, outliers = text.rows(lists.sum(found.sizes)), found.sizes[found.groups + 1] or 0
   local question = found._question or { options = {} }
   local line = ("The %s fall into %d groups."):format(all, found.groups)
   if question.cut or question.options.groups then
@@ -51,11 +51,12 @@ end
 ---@param found dpwb.Clusters
 ---@return dpwb.Content
 local function cautions(found)
+  if found.groups == 1 then return {} end
   local loose = {}
-  for g, firmness in ipairs(found.groups > 1 and found.firmness or {}) do
+  for g, firmness in ipairs(found.firmness) do
     if firmness < FAIRLY_FIRM then table.insert(loose, g) end
   end
-  local is_forced = found.groups > 1 and found.test and not found.test.has_groups
+  local is_forced = found.test and not found.test.has_groups
   local doubt =
     "Do not lean on %s %s: other models that fit about as well divide those rows differently."
   return html.each("p", {
@@ -69,8 +70,10 @@ end
 ---@return dpwb.Content
 local function findings(found)
   local lines = {}
-  for k, own in ipairs(found.groups > 1 and found.alignments or {}) do
-    lines[k] = show.alignment_line(own)
+  if found.groups > 1 then
+    for k, own in ipairs(found.alignments or {}) do
+      lines[k] = show.alignment_line(own)
+    end
   end
   if lines[1] then lines[1] = "Of the columns that had no say in the grouping, " .. lines[1] end
   return html.each("p", lists.extend(lines, { (show.outlier_line(found)) }))

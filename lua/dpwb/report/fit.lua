@@ -49,7 +49,7 @@ local function outline(fit)
   local own = { labels = {}, shares = {}, sizes = fit.sizes, verdicts = {} }
   for g, component in ipairs(fit.components) do
     own.labels[g] = component.name or g
-    own.shares[g] = fit.sizes and fit.sizes[g] / groups.total(fit.sizes) or component.weight
+    own.shares[g] = fit.sizes and fit.sizes[g] / lists.sum(fit.sizes) or component.weight
   end
   if fit._state.data then describe_rows(fit, own) end
   return own
@@ -67,12 +67,12 @@ local function lead(fit, run)
     or "This model"
   local line = ("%s puts the %s into %s."):format(
     subject,
-    groups.rows(fit.sizes and groups.total(fit.sizes) or assert(fit.count)),
+    text.rows(fit.sizes and lists.sum(fit.sizes) or assert(fit.count)),
     count
   )
   local outliers = fit.noise and fit.sizes and fit.sizes[fit.groups + 1] or 0
   return outliers < 0.5 and line
-    or ("%s It leaves %s in no group."):format(line, groups.rows(outliers))
+    or ("%s It leaves %s in no group."):format(line, text.rows(outliers))
 end
 
 ---@param cell dpwb.Cell

@@ -1,6 +1,5 @@
 -- The figures of a clustering or a fit.
 local features = require "dpwb.plot.features"
-local lists = require "dpwb.lists"
 local pictures = require "dpwb.report.pictures"
 local plot = require "dpwb.plot"
 local projection = require "dpwb.mixture.projection"
@@ -29,7 +28,19 @@ local function ranked_numbers(clustering)
   return names
 end
 
----The first few of those. Where there is a choice, none nearly repeats another.
+---@param frame dpwb.Frame
+---@param name string
+---@param others string[]
+---@return boolean
+local function is_unlike(frame, name, others)
+  for _, other in ipairs(others) do
+    local correlation = views.correlation(frame:column(name), frame:column(other))
+    if math.abs(correlation) >= MOST_CORRELATION then return false end
+  end
+  return true
+end
+
+---The first few of the ranked numbers. Where there is a choice, none nearly repeats another.
 ---@param subject dpwb.report.Subject
 ---@return string[]
 local function telling_columns(subject)
@@ -37,13 +48,8 @@ local function telling_columns(subject)
   if #subject.numbers <= MOST_HISTOGRAMS then return subject.numbers end
   local frame, names = subject.drawn.frame, {}
   for _, name in ipairs(subject.numbers) do
-    local is_new = #names < MOST_HISTOGRAMS
-    for _, other in ipairs(is_new and names or {}) do
-      is_new = is_new
-        and math.abs(views.correlation(frame:column(name), frame:column(other)))
-          < MOST_CORRELATION
-    end
-    if is_new then table.insert(names, name) end
+    if #names == MOST_HISTOGRAMS then break end
+    if is_unlike(frame, name, names) then table.insert(names, name) end
   end
   return names
 end
@@ -144,11 +150,11 @@ end
 ---@param drawn dpwb.report.Rows?
 ---@return dpwb.Content
 local function gallery(result, drawn)
-  local subject, all =
-    { result = result, clustering = results.clustering(result), drawn = drawn }, {}
+  local subject = { result = result, clustering = results.clustering(result), drawn = drawn }
   subject.numbers = ranked_numbers(subject.clustering)
+  local all = {}
   for _, draw in ipairs { directions, differences, categories, best_pair, histograms } do
-    lists.extend(all, { draw(subject) or false })
+    table.insert(all, draw(subject) or false)
   end
   return all
 end

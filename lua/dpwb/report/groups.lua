@@ -12,25 +12,9 @@ local groups = {}
 
 local MOST_LINES, DIGITS = 30, 3
 
----@param count number
----@return string
-function groups.rows(count)
-  return text.count(math.floor(count + 0.5), "row")
-end
-
----@param sizes number[]
----@return number
-function groups.total(sizes)
-  local total = 0
-  for _, size in ipairs(sizes) do
-    total = total + size
-  end
-  return total
-end
-
 ---@param share number
 ---@return string
-function groups.percent(share)
+local function percent(share)
   return text.number(100 * share, share < 0.995 and 2 or 3) .. "%"
 end
 
@@ -54,10 +38,11 @@ end
 ---@param own dpwb.report.Groups
 ---@return dpwb.Content
 function groups.list(own)
+  if #own.labels == 1 then return nil end
   local style_of, items = styles.new(own.labels, #own.labels).style_of, {}
-  for g, label in ipairs(#own.labels > 1 and own.labels or {}) do
-    local share = groups.percent(own.shares[g])
-    local size = own.sizes and ("%s (%s)"):format(groups.rows(own.sizes[g]), share) or share
+  for g, label in ipairs(own.labels) do
+    local share = percent(own.shares[g])
+    local size = own.sizes and ("%s (%s)"):format(text.rows(own.sizes[g]), share) or share
     local apart = own.traits and own.traits[g] and description(own.traits[g])
     items[g] = html.tag("li", {
       html.tag("b", math.type(label) and (own.noun or "Group") .. " " .. label or label),
@@ -65,40 +50,35 @@ function groups.list(own)
       apart and html.tag("span", apart),
     }, { style = "border-color:" .. (style_of[label] or palette.REST).color })
   end
-  return items[1]
-    and {
-      html.tag("ul", items, { class = "groups" }),
-      own.traits and html.tag(
-        "p",
-        "In brackets after a column: the group's median, or its share of a category.",
-        { class = "remark" }
-      ),
-    }
+  return {
+    html.tag("ul", items, { class = "groups" }),
+    own.traits and html.tag(
+      "p",
+      "In brackets after a column: the group's median, or its share of a category.",
+      { class = "remark" }
+    ),
+  }
 end
 
 ---@param traits dpwb.Trait[][]
 ---@param names string[] the columns, in order
 ---@return string[] those in which some group stands out most
 local function telling(traits, names)
-  local weakness, position = lists.filled(#names, 0), {}
-  for j, name in ipairs(names) do
-    position[name] = j
-  end
+  local weakness = lists.filled(#names, 0)
+  local position = lists.positions(names)
   for _, own in ipairs(traits) do
     for _, trait in ipairs(own) do
       weakness[position[trait.column]] = weakness[position[trait.column]] - trait.strength ^ 2
     end
   end
   local order = lists.sort_by(lists.up_to(#names), weakness)
-  return lists.pick(names, lists.sorted(table.move(order, 1, math.min(#names, MOST_LINES), 1, {})))
+  return lists.pick(names, lists.sorted(lists.first(order, MOST_LINES)))
 end
 
 ---@param trait dpwb.Trait
 ---@return string|false
 local function typical(trait)
-  if trait.level then
-    return ("%s (%s)"):format(text.value(trait.level), groups.percent(trait.share))
-  end
+  if trait.level then return ("%s (%s)"):format(text.value(trait.level), percent(trait.share)) end
   return trait.median and text.number(trait.median, DIGITS + 1) or false
 end
 

@@ -19,7 +19,7 @@ local function outline(posterior, run)
   local fit, sizes = posterior:fit(), lists.copy(posterior.sizes)
   local own = { labels = lists.up_to(posterior.groups), sizes = sizes, shares = {}, verdicts = {} }
   for g, size in ipairs(sizes) do
-    own.shares[g] = size / groups.total(sizes)
+    own.shares[g] = size / lists.sum(sizes)
   end
   local members = traits.members(posterior.labels, run.weights, sizes, posterior.groups)
   own.traits = traits.of(assert(run.rows):select(fit.columns), fit._state.others, members)
@@ -46,7 +46,7 @@ end
 ---@return dpwb.report.Parts
 local function report(posterior, run)
   local own, fit, warning = outline(posterior, run), posterior:fit(), posterior:_warning()
-  local all = groups.rows(groups.total(own.sizes))
+  local all = text.rows(lists.sum(own.sizes))
   local lead = ("The model puts the %s into %s."):format(all, text.count(posterior.groups, "group"))
   local drawn = rows.choose(assert(run.rows):select(fit.columns), posterior.labels, run.weights)
   return {

@@ -57,16 +57,16 @@ end
 ---@param run dpwb.report.Run
 ---@return dpwb.Content
 function recipe.steps(call, run)
-  local lead, code =
-    "This model has no rows. To apply it to new ones, from the file that it was saved to:",
-    "dpwb predict model.json new.csv"
+  local lead, code
   if run.source then
-    lead, code =
-      "With the same data, this command gives the same answer on any number of threads:", command()
+    lead = "With the same data, this command gives the same answer on any number of threads:"
+    code = command()
   elseif call then
-    lead, code =
-      call.remark or "With the same table as x, this call gives the same answer:",
-      ("%s, %s)"):format(call.opening, literal(call.options))
+    lead = call.remark or "With the same table as x, this call gives the same answer:"
+    code = ("%s, %s)"):format(call.opening, literal(call.options))
+  else
+    lead = "This model has no rows. To apply it to new ones, from the file that it was saved to:"
+    code = "dpwb predict model.json new.csv"
   end
   return {
     html.tag("p", lead),
