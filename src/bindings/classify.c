@@ -181,19 +181,13 @@ static HeldOutVotes check_votes(lua_State *L, Arena *arena) {
   return votes;
 }
 
-static double *new_field(lua_State *L, const char *key, size_t count) {
-  double *values = sequence_push_numbers(L, count);
-  lua_setfield(L, -2, key);
-  return values;
-}
-
 // elect(ballot, truth, weights, ends, logs) -> election
 static int elect(lua_State *L) {
   HeldOutVotes votes = check_votes(L, binding_push_arena(L));
   lua_newtable(L);
-  Election election = {.powers = new_field(L, "powers", votes.candidates),
-                       .losses = new_field(L, "losses", votes.candidates),
-                       .accuracies = new_field(L, "accuracies", votes.candidates)};
+  Election election = {.powers = set_new_numbers(L, "powers", votes.candidates),
+                       .losses = set_new_numbers(L, "losses", votes.candidates),
+                       .accuracies = set_new_numbers(L, "accuracies", votes.candidates)};
   election.posterior = push_blank_posterior(L, &votes.ballot);
   lua_setfield(L, -2, "posterior");
   binding_check(L, committee_elect(session_run(L), &votes, &election));

@@ -55,12 +55,6 @@ static BootstrapPlan check_plan(lua_State *L, Arena *arena) {
                          .stream = options.stream};
 }
 
-static double *make_numbers(lua_State *L, const char *key, size_t count) {
-  double *numbers = sequence_push_numbers(L, count);
-  lua_setfield(L, -2, key);
-  return numbers;
-}
-
 static void set_failures(lua_State *L, const Replicates *replicates) {
   lua_newtable(L);
   for (int kind = 0; kind <= FIT_OUTRUN; kind++)
@@ -77,9 +71,9 @@ static Replicates push_spread(lua_State *L, Arena *arena, const BootstrapPlan *p
   lua_newtable(L);
   set_numbers(L, "estimate", replicates.of_fit, replicates.width);
   Intervals intervals = {.level = field_number(L, OPTIONS, "level", 0),
-                         .se = make_numbers(L, "se", replicates.width),
-                         .lower = make_numbers(L, "lower", replicates.width),
-                         .upper = make_numbers(L, "upper", replicates.width)};
+                         .se = set_new_numbers(L, "se", replicates.width),
+                         .lower = set_new_numbers(L, "lower", replicates.width),
+                         .upper = set_new_numbers(L, "upper", replicates.width)};
   binding_check(L, intervals_find(session_run(L), &replicates, &intervals));
   set_failures(L, &replicates);
   return replicates;

@@ -58,11 +58,13 @@ static void to_data_units(const Dataset *data, const bool *is_unmeasured, int gr
 // The field `unmeasured` of the table at `index` as components x columns, or NULL.
 static const bool *check_unmeasured(lua_State *L, int index, const Form *form, Arena *arena) {
   int top = lua_gettop(L);
-  bool *is_unmeasured = NULL;
-  if (lua_getfield(L, index, "unmeasured"))
-    is_unmeasured = arena_alloc(arena, form->components, form->columns);
+  if (!lua_getfield(L, index, "unmeasured")) {
+    lua_settop(L, top);
+    return NULL;
+  }
+  bool *is_unmeasured = arena_alloc(arena, form->components, form->columns);
   binding_check_arena(L, arena);
-  for (int g = 0; is_unmeasured && g < form->groups; g++) {
+  for (int g = 0; g < form->groups; g++) {
     lua_geti(L, top + 1, g + 1);
     for (lua_Integer k = 1; lua_geti(L, -1, k); k++) {
       lua_Integer column = luaL_checkinteger(L, -1) - 1;

@@ -230,6 +230,12 @@ Sequence *set_numbers(lua_State *L, const char *key, const double *values, size_
   return copy;
 }
 
+double *set_new_numbers(lua_State *L, const char *key, size_t count) {
+  double *values = sequence_push_numbers(L, count);
+  lua_setfield(L, -2, key);
+  return values;
+}
+
 double **columns_push(lua_State *L, size_t rows, int columns, Arena *arena) {
   double **values = arena_alloc(arena, columns, sizeof *values);
   binding_check_arena(L, arena);

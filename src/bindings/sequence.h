@@ -60,6 +60,9 @@ const int32_t *field_codes(lua_State *L, int index, const char *key, size_t *len
 // Sets a field of the table on top of the stack to a copy of the numbers, and returns that.
 Sequence *set_numbers(lua_State *L, const char *key, const double *values, size_t count);
 
+// Sets such a field to new numbers, and returns their uninitialized storage.
+double *set_new_numbers(lua_State *L, const char *key, size_t count);
+
 // Pushes a list of columns of numbers, and returns the uninitialized storage of each.
 double **columns_push(lua_State *L, size_t rows, int columns, Arena *arena);
 

@@ -1,16 +1,9 @@
 -- The option `covariates`, and fit:relate.
 local cases = require "evidence_cases"
 local dpwb = require "dpwb"
+local lists = require "dpwb.lists"
 local t = require "testing"
 local mixture = dpwb.mixture
-
-local function list(count, item)
-  local items = {}
-  for i = 1, count do
-    items[i] = item(i)
-  end
-  return items
-end
 
 local function logistic(odds)
   return 1 / (1 + math.exp(-odds))
@@ -20,11 +13,11 @@ end
 local ROWS = 4000
 dpwb.seed(11)
 local age = dpwb.random.normal(50, 20, { count = ROWS })
-local groups = list(ROWS, function(i)
+local groups = lists.generate(ROWS, function(i)
   return math.random() < logistic(-3 + 0.05 * age[i]) and 2 or 1
 end)
 local function shifted(by)
-  return list(ROWS, function(i)
+  return lists.generate(ROWS, function(i)
     return dpwb.random.normal(by * (groups[i] - 1), 1)
   end)
 end
@@ -165,7 +158,7 @@ t.test("without its covariates a row gets the average weights", function()
 end)
 
 t.test("draws follow the covariates", function()
-  local old = dpwb.data.frame { age = list(ROWS, function()
+  local old = dpwb.data.frame { age = lists.generate(ROWS, function()
     return 90
   end) }
   local second, count = fit.components[2], 0
@@ -179,9 +172,11 @@ t.test("covariates that cannot be used are refused by name", function()
   for message, options in pairs {
     ["`covariates` has 2 rows"] = { covariates = ages:take { 1, 2 } },
     ['"age" is constant'] = {
-      covariates = dpwb.data.frame { age = list(ROWS, function()
-        return 1
-      end) },
+      covariates = dpwb.data.frame {
+        age = lists.generate(ROWS, function()
+          return 1
+        end),
+      },
     },
     ["cannot hold the weights"] = { covariates = ages, fixed = { weight = "equal" } },
   } do
@@ -207,10 +202,10 @@ end)
 t.test("with known classes it gives their means and proportions, and Welch's statistic", function()
   local known = mixture.fit(x, { model = "EEI", known = groups, covariates = ages })
   local others = dpwb.data.frame {
-    holed = list(ROWS, function(i)
+    holed = lists.generate(ROWS, function(i)
       return i % 2 == 0 and 0 / 0 or outcome[i]
     end),
-    kind = list(ROWS, function(i)
+    kind = lists.generate(ROWS, function(i)
       return i % 3
     end),
   }
@@ -250,7 +245,7 @@ t.test("relate refuses the fit's own columns, and has no mean where a group has 
     plain:relate(x, "u")
   end, 'column "u" is part of the fit')
   local known = mixture.fit(x, { model = "EEI", known = groups })
-  local only_first = list(ROWS, function(i)
+  local only_first = lists.generate(ROWS, function(i)
     return groups[i] == 1 and 3 or 0 / 0
   end)
   local relation = known:relate(x, dpwb.data.frame { y = only_first }, { replicates = 9 })

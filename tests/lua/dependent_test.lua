@@ -1,5 +1,6 @@
 -- Columns that follow from others are left out, and no other column is.
 local dpwb = require "dpwb"
+local lists = require "dpwb.lists"
 local t = require "testing"
 
 local mixture, normal = dpwb.mixture, dpwb.random.normal
@@ -9,14 +10,6 @@ local function columns_of(x, options)
   options = options or {}
   options.model, options.groups = "EII", 1
   return mixture.fit(x, options).columns
-end
-
-local function rows_of(count, make)
-  local rows = {}
-  for i = 1, count do
-    rows[i] = make(i)
-  end
-  return rows
 end
 
 local function written(format, row)
@@ -48,7 +41,7 @@ t.test("a total is the one to go, wherever it stands", function()
 end)
 
 t.test("of overlapping relations, the last columns go", function()
-  local x = rows_of(120, function(i)
+  local x = lists.generate(120, function(i)
     local fat, protein = 10 + 5 * (i % 2) + normal(), 3 + 2 * (i % 2) + normal() / 2
     return written("%.1f", { fat, protein, 100 - fat - protein, 37 * fat + 17 * protein })
   end)
@@ -57,7 +50,7 @@ end)
 
 t.test("such a fit takes rows with all their columns, also by position and once saved", function()
   local rows, path =
-    rows_of(150, function(i)
+    lists.generate(150, function(i)
       local row = iris:row(i)
       return { row[1], row[1] + row[2] + row[3], row[2], row[3] }
     end), t.file "total.json"
@@ -79,7 +72,7 @@ end)
 
 t.test("the last of 150 fractions goes, exact or written to some digits", function()
   for _, format in ipairs { "%.17g", "%.6g", "%.5f" } do
-    local x = rows_of(400, function()
+    local x = lists.generate(400, function()
       local row, sum = {}, 0
       for j = 1, 150 do
         row[j] = math.exp(normal() / 2)
@@ -108,7 +101,7 @@ end)
 t.test("a column that breaks the relation in a few rows stays", function()
   for _, gap in ipairs { 3, 0.01 } do -- far, and by one step of the rounding
     for _, count in ipairs { 1000, 30000 } do
-      local x = rows_of(count, function(i)
+      local x = lists.generate(count, function(i)
         local row = written("%.2f", { 10 * normal(), normal() })
         row[3] = row[1] + (i % 1000 == 17 and gap or 0)
         return written("%.2f", row)
@@ -120,7 +113,7 @@ end)
 
 t.test("rows without weight, missing cells and a wild row hide no total", function()
   local weights = {}
-  local x = rows_of(300, function(i)
+  local x = lists.generate(300, function(i)
     local a, b = normal() * (i == 9 and 1e6 or 1), normal()
     weights[i] = i == 5 and 0 or 1
     return { i == 3 and 0 / 0 or a, b, i == 5 and 99 or a + b, normal() }
@@ -132,7 +125,7 @@ end)
 t.test(
   "a smooth spectrum stays whole and is fitted, though some of it is down to its rounding",
   function()
-    local x = rows_of(130, function(i)
+    local x = lists.generate(130, function(i)
       local row, level, slope = {}, normal() + i % 2 * 6, normal()
       for j = 1, 60 do
         row[j] = level + slope * math.sin(j / 20) + (j % 4 > 0 and 2e-4 * normal() or 0)
@@ -144,7 +137,7 @@ t.test(
 )
 
 t.test("coarse columns that merely agree stay", function()
-  local x = rows_of(200, function()
+  local x = lists.generate(200, function()
     local trait = normal()
     return written("%.0f", { trait + normal() / 4, trait + normal() / 4, trait + normal() / 4 })
   end)

@@ -1,5 +1,6 @@
 -- The options of mixture.fit, and what a fit reports.
 local dpwb = require "dpwb"
+local lists = require "dpwb.lists"
 local t = require "testing"
 
 local mixture = dpwb.mixture
@@ -15,16 +16,8 @@ local function vvv(options)
   return mixture.fit(z, options)
 end
 
-local function map(count, value_at)
-  local list = {}
-  for i = 1, count do
-    list[i] = value_at(i)
-  end
-  return list
-end
-
 local function soft_species(i)
-  return map(3, function(g)
+  return lists.generate(3, function(g)
     return g == (i + 49) // 50 and 0.9 or 0.05
   end)
 end
@@ -32,13 +25,13 @@ end
 t.test("initial takes labels, a posterior, a fit or a function", function()
   local forms = {
     text = species,
-    numbers = map(150, function(i)
+    numbers = lists.generate(150, function(i)
       return (i + 49) // 50 * 10
     end),
-    some_missing = map(150, function(i)
+    some_missing = lists.generate(150, function(i)
       return i % 2 == 0 and species[i]
     end),
-    posterior = map(150, soft_species),
+    posterior = lists.generate(150, soft_species),
     fit = vvv { initial = species, max_iterations = 2 },
     native_posterior = vvv({ initial = species, max_iterations = 2 }).posterior,
     other_model = mixture.fit(z, { model = "EEE", initial = species }),
@@ -57,7 +50,7 @@ t.test("initial takes labels, a posterior, a fit or a function", function()
 end)
 
 t.test("initial is run as given, however poor", function()
-  local alternating = map(150, function(i)
+  local alternating = lists.generate(150, function(i)
     return i % 3
   end)
   assert(vvv({ initial = alternating }).loglik < VVV_LOGLIK - 1)
@@ -83,9 +76,12 @@ t.test("on_iteration sees the trace, in the data's units, and changes no answer"
     { x, { model = "VVV", initial = species } },
     { x, { initial = species } },
     { x, { groups = 3 } },
-    { x, { known = map(150, function(i)
-      return i % 5 == 0 and species[i]
-    end) } },
+    {
+      x,
+      { known = lists.generate(150, function(i)
+        return i % 5 == 0 and species[i]
+      end) },
+    },
     { wine, { groups = 4 } },
     { wine, { model = "pgmm:CUU", groups = 2 } },
   } do
@@ -149,7 +145,7 @@ t.test("starts sets the effort, and seed the draws", function()
 end)
 
 t.test("the criteria follow their formulas", function()
-  local weights = map(150, function(i)
+  local weights = lists.generate(150, function(i)
     return i % 3 == 0 and 2 or 1
   end)
   for n, options in pairs { [150] = {}, [200] = { row_weights = weights } } do

@@ -1,26 +1,10 @@
 -- Properties that every one of the 78 models must have, on seeded samples.
 local by_hand = require "by_hand"
-local dpwb = require "dpwb"
 local planted = require "planted"
+local summit = require "summit"
 local t = require "testing"
 
 local P, MODELS = planted.COLUMNS, planted.models()
-
-local function fit(model, rows, options)
-  options.family, options.model, options.standardize = model.family, model.name, false
-  options.groups, options.factors = 2, model.loadings and 1
-  return dpwb.mixture.fit(rows, options)
-end
-
-local function for_every_model(property, body)
-  t.test(property, function()
-    for index, model in ipairs(MODELS) do
-      dpwb.seed(index)
-      local ok, message = pcall(body, model)
-      if not ok then error(("%s %s: %s"):format(model.family, model.name, message), 0) end
-    end
-  end)
-end
 
 local function matrix(entry)
   return t.matrix(P, P, entry)
@@ -85,12 +69,6 @@ local function check_constraints(model, a, b)
   t.near(a.weight + b.weight, 1, 1e-12, "the sum of the weights")
 end
 
-local function check_rising(trace)
-  for i = 2, #trace do
-    assert(trace[i] >= trace[i - 1] - 1e-9, ("the likelihood falls at iteration %d"):format(i))
-  end
-end
-
 -- The sample obeys no constraint, and the start knows nothing, so that every constraint binds.
 local function hard_problem(model)
   local free = { volume = "free", shape = "free", df = "free" }
@@ -104,9 +82,9 @@ end
 
 local function check_run(model, rows, options)
   options.tolerance, options.max_iterations = 0, 25
-  local result = fit(model, rows, options)
+  local result = summit.fit(model, rows, options)
   t.equal(#result.trace, 25, "iterations")
-  check_rising(result.trace)
+  summit.check_rising(result.trace)
   check_constraints(model, result.components[1], result.components[2])
   t.near(result.loglik, by_hand.loglik(result.components, rows, options.row_weights), 1e-6)
 end
@@ -115,13 +93,13 @@ t.test("there are 78 models", function()
   t.equal(#MODELS, 78)
 end)
 
-for_every_model("the likelihood never falls, and the constraints hold", function(model)
+summit.for_every_model("the likelihood never falls, and the constraints hold", function(model)
   local rows, labels = hard_problem(model)
   check_run(model, rows, { initial = labels })
   check_run(model, rows, { initial = labels, accelerate = false })
 end)
 
-for_every_model("so too with missing cells and row weights", function(model)
+summit.for_every_model("so too with missing cells and row weights", function(model)
   local rows, labels, weights = hard_problem(model)
   for _ = 1, 50 do
     rows[math.random(#rows)][math.random(2, P)] = 0 / 0
@@ -131,9 +109,9 @@ for_every_model("so too with missing cells and row weights", function(model)
 end)
 
 -- The tolerances are four to five standard errors for the smaller group's 2,000 rows.
-for_every_model("a large sample gives back its parameters", function(model)
+summit.for_every_model("a large sample gives back its parameters", function(model)
   local rows, truth = planted.sample(model, 5000)
-  local result = fit(model, rows, {})
+  local result = summit.fit(model, rows, {})
   for g, expected in ipairs(truth) do
     local found, covariance = result.components[g], expected.covariance
     t.near(found.weight, expected.weight, 0.02, "weight")

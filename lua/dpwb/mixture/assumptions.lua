@@ -1,7 +1,7 @@
 -- What a fit assumes beyond its model. It goes with the training, so that every refit assumes it too.
 local fail = require "dpwb.fail"
 local fixed = require "dpwb.mixture.fixed"
-local held = require "dpwb.mixture.held"
+local held = require "dpwb.mixture.fixed.held"
 local lists = require "dpwb.lists"
 local prior = require "dpwb.mixture.prior"
 

@@ -46,8 +46,9 @@ static void share_with_background(Mixture *mixture) {
 static double *write_category_moments(const Mixture *mixture, int group, const double *values,
                                       double *to) {
   const Term *term = form_find(&mixture->form, "probabilities");
+  if (!term) return to;
   const double *chances = mixture_parameter(mixture, "probabilities", group);
-  for (int j = 0; term && j < term->columns; j++) {
+  for (int j = 0; j < term->columns; j++) {
     double mean = 0, variance = 0;
     for (int k = 0; k < term->levels[j]; k++) mean += chances[k] * values[k];
     for (int k = 0; k < term->levels[j]; k++)
@@ -62,9 +63,10 @@ static double *write_category_moments(const Mixture *mixture, int group, const d
 
 static double *write_count_moments(const Mixture *mixture, int group, double *to) {
   const Term *term = form_find(&mixture->form, "count_mean");
+  if (!term) return to;
   const double *means = mixture_parameter(mixture, "count_mean", group);
   const double *dispersions = mixture_parameter(mixture, "dispersion", group);
-  for (int j = 0; term && j < term->columns; j++) {
+  for (int j = 0; j < term->columns; j++) {
     *to++ = means[j];
     *to++ = means[j] + dispersions[j] * means[j] * means[j];
   }

@@ -175,7 +175,8 @@ static Mixture null_mixture(Arena *arena, const Origin *origin, const RatioTest 
   if (arena->failed || rows_numbers(&origin->problem.rows) == 0) return null;
   Ellipsoids all = ellipsoids_of(&null);
   double *work = arena_doubles(arena, ellipsoid_size(&all));
-  for (int g = 0; g < all.groups && work; g++)
+  if (!work) return null;
+  for (int g = 0; g < all.groups; g++)
     unround(&origin->problem, test->requests[0].model.prior, &all, g, work);
   return null;
 }

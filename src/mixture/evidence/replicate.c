@@ -91,7 +91,8 @@ static void copy_conditions(Arena *arena, const Rows *from, const size_t *copies
   int32_t *known = from->known ? arena_alloc(arena, count, sizeof *known) : NULL;
   double **covariates = new_columns(arena, count, from->covariates.count);
   if (arena->failed) return;
-  for (size_t i = 0; known && i < count; i++) known[i] = from->known[copies[i]];
+  if (known)
+    for (size_t i = 0; i < count; i++) known[i] = from->known[copies[i]];
   for (int j = 0; j < from->covariates.count; j++)
     for (size_t i = 0; i < count; i++) covariates[j][i] = from->covariates.values[j][copies[i]];
   to->known = known;

@@ -2,7 +2,7 @@
 local fail = require "dpwb.fail"
 local lists = require "dpwb.lists"
 local models = require "dpwb.mixture.models"
-local other_columns = require "dpwb.mixture.other_columns"
+local other_columns = require "dpwb.mixture.given.other_columns"
 local parameters = require "dpwb.mixture.parameters"
 local schema = require "dpwb.schema"
 local shared = require "dpwb.mixture.options"

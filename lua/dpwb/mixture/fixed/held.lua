@@ -1,6 +1,6 @@
 -- What the `fixed` option comes to in one model: whether it can be held, and what it saves.
 local fixed = require "dpwb.mixture.fixed"
-local held_levels = require "dpwb.mixture.held_levels"
+local held_levels = require "dpwb.mixture.fixed.levels"
 local native = require "dpwb.native.mixture"
 local parameters = require "dpwb.mixture.parameters"
 local spelling = require "dpwb.spelling"

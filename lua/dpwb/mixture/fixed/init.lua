@@ -1,6 +1,6 @@
 -- The `fixed` option, checked against the data: parameters that are held at given values.
 local fail = require "dpwb.fail"
-local held_levels = require "dpwb.mixture.held_levels"
+local held_levels = require "dpwb.mixture.fixed.levels"
 local schema = require "dpwb.schema"
 local shared = require "dpwb.mixture.options"
 local spelling = require "dpwb.spelling"
