@@ -78,9 +78,11 @@ t.test("on_iteration sees the trace, in the data's units, and changes no answer"
     { x, { groups = 3 } },
     {
       x,
-      { known = lists.generate(150, function(i)
-        return i % 5 == 0 and species[i]
-      end) },
+      {
+        known = lists.generate(150, function(i)
+          return i % 5 == 0 and species[i]
+        end),
+      },
     },
     { wine, { groups = 4 } },
     { wine, { model = "pgmm:CUU", groups = 2 } },

@@ -53,11 +53,7 @@ local CELL = types.register({ __index = fields.index, __optional = fields.declar
 local function publish(cell, estimate)
   setmetatable(cell, CELL)
   if not estimate then return end
-  local copy = {}
-  for key, value in pairs(cell) do
-    copy[key] = value
-  end
-  estimate.cell = copy
+  estimate.cell = lists.copy_fields(cell)
 end
 
 ---@param found dpwb.Search
@@ -252,17 +248,6 @@ local grid = dpwb.mixture.grid(dpwb.data.example "faithful", { groups = { 1, 2 }
 print(grid:fit { model = "EEE", groups = 2 })]],
 })
 
----@param list table[]
----@param key string
----@return any[]
-local function pluck(list, key)
-  local values = {}
-  for i, item in ipairs(list) do
-    values[i] = item[key]
-  end
-  return values
-end
-
 ---The adjusted Rand index of each scored cell, over the rows that have a truth and whose class
 ---the fits were not told.
 ---@param grid dpwb.Grid
@@ -306,7 +291,10 @@ function Grid:frame(options)
   for name in FRAME_COLUMNS:gmatch "%S+" do
     if name ~= "ari" or truth then
       table.insert(names, name)
-      table.insert(values, name == "ari" and agreements(self, truth) or pluck(self.cells, name))
+      table.insert(
+        values,
+        name == "ari" and agreements(self, truth) or lists.pluck(self.cells, name)
+      )
     end
   end
   values[#values][1] = values[#values][1] or false -- makes the reasons text, even if there are none
