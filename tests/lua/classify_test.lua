@@ -272,7 +272,8 @@ t.test("a category that was true or false is found in another case, and as 1 or 
   local answers = lists.generate(60, function(i)
     return (i % 2 == 0) == (i > 4) and "True" or "False"
   end)
-  local rule = dpwb.classify(dpwb.data.frame { a = lists.generate(60, normal), answer = answers }, classes)
+  local rule =
+    dpwb.classify(dpwb.data.frame { a = lists.generate(60, normal), answer = answers }, classes)
   for _, other in ipairs { { "TRUE", "FALSE" }, { 1, 0 } } do
     local labels = rule:predict(dpwb.data.frame { a = { 0, 0 }, answer = other }).labels
     t.equal({ labels[1], labels[2] }, { 1, 2 })

@@ -168,6 +168,6 @@ end)
 
 t.test("what cannot take missing cells says so", function()
   t.fails(function()
-    dpwb.dp.means(notes, { groups_hint = 2 })
+    dpwb.dp.mixture(notes, { prior = {} })
   end, "cannot take missing cells", "row")
 end)
