@@ -1,6 +1,5 @@
 -- The variational method without a prior.
 local dpwb = require "dpwb"
-local lists = require "dpwb.lists"
 local t = require "testing"
 
 local ari, normal = dpwb.metrics.ari, dpwb.random.normal
@@ -11,16 +10,18 @@ local function approximate(x, options)
   return dpwb.dp.mixture(x, options)
 end
 
+local list = require("dpwb.lists").generate
+
 local function noise()
   return normal()
 end
 
 -- Rows that take turns among the groups, and those groups.
 local function draw(rows, groups, row_of)
-  local truth = lists.generate(rows, function(i)
+  local truth = list(rows, function(i)
     return i % groups + 1
   end)
-  local x = lists.generate(rows, function(i)
+  local x = list(rows, function(i)
     return row_of(truth[i], i)
   end)
   return dpwb.data.frame(x), truth
@@ -36,22 +37,22 @@ end
 
 -- Group g lies 8 along column g.
 local function member(g, scale)
-  return lists.generate(4, function(j)
+  return list(4, function(j)
     return (j == g and 8 or 0) + (scale or 1) * normal()
   end)
 end
 
 local function vectors(count, columns, size)
-  return lists.generate(count, function()
-    return lists.generate(columns, function()
+  return list(count, function()
+    return list(columns, function()
       return size * normal()
     end)
   end)
 end
 
 local function factor_row(mean, loadings)
-  local scores = lists.generate(#loadings, noise)
-  return lists.generate(#mean, function(j)
+  local scores = list(#loadings, noise)
+  return list(#mean, function(j)
     local cell = mean[j] + normal()
     for h, score in ipairs(scores) do
       cell = cell + score * loadings[h][j]
@@ -92,7 +93,7 @@ end)
 
 t.test("each cluster learns its number of factors", function()
   local counts, means = { 0, 1, 3, 5 }, vectors(4, 60, 0.6)
-  local loadings = lists.generate(4, function(g)
+  local loadings = list(4, function(g)
     return vectors(counts[g], 60, 1.5)
   end)
   local x, truth = draw(1200, 4, function(g)
@@ -255,7 +256,7 @@ end)
 -- With one Gaussian cluster in one column, the evidence differs from the largest likelihood by
 -- log(n) for two parameters, and a constant.
 t.test("the bound is the likelihood less a charge that grows as Laplace's does", function()
-  local charges = lists.generate(2, function(k)
+  local charges = list(2, function(k)
     local x = dpwb.data.simulate { rows = 100 * 100 ^ (k - 1), columns = 1, groups = 1 }
     local options = { tails = false, transform = "none", alpha = 1e-9 }
     return dpwb.mixture.fit(x, { model = "V", groups = 1 }).loglik - approximate(x, options).bound
@@ -306,7 +307,7 @@ t.test("the predictive density sums to 1, and allows for a new cluster", functio
     return { normal(20 * g, 1) }
   end)
   local posterior = approximate(x, { alpha = 3, tails = false, transform = "none" })
-  local grid = lists.generate(2000, function(i)
+  local grid = list(2000, function(i)
     return { -70 + i / 10 }
   end)
   local total, densities = 0, posterior:predict(grid).log_density
@@ -324,7 +325,7 @@ t.test("factors and gaps give the same bits on any number of threads", function(
     row[i % 24 + 1] = i % 5 == 0 and 0 / 0 or row[i % 24 + 1]
     return row
   end)
-  local results = lists.generate(2, function(k)
+  local results = list(2, function(k)
     dpwb.threads(2 * k - 1)
     local posterior = approximate(x)
     return { posterior.labels, posterior.bound, posterior.components[1].loadings }
