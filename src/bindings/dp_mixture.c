@@ -69,7 +69,7 @@ static void set_partition(lua_State *L, const Dataset *data, const Estimate *est
   shards_mark(L, -1, data->shard);
   lua_setfield(L, -2, "labels");
   Sequence *sizes = set_numbers(L, "sizes", estimate->sizes, estimate->clusters.count);
-  sizes->is_whole = true;
+  sizes->is_whole = !estimate->weights;
 }
 
 static void set_estimate(lua_State *L, const Dataset *data, const Estimate *estimate) {
@@ -117,7 +117,7 @@ static Sampling check_sampling(lua_State *L, const Setting *setting) {
 static Samples run_sampler(lua_State *L, Arena *arena, const Setting *setting) {
   Sampling sampling = check_sampling(L, setting);
   Stream stream = session_analysis_stream(L, OPTIONS);
-  Samples samples;
+  Samples samples = {0};
   binding_check(L, posterior_sample(session_run(L), arena, setting, sampling, &stream, &samples));
   set_traces(L, samples.traces, (size_t)sampling.chains * (sampling.sweeps - sampling.burn_in));
   set_mixing(L, samples.mixing);
@@ -165,6 +165,7 @@ static bool prepare_blocked(lua_State *L, Arena *arena, Setting *setting) {
   *numbers = rows_of_numbers(rows);
   if (!prepare(L, arena, numbers, setting)) return false;
   setting_add_rows(arena, setting, rows, model_check_table(L, MODEL, arena));
+  setting->weights = field_numbers(L, OPTIONS, "copy_weights", NULL);
   binding_check_arena(L, arena);
   return true;
 }

@@ -139,6 +139,44 @@ t.test("a column takes its own power", function()
   t.near(ari(posterior.labels, truth), 1, 0.01)
 end)
 
+t.test("whole weights on a table of counts are repeated rows", function()
+  local values, weights, repeated = {}, {}, {}
+  for i = 1, 30 do
+    values[i] = i
+    weights[i] = (40 * math.exp(-(i - 8) ^ 2 / 8) + 20 * math.exp(-(i - 22) ^ 2 / 8)) // 1
+    for _ = 1, weights[i] do
+      table.insert(repeated, i)
+    end
+  end
+  local weighted, plain = mixture(values, { row_weights = weights }), mixture(repeated)
+  t.equal({ weighted.method, weighted.groups, #weighted.labels }, { "gibbs", 2, 30 })
+  t.equal({ weighted.sizes, weighted.components }, { plain.sizes, plain.components })
+  t.equal({ weighted.labels[1], weighted.labels[30] }, { 1, 2 }) -- which have no weight
+  t.near(weighted:coclustering({ 8, 9, 22 })[1], { 1, 1, 0 }, 0.1)
+  t.fails(function()
+    weighted:coclustering { 1, 8 }
+  end, "row 1 has the weight 0")
+end)
+
+t.test("heavy rows are no clusters, and weigh in the components and the draws", function()
+  local weights, totals, sums = {}, { 0, 0 }, { 0, 0 }
+  local x, truth = draw(300, 2, function(g, i)
+    local row = { normal(10 * g, 1), normal(), i % 9 == 0 and 0 / 0 or normal() }
+    weights[i] = (g == 1 and 0.3 or 4.5) * (row[2] > 0 and 3 or 1)
+    totals[g + 1], sums[g + 1] = totals[g + 1] + weights[i], sums[g + 1] + weights[i] * row[2]
+    return row
+  end)
+  for _, covariance in ipairs { "full", "factor" } do
+    local posterior = mixture(x, { row_weights = weights, covariance = covariance })
+    t.equal(ari(posterior.labels, truth), 1)
+    t.near(posterior.sizes, totals, 1e-9)
+    t.near(posterior.components[2].weight, totals[2] / (totals[1] + totals[2]), 1e-9)
+    t.near(posterior.components[1].mean[2], sums[1] / totals[1], 0.03)
+    local own = posterior:fit():predict({ 0, 1, 0 }).log_density[1]
+    t.near(posterior:predict({ 0, 1, 0 }).log_density[1], own, 0.1)
+  end
+end)
+
 t.test("three groups are found in 21 rows", function()
   local found = 0
   for _ = 1, 8 do

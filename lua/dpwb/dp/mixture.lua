@@ -3,10 +3,12 @@ local Diagonal = require "dpwb.diagonal"
 local Frame = require "dpwb.data.frame"
 local Posterior = require "dpwb.dp.posterior"
 local blocked = require "dpwb.dp.blocked"
+local copies = require "dpwb.dp.copies"
 local dependent = require "dpwb.data.dependent"
 local dp_options = require "dpwb.dp.options"
 local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
+local lists = require "dpwb.lists"
 local modal = require "dpwb.dp.modal"
 local models = require "dpwb.mixture.models"
 local native = require "dpwb.native.dp_mixture"
@@ -18,6 +20,7 @@ local prior = require "dpwb.dp.prior"
 local repeats = require "dpwb.dp.repeats"
 local text = require "dpwb.text"
 local topics = require "dpwb.topics"
+local training = require "dpwb.mixture.training"
 local units = require "dpwb.dp.units"
 
 -- Past either of these a default run of the sampler takes too long to be the default.
@@ -325,6 +328,17 @@ end
 ---@param frame dpwb.Frame
 ---@param options table
 ---@return dpwb.Posterior
+local function fit_copies(frame, options)
+  local made, own = copies.make(frame, options, MOST_SAMPLED_ROWS), lists.copy_fields(options)
+  own.row_weights, own.copy_weights = nil, made.weights
+  local result = setmetatable(fit_blocked(frame:take(made.rows), own), Posterior)
+  copies.put_back(result, frame, made.rows)
+  return result
+end
+
+---@param frame dpwb.Frame
+---@param options table
+---@return dpwb.Posterior
 local function fit_modal(frame, options)
   local data = blocked.read(frame, options)
   local request = modal.request(data, options)
@@ -348,7 +362,7 @@ end
 ---@return boolean
 local function is_large(frame, options)
   if native_shards.is_distributed(frame._columns) then return true end
-  local rows, columns = #frame, #frame._names
+  local rows, columns = math.max(#frame, options.total_weight or 0), #frame._names
   if rows > MOST_SAMPLED_ROWS then return true end
   if choose_covariance(rows, columns, options) == "full" then
     return rows * columns ^ 2 > MOST_SAMPLED_PRODUCTS
@@ -364,12 +378,20 @@ local function mixture(x, options)
   local checked = dp_options.ALL:check(options)
   parameters.check(checked)
   local frame = input.frame(x)
+  if
+    checked.row_weights
+    and not checked.prior
+    and not native_shards.is_distributed(frame._columns)
+  then
+    checked.row_weights, checked.total_weight =
+      training.checked_weights(checked.row_weights, #frame)
+  end
   local counts_every_row = checked.row_weights or checked.prior and checked.prior.scale
   local originals = not counts_every_row and repeats.find(frame)
   if originals then frame = repeats.leave_out(frame, originals) end
   checked.method = dp_options.method(checked, is_large(frame, checked))
   local fit = checked.prior and fit_gaussians
-    or checked.method == "gibbs" and fit_blocked
+    or checked.method == "gibbs" and (checked.total_weight and fit_copies or fit_blocked)
     or fit_modal
   local result = setmetatable(fit(frame, checked), Posterior)
   if originals then repeats.put_back(result, originals) end

@@ -123,10 +123,6 @@ function dp_options.method(options, is_large)
   local method, extra = options.method, first_given(options, BLOCKED_OPTIONS)
   extra = extra or options.covariance == "factor" and spelling.fill '`covariance = "factor"`' or nil
   if extra and options.prior then fail("%s cannot be given with `prior`", extra) end
-  if options.row_weights and method == "gibbs" then
-    fail '`row_weights` needs `method = "variational"`'
-  end
-  method = method or options.row_weights and "variational"
   for _, owner in ipairs { "gibbs", "variational" } do
     local given = first_given(options, METHOD_OPTIONS[owner])
     method = method or given and owner or nil

@@ -55,7 +55,8 @@ local SHOWN_COUNTS, SHOWN_ODDS = 6, 200
 ---@field _predictive? dpwb.dp.Predictive of those too
 ---@field _fit? dpwb.Fit the point estimate, without a prior
 ---@field _mixtures? dpwb.dp.Draw[] the draws, or the variational method's predictive mixture
----@field _originals? dpwb.Sequence each row's place among those fitted, where they differ
+---@field _places? dpwb.Sequence each row's place among those fitted, where they differ; false for none
+---@field _counts_repeats_once? boolean
 ---@field _draws? string the sampled partitions
 ---@field _data? dpwb.Data kept where there are no draws, under a prior
 ---@field _frame? dpwb.Frame likewise, without one
@@ -91,7 +92,10 @@ topics.describe(Posterior, {
     { "diagnostics", "ess and rhat for each of groups, alpha and log_density" },
     { "converged", "false if rhat is above 1.1, or the variational bound was still rising" },
     { "rounded", "the names of the columns that were taken as coarsely rounded" },
-    { "fitted_rows", "fewer than the rows if repeated ones were counted once" },
+    {
+      "fitted_rows",
+      "fewer than the rows if repeated ones were counted once; for the sampler with row_weights, their copies",
+    },
     { "chains", "the sampler's number of chains" },
     { "sweeps", "the sweeps of each chain" },
     { "burn_in", "how many of those were discarded" },
@@ -198,7 +202,7 @@ function Posterior:__tostring()
   if self.factors then table.insert(lines, "factors: " .. text.list(self.factors)) end
   if self.powers then table.insert(lines, powers.line(self._fit._state)) end
   if #self.rounded > 0 then table.insert(lines, "taken as rounded: " .. text.list(self.rounded)) end
-  if self._originals then
+  if self._counts_repeats_once then
     table.insert(lines, "repeats counted once: " .. text.count(self.fitted_rows, "distinct row"))
   end
   if not self.converged then table.insert(lines, "Warning: " .. self:_warning()) end
@@ -231,7 +235,8 @@ function Posterior:coclustering(rows)
   local fitted = {}
   for i = 1, chosen and #chosen or count do
     local row = chosen and chosen[i] or i
-    fitted[i] = self._originals and self._originals[row] or row
+    fitted[i] = not self._places and row or self._places[row]
+    if not fitted[i] then fail("row %d has the weight 0, so the chains did not cluster it", row) end
   end
   if self._draws then
     return native.coclustering_from_draws(self._draws, self.fitted_rows, fitted)

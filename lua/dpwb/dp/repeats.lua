@@ -46,7 +46,7 @@ function repeats.put_back(result, originals)
   end
   result.labels = labels
   result.sizes = sizes
-  result._originals = originals
+  result._places, result._counts_repeats_once = originals, true
 end
 
 return repeats

@@ -203,7 +203,7 @@ static Status make_pass(Run *run, Chain *chain, PassKind kind, int doomed) {
   };
   if (arena.failed) return run_out_of_memory(run);
   blocked->log_density = clusters_log_density(&chain->clusters, (double)chain->data->rows) -
-                         parameters_draw(chain, &chain->stream, &mixture);
+                         parameters_draw(&chain->clusters, &chain->stream, &mixture);
   if (!point_prepare(&pass.point)) return prior_breakdown(run, &chain->clusters.prior);
   if (doomed >= 0) pass.point.log_constants[doomed] = -INFINITY;
   Status status = visit_rows(run, &pass);

@@ -131,12 +131,12 @@ static double draw_categories(const Prior *prior, const Cluster *cluster, Stream
                          mixture_parameter(mixture, "probabilities", component));
 }
 
-double parameters_draw(const Chain *chain, Stream *stream, Mixture *mixture) {
-  const Prior *prior = &chain->clusters.prior;
+double parameters_draw(const Clusters *clusters, Stream *stream, Mixture *mixture) {
+  const Prior *prior = &clusters->prior;
   Ellipsoids all = ellipsoids_of(mixture);
   double loglik = 0;
-  for (int c = 0; c < chain->clusters.count; c++) {
-    const Cluster *cluster = &chain->clusters.each[c];
+  for (int c = 0; c < clusters->count; c++) {
+    const Cluster *cluster = &clusters->each[c];
     double *mean = ellipsoid_mean(&all, c), *covariance = ellipsoid_covariance(&all, c);
     mixture_weights(mixture)[c] = 1;
     if (prior->has_tails) *mixture_parameter(mixture, "df", c) = TAIL_DF[cluster->tail];
@@ -151,10 +151,10 @@ double parameters_draw(const Chain *chain, Stream *stream, Mixture *mixture) {
 }
 
 // It is the t density of a Gaussian cluster's first row, or as near as the model allows.
-void parameters_add_unopened(const Chain *chain, Mixture *mixture) {
-  const Prior *prior = &chain->clusters.prior;
-  int last = chain->clusters.count;
-  const Cluster *empty = &chain->clusters.each[last];
+void parameters_add_unopened(const Clusters *clusters, Mixture *mixture) {
+  const Prior *prior = &clusters->prior;
+  int last = clusters->count;
+  const Cluster *empty = &clusters->each[last];
   Ellipsoids all = ellipsoids_of(mixture);
   double df = prior->df - prior->order + 1;
   double factor = (1 + 1 / prior->kappa) / df;

@@ -13,7 +13,7 @@ Mixture parameters_new(Arena *arena, Model model, int groups);
 
 // Draws each cluster's parameters given its completed rows, or without a stream takes their means.
 // Every weight is 1. Returns the log-likelihood of those rows at a draw. O(k p^3).
-double parameters_draw(const Chain *chain, Stream *stream, Mixture *mixture);
+double parameters_draw(const Clusters *clusters, Stream *stream, Mixture *mixture);
 
 // One cluster's numbers: a padded precision, and the rest as a mixture holds them.
 typedef struct {
@@ -25,7 +25,7 @@ Ellipsoid parameters_draw_ellipsoid(Arena *arena, const Prior *prior, const Clus
                                     Stream *stream);
 
 // Makes the last component stand for all the clusters that have no row yet.
-void parameters_add_unopened(const Chain *chain, Mixture *mixture);
+void parameters_add_unopened(const Clusters *clusters, Mixture *mixture);
 
 // Draws a Gaussian vector of mean 0. It spoils the covariance, which is stored by rows.
 void parameters_draw_normal(int order, double *covariance, Stream *stream, double *vector);

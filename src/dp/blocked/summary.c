@@ -20,14 +20,29 @@ size_t shelf_room(Model model, size_t draws) {
   return 1 + (each * draws < MOST_ROOM ? each * draws : MOST_ROOM);
 }
 
+// The chain's clusters, with each row counted by its weight. Test arena->failed afterwards.
+// docs/dirichlet-methods.md: Row weights.
+static Clusters weigh_clusters(Arena *arena, const Chain *chain, const double *weights) {
+  if (!weights) return chain->clusters;
+  Clusters weighed = clusters_new(arena, &chain->clusters.prior);
+  if (!clusters_copy(&weighed, &chain->clusters)) return weighed;
+  weighed.prior.size_terms = NULL;
+  weighed.marks = chain->clusters.marks;
+  weighed.marks.weights = weights;
+  clusters_from_labels(&weighed, chain->data, chain->labels, weighed.count);
+  return weighed;
+}
+
+// A row of little weight cannot pay the whole discount.
 // docs/dirichlet-methods.md: Point estimate and prediction.
-static void draw_weights(Chain *chain, double *shapes, Mixture *mixture) {
-  const Clusters *clusters = &chain->clusters;
+static void draw_weights(const Clusters *clusters, Stream *stream, double *shapes,
+                         Mixture *mixture) {
   Process process = clusters->prior.process;
-  for (int c = 0; c < clusters->count; c++) shapes[c] = clusters->each[c].size - process.discount;
+  for (int c = 0; c < clusters->count; c++)
+    shapes[c] = clusters->each[c].size - process.discount * fmin(1, clusters->each[c].size);
   shapes[clusters->count] = process.alpha + clusters->count * process.discount;
   double *weights = mixture_weights(mixture);
-  stream_dirichlet(&chain->stream, shapes, clusters->count + 1, weights);
+  stream_dirichlet(stream, shapes, clusters->count + 1, weights);
   for (int c = 0; c <= clusters->count; c++) weights[c] = fmax(weights[c], exp(LOWEST_LOG));
 }
 
@@ -37,7 +52,7 @@ static void limit_df(Mixture *mixture) {
   for (int g = 0; df && g < mixture->form.groups; g++) df[g] = fmin(fmax(df[g], LEAST_DF), MOST_DF);
 }
 
-Status shelf_add_draw(Run *run, Shelf *shelf, Chain *chain) {
+Status shelf_add_draw(Run *run, Shelf *shelf, Chain *chain, const double *weights) {
   SCOPED Arena arena = {0};
   int groups = chain->clusters.count + 1;
   Mixture mixture = {.form = parameters_form(chain->blocked->model, groups)};
@@ -46,13 +61,14 @@ Status shelf_add_draw(Run *run, Shelf *shelf, Chain *chain) {
     return STATUS_OK;
   }
   double *shapes = arena_doubles(&arena, groups);
-  if (!shapes) return run_out_of_memory(run);
+  Clusters clusters = weigh_clusters(&arena, chain, weights);
+  if (arena.failed) return run_out_of_memory(run);
   shelf->values[shelf->used] = groups;
   mixture.values = shelf->values + shelf->used + 1;
   shelf->used += 1 + mixture.form.size;
-  parameters_draw(chain, &chain->stream, &mixture);
-  parameters_add_unopened(chain, &mixture);
-  draw_weights(chain, shapes, &mixture);
+  parameters_draw(&clusters, &chain->stream, &mixture);
+  parameters_add_unopened(&clusters, &mixture);
+  draw_weights(&clusters, &chain->stream, shapes, &mixture);
   limit_df(&mixture);
   return STATUS_OK;
 }
@@ -82,61 +98,71 @@ Status summary_settle(Run *run, Chain *chain) {
   return status;
 }
 
-static Status average_means(Run *run, Chain *chain, Mixture *means, Mixture *average) {
+static Status take_means(Run *run, Chain *chain, const double *weights, Mixture *means) {
+  SCOPED Arena arena = {0};
+  Clusters clusters = weigh_clusters(&arena, chain, weights);
+  if (arena.failed) return run_out_of_memory(run);
+  parameters_draw(&clusters, NULL, means);
+  return STATUS_OK;
+}
+
+static Status average_means(Run *run, Chain *chain, const double *weights, Mixture *average) {
+  SCOPED Arena arena = {0};
+  Mixture means = mixture_new(&arena, &average->form);
+  if (arena.failed) return run_out_of_memory(run);
   for (int pass = 0; pass < AVERAGED_PASSES; pass++) {
     Status status = blocked_pass(run, chain, PASS_HOLDING);
+    if (!status) status = take_means(run, chain, weights, &means);
     if (status) return status;
-    parameters_draw(chain, NULL, means);
-    invert_df(means);
-    for (size_t i = 0; i < means->form.size; i++) average->values[i] += means->values[i];
+    invert_df(&means);
+    for (size_t i = 0; i < means.form.size; i++) average->values[i] += means.values[i];
   }
-  for (size_t i = 0; i < means->form.size; i++) average->values[i] /= AVERAGED_PASSES;
+  for (size_t i = 0; i < means.form.size; i++) average->values[i] /= AVERAGED_PASSES;
   invert_df(average);
-  limit_df(average);
   return STATUS_OK;
 }
 
-// Loadings turn from pass to pass, and cannot be averaged.
-static Status take_factors(Chain *chain, Mixture *mixture) {
-  parameters_draw(chain, NULL, mixture);
+// Of a settled chain. Loadings turn from pass to pass, and cannot be averaged.
+static Status estimate_mixture(Run *run, Chain *chain, Estimate *estimate) {
+  int count = chain->clusters.count;
+  Mixture *mixture = &estimate->mixture;
+  *mixture = parameters_new(estimate->clusters.arena, chain->blocked->model, count);
+  if (estimate->clusters.arena->failed) return run_out_of_memory(run);
+  Status status = (chain->clusters.prior.rank ? take_means : average_means)(
+      run, chain, estimate->weights, mixture);
   limit_df(mixture);
-  return STATUS_OK;
+  double total = 0;
+  for (int c = 0; c < count; c++) total += estimate->sizes[c];
+  for (int c = 0; c < count; c++) mixture_weights(mixture)[c] = estimate->sizes[c] / total;
+  return status;
 }
 
-// Sorts the estimate, and fits its mixture to these rows.
-static Status fit_to_labels(Run *run, const Rows *rows, Model model, Stream stream,
-                            Estimate *estimate) {
+// Sorts the estimate, and fits its mixture to the rows as given.
+static Status fit_to_labels(Run *run, const Setting *setting, Stream stream, Estimate *estimate) {
   SCOPED Arena arena = {0};
-  Clusters *clusters = &estimate->clusters;
+  const Rows *rows = setting->rows;
   Chain chain;
   Status status = estimate_sort(run, &rows->data, estimate);
   if (!status)
-    status = blocked_chain_new(run, &arena, rows, model, &clusters->prior, DEFAULT_MOVES, stream,
-                               &chain);
+    status = blocked_chain_new(run, &arena, rows, setting->model, &estimate->clusters.prior,
+                               DEFAULT_MOVES, stream, &chain);
   if (status) return status;
-  estimate->mixture = parameters_new(clusters->arena, model, clusters->count);
-  Mixture means = parameters_new(&arena, model, clusters->count);
-  if (arena.failed || clusters->arena->failed) return run_out_of_memory(run);
   memcpy(chain.labels, estimate->labels, rows->data.rows * sizeof *chain.labels);
-  status = chain_rebuild(run, &chain, clusters->count);
+  status = chain_rebuild(run, &chain, estimate->clusters.count);
   if (!status) status = summary_settle(run, &chain);
-  if (!status)
-    status = clusters->prior.rank ? take_factors(&chain, &estimate->mixture)
-                                  : average_means(run, &chain, &means, &estimate->mixture);
-  for (int c = 0; c < clusters->count; c++)
-    mixture_weights(&estimate->mixture)[c] = estimate->sizes[c] / (double)rows->data.rows;
-  return status;
+  return status ? status : estimate_mixture(run, &chain, estimate);
 }
 
 Status summary_make(Run *run, Arena *arena, const Setting *setting, const Prior *prior,
                     Stream stream, int groups, Estimate *estimate) {
   estimate->clusters = clusters_new(arena, prior);
+  estimate->weights = setting->weights;
   estimate->sizes = arena_doubles(arena, groups);
   if (!clusters_reserve(&estimate->clusters, groups)) return run_out_of_memory(run);
   estimate->clusters.count = groups;
-  Status status = fit_to_labels(run, setting->rows, setting->model, stream, estimate);
+  Status status = fit_to_labels(run, setting, stream, estimate);
   if (status || !setting_is_jittered(setting)) return status;
   status = mixture_assign(run, setting->rows, &estimate->mixture,
                           &(Assignment){.labels = estimate->labels});
-  return status ? status : fit_to_labels(run, setting->rows, setting->model, stream, estimate);
+  return status ? status : fit_to_labels(run, setting, stream, estimate);
 }

@@ -13,8 +13,9 @@ typedef struct {
 // The numbers that so many draws are allowed.
 size_t shelf_room(Model model, size_t draws);
 
-// Draws the mixture given the chain's state. Once one does not fit, no more are kept.
-Status shelf_add_draw(Run *run, Shelf *shelf, Chain *chain);
+// Draws the mixture given the chain's state, and the rows' weights or NULL. Once one does not fit,
+// no more are kept.
+Status shelf_add_draw(Run *run, Shelf *shelf, Chain *chain, const double *weights);
 
 // Copies the mixtures, and returns how many there are. Test arena->failed afterwards.
 size_t shelf_read(Arena *arena, const double *values, Model model, Mixture *mixtures);

@@ -85,7 +85,7 @@ static Status record_sweeps(Run *run, const SamplerJob *job, Chain *chain, Chain
     if (draw >= stretch_end(snapshot, job->snapshots, job->draws)) {
       record_snapshot(&chain->clusters.prior, record.snapshots + snapshot * (1 + job->prior.size));
       snapshot++;
-      if (chain->blocked) status = shelf_add_draw(run, &shelf, chain);
+      if (chain->blocked) status = shelf_add_draw(run, &shelf, chain, job->setting->weights);
     }
     if (status) return status;
     draw++;

@@ -32,9 +32,9 @@ CategoryPrior categories_prior(Arena *arena, const Rows *rows) {
 }
 
 void categories_count(const CategoryPrior *prior, const double *const *codes, size_t row,
-                      double sign, double *counts) {
+                      double weight, double *counts) {
   for (int j = 0; j < prior->columns; j++) {
-    if (!isnan(codes[j][row])) counts[(int)codes[j][row]] += sign;
+    if (!isnan(codes[j][row])) counts[(int)codes[j][row]] += weight;
     counts += prior->levels[j];
   }
 }

@@ -7,9 +7,9 @@
 // A prior that expects each level as often as the rows have it. Test arena->failed afterwards.
 CategoryPrior categories_prior(Arena *arena, const Rows *rows);
 
-// Counts one row of `codes`, which has a list of cells for each column. A sign of -1 undoes that.
+// Counts one row of `codes`, which has a list of cells for each column. A weight of -1 undoes that.
 void categories_count(const CategoryPrior *prior, const double *const *codes, size_t row,
-                      double sign, double *counts);
+                      double weight, double *counts);
 
 // The log chance of the counted cells, with the probabilities integrated out.
 double categories_score(const CategoryPrior *prior, const double *counts);

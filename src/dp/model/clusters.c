@@ -69,12 +69,14 @@ void clusters_add_row(const Clusters *clusters, const Dataset *data, size_t row,
   Marks marks = clusters->marks;
   double *cells = prior_work_vector(prior, WORK_ROW), size = cluster->size;
   rows_read(data, row, cells);
+  double weight = marks.weights ? marks.weights[row] : 1;
+  double mass = marks.scales ? weight * marks.scales[row] : weight;
   if (marks.scores)
-    regression_add_row(prior, cluster, cells, marks.scores + row * prior->rank, marks.scales[row]);
-  cluster_add_row(prior, cluster, cells, marks.scales ? marks.scales[row] : 1);
+    regression_add_row(prior, cluster, cells, marks.scores + row * prior->rank, mass);
+  cluster_add_row(prior, cluster, cells, mass);
   if (!marks.scales) return;
-  cluster_recount(cluster, size + 1);
-  categories_count(&prior->categories, marks.codes, row, 1, cluster->counts);
+  cluster_recount(cluster, size + weight);
+  categories_count(&prior->categories, marks.codes, row, weight, cluster->counts);
 }
 
 bool clusters_from_labels(Clusters *clusters, const Dataset *data, const int32_t *labels,

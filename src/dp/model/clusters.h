@@ -8,6 +8,7 @@
 typedef struct {
   const double *scales;       // a row's covariance is its cluster's divided by this
   const double *const *codes; // the columns of categories
+  const double *weights;      // the rows that each counts for, or NULL
   const double *scores;       // on the factors, row after row
 } Marks;
 

@@ -4,19 +4,22 @@
 #include <string.h>
 
 // Counts each label's rows, on all ranks, and finds its first row as a fraction of them all.
-static void count_labels(const Dataset *data, const int32_t *labels, size_t count, double *tally) {
+static void count_labels(const Dataset *data, const Estimate *estimate, size_t count,
+                         double *tally) {
+  const int32_t *labels = estimate->labels;
   double *sizes = tally, *firsts = tally + count, total = (double)dataset_total_rows(data);
   size_t bytes = 2 * count * sizeof *tally;
   shard_await(data->shard, tally, bytes);
   for (size_t i = 0; i < data->rows; i++) {
     if (sizes[labels[i]] == 0) firsts[labels[i]] = (double)(data->shard.first + i) / total;
-    sizes[labels[i]]++;
+    sizes[labels[i]] += estimate->weights ? estimate->weights[i] : 1;
   }
   shard_pass(data->shard, tally, bytes);
   shard_conclude(data->shard, tally, bytes);
 }
 
 // Clusters of one size go in the order of their first rows, so that equal partitions read alike.
+// Sums of weights can differ by less than that key does, and go without it.
 Status estimate_sort(Run *run, const Dataset *data, Estimate *estimate) {
   SCOPED Arena arena = {0};
   Clusters *clusters = &estimate->clusters;
@@ -25,9 +28,9 @@ Status estimate_sort(Run *run, const Dataset *data, Estimate *estimate) {
   int32_t *ranks = arena_alloc(&arena, count, sizeof *ranks);
   Cluster *unsorted = arena_alloc(&arena, count, sizeof *unsorted);
   if (arena.failed) return run_out_of_memory(run);
-  count_labels(data, estimate->labels, count, sizes);
+  count_labels(data, estimate, count, sizes);
   double *keys = sizes + count;
-  for (size_t c = 0; c < count; c++) keys[c] -= sizes[c];
+  for (size_t c = 0; c < count; c++) keys[c] = (estimate->weights ? 0 : keys[c]) - sizes[c];
   gsl_sort_index(order, keys, 1, count);
   memcpy(unsorted, clusters->each, count * sizeof *unsorted);
   for (size_t rank = 0; rank < count; rank++) {

@@ -10,8 +10,9 @@ enum { TRACE_GROUPS, TRACE_ALPHA, TRACE_LOG_DENSITY, TRACES };
 typedef struct {
   Clusters clusters; // by falling size
   int32_t *labels;
-  double *sizes;     // the rows with each label
-  Predictive groups; // one component for each cluster
+  const double *weights; // of the rows, or NULL
+  double *sizes;         // the rows with each label
+  Predictive groups;     // one component for each cluster
   Predictive density;
   Mixture mixture; // of the blocked sampler, in place of those two
 } Estimate;

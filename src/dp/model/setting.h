@@ -14,6 +14,7 @@ typedef struct {
   // model of a cluster. Otherwise the rows are NULL.
   const Rows *rows;
   Model model;
+  const double *weights; // or NULL: of those rows in the reported mixtures, but not in the chains
   // A column so stretched by its farthest cell that rounding would swamp the others; or -1.
   int wild_column;
   double wild_value;
