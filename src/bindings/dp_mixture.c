@@ -30,6 +30,7 @@ static bool prepare(lua_State *L, Arena *arena, const Dataset *data, Setting *se
       .rank = (int)field_integer(L, OPTIONS, "rank", 0),
       .kappa = field_number(L, OPTIONS, "kappa", 0),
       .df = field_number(L, OPTIONS, "df", 0),
+      .firmness = field_number(L, OPTIONS, "firmness", 0),
       .mean = field_numbers(L, OPTIONS, "mean", NULL),
       .scale = field_numbers(L, OPTIONS, "scale", NULL),
   };

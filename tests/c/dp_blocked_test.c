@@ -12,7 +12,7 @@
 enum { ROWS = 10, COLUMNS = 2, LEVELS = 2, BATCHES = 40, BATCH_SWEEPS = 1000 };
 enum { ALPHA, GROUPS, TOGETHER, SCALE, HEAVY, LOG_U, GAP, PAIR, DISTANCE, SAME_CODE, STATISTICS };
 
-// The default df is 3p + 1, and the default scale is 2p Wishart(p, 0.5 I / p).
+// The default df is 3p + 1, and the default scale has the mean p I at any firmness.
 static const double KAPPA = 0.5, DF = 7, LEVEL_ROWS[LEVELS] = {0.5, 1.5};
 
 static const double WIDTHS[COLUMNS] = {2, 0}; // in the last case, x is rounded
@@ -146,6 +146,7 @@ START_TEST(the_state_follows_the_prior) {
                         .has_tails = true,
                         .is_dense = _i != 2,
                         .kappa = KAPPA,
+                        .firmness = _i == 0 ? 3 : 0,
                         .mean = zeros};
   Blocks blocks = {.numbers = COLUMNS,
                    .count = 1,

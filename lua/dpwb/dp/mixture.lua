@@ -32,6 +32,7 @@ local HIGHEST_RHAT = 1.1 -- the customary limit
 local FEWEST_USUAL_SWEEPS, MOST_USUAL_SWEEPS, WORK_PER_HUNDRED_SWEEPS = 300, 2000, 2e6
 local ROW_OVERHEAD = 20 -- the work of drawing a row's label, in multiplications
 local CHAINS, PROPOSALS = 4, 10
+local FIRMNESS = 3 -- or a few rows could shrink the learned scale, and each be a cluster
 local TOLERANCE_ROWS = 1e6 -- the bound grows with the rows, so its tolerance is 1 for so many
 local VARIATIONAL_PASSES = 500
 
@@ -268,6 +269,7 @@ local function blocked_request(data, options, covariance)
   request.rank = covariance == "factor" and math.min(native.MOST_FACTORS, #data.names // 2) or nil
   if request.rank == 0 then fail "factors need two columns of plain numbers" end
   request.model = blocked.model(data, covariance, request.has_tails)
+  request.firmness = request.is_dense and FIRMNESS or nil
   plan_sweeps(data, request)
   return request
 end

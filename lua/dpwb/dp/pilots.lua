@@ -45,6 +45,8 @@ local SAME_PARTITION = 0.02 -- a variation of information that a few doubtful ro
 -- few rows hardly change a distance, so they would come free.
 local ENTROPY_CREDIT, CLUSTER_CHARGE = 0.3, 0.04
 
+local FEWEST_CLEAR_ROWS = 20 -- fewer rows of noise split on every rung
+local DOUBTING_KAPPA = 0.001 -- the most that data without groups takes
 local MOST_REACHED = 1 -- of the test's 39 samples of one population, which halves its level to 5%
 
 ---Many rows leave little to the prior, and take one rung. Diagonal covariances, and factors on wide
@@ -166,7 +168,8 @@ end
 ---@param seed integer
 ---@return boolean
 local function has_groups(data, ladder, seed)
-  if minority(ladder[#ladder // 2]) >= LEAST_MINORITY then return true end
+  local is_clear = minority(ladder[#ladder // 2]) >= LEAST_MINORITY
+  if is_clear and data.rows >= FEWEST_CLEAR_ROWS then return true end
   local test = one_group.test(data, sampling.draw(data.rows, nil, seed), seed)
   return test.has_groups and test.reached <= MOST_REACHED
 end
@@ -184,7 +187,7 @@ function pilots.choose(data, request, run)
     local winner = most_central(voters)
     return { rows = winner.rows, kappa = steadiest_kappa(winner, voters), labels = winner.labels }
   end
-  return { rows = best[1].rows, kappa = best[1].kappa }
+  return { rows = best[1].rows, kappa = math.min(best[1].kappa, #best > 1 and DOUBTING_KAPPA or 1) }
 end
 
 ---@param data dpwb.Training

@@ -145,8 +145,8 @@ Status prior_new(Run *run, Arena *arena, const Dataset *data, const PriorChoice 
       .kappa = choice->kappa > 0 ? choice->kappa : default_kappa(data, choice->is_dense),
       .df = df - (width - order),
       .mean = base_mean(arena, data, choice->mean, sketches),
-      .hyper_df = width,
-      .hyperscale = fmax(df - width - 1, 1) * WITHIN_FRACTION / width,
+      .hyper_df = width + choice->firmness,
+      .hyperscale = fmax(df - width - 1, 1) * WITHIN_FRACTION / (width + choice->firmness),
       .scale_floor = scale_floor(arena, data, sketches),
   };
   if (prior->learns_alpha) prior->process.alpha = ALPHA_SHAPE / ALPHA_RATE;

@@ -14,6 +14,7 @@ typedef struct {
   bool learns_alpha, is_dense, has_tails;
   int rank;
   double kappa, df;
+  double firmness;            // degrees of freedom for a learned scale, beyond the fewest
   const double *mean, *scale; // in the data's own units; the scale is a whole matrix
 } PriorChoice;
 
