@@ -37,7 +37,7 @@ local RUNGS, RUNG_RATIO = 4, 4
 -- short chains differ, and by a clear amount for each cell.
 local LEAST_GAIN, LEAST_GAIN_PER_CELL = 10, 0.05
 
-local HOPELESS_PER_CELL = 0.2 -- powers whose merit is so far behind have no vote
+local HOPELESS_PER_CELL = 0.1 -- powers whose merit is so far behind have no vote
 local LEAST_MINORITY = 0.1 -- of the rows: fewer outside the largest cluster are strays
 local SAME_PARTITION = 0.02 -- a variation of information that a few doubtful rows make
 
