@@ -10,9 +10,14 @@
 
 enum { REBUILD_INTERVAL = 64 }; // sweeps, after which the moments are rid of their rounding errors
 
-enum { ROUNDED_INTERVAL = 4 }; // rounded cells can move little, and a draw costs about a sweep
 
-enum { STRENGTH_STEPS = 4 }; // for each cluster in a sweep; each costs as much as a few rows
+// Rounded cells can move little, and drawing them costs about a collapsed sweep.
+enum { ROUNDED_INTERVAL = 32, BLOCKED_ROUNDED_INTERVAL = 4 };
+
+enum { STRENGTH_STEPS = 2 }; // for each cluster in a sweep
+
+// Of the passes that may open clusters. With factors those cost half as much again.
+enum { OPENING_INTERVAL = 2, FACTOR_OPENING_INTERVAL = 4 };
 
 static Status reserve_logs(Run *run, Chain *chain) {
   Clusters *clusters = &chain->clusters;
@@ -182,11 +187,29 @@ static Status gibbs_pass(Run *run, Chain *chain) {
   return STATUS_OK;
 }
 
+static Status make_proposals(Run *run, Chain *chain) {
+  const Prior *prior = &chain->clusters.prior;
+  Status status = STATUS_OK;
+  for (int i = 0; i < chain->moves.proposals && !status; i++) {
+    bool is_for_strays = prior->has_tails && prior->is_dense && i % 2 == 1;
+    status = (is_for_strays ? chain_shed_or_absorb : chain_split_or_merge)(run, chain);
+  }
+  return status;
+}
+
 static void draw_strengths(Chain *chain) {
   Clusters *clusters = &chain->clusters;
   for (int c = 0; c < clusters->count; c++)
     for (int step = 0; step < STRENGTH_STEPS; step++)
       regression_draw_strengths(&clusters->prior, &clusters->each[c], &chain->stream);
+}
+
+// Without tails or factors, the Gibbs pass opens all the clusters.
+static PassKind next_pass(const Chain *chain) {
+  const Prior *prior = &chain->clusters.prior;
+  if (!prior->has_tails && !prior->rank) return PASS_MOVING;
+  int interval = prior->rank ? FACTOR_OPENING_INTERVAL : OPENING_INTERVAL;
+  return chain->sweeps % interval == 0 ? PASS_OPENING : PASS_MOVING;
 }
 
 // docs/dirichlet-methods.md: Collapsed Gibbs sampling.
@@ -197,17 +220,14 @@ Status chain_sweep(Run *run, Chain *chain) {
   chain->sweeps++;
   if (!status && chain->sweeps % REBUILD_INTERVAL == 0)
     status = chain_rebuild(run, chain, chain->clusters.count);
-  if (!status && chain->rounded && chain->sweeps % ROUNDED_INTERVAL == 1)
+  int interval = chain->blocked ? BLOCKED_ROUNDED_INTERVAL : ROUNDED_INTERVAL;
+  if (!status && chain->rounded && chain->sweeps % interval == 1)
     status = rounded_draw(run, chain);
   if (!status && chain->moves.has_gibbs_pass) status = gibbs_pass(run, chain);
-  for (int i = 0; i < chain->moves.proposals && !status; i++)
-    status = chain_split_or_merge(run, chain);
+  if (!status) status = make_proposals(run, chain);
   if (!status && chain->clusters.prior.rank) draw_strengths(chain);
   if (!status) clusters_learn(&chain->clusters, (double)chain->data->rows, &chain->stream);
-  const Prior *prior = &chain->clusters.prior;
-  bool opens = (prior->has_tails || prior->rank) && chain->sweeps % 2 == 0;
-  if (!status && chain->blocked)
-    status = blocked_pass(run, chain, opens ? PASS_OPENING : PASS_MOVING);
+  if (!status && chain->blocked) status = blocked_pass(run, chain, next_pass(chain));
   return status;
 }
 

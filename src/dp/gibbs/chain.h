@@ -9,7 +9,7 @@ enum { CHAIN_MOST_CLUSTERS = UINT16_MAX };
 
 typedef struct {
   bool has_gibbs_pass;
-  int proposals;     // of a split or a merge, in each sweep
+  int proposals;     // of a split or a merge in each sweep; with tails, half are for strays
   size_t first_gate; // the rows after which a split that does not yet pay may be given up
 } Moves;
 
@@ -63,6 +63,10 @@ void chain_record_labels(const Chain *chain, uint16_t *labels);
 
 // Proposes to split a random cluster, or to merge two (Dahl 2003). O(n p^2).
 Status chain_split_or_merge(Run *run, Chain *chain);
+
+// For a blocked chain with dense covariances: proposes to give a few rows in a cluster's tail their
+// own Gaussian cluster, or to take such a cluster into another. O(n p^2).
+Status chain_shed_or_absorb(Run *run, Chain *chain);
 
 // Makes `count` clusters afresh from the labels. O(n p^2 + k p^3).
 Status chain_rebuild(Run *run, Chain *chain, int count);

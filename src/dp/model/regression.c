@@ -1,6 +1,7 @@
 #include "dp/model/regression.h"
 
 #include "numeric/linalg.h"
+#include <gsl/gsl_pow_int.h>
 #include <math.h>
 #include <string.h>
 
@@ -32,7 +33,7 @@ static double weakest_signal(const Prior *prior) {
 
 double regression_loading_variance(const Prior *prior, int strength) {
   if (strength == 0) return OFF_VARIANCE;
-  return weakest_signal(prior) / prior->columns * pow(STRENGTH_STEP, strength - 1);
+  return weakest_signal(prior) / prior->columns * gsl_pow_int(STRENGTH_STEP, strength - 1);
 }
 
 uint8_t regression_prior_strength(Stream *stream) {
