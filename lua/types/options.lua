@@ -94,7 +94,7 @@
 ---@field method? "gibbs"|"variational" # "gibbs" samples the posterior, and is the default up to 100,000 rows and, with full covariances, to rows x columns^2 = 10^8, or with factors to 500,000 cells. "variational" approximates it around one mode, far faster.
 ---@field seed? integer # The seed of this call, in place of the run's.
 ---@field tails? boolean # Each cluster learns how heavy its tails are. True unless given, or the covariances are diagonal.
----@field transform? "power"|"none" # Unless "none", positive columns take a square root or a logarithm if that clearly fits better.
+---@field transform? "power"|"none" # Unless "none", each positive column may take a power, such as a logarithm.
 ---@field categorical? string|string[] # The columns, of text or codes, that are unordered categories. A number column of two values is one by default.
 ---@field continuous? string|string[] # The columns that are plain numbers, whatever they look like; or "all".
 ---@field heaps? boolean # A value that far too many cells hold is an event of its own, unless this is false.

@@ -87,7 +87,7 @@ local BLOCKED_OPTIONS = {
   {
     "transform",
     schema.choice { "power", "none" },
-    'Unless "none", positive columns take a square root or a logarithm if that clearly fits better.',
+    'Unless "none", each positive column may take a power, such as a logarithm.',
   },
   {
     "categorical",

@@ -20,6 +20,7 @@ local pilots = {}
 ---@field labels dpwb.Sequence
 ---@field count integer of its clusters
 ---@field log_density number
+---@field votes integer
 
 ---The pilots on one set of powers, by rising kappa. The merit is their mean log density, less the
 ---price of the powers.
@@ -38,14 +39,17 @@ local RUNGS, RUNG_RATIO = 4, 4
 local LEAST_GAIN, LEAST_GAIN_PER_CELL = 10, 0.05
 
 local HOPELESS_PER_CELL = 0.1 -- powers whose merit is so far behind have no vote
+local BEST_VOTES = 2 -- of a pilot on the best powers, so that the two other sets cannot outvote them
 local LEAST_MINORITY = 0.1 -- of the rows: fewer outside the largest cluster are strays
 local SAME_PARTITION = 0.02 -- a variation of information that a few doubtful rows make
 
 -- Doubtful rows blur a fine partition more, so a coarse one would win every even vote. Clusters of a
 -- few rows hardly change a distance, so they would come free.
-local ENTROPY_CREDIT, CLUSTER_CHARGE = 0.3, 0.04
+local ENTROPY_CREDIT, CLUSTER_CHARGE = 0.2, 0.03
 
-local FEWEST_CLEAR_ROWS = 20 -- fewer rows of noise split on every rung
+-- Noise seldom splits at a kappa up to the square of the rows over so many, or up to this.
+local SAFE_ROWS, HIGHEST_SAFE_KAPPA = 200, 0.1
+
 local DOUBTING_KAPPA = 0.001 -- the most that data without groups takes
 local MOST_REACHED = 1 -- of the test's 39 samples of one population, which halves its level to 5%
 
@@ -124,6 +128,7 @@ local function voters_of(data, ladders)
   local voters, least = {}, ladders[1].merit - HOPELESS_PER_CELL * data.rows * #data.names
   for _, ladder in ipairs(ladders) do
     for _, pilot in ipairs(ladder.merit >= least and ladder or {}) do
+      pilot.votes = ladder == ladders[1] and BEST_VOTES or 1
       if minority(pilot) >= LEAST_MINORITY then table.insert(voters, pilot) end
     end
   end
@@ -136,10 +141,12 @@ end
 local function most_central(voters)
   local distances, whole = {}, lists.filled(#voters[1].labels, 1)
   for a, voter in ipairs(voters) do
-    distances[a] = CLUSTER_CHARGE * voter.count - ENTROPY_CREDIT * metrics.vi(voter.labels, whole)
+    local sum, votes = 0, 0
     for _, other in ipairs(voters) do
-      distances[a] = distances[a] + metrics.vi(voter.labels, other.labels) / #voters
+      sum, votes = sum + other.votes * metrics.vi(voter.labels, other.labels), votes + other.votes
     end
+    local entropy = metrics.vi(voter.labels, whole)
+    distances[a] = sum / votes - ENTROPY_CREDIT * entropy + CLUSTER_CHARGE * voter.count
   end
   local enough, first = math.min(table.unpack(distances)) + SAME_PARTITION, 1
   while distances[first] > enough do
@@ -168,8 +175,10 @@ end
 ---@param seed integer
 ---@return boolean
 local function has_groups(data, ladder, seed)
-  local is_clear = minority(ladder[#ladder // 2]) >= LEAST_MINORITY
-  if is_clear and data.rows >= FEWEST_CLEAR_ROWS then return true end
+  local safe = math.min((data.rows / SAFE_ROWS) ^ 2, HIGHEST_SAFE_KAPPA)
+  for _, pilot in ipairs(ladder) do
+    if pilot.kappa <= safe and minority(pilot) >= LEAST_MINORITY then return true end
+  end
   local test = one_group.test(data, sampling.draw(data.rows, nil, seed), seed)
   return test.has_groups and test.reached <= MOST_REACHED
 end

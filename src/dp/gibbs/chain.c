@@ -10,7 +10,6 @@
 
 enum { REBUILD_INTERVAL = 64 }; // sweeps, after which the moments are rid of their rounding errors
 
-
 // Rounded cells can move little, and drawing them costs about a collapsed sweep.
 enum { ROUNDED_INTERVAL = 32, BLOCKED_ROUNDED_INTERVAL = 4 };
 
@@ -221,8 +220,7 @@ Status chain_sweep(Run *run, Chain *chain) {
   if (!status && chain->sweeps % REBUILD_INTERVAL == 0)
     status = chain_rebuild(run, chain, chain->clusters.count);
   int interval = chain->blocked ? BLOCKED_ROUNDED_INTERVAL : ROUNDED_INTERVAL;
-  if (!status && chain->rounded && chain->sweeps % interval == 1)
-    status = rounded_draw(run, chain);
+  if (!status && chain->rounded && chain->sweeps % interval == 1) status = rounded_draw(run, chain);
   if (!status && chain->moves.has_gibbs_pass) status = gibbs_pass(run, chain);
   if (!status) status = make_proposals(run, chain);
   if (!status && chain->clusters.prior.rank) draw_strengths(chain);

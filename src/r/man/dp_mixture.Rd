@@ -51,8 +51,7 @@ mode, far faster. Takes "gibbs" or "variational".}
 \item{seed}{The seed, which is 1 by default. Takes a whole number.}
 \item{tails}{Each cluster learns how heavy its tails are. True unless given, or the covariances are diagonal.
 Takes TRUE or FALSE.}
-\item{transform}{Unless "none", positive columns take a square root or a logarithm if that clearly fits better. Takes
-"power" or "none".}
+\item{transform}{Unless "none", each positive column may take a power, such as a logarithm. Takes "power" or "none".}
 \item{categorical}{The columns, of text or codes, that are unordered categories. A number column of two values is one
 by default. Takes a string, or a list of them.}
 \item{continuous}{The columns that are plain numbers, whatever they look like; or "all". Takes a string, or a list of
@@ -88,7 +87,8 @@ A \link[=dpwb-results]{result} with these fields:
 \item{diagnostics}{ess and rhat for each of groups, alpha and log_density}
 \item{converged}{FALSE if rhat is above 1.1, or the variational bound was still rising}
 \item{rounded}{the names of the columns that were taken as coarsely rounded}
-\item{fitted_rows}{fewer than the rows if repeated ones were counted once}
+\item{fitted_rows}{fewer than the rows if repeated ones were counted once; for the sampler with row_weights, their
+copies}
 \item{chains}{the sampler's number of chains}
 \item{sweeps}{the sweeps of each chain}
 \item{burn_in}{how many of those were discarded}
