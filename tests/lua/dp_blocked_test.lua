@@ -183,7 +183,8 @@ t.test("three groups are found in 21 rows", function()
     local x, truth = draw(21, 3, function(g)
       return { normal(7 * g, 1), normal(7 * (g % 2), 1), normal(), normal(), normal() }
     end)
-    found = found + (ari(mixture(x).labels, truth) > 0.8 and 1 or 0)
+    local posterior = mixture(x)
+    found = found + (ari(posterior.labels, truth) > 0.8 and posterior.kappa > 0.001 and 1 or 0)
   end
   assert(found >= 6, found .. " found")
 end)

@@ -322,7 +322,7 @@ local function fit_blocked(frame, options)
   local result = sampler_fields(found, request)
   add_common_fields(result, found, data, request)
   result._fit = blocked.fit(data, chosen.rows, request.model, found.mixture)
-  result._mixtures = found.mixtures
+  result._mixtures, result.kappa = found.mixtures, chosen.kappa
   add_fit_fields(result)
   return result
 end

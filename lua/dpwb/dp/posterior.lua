@@ -36,6 +36,7 @@ local SHOWN_COUNTS, SHOWN_ODDS = 6, 200
 ---@field powers? number[]
 ---@field group_probabilities number[]
 ---@field alpha number
+---@field kappa? number
 ---@field discount number
 ---@field trace dpwb.Frame
 ---@field converged boolean
@@ -86,6 +87,7 @@ topics.describe(Posterior, {
     { "factors", "for each cluster, its number of factors, if the covariances have any" },
     { "group_probabilities", "[k] is the probability of k clusters, those of one row included" },
     { "alpha", "the concentration: its posterior mean if it was learned" },
+    { "kappa", "that of the prior, if the sampler chose the prior" },
     { "trace", "a frame of chain, sweep, groups, alpha and log_density, after the burn-in" },
     { "ess", "the effective number of draws of the cluster count" },
     { "rhat", "the larger split R-hat of the cluster count and the log density" },

@@ -81,6 +81,7 @@ A \link[=dpwb-results]{result} with these fields:
 \item{factors}{for each cluster, its number of factors, if the covariances have any}
 \item{group_probabilities}{[k] is the probability of k clusters, those of one row included}
 \item{alpha}{the concentration: its posterior mean if it was learned}
+\item{kappa}{that of the prior, if the sampler chose the prior}
 \item{trace}{a frame of chain, sweep, groups, alpha and log_density, after the burn-in}
 \item{ess}{the effective number of draws of the cluster count}
 \item{rhat}{the larger split R-hat of the cluster count and the log density}
