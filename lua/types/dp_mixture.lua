@@ -30,6 +30,13 @@ function dp_mixture.sample(data, options) end
 ---@return table
 function dp_mixture.sample_blocked(rows, options, model) end
 
+---Lists a pilot for each of the options' `kappas`, or one for the default.
+---@param rows dpwb.Data
+---@param options table
+---@param model dpwb.NativeModel
+---@return table
+function dp_mixture.run_pilots(rows, options, model) end
+
 ---@param data dpwb.Data
 ---@param options table
 ---@return table

@@ -61,7 +61,9 @@ end
 ---@param frame dpwb.Frame
 ---@param rows integer[] that were copied
 function copies.put_back(result, frame, rows)
-  local firsts, labels, unused = lists.filled(#frame, false), {}, {}
+  ---@type (integer|false)[]
+  local firsts = lists.filled(#frame, false)
+  local labels, unused = {}, {}
   for place, row in ipairs(rows) do
     firsts[row] = firsts[row] or place
   end

@@ -76,7 +76,8 @@ Status rounded_draw(Run *run, Chain *chain) {
   SCOPED Arena arena = {0};
   const Clusters *clusters = &chain->clusters;
   Ellipsoid *each = arena_alloc(&arena, clusters->count, sizeof *each);
-  for (int c = 0; each && c < clusters->count; c++)
+  if (!each) return run_out_of_memory(run);
+  for (int c = 0; c < clusters->count; c++)
     each[c] =
         parameters_draw_ellipsoid(&arena, &clusters->prior, &clusters->each[c], &chain->stream);
   if (arena.failed) return run_out_of_memory(run);
