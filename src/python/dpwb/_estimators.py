@@ -268,8 +268,8 @@ class DirichletMixture(_fitting.DirichletMixtureBase):
         Each cluster learns how heavy its tails are. True unless given, or the covariances are
         diagonal. Takes True or False.
     transformation : str, optional
-        Unless "none", positive columns take a square root or a logarithm if that clearly fits
-        better. Takes "power" or "none".
+        Unless "none", each positive column may take a power, such as a logarithm. Takes "power"
+        or "none".
     categorical : str | Collection[str], optional
         The columns, of text or codes, that are unordered categories. A number column of two
         values is one by default. Takes a string, or a list of them.
