@@ -148,7 +148,7 @@ local function introduce(x, known, options, say)
   if known then classes.introduce(known, say) end
   if choose_analysis(options) ~= groups.run_grid then return end
   if known then say(known_path.NOT_VALIDATED) end
-  if #x._names >= #x and not options.family then
+  if #x._names >= #x and not (options.family or options.models) then
     say "With as many columns as rows no full covariance can be fitted; --family pgmm suits spectra."
   end
 end

@@ -52,10 +52,6 @@ bool elliptical_prepare(TermPoint *point, LogNormalizer log_normalizer, double *
   return true;
 }
 
-static const Precision *precision_of(const TermPoint *point, int group) {
-  return &((const Factored *)point->cache)->precisions[group];
-}
-
 const double *elliptical_transposed(const Batch *batch, Residuals *scratch) {
   if (!scratch->is_transposed) kernels()->transpose(batch->numbers, scratch->transposed);
   scratch->is_transposed = true;

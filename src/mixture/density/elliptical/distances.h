@@ -16,6 +16,10 @@ typedef struct {
   const double *blur;
 } Factored;
 
+static inline const Precision *precision_of(const TermPoint *point, int group) {
+  return &((const Factored *)point->cache)->precisions[group];
+}
+
 // A term's scratch: how a batch's rows lie about each component.
 typedef struct {
   double *distances, *log_terms; // tiles with one column for each component

@@ -23,10 +23,6 @@ const ConjugatePrior *elliptical_new_prior(Arena *arena, const Term *term,
   return own;
 }
 
-static const Precision *precision_of(const TermPoint *point, int group) {
-  return &((const Factored *)point->cache)->precisions[group];
-}
-
 // Adds a sum of squares that lies in one column alone.
 static void add_along_axis(const Term *term, const Precision *own, size_t column, double squares,
                            double *moments) {

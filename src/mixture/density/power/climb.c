@@ -46,10 +46,6 @@ static Ellipsoids components_of(const TermPoint *point) {
   return ellipsoids_in(&next->term, next->parameters, next->weights);
 }
 
-static const Precision *precision_of(const TermPoint *point, int group) {
-  return &((const Factored *)next_point(point)->cache)->precisions[group];
-}
-
 void *power_new_cache(Arena *arena, const Term *term, const Rows *rows) {
   (void)rows;
   size_t size = (size_t)term->components * term->columns;
