@@ -132,7 +132,7 @@ end
 local ANALYSES = {
   search = { "run" },
   dp_means = { "fit" },
-  dp_mixture = { "sample", "sample_blocked", "run_pilots", "approximate" },
+  dp_mixture = { "sample", "sample_blocked", "run_pilots", "approximate", "approximate_modal" },
 }
 
 ---@param module table

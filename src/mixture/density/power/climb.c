@@ -113,7 +113,7 @@ static void add_component(const TermPoint *point, const Batch *batch, const Bent
                           int group, double *sums) {
   const Term *term = &next_point(point)->term;
   const Residuals *residuals = next_scratch(batch, bent);
-  const Precision *own = precision_of(point, group);
+  const Precision *own = precision_of(next_point(point), group);
   const Path *path = point->cache;
   _Alignas(64) double weights[TILE_ROWS];
   Pull pull = {.mean = own->mean,
