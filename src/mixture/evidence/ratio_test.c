@@ -67,15 +67,29 @@ static Status summarize_replicate(Run *run, Arena *arena, const RatioJob *job,
   return summary_take(run, arena, &rows, variances, design, summary);
 }
 
-// One more group can always do as well, by being a copy of another.
+// NaN if the model has no proper fit.
+static double loglik_of(const FitRequest *request) {
+  const Outcome *outcome = &request->result.outcome;
+  return fit_has_score(outcome->status) ? outcome->loglik : NAN;
+}
+
+// The fewer groups climb from the mixture that the rows were drawn from. A search for them can only
+// lower the ratio, so it is made only where that is not below `bar` already.
+// docs/methods.md: The test for one more group.
 static Status search_ratio(Run *run, const RatioTest *test, const DataSummary *summary,
-                           const SearchOptions *options, double *ratio) {
+                           const SearchOptions *options, double bar, double *ratio) {
   SCOPED Arena arena = {0};
-  FitRequest requests[2] = {test->requests[0], test->requests[1]};
+  FitRequest requests[2] = {test->requests[0], test->requests[1]}, searched = test->requests[0];
+  requests[0].is_hint = true;
+  requests[0].initial.warm_start = &test->fit;
   Status status = search_run(run, &arena, summary, options, requests, 2);
-  const Outcome *fewer = &requests[0].result.outcome, *more = &requests[1].result.outcome;
-  bool are_proper = fit_has_score(fewer->status) && fit_has_score(more->status);
-  *ratio = are_proper ? fmax(2 * (more->loglik - fewer->loglik), 0) : NAN;
+  double fewer = loglik_of(&requests[0]), more = loglik_of(&requests[1]);
+  if (!status && !isnan(more) && !(2 * (more - fewer) < bar)) {
+    status = search_run(run, &arena, summary, options, &searched, 1);
+    fewer = fmax(fewer, loglik_of(&searched));
+  }
+  // One more group can always do as well, by being a copy of another.
+  *ratio = more < fewer ? 0 : 2 * (more - fewer);
   return status;
 }
 
@@ -95,9 +109,11 @@ static Status run_replicate(Run *run, void *context, size_t turn, int worker) {
   quick.starts = QUICK_EFFORT;
   DataSummary summary;
   Status status = summarize_replicate(run, &arena, job, &full, stream_split(&stream, 1), &summary);
-  if (!status && job->is_screened) status = search_ratio(run, test, &summary, &quick, ratio);
-  if (status || (job->is_screened && *ratio < FAR_BELOW * test->statistic)) return status;
-  return search_ratio(run, test, &summary, &full, ratio);
+  double far_below = FAR_BELOW * test->statistic;
+  if (!status && job->is_screened)
+    status = search_ratio(run, test, &summary, &quick, far_below, ratio);
+  if (status || (job->is_screened && *ratio < far_below)) return status;
+  return search_ratio(run, test, &summary, &full, test->statistic - SAME_OPTIMUM, ratio);
 }
 
 static TaskResult replicate_result(void *context, size_t turn) {

@@ -8,6 +8,9 @@
 enum { HASTY_ITERATIONS = 40 };
 static const double HASTY_TOLERANCE = 1;
 
+// Up to so many, each model may be the one that is wanted.
+enum { FEW_MODELS = 16 };
+
 double round_bic(const Round *round, const Candidate *candidate, double objective) {
   return 2 * objective - candidate->parameter_count * log(round->problem->count);
 }
@@ -35,11 +38,17 @@ static bool is_hasty(const Race *race) {
   return kind == ROUND_SCOUT || (kind == ROUND_NEIGHBOURS && race->candidate->is_remote);
 }
 
+// A large grid, and a quick one of many models, can do without a run that might yet recover.
+static bool is_frugal(const Round *round) {
+  bool is_quick = round->options.is_raced && round->effort == 1 && round->count > FEW_MODELS;
+  return round->is_tiered || is_quick;
+}
+
 static EmOptions options_for(const Race *race) {
   EmOptions options = race->round->options;
   options.bar = optimum_objective(race->best) + SAME_OPTIMUM;
   options.is_given = !race->candidate->is_searched && !options.is_raced;
-  options.is_watched = race->round->is_tiered && !race->candidate->is_contender;
+  options.is_watched = is_frugal(race->round) && !race->candidate->is_contender;
   if (!is_hasty(race)) return options;
   if (options.max_iterations > HASTY_ITERATIONS) options.max_iterations = HASTY_ITERATIONS;
   options.tolerance = fmax(options.tolerance, HASTY_TOLERANCE);

@@ -38,6 +38,8 @@ static Merge merge(Agglomeration *c, int from, int into) {
   for (size_t k = 0; k < c->leaves; k++) {
     double other = c->masses[k];
     kept[k] = ((a + other) * gone[k] + (b + other) * kept[k] - other * cost) / (a + b + other);
+  }
+  for (size_t k = 0; k < c->leaves; k++) {
     c->costs[k * c->leaves + into] = kept[k];
     c->costs[k * c->leaves + from] = INFINITY;
   }
@@ -54,13 +56,12 @@ static int compare_merges(const void *left, const void *right) {
 // A tie goes to `favoured`, so that a chain cannot run in a circle.
 static int find_nearest(const Agglomeration *c, int cluster, int favoured) {
   const double *costs = c->costs + cluster * c->leaves;
-  int nearest = favoured;
   double least = costs[favoured];
-  for (int k = 0; k < (int)c->leaves; k++) {
-    if (!(costs[k] < least)) continue;
-    least = costs[k];
-    nearest = k;
-  }
+#pragma omp simd reduction(min : least) simdlen(8)
+  for (size_t k = 0; k < c->leaves; k++) least = costs[k] < least ? costs[k] : least;
+  if (!(least < costs[favoured])) return favoured;
+  int nearest = 0;
+  while (costs[nearest] != least) nearest++;
   return nearest;
 }
 
