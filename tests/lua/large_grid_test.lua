@@ -90,13 +90,44 @@ t.test("a stored grid keeps its unfinished cells, and can finish them", function
   assert(copy:fit(where).converged)
 end)
 
-t.test("one group more than the winner's is finished, and no further spare ones", function()
+t.test("the winner's model with one more group is finished, however far behind", function()
   local x = dpwb.data.simulate { rows = 17000, columns = 12, groups = 2, seed = 1 }
-  local grid = mixture.grid(x, { models = "VVV", groups = range(1, 6), starts = 1 })
-  t.equal(grid:best().groups, 2)
-  t.equal(find(grid, "VVV", 3).status, "ok")
-  for groups = 4, 6 do
-    t.equal(find(grid, "VVV", groups).status, "unfinished")
+  local grid = mixture.grid(x, { models = { "EVV", "VVV" }, groups = { 2, 3 }, starts = 1 })
+  local best = grid:best()
+  t.equal({ best.model, best.groups }, { "EVV", 2 })
+  t.equal(find(grid, "EVV", 3).status, "ok")
+  t.equal(find(grid, "VVV", 3).status, "unfinished")
+end)
+
+-- Two groups in eight columns, which differ in every part of their covariances.
+local function two_shapes()
+  local components = {}
+  for g, shared in ipairs { 0.5, 0 } do
+    local covariance = t.matrix(8, 8, function(j, k)
+      return j == k and g or shared
+    end)
+    components[g] = { weight = 0.5, mean = { g, 0, g, 0, g, 0, g, 0 }, covariance = covariance }
+  end
+  return mixture.new { model = "VVV", components = components }
+end
+
+t.test("spare groups are left, though they fit the sample's noise", function()
+  local options = { models = { "EEE", "VVV" }, groups = range(2, 8), starts = 2 }
+  local finished = 0
+  for seed = 1, 3 do
+    local grid = mixture.grid(two_shapes():sample(64000, { seed = seed }), options)
+    finished = finished
+      + count(grid, function(cell)
+        return cell.model == "VVV" and cell.groups > 3 and not is_unfinished(cell)
+      end)
+  end
+  assert(finished <= 1, finished .. " are finished")
+end)
+
+t.test("a cell that fails on the second sample goes on from the first", function()
+  local x = dpwb.data.simulate { rows = 64000, columns = 14, groups = 2, seed = 2 }
+  for _, cell in ipairs(mixture.grid(x, { models = "VVV", groups = range(2, 7), starts = 3 }).cells) do
+    assert(cell.loglik, cell.reason)
   end
 end)
 

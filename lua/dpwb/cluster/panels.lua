@@ -77,11 +77,22 @@ function panels.range(study)
   return lists.extend(groups, study.options.groups or {})
 end
 
+---A panel asks for more groups only to mend its own misfit, if another does better with few.
+---@param panel dpwb.Panel
+---@param earlier dpwb.Panel[]
+---@return boolean
+local function is_outdone_by_few(panel, earlier)
+  local own, best = panels.winner { panel }, panels.winner(earlier)
+  if not (own and best) then return false end
+  return best.bic > own.bic and best.groups < ladder.FEWEST_TO_CLIMB
+end
+
 ---@param study dpwb.ClusterStudy
 ---@param design dpwb.PanelDesign
 ---@param changes table
+---@param earlier dpwb.Panel[]
 ---@return dpwb.Panel
-local function run(study, design, changes)
+local function run(study, design, changes, earlier)
   local curves = not changes.noise and study.curves[design.powers]
   local options = shared.with(study.fitting, {
     family = { design.family },
@@ -96,7 +107,7 @@ local function run(study, design, changes)
   })
   local panel = search.of(study.frame, options) --[[@as dpwb.Panel]]
   panel.design = design
-  ladder.climb(panel)
+  if not is_outdone_by_few(panel, earlier) then ladder.climb(panel) end
   return panel
 end
 
@@ -110,7 +121,7 @@ function panels.run(study, changes)
   for _, design in ipairs(designs) do
     -- A background's box is in the data's own units, so it goes with no powers.
     if not (changes.noise and design.powers == "all") then
-      table.insert(found, run(study, design, changes))
+      table.insert(found, run(study, design, changes, found))
     end
     bar:step()
   end
@@ -152,7 +163,7 @@ function panels.try_background(study)
   local p = #study.data.names
   if p < 2 or designs_for(study)[1].family ~= "mclust" then return nil end
   local changes = { groups = panels.range(study), noise = true, models = { "VVI", "EEE", "VVV" } }
-  return run(study, DESIGNS[1], changes)
+  return run(study, DESIGNS[1], changes, {})
 end
 
 return panels

@@ -9,7 +9,7 @@ local shared = require "dpwb.mixture.options"
 local ladder = {}
 
 -- With many more groups than were tried, BIC may peak anywhere in the upper part of the range.
-local FEWEST_TO_CLIMB = 6
+ladder.FEWEST_TO_CLIMB = 6
 
 -- Each rung has about a quarter more groups. All of a flight are fitted, since BIC has plateaus.
 local FIRST_RUNGS = { 11, 13, 16, 20, 26, 33, 42, 54 }
@@ -114,7 +114,7 @@ end
 ---@param found dpwb.Search
 function ladder.climb(found)
   local winner = winner_of(found)
-  if not winner or winner.groups < FEWEST_TO_CLIMB then return end
+  if not winner or winner.groups < ladder.FEWEST_TO_CLIMB then return end
   local rows = math.min(found.estimates[winner].count, found.data.rows)
   climb(found, FIRST_RUNGS, math.min(rows / ROWS_PER_GROUP, shared.MOST_GROUPS))
   winner = assert(winner_of(found))

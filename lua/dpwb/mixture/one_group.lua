@@ -261,8 +261,7 @@ function one_group.test(data, sample, seed)
   local single = #frame > 2 and best_single(frame, rows.options, { models = full })
   if not single then return test end
   -- A single group from a richer family than the groups have would pass for most real data.
-  local options =
-    shared.with(rows.options, { groups = { 1, 2, 3 }, tolerance = GAIN_TOLERANCE })
+  local options = shared.with(rows.options, { groups = { 1, 2, 3 }, tolerance = GAIN_TOLERANCE })
   options.models = single.family == "teigen" and models.with_shared_df(#rows.numbers) or nil
   test.gain = math.max(gain_of(frame, options), 0)
   if test.gain > 0 then compare_with_samples(test, single, frame, options) end

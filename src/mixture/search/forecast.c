@@ -94,26 +94,30 @@ static double error_of(const Candidate *candidate) {
   return isfinite(error) && !is_unfinished(candidate) ? error : NAN;
 }
 
-// All forecasts share the luck of the sample, which the finished models show. Where they disagree
-// on it, forecasts are that much less sure.
+// All forecasts share the luck of the sample, which the finished models show. The next may show
+// more than the most so far, by about their mean spacing.
 static double find_common_error(const Round *round, int most_groups) {
-  double least = NAN, most = NAN;
+  double least = INFINITY, most = -INFINITY, count = 0;
   for (const Candidate *own = round->candidates; own < round->candidates + round->count; own++) {
-    if (own->model.groups > most_groups) continue;
+    if (own->model.groups > most_groups || isnan(error_of(own))) continue;
+    count++;
     least = fmin(least, error_of(own));
     most = fmax(most, error_of(own));
   }
-  return isnan(most) ? INFINITY : most + (most - least);
+  return count ? most + (most - least) / fmax(count - 1, 1) : INFINITY;
 }
 
 // A spare group settles on a few rows of the sample, and gains more there than it loses elsewhere.
-// So past the leader's groups, a forecast is at least as much too high as that for fewer.
-static double find_spare_error(const Round *round, const Candidate *own, int leader_groups) {
-  for (int groups = own->model.groups - 1; groups > leader_groups; groups--) {
-    const Candidate *fewer = round_with_groups(round, own->model, groups);
-    if (fewer && !isnan(error_of(fewer))) return error_of(fewer);
+// The same model with fewer spare groups shows by how much each makes a forecast too high.
+static double find_excess(const Round *round, const Candidate *own, int leader_groups,
+                          double common_error) {
+  int spare = own->model.groups - leader_groups;
+  for (int fewer = spare - 1; fewer > 0; fewer--) {
+    const Candidate *other = round_with_groups(round, own->model, leader_groups + fewer);
+    if (!other || isnan(error_of(other))) continue;
+    return fmax(common_error - error_of(other), 0) * spare / fewer;
   }
-  return INFINITY;
+  return 0;
 }
 
 static void set_headrooms(Rounds *rounds, int leader_groups, double doubt) {
@@ -121,7 +125,8 @@ static void set_headrooms(Rounds *rounds, int leader_groups, double doubt) {
   double common = find_common_error(round, leader_groups);
   for (Candidate *own = rounds->candidates; own < rounds->candidates + round->count; own++) {
     if (!is_unfinished(own)) continue;
-    double optimum = own->forecast + fmin(common, find_spare_error(round, own, leader_groups));
+    double excess = isinf(common) ? 0 : find_excess(round, own, leader_groups, common);
+    double optimum = own->forecast + common - excess;
     outcome_of(own)->headroom = fmax(optimum - outcome_of(own)->objective, 0) + doubt;
   }
 }
@@ -154,9 +159,29 @@ static bool choose_next(Rounds *rounds, double doubt) {
   return is_any_chosen;
 }
 
+// Test arena->failed afterwards.
+static Optimum *copy_optima(const Rounds *rounds, Arena *arena) {
+  Optimum *copies = arena_alloc(arena, rounds->round.count, sizeof *copies);
+  for (size_t i = 0; i < rounds->round.count && !arena->failed; i++) {
+    const Optimum *best = &rounds->candidates[i].best;
+    copies[i] = rounds_new_optimum(rounds, arena, &best->mixture.form);
+    if (!arena->failed) optimum_copy(&copies[i], best);
+  }
+  return copies;
+}
+
+// A small group may fail on one sample and hold on all the rows.
+static void restore_failed(Rounds *rounds, const Optimum *earlier) {
+  for (size_t i = 0; i < rounds->round.count; i++)
+    if (!optimum_has_score(&rounds->candidates[i].best))
+      optimum_copy(&rounds->candidates[i].best, &earlier[i]);
+}
+
 // docs/methods.md: Many rows.
 Status forecast_carry(Rounds *rounds, const DataSummary *summary, Stream stream) {
   SCOPED Arena arena = {0};
+  const Optimum *first_optima = copy_optima(rounds, &arena);
+  if (arena.failed) return run_out_of_memory(rounds->run);
   Problem sample;
   SampleDesign design = {.size = drawn_rows(summary), .stream = stream};
   Status status = summary_draw_again(rounds->run, &arena, summary, design, &sample);
@@ -166,6 +191,7 @@ Status forecast_carry(Rounds *rounds, const DataSummary *summary, Stream stream)
   if (!status) status = forecast_optima(rounds, &summary->whole, scale);
   if (status) return status;
   choose_first(rounds);
+  restore_failed(rounds, first_optima);
   do status = rounds_run(rounds, ROUND_CARRY, "fitting all rows", 1);
   while (!status && choose_next(rounds, DOUBT * scale));
   return status;
