@@ -202,6 +202,24 @@ t.test("there may be more than nine groups", function()
   t.equal({ dpwb.cluster(x).groups, dpwb.mixture.fit(x, { model = "EII" }).groups }, { 14, 14 })
 end)
 
+-- Two factors cannot follow four pairs of columns, so the factor models make up for it with groups.
+t.test("a panel does not climb past nine groups where another does better with few", function()
+  dpwb.seed(1)
+  local latent = t.matrix(400, 4, function(i)
+    return 8 * (i % 2) + normal()
+  end)
+  local x = t.matrix(400, 8, function(i, j)
+    return latent[i][(j + 1) // 2] + normal() / 20
+  end)
+  local best, most = { bic = -math.huge }, 0
+  for _, cell in ipairs(dpwb.cluster(x):votes()) do
+    if cell.family == "pgmm" and cell.bic > best.bic then best = cell end
+    most = math.max(most, cell.groups)
+  end
+  assert(best.groups >= 6)
+  t.equal(most, 9)
+end)
+
 t.test("a group of 0.1% is found among many rows", function()
   local truth = dpwb.mixture.new {
     components = {

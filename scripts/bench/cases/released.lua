@@ -57,7 +57,7 @@ end
 local function compare(row, measure, score, slack)
   local ours = measure(bench.program)
   local theirs = bench.options.against and measure(bench.options.against)
-  local line = lists.copy_fields(row)
+  local line = lists.copy_fields(row) --[[@as bench.Row]]
   line.ours, line.against = ours.seconds, "the other dpwb"
   if theirs then
     line.theirs = theirs.seconds

@@ -79,7 +79,8 @@ Status standings_mark(Rounds *rounds) {
   const Round *round = &rounds->round;
   size_t kins = 0;
   Candidate **ranked = arena_alloc(&arena, round->count, sizeof(Candidate *));
-  for (size_t i = 0; i < round->count && ranked; i++) {
+  if (!ranked) return run_out_of_memory(rounds->run);
+  for (size_t i = 0; i < round->count; i++) {
     ranked[i] = &rounds->candidates[i];
     ranked[i]->bic = round_bic(round, ranked[i], optimum_ceiling(&ranked[i]->best));
     if (kin_of(&ranked[i]->model) >= kins) kins = kin_of(&ranked[i]->model) + 1;
