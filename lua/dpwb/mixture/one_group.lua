@@ -31,9 +31,6 @@ local FEWEST_SAMPLES, FAR_AHEAD = 4, 10
 -- One population gains less the more rows it has, so a sample need not have them all.
 local MOST_SAMPLE_ROWS = 2000
 
--- Gains are compared in units of BIC. Below this tolerance runs crawl, most of all with gaps or heaps.
-local GAIN_TOLERANCE = 0.3
-
 -- A column of so few values, each in so many rows, is a rating or a count. Its steps are no groups.
 local COARSE_VALUES, COARSE_ROWS = 15, 5
 
@@ -261,7 +258,7 @@ function one_group.test(data, sample, seed)
   local single = #frame > 2 and best_single(frame, rows.options, { models = full })
   if not single then return test end
   -- A single group from a richer family than the groups have would pass for most real data.
-  local options = shared.with(rows.options, { groups = { 1, 2, 3 }, tolerance = GAIN_TOLERANCE })
+  local options = shared.with(rows.options, { groups = { 1, 2, 3 } })
   options.models = single.family == "teigen" and models.with_shared_df(#rows.numbers) or nil
   test.gain = math.max(gain_of(frame, options), 0)
   if test.gain > 0 then compare_with_samples(test, single, frame, options) end
