@@ -203,7 +203,7 @@ static void model_objective(const TermPoint *from, Newton *newton) {
   memset(newton->curvature, 0, (newton->is_joint ? p * p : p) * sizeof(double));
   for (int g = 0; g < all.groups; g++) {
     double count = from->tallies[g].count;
-    const Precision *own = precision_of(from, g);
+    const Precision *own = precision_of(next_point(from), g);
     for (int j = 0; j < all.columns; j++) {
       newton->slopes[j] -= count * path->stretches[g * p + j];
       for (int k = newton->is_joint ? 0 : j; k <= j; k++)
@@ -229,7 +229,7 @@ static void model_prior(const Estimator *estimator, const TermPoint *from, Newto
   size_t p = all.columns;
   for (size_t at = 0; at < all.groups * p; at++) {
     size_t j = at % p;
-    const Precision *own = precision_of(from, (int)(at / p));
+    const Precision *own = precision_of(next_point(from), (int)(at / p));
     double misfit = own->diagonal[j] * prior->variance[estimator->problem->column_order[j]];
     double stretch = path->stretches[at], move = path->shifts[at] - stretch * own->mean[j];
     double force = prior->shrinkage > 0 ? pull_to_origin(&all, own, (int)j) : 0;
