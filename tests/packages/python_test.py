@@ -293,6 +293,8 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
 def cannot_apply(estimator):
     reasons = {
         dpwb.Classifier: "a row's copies may fall into different folds, and a weighted row cannot",
+        dpwb.DirichletMixture: "it shuffles the rows, which changes the chains' random draws",
+        dpwb.DPMeans: "it shuffles the rows, whose order numbers the clusters",
     }
     reason = reasons.get(type(estimator))
     return {"check_sample_weight_equivalence_on_dense_data": reason} if reason else {}

@@ -57,6 +57,9 @@ def _array(value: Value, dtype: DTypeLike, size: int) -> NDArray[Any]:
 
 
 def read_codes(value: Value, lent: list[NDArray[Any]]) -> Codes:
+    if value.kind == native.NUMBERS:  # labels that Lua holds as a plain list
+        numbers, places = np.unique(read(value, lent), return_inverse=True)
+        return Codes(places.astype(np.int32), numbers.tolist())
     positions = _array(value, np.int32, value.length)
     levels = [read(value.items[i], lent) for i in range(value.count)]
     return Codes(positions, levels or list(range(1, positions.max(initial=0) + 2)))
