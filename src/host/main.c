@@ -3,7 +3,6 @@
 #include "host/host.h"
 #include "interpreter/interpreter.h"
 #include <lauxlib.h>
-#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -38,17 +37,8 @@ static int run_command_line(lua_State *L) {
   return 1;
 }
 
-// A search takes and frees a workspace for each task, and to map its pages anew costs a fifth of a
-// short task. These are the limits to which glibc itself rises once it has freed a large block.
-static void keep_freed_memory(void) {
-  enum { MAPPED_BYTES = 32 << 20 };
-  mallopt(M_MMAP_THRESHOLD, MAPPED_BYTES);
-  mallopt(M_TRIM_THRESHOLD, 2 * MAPPED_BYTES);
-}
-
 int main(int argc, char **argv) {
   arithmetic_match_kernels(argv);
-  keep_freed_memory();
   output_install();
   lua_State *L = luaL_newstate();
   if (!L) return EXIT_FAILURE;

@@ -69,6 +69,12 @@ function own.members(result)
   return { fields = lists.distinct(names), methods = methods }
 end
 
+---@param fit dpwb.Fit
+---@return boolean
+function own.has_classes(fit)
+  return fit._state.names ~= nil
+end
+
 ---One parameter of each component, or false where it has none.
 ---@param result {components: table[]}
 ---@param name string

@@ -1,3 +1,4 @@
+local Frame = require "dpwb.data.frame"
 local bench = require "bench"
 local dpwb = require "dpwb"
 local inputs = require "inputs"
@@ -20,15 +21,22 @@ local CALLERS = {
 ---@type table<string, fun(x: dpwb.Frame|dpwb.Sequence, groups: integer): fun(): dpwb.Sequence>
 local TASKS = {}
 
+---A second fit of the very same frame would reuse its summary, which a first call cannot.
+---@param x any
+---@return any
+local function anew(x)
+  return Frame.is(x) and x:select(x:names()) or x
+end
+
 function TASKS.cluster(x)
   return function()
-    return dpwb.cluster(x, { seed = 1 }).labels
+    return dpwb.cluster(anew(x), { seed = 1 }).labels
   end
 end
 
 function TASKS.fit(x, groups)
   return function()
-    return dpwb.mixture.fit(x, { model = "VVV", groups = groups, seed = 1 }).labels
+    return dpwb.mixture.fit(anew(x), { model = "VVV", groups = groups, seed = 1 }).labels
   end
 end
 

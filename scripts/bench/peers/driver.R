@@ -9,11 +9,11 @@ read_matrix <- function(path) {
 
 # The best time of up to five calls, by the rule of bench.time, and the result. Each call starts
 # from the same seed.
-timed <- function(job, work) {
+timed <- function(job, work, collect = gc) {
   times <- c()
   while (length(times) < 5 && sum(times) <= 1.5) {
     set.seed(job$seed)
-    gc()
+    collect()
     start <- Sys.time()
     result <- work()
     times <- c(times, as.numeric(Sys.time() - start, units = "secs"))

@@ -29,10 +29,11 @@ def labels(path):
     return matrix(path)[:, 0].astype(int) - 1
 
 
-def timed(work):
+def timed(work, collect=lambda: None):
     """The best time of up to five calls, by the rule of bench.time, and the result."""
     times = []
     while len(times) < 5 and sum(times) <= 1.5:
+        collect()
         start = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - start)

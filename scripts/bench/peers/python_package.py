@@ -14,7 +14,7 @@ def rows(job):
 
 
 def timed_labels(work):
-    seconds, labels = timed(work)
+    seconds, labels = timed(work, lambda: dpwb.call("library.collect"))
     return {"seconds": seconds, "sum": (labels + 1).sum()}
 
 

@@ -2,8 +2,13 @@
 
 rows <- function(job) as.data.frame(read_matrix(job$x))
 
+collect <- function() {
+  gc()
+  dpwb_call("library.collect")
+}
+
 timed_labels <- function(job, work) {
-  run <- timed(job, function() work()$labels)
+  run <- timed(job, function() work()$labels, collect)
   list(seconds = run$seconds, sum = sum(suppressWarnings(as.numeric(run$result)), na.rm = TRUE))
 }
 

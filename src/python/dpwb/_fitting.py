@@ -228,9 +228,7 @@ class MixtureBase(_Components):
         return labels.mask(labels == -1, "outlier")
 
     def _adopt(self, result: Result) -> None:
-        self._has_classes = any(
-            name is not None for name in call("library.parameter", result, "name")
-        )
+        self._has_classes: bool = call("library.has_classes", result)
         super()._adopt(result)
 
     def _numbered(self, labels: Codes) -> NDArray[Any]:
