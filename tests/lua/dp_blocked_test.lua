@@ -241,6 +241,12 @@ t.test("wide groups get factors by default, each as many as it has", function()
   t.near(mean_of(posterior:predict(x).log_density), mean_of(own), 3)
 end)
 
+t.test("in wide data no factor stands for groups that differ only in their means", function()
+  local x, truth = dpwb.data.simulate { rows = 120, columns = 600, groups = 6, seed = 11 }
+  local posterior = dpwb.dp.mixture(x, { sweeps = 20, chains = 2 })
+  t.equal(dpwb.metrics.ari(posterior.labels, truth), 1)
+end)
+
 t.test("factors part the wines", function()
   local wine = dpwb.data.example "wine"
   local posterior = mixture(wine:drop "Class", { covariance = "factor" })

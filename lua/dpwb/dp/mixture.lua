@@ -284,19 +284,32 @@ local function on_rows(call, data)
   end
 end
 
----In wide data a factor can stand for clusters that differ only in their means, at a lower price.
----So factors are the default only if they still leave several clusters.
+---In wide data a factor can stand for clusters that differ only in their means, and no chain leaves
+---that state. The variational search splits such a cluster, so the chains start from its partition.
+---@param data dpwb.Training
+---@param options table
+---@return dpwb.Sequence? labels unless it finds one cluster
+local function wide_start(data, options)
+  local request = modal.request(data, options)
+  request.may_drop_factors, request.is_pilot = false, true
+  plan_passes(data.rows, request)
+  local found = modal.search(data, data, request, on_rows(native.approximate_modal, data))
+  return #lists.distinct(found.labels) > 1 and found.labels or nil
+end
+
+---On wide data, factors are the default if they leave several clusters.
 ---@param data dpwb.Training
 ---@param options table
 ---@return table request
 local function choose_request(data, options)
-  local covariance = choose_covariance(data.rows, #data.names, options)
+  local is_wide = choose_covariance(data.rows, #data.names, {}) == "diagonal"
   local is_affordable = data.rows * #data.names <= MOST_FACTOR_CELLS
-  if covariance == "diagonal" and not options.covariance and is_affordable then
-    local request = blocked_request(data, options, "factor")
-    if pilots.find_clusters(data, request, on_rows(native.run_pilots, data)) then return request end
-  end
-  return blocked_request(data, options, covariance)
+  local tries_factors = options.covariance == "factor" or not options.covariance and is_affordable
+  local start = is_wide and tries_factors and wide_start(data, options) or nil
+  local covariance = start and "factor" or choose_covariance(data.rows, #data.names, options)
+  local request = blocked_request(data, options, covariance)
+  request.start = start
+  return request
 end
 
 ---Adds the fields that are read off the point estimate.
@@ -317,7 +330,7 @@ local function fit_blocked(frame, options)
   local data = blocked.read(frame, options)
   local request = choose_request(data, options)
   local chosen = pilots.choose(data, request, on_rows(native.run_pilots, data))
-  request.kappa, request.start = chosen.kappa, chosen.labels
+  request.kappa, request.start = chosen.kappa, chosen.labels or request.start
   local found = on_rows(native.sample_blocked, data)(chosen.rows, request)
   local result = sampler_fields(found, request)
   add_common_fields(result, found, data, request)

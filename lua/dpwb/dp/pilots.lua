@@ -199,12 +199,4 @@ function pilots.choose(data, request, run)
   return { rows = best[1].rows, kappa = math.min(best[1].kappa, #best > 1 and DOUBTING_KAPPA or 1) }
 end
 
----@param data dpwb.Training
----@param request table
----@param run dpwb.dp.Call
----@return boolean
-function pilots.find_clusters(data, request, run)
-  return run_ladder(data, request, run)[1].count > 1
-end
-
 return pilots

@@ -117,6 +117,7 @@ Status chain_burn_in(Run *run, Chain *chain, int sweeps) {
 }
 
 Status chain_burn_in_from(Run *run, Chain *chain, const int32_t *labels, int sweeps) {
+  if (!labels) return chain_burn_in(run, chain, sweeps);
   Status status = start_at(run, chain, labels);
   if (!status) status = summary_settle(run, chain);
   for (int done = 0; done < sweeps && !status; done++) status = chain_sweep(run, chain);

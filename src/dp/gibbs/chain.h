@@ -56,7 +56,8 @@ double chain_log_density(const Chain *chain);
 // clusters, and the rest go on from the run that reached the highest density.
 Status chain_burn_in(Run *run, Chain *chain, int sweeps);
 
-// The same number of sweeps of a blocked chain, from these labels. Some may be unused.
+// The same number of sweeps of a blocked chain, from these labels unless they are NULL. Some may be
+// unused.
 Status chain_burn_in_from(Run *run, Chain *chain, const int32_t *labels, int sweeps);
 
 void chain_record_labels(const Chain *chain, uint16_t *labels);

@@ -47,7 +47,7 @@ static Status run_pilot(Run *run, void *context, size_t index, int worker) {
   Chain chain = {0};
   Status status = sampler_new_chain(run, &arena, job->setting, &prior, sampling.moves,
                                     stream_split(job->stream, index), &chain);
-  if (!status) status = chain_burn_in(run, &chain, sampling.burn_in);
+  if (!status) status = chain_burn_in_from(run, &chain, sampling.start, sampling.burn_in);
   return status ? status : observe(run, &arena, &chain, sampling.sweeps - sampling.burn_in, pilot);
 }
 

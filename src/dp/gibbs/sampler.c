@@ -120,8 +120,7 @@ static Status run_chain(Run *run, void *context, size_t index, int worker) {
                                     stream_split(job->stream, index), &chain);
   chain.meter = job->meter;
   if (status) return status;
-  status = sampling.start ? chain_burn_in_from(run, &chain, sampling.start, sampling.burn_in)
-                          : chain_burn_in(run, &chain, sampling.burn_in);
+  status = chain_burn_in_from(run, &chain, sampling.start, sampling.burn_in);
   return status ? status : record_sweeps(run, job, &chain, record_of(job, index));
 }
 
