@@ -4,14 +4,15 @@ local dpwb = require "dpwb"
 
 local name, path, most_groups = ...
 local data = dpwb.data.read_csv(path)
-local groups = dpwb.range(1, tonumber(most_groups))
+local groups = dpwb.range(1, assert(tonumber(most_groups)))
 
 ---@param x dpwb.Frame
 ---@param options table
 ---@return number bic of the winner, whose labels are read as a user would
 local function best_bic(x, options)
   local winner = dpwb.mixture.grid(x, options):best "bic"
-  return winner.labels and winner.bic
+  assert(winner.labels)
+  return assert(winner.bic)
 end
 
 -- Each returns a score, of which more is better.
