@@ -234,6 +234,22 @@ t.test("--known validates by sample, unless the flags ask for one grid", functio
   refused(1, "cluster train.csv --known kind --preprocess svn", "--preprocess", '"snv"')
 end)
 
+t.test("--known takes --counts as counts", function()
+  write("train.csv", "kind,x,n", "{class},{x},{third}")
+  succeeds "cluster train.csv --known kind --counts n --save m.json"
+  -- Over the 20 even i, i % 3 sums to 21; over the odd ones, to 19.
+  local even, odd = table.unpack(dpwb.mixture.load(t.file "m.json").components)
+  t.near({ even.counts.n.mean, odd.counts.n.mean }, { 21 / 20, 19 / 20 }, 1e-3)
+end)
+
+t.test("predict gives rows to the saved centres of DP-means", function()
+  dpwb.dp.means(dpwb.data.frame { x = { 1, 3, 11, 13 } }, { lambda = 9 }):save(t.file "m.json")
+  t.file("new.csv", "is,x\nlow,0\nhigh,15\n")
+  t.contains(succeeds "predict m.json new.csv --truth is --output o.csv", "ARI 1.000", "lambda")
+  t.equal(lines_of "o.csv", { "is,x,label,distance", "low,0,1,4", "high,15,2,9" })
+  t.contains(succeeds "predict m.json new.csv --json", '"verdicts": null')
+end)
+
 t.test("predict --truth scores a batch, and a rejected row names its column", function()
   write("train.csv", "kind,x,y", "{class},{x},{y}")
   succeeds "cluster train.csv --known kind --save m.json"

@@ -15,7 +15,7 @@ local known = {}
 
 -- These have a meaning only for one grid, ranked by a criterion.
 local OF_A_GRID =
-  { "criterion", "starts", "max_iterations", "heaps", "transform", "noise", "prior" }
+  { "criterion", "starts", "max_iterations", "counts", "heaps", "transform", "noise", "prior" }
 -- These ask for such a grid too, unless a flag of the classifier comes with them.
 local NARROWING = { "family", "models", "factors", "groups" }
 

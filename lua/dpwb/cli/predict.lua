@@ -188,7 +188,7 @@ local function check_truth(truth, match)
   flags.reject(message, text.clean(truth), schema.suggestion(truth, match.others))
 end
 
----@alias dpwb.SavedModel dpwb.Fit|dpwb.Classifier|dpwb.Clusters
+---@alias dpwb.SavedModel dpwb.Fit|dpwb.Classifier|dpwb.Clusters|dpwb.DpMeans
 
 ---The columns to read as text: the file's further ones but for covariates of numbers, and the model's
 ---categories of text.
@@ -246,7 +246,8 @@ local function run(options, model_path, path)
   local prediction = model:predict(rows, is_classifier and { level = options.level } or nil)
   local scored = scored_rows(prediction, options.level)
   local found = scored._positions.verdict and scored:column "verdict"
-  local truth, names = classes.read(source.frame, options.truth), prediction._state.names
+  local truth = classes.read(source.frame, options.truth)
+  local names = prediction._state and prediction._state.names
   if options.output then sheet.write(source, options, scored, prediction.labels) end
   if options.json then
     local own = { columns = model.columns, level = options.level, labels = prediction.labels }
@@ -260,6 +261,8 @@ local function run(options, model_path, path)
   if found then
     say(tally(found))
     say(atypical_rows(source.frame, prediction, scored, options.level))
+  elseif schema.type_name(model) == "dpwb.DpMeans" then
+    say "DP-means has no typicality. A row whose distance is above lambda would have opened a cluster."
   else
     say "The model had too few rows to calibrate typicality, so it cannot tell a row of no group."
   end

@@ -26,6 +26,14 @@ local PLAIN = {
   converged = schema.boolean,
 }
 
+-- As dpwb predict asks of each saved model: it has neither categories nor covariates.
+DpMeans.levels = {}
+
+---@return dpwb.Covariate[]
+function DpMeans._covariates()
+  return {}
+end
+
 ---@param path string
 function DpMeans:save(path)
   files.check_ending(path, "JSON")
