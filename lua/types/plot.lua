@@ -15,11 +15,6 @@ function plot.extent(numbers) end
 ---@return integer
 function plot.count_incomplete(...) end
 
----@param codes dpwb.Sequence
----@param levels integer
----@return dpwb.Sequence
-function plot.count_codes(codes, levels) end
-
 ---@alias dpwb.plot.Cells {low: number, high: number, cells: integer}
 
 ---One row for each occupied cell, and about `fewest` of each level; see src/table/thinning.h.

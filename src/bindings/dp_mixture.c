@@ -19,11 +19,15 @@ enum { DATA = 1, OPTIONS, MODEL };
 
 static const char *const TRACE_NAMES[TRACES] = {"groups", "alpha", "log_density"};
 
+static Process check_process(lua_State *L) {
+  return (Process){.alpha = field_number(L, OPTIONS, "alpha", 0),
+                   .discount = field_number(L, OPTIONS, "discount", 0)};
+}
+
 // Pushes the result's table. False if that holds only the column that makes a fit impossible.
 static bool prepare(lua_State *L, Arena *arena, const Dataset *data, Setting *setting) {
   PriorChoice choice = {
-      .process = {.alpha = field_number(L, OPTIONS, "alpha", 0),
-                  .discount = field_number(L, OPTIONS, "discount", 0)},
+      .process = check_process(L),
       .learns_alpha = field_boolean(L, OPTIONS, "learns_alpha"),
       .is_dense = field_boolean(L, OPTIONS, "is_dense"),
       .has_tails = field_boolean(L, OPTIONS, "has_tails"),
@@ -230,8 +234,7 @@ static int approximate(lua_State *L) {
 static ModalOptions check_modal_options(lua_State *L, Arena *arena) {
   return (ModalOptions){
       .model = model_check_table(L, MODEL, arena),
-      .process = {.alpha = field_number(L, OPTIONS, "alpha", 0),
-                  .discount = field_number(L, OPTIONS, "discount", 0)},
+      .process = check_process(L),
       .learns_alpha = field_boolean(L, OPTIONS, "learns_alpha"),
       .may_drop_tails = field_boolean(L, OPTIONS, "may_drop_tails"),
       .may_drop_factors = field_boolean(L, OPTIONS, "may_drop_factors"),

@@ -41,16 +41,6 @@ static int count_incomplete(lua_State *L) {
   return 1;
 }
 
-static int count_codes(lua_State *L) {
-  size_t rows = 0, levels = luaL_checkinteger(L, 2);
-  const int32_t *codes = sequence_codes(L, 1, &rows);
-  double *counts = sequence_push_whole_numbers(L, levels);
-  for (size_t k = 0; k < levels; k++) counts[k] = 0;
-  for (size_t i = 0; i < rows; i++)
-    if ((size_t)codes[i] < levels) counts[codes[i]]++;
-  return 1;
-}
-
 static ThinningAxis check_axis(lua_State *L, int index, size_t rows) {
   size_t length = 0;
   ThinningAxis axis = {
@@ -103,9 +93,11 @@ static int filter(lua_State *L) {
 
 int open_plot(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"extent", extent},           {"count_incomplete", count_incomplete},
-      {"count_codes", count_codes}, {"visible_rows", visible_rows},
-      {"filter", filter},           {NULL, NULL},
+      {"extent", extent},
+      {"count_incomplete", count_incomplete},
+      {"visible_rows", visible_rows},
+      {"filter", filter},
+      {NULL, NULL},
   };
   luaL_newlib(L, functions);
   return 1;

@@ -14,7 +14,7 @@ typedef struct {
   uint64_t width, length;
 } SequenceHeader;
 
-// header(sequence) -> bytes: what tells sequences of the same values apart, on any rank
+// shape(sequence) -> bytes: what tells sequences of the same values apart, on any rank
 static int push_shape(lua_State *L) {
   const Sequence *sequence = sequence_find(L, 1);
   luaL_argexpected(L, sequence, 1, "sequence");

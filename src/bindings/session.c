@@ -61,7 +61,7 @@ Stream session_making_stream(lua_State *L, int index) {
   bool has_seed = lua_getfield(L, index, "seed") != LUA_TNIL;
   lua_Integer seed = lua_tointeger(L, -1);
   lua_pop(L, 1);
-  return has_seed ? making_stream(seed) : stream_from_seed(stream_bits(&session_get(L)->stream));
+  return has_seed ? making_stream(seed) : stream_next(&session_get(L)->stream);
 }
 
 static int seed(lua_State *L) {

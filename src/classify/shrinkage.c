@@ -22,8 +22,7 @@ static double freedom(double count) {
 }
 
 static double weight_in(const Rows *rows, size_t row, int g) {
-  if (rows->known[row] != g) return 0;
-  return rows->weights ? rows->weights[row] : 1;
+  return rows->known[row] == g ? rows_weight(rows, row) : 0;
 }
 
 // `present` gains the weight of the cells in each column.

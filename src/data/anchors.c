@@ -88,8 +88,7 @@ static void add_tile(void *context, Tile tile, size_t first, int count, double *
 }
 
 static Status sum_logs(Run *run, Job *job, LogSums *sums) {
-  Dataset numbers = job->rows->data;
-  numbers.columns = rows_numbers(job->rows);
+  Dataset numbers = rows_of_numbers(job->rows);
   size_t width = numbers.columns * sizeof *sums / sizeof(double);
   return tile_sum(run, &numbers, 0, add_tile, job, width, (double *)sums);
 }

@@ -26,10 +26,6 @@ typedef struct {
   double scale; // of the weights that are drawn
 } Odds;
 
-static double weight_of(const Rows *rows, size_t row) {
-  return rows->weights ? rows->weights[row] : 1;
-}
-
 static int32_t label_of(const Rows *rows, size_t row) {
   return rows->known ? rows->known[row] : -1;
 }
@@ -38,8 +34,8 @@ static void add_weights(void *context, size_t first, size_t count, int worker, d
   (void)worker;
   const Rows *rows = context;
   for (size_t row = first; row < first + count; row++) {
-    sums[0] += weight_of(rows, row);
-    if (label_of(rows, row) >= 0) sums[1 + label_of(rows, row)] += weight_of(rows, row);
+    sums[0] += rows_weight(rows, row);
+    if (label_of(rows, row) >= 0) sums[1 + label_of(rows, row)] += rows_weight(rows, row);
   }
 }
 
@@ -53,7 +49,7 @@ static void add_remoteness(void *context, Tile tile, size_t first, int count, do
                              nearest);
   for (int i = 0; i < count; i++) {
     census->remoteness[first + i] = distances[i] * distances[i];
-    sums[0] += weight_of(census->rows, first + i) * census->remoteness[first + i];
+    sums[0] += rows_weight(census->rows, first + i) * census->remoteness[first + i];
   }
 }
 
@@ -62,7 +58,7 @@ static double chance_of(const Census *census, Odds odds, size_t row) {
   double sum = odds.even;
   if (census->remoteness) sum += odds.remoteness * census->remoteness[row];
   if (census->totals && label >= 0) sum += odds.class_rarity / census->totals[1 + label];
-  return sum * weight_of(census->rows, row);
+  return sum * rows_weight(census->rows, row);
 }
 
 // False if the row has no cell.
@@ -134,7 +130,7 @@ static Status draw(Run *run, Arena *arena, const Census *census, Odds odds, Stre
     double *to = buffer_reserve(&own, row_size);
     double chance = fmin(chance_of(census, odds, row), 1);
     if (!to) return run_out_of_memory(run);
-    if (copy_row(rows, row, odds.scale * weight_of(rows, row) / chance, to)) own.size += row_size;
+    if (copy_row(rows, row, odds.scale * rows_weight(rows, row) / chance, to)) own.size += row_size;
   }
   return join_ranks(run, arena, rows->data.shard, &own, drawn);
 }

@@ -1,5 +1,6 @@
 #include "data/dataset.h"
 
+#include "numeric/stream.h"
 #include "parallel/blocks.h"
 #include "parallel/threads.h"
 #include <float.h>
@@ -13,12 +14,71 @@ enum { CHAINS = 8, PREFETCH_ROWS = 256 };
 // What the rounding of a mean can leave of equal values, relatively.
 static const double CONSTANT_FRACTION = 1e-10;
 
+void dataset_read_row(const Dataset *data, size_t row, double *values) {
+  for (int j = 0; j < data->columns; j++) values[j] = dataset_cell(data, row, j);
+}
+
+Dataset dataset_of_cells(Arena *arena, const double *cells, size_t rows, int columns) {
+  const double **values = arena_alloc(arena, columns, sizeof *values);
+  double *zeros = arena_doubles(arena, columns), *ones = arena_doubles(arena, columns);
+  if (arena->failed) return (Dataset){0};
+  for (int j = 0; j < columns; j++) {
+    values[j] = cells + j * rows;
+    ones[j] = 1;
+  }
+  return (Dataset){
+      .rows = rows, .columns = columns, .values = values, .center = zeros, .scale = ones};
+}
+
+Dataset dataset_take(Arena *arena, const Dataset *data, const size_t *rows, size_t count) {
+  double *cells = arena_doubles(arena, data->columns * count);
+  Dataset taken = dataset_of_cells(arena, cells, count, data->columns);
+  if (arena->failed) return taken;
+  for (int j = 0; j < data->columns; j++)
+    for (size_t i = 0; i < count; i++)
+      if (dataset_holds(data, rows[i]))
+        cells[j * count + i] = dataset_cell(data, rows[i] - data->shard.first, j);
+  shard_merge(data->shard, cells, data->columns * count * sizeof *cells);
+  return taken;
+}
+
+// A fixed step between rows could fall in step with a pattern in their order.
+Dataset dataset_sample(Arena *arena, const Dataset *data, size_t most) {
+  size_t total = dataset_total_rows(data), count = most < total ? most : total;
+  size_t *rows = arena_alloc(arena, count, sizeof *rows);
+  if (!rows) return (Dataset){0};
+  Stream stream = stream_from_seed(0);
+  for (size_t i = 0; i < count; i++) {
+    size_t first = i * total / count, end = (i + 1) * total / count;
+    rows[i] = first + stream_below(&stream, end - first);
+  }
+  return dataset_take(arena, data, rows, count);
+}
+
+double dataset_extreme(const Dataset *data, const double *values, double sign, double *row) {
+  size_t best = 0, row_size = data->columns * sizeof *row;
+  for (size_t i = 1; i < data->rows; i++)
+    if (isnan(values[best]) || sign * values[i] > sign * values[best]) best = i;
+  double extreme = NAN;
+  shard_await(data->shard, &extreme, sizeof extreme);
+  shard_await(data->shard, row, row_size);
+  if (data->rows > 0 && !(sign * values[best] <= sign * extreme)) {
+    extreme = values[best];
+    dataset_read_row(data, best, row);
+  }
+  shard_pass(data->shard, &extreme, sizeof extreme);
+  shard_pass(data->shard, row, row_size);
+  shard_conclude(data->shard, &extreme, sizeof extreme);
+  shard_conclude(data->shard, row, row_size);
+  return extreme;
+}
+
 Dataset dataset_spaced_rows(Arena *arena, const Dataset *data, const double *weights, size_t most) {
   size_t total = dataset_total_rows(data), p = data->columns;
   size_t count = total < most ? total : most;
   double *cells = arena_doubles(arena, count * p);
-  const double **values = arena_alloc(arena, p, sizeof *values);
-  if (arena->failed) return (Dataset){0};
+  Dataset spaced = dataset_of_cells(arena, cells, count, data->columns);
+  if (arena->failed) return spaced;
   for (size_t i = 0; i < count; i++) {
     size_t row = i * total / count, own = row - data->shard.first;
     if (!dataset_holds(data, row)) continue;
@@ -26,8 +86,7 @@ Dataset dataset_spaced_rows(Arena *arena, const Dataset *data, const double *wei
       cells[j * count + i] = !weights || weights[own] > 0 ? data->values[j][own] : NAN;
   }
   shard_merge(data->shard, cells, count * p * sizeof *cells);
-  for (size_t j = 0; j < p; j++) values[j] = cells + j * count;
-  return (Dataset){.rows = count, .columns = data->columns, .values = values};
+  return spaced;
 }
 
 // A scan does so little to a row that a task needs many blocks.

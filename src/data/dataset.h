@@ -4,6 +4,24 @@
 #include "base/arena.h"
 #include "parallel/columns.h"
 
+// Copies a standardized row.
+void dataset_read_row(const Dataset *data, size_t row, double *values);
+
+// A view of cells that lie column after column, and are read as they are. Test arena->failed
+// afterwards.
+Dataset dataset_of_cells(Arena *arena, const double *cells, size_t rows, int columns);
+
+// A standardized copy of the given rows, of any rank. Test arena->failed afterwards.
+Dataset dataset_take(Arena *arena, const Dataset *data, const size_t *rows, size_t count);
+
+// As dataset_take, of one row from each of `most` equal stretches of the data, or of all the rows
+// if they are fewer. They are the same on every call.
+Dataset dataset_sample(Arena *arena, const Dataset *data, size_t most);
+
+// The largest of the rows' values, or with a `sign` of -1 the smallest. Copies the first
+// standardized row, of any rank, that has it.
+double dataset_extreme(const Dataset *data, const double *values, double sign, double *row);
+
 // A copy of the raw values of at most so many evenly spaced rows, which every rank gets. The cells
 // of a row without weight are missing. Test arena->failed afterwards.
 Dataset dataset_spaced_rows(Arena *arena, const Dataset *data, const double *weights, size_t most);

@@ -1,5 +1,7 @@
 #include "data/levels.h"
 
+#include "numeric/stream.h"
+
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
@@ -10,7 +12,7 @@ enum { HASH_BITS = 8, SLOTS = 1 << HASH_BITS };
 static size_t slot_of(double value) {
   uint64_t bits = 0;
   memcpy(&bits, &value, sizeof bits);
-  return (bits ^ bits >> 32) * 0x9e3779b97f4a7c15 >> (64 - HASH_BITS);
+  return (bits ^ bits >> 32) * GOLDEN_MULTIPLIER >> (64 - HASH_BITS);
 }
 
 static void forget(double *remembered) {

@@ -63,6 +63,10 @@ static inline double *rows_tile_at(const Rows *rows, size_t row) {
   return rows->tiles + row / TILE_ROWS * tile_offset(rows->data.columns) + row % TILE_ROWS;
 }
 
+static inline double rows_weight(const Rows *rows, size_t row) {
+  return rows->weights ? rows->weights[row] : 1;
+}
+
 static inline int rows_numbers(const Rows *rows) {
   return rows->data.columns - rows->other_columns;
 }

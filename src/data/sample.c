@@ -67,8 +67,8 @@ static void sort_and_merge_rows(Drawn *drawn) {
 
 Status sample_store(Run *run, Arena *arena, const Drawn *drawn, Rows *rows) {
   size_t m = drawn->count, p = drawn->width - DRAWN_CELLS;
-  double *cells = arena_doubles(arena, (p + 1) * m), *constants = arena_doubles(arena, 2 * p);
-  const double **columns = arena_alloc(arena, p, sizeof *columns);
+  double *cells = arena_doubles(arena, (p + 1) * m);
+  rows->data = dataset_of_cells(arena, cells, m, (int)p);
   int32_t *known = arena_alloc(arena, m, sizeof *known);
   if (arena->failed) return run_out_of_memory(run);
   for (size_t i = 0; i < m; i++) {
@@ -77,17 +77,8 @@ Status sample_store(Run *run, Arena *arena, const Drawn *drawn, Rows *rows) {
     cells[p * m + i] = row[DRAWN_WEIGHT];
     known[i] = (int32_t)row[DRAWN_LABEL];
   }
-  for (size_t j = 0; j < p; j++) {
-    columns[j] = cells + j * m;
-    constants[p + j] = 1;
-  }
-  int described = (int)p - rows->covariates.count;
-  rows->covariates.values = columns + described;
-  rows->data = (Dataset){.rows = m,
-                         .columns = described,
-                         .values = columns,
-                         .center = constants,
-                         .scale = constants + p};
+  rows->data.columns -= rows->covariates.count;
+  rows->covariates.values = rows->data.values + rows->data.columns;
   rows->weights = cells + p * m;
   rows->known = rows->known_classes ? known : NULL;
   Status status = rows_find_patterns(run, arena, rows);

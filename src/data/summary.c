@@ -18,7 +18,7 @@ static void add_counts(void *context, size_t first, size_t count, int worker, do
   const Rows *rows = context;
   bool may_be_empty = rows_have_missing(rows) || rows_numbers(rows) == 0;
   for (size_t i = first; i < first + count; i++) {
-    double weight = rows->weights ? rows->weights[i] : 1;
+    double weight = rows_weight(rows, i);
     if (weight == 0 || (may_be_empty && !has_cell(&rows->data, i))) continue;
     sums[COUNT] += weight;
     sums[DISTINCT]++;

@@ -14,10 +14,6 @@ static double dot(int n, const double *a, const double *b) {
   return sum;
 }
 
-static void add_scaled(int n, double factor, const double *restrict x, double *restrict y) {
-  for (int k = 0; k < n; k++) y[k] += factor * x[k];
-}
-
 static bool has_positive_diagonal(int n, const double *a) {
   for (size_t i = 0; i < (size_t)n; i++)
     if (!(a[i * n + i] > 0 && a[i * n + i] < INFINITY)) return false;

@@ -7,6 +7,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+// y += factor x. O(n).
+static inline void add_scaled(size_t n, double factor, const double *restrict x,
+                              double *restrict y) {
+  for (size_t k = 0; k < n; k++) y[k] += factor * x[k];
+}
+
 // Replaces `a` by its Cholesky factor L, where a = L L'. False unless it is positive definite.
 bool cholesky(int n, double *a);
 

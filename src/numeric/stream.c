@@ -52,6 +52,10 @@ gsl_rng stream_gsl(Stream *stream) {
   return (gsl_rng){.type = &type, .state = stream};
 }
 
+double stream_log_uniform(Stream *stream) {
+  return log(1 - stream_uniform(stream));
+}
+
 double stream_normal(Stream *stream) {
   gsl_rng generator = stream_gsl(stream);
   return gsl_ran_gaussian_ziggurat(&generator, 1);

@@ -37,6 +37,11 @@ static inline uint64_t stream_bits(Stream *stream) {
   return result;
 }
 
+// A new stream from the parent's next draw, for work that is done in a fixed order.
+static inline Stream stream_next(Stream *parent) {
+  return stream_from_seed(stream_bits(parent));
+}
+
 // Uniform on [0, 1).
 static inline double stream_uniform(Stream *stream) {
   return (double)(stream_bits(stream) >> 11) * 0x1p-53;
@@ -48,6 +53,9 @@ static inline size_t stream_below(Stream *stream, size_t count) {
 }
 
 double stream_normal(Stream *stream);
+
+// The logarithm of a uniform draw, which is finite.
+double stream_log_uniform(Stream *stream);
 
 // The logarithm of a Gamma(shape, 1) draw. It stays finite where the draw itself would underflow.
 double stream_log_gamma(Stream *stream, double shape);

@@ -48,7 +48,7 @@ local function styled_codes(self, outlier)
   local codes = lists.up_to(#self.levels)
   if outlier then table.remove(codes, outlier) end
   if #codes > palette.COUNT then
-    local sizes = lists.copy(native.count_codes(self.codes, #self.levels))
+    local sizes = lists.copy(column.count_codes(self.codes, #self.levels))
     lists.sort_falling(codes, sizes)
     codes = lists.first(codes, palette.COUNT - 1)
   end

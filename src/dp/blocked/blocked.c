@@ -13,20 +13,14 @@
 static void complete_rows(Arena *arena, Blocked *blocked, const Prior *prior) {
   const Dataset *data = &blocked->rows.data;
   size_t n = data->rows, p = prior->columns;
-  const double **columns = arena_alloc(arena, p, sizeof *columns);
-  double *zeros = arena_doubles(arena, p), *ones = arena_doubles(arena, p);
   blocked->cells = arena_doubles(arena, n * p);
+  blocked->completed = dataset_of_cells(arena, blocked->cells, n, prior->columns);
   if (arena->failed) return;
-  for (size_t j = 0; j < p; j++) {
+  for (size_t j = 0; j < p; j++)
     for (size_t i = 0; i < n; i++) {
       double cell = dataset_cell(data, i, (int)j);
       blocked->cells[j * n + i] = isnan(cell) ? prior->mean[j] : cell;
     }
-    columns[j] = blocked->cells + j * n;
-    ones[j] = 1;
-  }
-  blocked->completed =
-      (Dataset){.rows = n, .columns = (int)p, .values = columns, .center = zeros, .scale = ones};
 }
 
 static Blocked *blocked_new(Arena *arena, const Rows *rows, Model model, const Prior *prior) {
@@ -110,7 +104,7 @@ static double chance_alone(const BlockedPass *pass, int position) {
       pass->offers.log_densities[position] +
       categories_predict(&prior->categories, clusters->marks.codes, pass->batch->index[position],
                          clusters->each[clusters->count].counts, false);
-  double opening = prior->process.alpha + pass->count * prior->process.discount;
+  double opening = process_opening(prior->process, pass->count);
   double log_ratio = fmin(log_density - pass->batch->log_density[position], -LOWEST_LOG / 2.0);
   return opening * TAIL_CHANCES[GAUSSIAN_TAIL] * exp(log_ratio);
 }
@@ -174,7 +168,7 @@ static Status visit_batch(Run *run, BlockedPass *pass) {
 static Status visit_rows(Run *run, BlockedPass *pass) {
   size_t rows = pass->chain->data->rows;
   for (size_t first = 0; first < rows; first += BLOCK_ROWS) {
-    batch_open(pass->batch, first, rows - first < BLOCK_ROWS ? rows - first : BLOCK_ROWS);
+    batch_open(pass->batch, first, block_length(rows - first));
     while (batch_next(pass->batch)) {
       Status status = visit_batch(run, pass);
       if (status) return status;

@@ -40,7 +40,7 @@ static void draw_weights(const Clusters *clusters, Stream *stream, double *shape
   Process process = clusters->prior.process;
   for (int c = 0; c < clusters->count; c++)
     shapes[c] = clusters->each[c].size - process.discount * fmin(1, clusters->each[c].size);
-  shapes[clusters->count] = process.alpha + clusters->count * process.discount;
+  shapes[clusters->count] = process_opening(process, clusters->count);
   double *weights = mixture_weights(mixture);
   stream_dirichlet(stream, shapes, clusters->count + 1, weights);
   for (int c = 0; c <= clusters->count; c++) weights[c] = fmax(weights[c], exp(LOWEST_LOG));

@@ -1,6 +1,6 @@
 #include "dp/gibbs/chain.h"
 
-#include "dp/access.h"
+#include "data/dataset.h"
 #include "dp/blocked/blocked.h"
 #include "dp/gibbs/rounded.h"
 #include "dp/model/categories.h"
@@ -96,7 +96,7 @@ static Status move_row(Run *run, Chain *chain, size_t row, int to) {
   const CategoryPrior *categories = &clusters->prior.categories;
   categories_count(categories, clusters->marks.codes, row, 1, clusters->each[to].counts);
   categories_count(categories, clusters->marks.codes, row, -1, clusters->each[from].counts);
-  rows_read(chain->data, row, chain->row);
+  dataset_read_row(chain->data, row, chain->row);
   cluster_move_row(&clusters->prior, &clusters->each[to], chain->row, 1);
   chain->labels[row] = to;
   if (clusters->each[from].size > 1)
@@ -152,9 +152,8 @@ static void draw_choices(Chain *chain, size_t first, int count, int32_t *stays, 
   }
   Student opening = clusters->each[k].student;
   opening.leave = opening.join;
-  opening.join.constant += log(prior->process.alpha + k * prior->process.discount);
-  if (k > 1)
-    opening.leave.constant += log(prior->process.alpha + (k - 1) * prior->process.discount);
+  opening.join.constant += log(process_opening(prior->process, k));
+  if (k > 1) opening.leave.constant += log(process_opening(prior->process, k - 1));
   prior->kernel->logs(tile, &opening, stays, k, chain->logs + tile_offset(k));
   if (prior->categories.columns) add_category_logs(chain, first, count);
   if (prior->has_tails) keep_to_gaussians(chain, labels, stays, count);

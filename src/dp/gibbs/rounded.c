@@ -1,6 +1,6 @@
 #include "dp/gibbs/rounded.h"
 
-#include "dp/access.h"
+#include "data/dataset.h"
 #include "dp/blocked/parameters.h"
 #include <math.h>
 #include <string.h>
@@ -27,7 +27,7 @@ Rounded *rounded_new(Arena *arena, const Dataset *given, const double *widths,
 // A slice step for a Gaussian of mean 0 that is cut to an interval. Unlike an inverse of the
 // distribution function, it works however far out the interval lies.
 static double slice(double value, double precision, double low, double high, Stream *stream) {
-  double reach = sqrt(value * value - 2 * log(1 - stream_uniform(stream)) / precision);
+  double reach = sqrt(value * value - 2 * stream_log_uniform(stream) / precision);
   low = fmax(low, -reach);
   high = fmin(high, reach);
   return low + (high - low) * stream_uniform(stream);
@@ -37,7 +37,7 @@ static double slice(double value, double precision, double low, double high, Str
 static void read_residuals(Chain *chain, const Ellipsoid *own, size_t row) {
   const Prior *prior = &chain->clusters.prior;
   size_t p = prior->columns, q = prior->rank;
-  rows_read(chain->data, row, chain->row);
+  dataset_read_row(chain->data, row, chain->row);
   for (size_t j = 0; j < p; j++) chain->row[j] -= own->mean[j];
   for (size_t h = 0; h < q; h++) {
     double score = chain->clusters.marks.scores[row * q + h];

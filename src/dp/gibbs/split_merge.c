@@ -7,8 +7,9 @@
 //  - at each doubling past a gate, a split that does not yet pay goes on only on a coin's toss.
 #include "dp/gibbs/chain.h"
 
-#include "dp/access.h"
+#include "data/dataset.h"
 #include "dp/model/categories.h"
+#include "kernels/reading.h"
 #include <math.h>
 
 typedef struct {
@@ -45,7 +46,7 @@ static void add_anchor(const Proposal *proposal, int side) {
     cluster_refresh(proposal->prior, half);
     return;
   }
-  rows_read(chain->data, proposal->anchors[side], chain->row);
+  dataset_read_row(chain->data, proposal->anchors[side], chain->row);
   cluster_move_row(proposal->prior, half, chain->row, 1);
 }
 
@@ -164,7 +165,7 @@ static void join_sides(const Proposal *proposal, Tile tile, int count, const boo
 static double log_split_ratio(const Proposal *proposal, const Cluster *a, const Cluster *b,
                               const Cluster *whole) {
   const Prior *prior = proposal->prior;
-  double opening = prior->process.alpha + proposal->fewer * prior->process.discount;
+  double opening = process_opening(prior->process, proposal->fewer);
   double picks = whole->size * (whole->size - 1) / (a->size * b->size * (proposal->fewer + 1));
   return log(opening * picks) + cluster_score(prior, a) + cluster_score(prior, b) -
          cluster_score(prior, whole);
@@ -246,7 +247,7 @@ Status chain_split_or_merge(Run *run, Chain *chain) {
   int first = (int)stream_below(&chain->stream, count);
   Proposal proposal = {
       .chain = chain, .prior = &chain->clusters.prior, .clusters = {first, first}, .fewer = count};
-  double log_uniform = log(1 - stream_uniform(&chain->stream));
+  double log_uniform = stream_log_uniform(&chain->stream);
   if (stream_uniform(&chain->stream) < 0.5) return try_split(run, &proposal, log_uniform);
   if (count == 1) return STATUS_OK;
   proposal.fewer = count - 1;

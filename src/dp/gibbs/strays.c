@@ -1,8 +1,9 @@
 // Moves a few rows between a cluster's tail and a Gaussian cluster of their own. A split or a merge
 // keeps the rows' scales, which suit only one of the two, so these proposals draw them afresh.
-#include "dp/access.h"
+#include "data/dataset.h"
 #include "dp/blocked/blocked.h"
 #include "dp/model/categories.h"
+#include "kernels/reading.h"
 #include <gsl/gsl_randist.h>
 #include <math.h>
 
@@ -76,7 +77,7 @@ static void add_stray(Shedding *shedding, size_t row) {
   shedding->strays[shedding->count++] = row;
   categories_count(&shedding->prior->categories, chain->clusters.marks.codes, row, 1,
                    shedding->own->counts);
-  rows_read(chain->data, row, chain->row);
+  dataset_read_row(chain->data, row, chain->row);
   cluster_move_row(shedding->prior, shedding->own, chain->row, 1);
 }
 
@@ -138,7 +139,7 @@ static void move_strays(const Shedding *shedding, Cluster *cluster, double sign)
   Chain *chain = shedding->chain;
   double size = cluster->size + sign * shedding->count;
   for (const size_t *row = shedding->strays; row < shedding->strays + shedding->count; row++) {
-    rows_read(chain->data, *row, chain->row);
+    dataset_read_row(chain->data, *row, chain->row);
     cluster_add_row(shedding->prior, cluster, chain->row, sign * chain->blocked->scales[*row]);
     categories_count(&shedding->prior->categories, chain->clusters.marks.codes, *row, sign,
                      cluster->counts);
@@ -176,7 +177,7 @@ static void reset_scales(const Shedding *shedding) {
 // them. `fewer` counts the clusters with the whole. docs/dirichlet-methods.md: Strays.
 static double log_ratio_apart(const Shedding *shedding, int fewer) {
   const Prior *prior = shedding->prior;
-  double opening = prior->process.alpha + fewer * prior->process.discount;
+  double opening = process_opening(prior->process, fewer);
   return log(opening / ((fewer + 1) * shedding->count)) + cluster_score(prior, shedding->host) +
          cluster_score(prior, shedding->own) - cluster_score(prior, shedding->whole);
 }
@@ -232,7 +233,7 @@ static void try_absorbing(Chain *chain, int host, int gone, double log_uniform) 
 // docs/dirichlet-methods.md: Strays.
 Status chain_shed_or_absorb(Run *run, Chain *chain) {
   int count = chain->clusters.count, host = (int)stream_below(&chain->stream, count);
-  double log_uniform = log(1 - stream_uniform(&chain->stream));
+  double log_uniform = stream_log_uniform(&chain->stream);
   if (stream_uniform(&chain->stream) < 0.5) return try_shedding(run, chain, host, log_uniform);
   if (count == 1) return STATUS_OK;
   int gone = (int)stream_below(&chain->stream, count - 1);

@@ -3,7 +3,8 @@
 // others are measured in full, and so the result is the same to the last bit.
 #include "dp/means/steps.h"
 
-#include "dp/access.h"
+#include "kernels/reading.h"
+
 #include <math.h>
 #include <string.h>
 

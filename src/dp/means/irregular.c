@@ -2,7 +2,7 @@
 // has, and a centre's cell comes from the rows that have it.
 #include "dp/means/steps.h"
 
-#include "dp/access.h"
+#include "data/dataset.h"
 #include <math.h>
 
 static void add_gaps(int rows, Metric metric, const double *cells, double center,
@@ -82,7 +82,7 @@ Status means_open_irregular(Run *run, Means *means, MeansRules rules, int old_co
   if (!cells) return run_out_of_memory(run);
   for (size_t row = 0; row < means->data->rows; row++) {
     if (row % TILE_ROWS == 0 && run_poll(run)) return STATUS_CANCELLED;
-    rows_read(means->data, row, cells);
+    dataset_read_row(means->data, row, cells);
     offer(means, row, cells, old_count, true);
     if (means_reach(means, row) > rules.lambda) offer(means, row, cells, old_count, false);
     if (means_reach(means, row) > rules.lambda) {

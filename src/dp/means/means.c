@@ -1,6 +1,7 @@
 #include "dp/means/steps.h"
 
-#include "dp/access.h"
+#include "data/dataset.h"
+#include "kernels/reading.h"
 #include <math.h>
 #include <string.h>
 
@@ -25,7 +26,7 @@ Status means_reserve(Run *run, Means *means, int count) {
 Status means_open(Run *run, Means *means, size_t row) {
   Status status = means_reserve(run, means, means->count + 1);
   if (status) return status;
-  rows_read(means->data, row, means_center(means, means->count));
+  dataset_read_row(means->data, row, means_center(means, means->count));
   memset(means_total(means, means->count), 0, means_total_width(means) * sizeof(double));
   means->count++;
   return STATUS_OK;
@@ -299,7 +300,7 @@ Status means_farthest_first(Run *run, Means *means, int rounds, double *distance
     if (!reaches || means_reserve(run, means, means->count + 1)) return run_out_of_memory(run);
     if (means->weights)
       for (size_t i = 0; i < means->data->rows; i++) reaches[i] = means_reach(means, i);
-    double farthest = rows_extreme(means->data, reaches, 1, means_center(means, means->count));
+    double farthest = dataset_extreme(means->data, reaches, 1, means_center(means, means->count));
     if (farthest == 0) break;
     means_fill_center(means, means->count, means->mean);
     *distance = farthest;

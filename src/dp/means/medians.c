@@ -1,7 +1,7 @@
 // The centres of DP-means under the Manhattan and the Euclidean distance.
 #include "dp/means/steps.h"
 
-#include "dp/access.h"
+#include "kernels/reading.h"
 #include "parallel/threads.h"
 #include <gsl/gsl_sort_double.h>
 #include <gsl/gsl_statistics_double.h>

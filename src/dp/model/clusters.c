@@ -1,6 +1,6 @@
 #include "dp/model/clusters.h"
 
-#include "dp/access.h"
+#include "data/dataset.h"
 #include "dp/model/categories.h"
 #include "dp/model/regression.h"
 #include <math.h>
@@ -68,7 +68,7 @@ void clusters_add_row(const Clusters *clusters, const Dataset *data, size_t row,
   const Prior *prior = &clusters->prior;
   Marks marks = clusters->marks;
   double *cells = prior_work_vector(prior, WORK_ROW), size = cluster->size;
-  rows_read(data, row, cells);
+  dataset_read_row(data, row, cells);
   double weight = marks.weights ? marks.weights[row] : 1;
   double mass = marks.scales ? weight * marks.scales[row] : weight;
   if (marks.scores)

@@ -1,6 +1,7 @@
 #include "dp/model/predictive.h"
 
-#include "dp/access.h"
+#include "kernels/reading.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -27,7 +28,7 @@ void predictive_add(Predictive *predictive, const Clusters *clusters, double row
     const Student *student = &clusters->each[c].student;
     StudentTerms terms = student->join;
     terms.constant += log(weight / (process.alpha + rows));
-    if (c == clusters->count) terms.constant += log(process.alpha + c * process.discount);
+    if (c == clusters->count) terms.constant += log(process_opening(process, c));
     double *values = predictive->values + predictive->count * width;
     predictive->count++;
     memcpy(values, &terms, sizeof terms);

@@ -41,11 +41,6 @@ uint8_t regression_prior_strength(Stream *stream) {
   return (uint8_t)(1 + stream_below(stream, STRENGTHS - 1));
 }
 
-static void add_multiple(size_t length, double factor, const double *restrict from,
-                         double *restrict to) {
-  for (size_t j = 0; j < length; j++) to[j] += factor * from[j];
-}
-
 // Adds to a scatter and its products, for gaps between two sets of scores and two rows.
 static void add_gaps(const Prior *prior, double weight, const double *score_gaps, const double *row,
                      const double *origin, double *scatter, double *products) {
@@ -53,8 +48,8 @@ static void add_gaps(const Prior *prior, double weight, const double *score_gaps
   double *gaps = prior_work_vector(prior, WORK_RESIDUAL);
   for (size_t j = 0; j < p; j++) gaps[j] = row[j] - origin[j];
   for (size_t h = 0; h < q; h++) {
-    add_multiple(q, weight * score_gaps[h], score_gaps, scatter + h * q);
-    add_multiple(p, weight * score_gaps[h], gaps, products + h * p);
+    add_scaled(q, weight * score_gaps[h], score_gaps, scatter + h * q);
+    add_scaled(p, weight * score_gaps[h], gaps, products + h * p);
   }
 }
 
@@ -64,7 +59,7 @@ void regression_add_row(const Prior *prior, Cluster *cluster, const double *row,
   double gaps[MOST_FACTORS], mass = cluster_mass(cluster), fraction = weight / (mass + weight);
   for (int h = 0; h < prior->rank; h++) gaps[h] = scores[h] - own.mean[h];
   add_gaps(prior, fraction * mass, gaps, row, cluster->mean, own.scatter, own.products);
-  add_multiple(prior->rank, fraction, gaps, own.mean);
+  add_scaled(prior->rank, fraction, gaps, own.mean);
 }
 
 // The prior of the mean counts as kappa rows with scores of 0.
@@ -81,7 +76,7 @@ void regression_refresh(const Prior *prior, Cluster *cluster) {
   if (!cholesky(prior->rank, own.root)) own.root[0] = NAN;
   for (size_t h = 0; h < q; h++) {
     double *row = own.whitened + h * p, inverse = 1 / own.root[h * q + h];
-    for (size_t l = 0; l < h; l++) add_multiple(p, -own.root[h * q + l], own.whitened + l * p, row);
+    for (size_t l = 0; l < h; l++) add_scaled(p, -own.root[h * q + l], own.whitened + l * p, row);
     for (size_t j = 0; j < p; j++) row[j] *= inverse;
   }
 }
@@ -114,7 +109,7 @@ void regression_loadings(const Prior *prior, const Cluster *cluster, const doubl
     double *row = loadings + h * p, inverse = cluster->strengths[h] ? 1 / own.root[h * q + h] : 0;
     if (stream && cluster->strengths[h])
       for (size_t j = 0; j < p; j++) row[j] += sqrt(noise[j]) * stream_normal(stream);
-    for (size_t l = h + 1; l < q; l++) add_multiple(p, -own.root[l * q + h], loadings + l * p, row);
+    for (size_t l = h + 1; l < q; l++) add_scaled(p, -own.root[l * q + h], loadings + l * p, row);
     for (size_t j = 0; j < p; j++) row[j] *= inverse;
   }
 }
@@ -135,7 +130,7 @@ void regression_draw_strengths(const Prior *prior, Cluster *cluster, Stream *str
   int factor = (int)stream_below(stream, prior->rank);
   int strength = cluster->strengths[factor] + (stream_uniform(stream) < 0.5 ? 1 : -1);
   if (strength >= 0 && strength < STRENGTHS)
-    try_strength(prior, cluster, factor, strength, log(1 - stream_uniform(stream)));
+    try_strength(prior, cluster, factor, strength, stream_log_uniform(stream));
 }
 
 // matrix = axes x matrix, which has `columns` columns.

@@ -1,6 +1,6 @@
 #include "dp/model/setting.h"
 
-#include "dp/access.h"
+#include "data/dataset.h"
 #include "dp/model/categories.h"
 #include "dp/model/tied.h"
 
@@ -12,8 +12,8 @@ static bool find_wild_cell(const Dataset *data, const Sketch *sketches, Setting 
     double range = sketches[j].interquartile_range;
     if (range == 0 || range > SWAMPED_RANGE) continue;
     double *row = prior_work_vector(&setting->prior, 0);
-    double low = rows_extreme(data, data->values[j], -1, row);
-    double high = rows_extreme(data, data->values[j], 1, row);
+    double low = dataset_extreme(data, data->values[j], -1, row);
+    double high = dataset_extreme(data, data->values[j], 1, row);
     setting->wild_column = j;
     setting->wild_value = high - data->center[j] > data->center[j] - low ? high : low;
     return true;

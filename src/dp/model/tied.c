@@ -1,7 +1,8 @@
 #include "dp/model/tied.h"
 
-#include "dp/access.h"
+#include "data/dataset.h"
 #include "numeric/stream.h"
+#include "parallel/blocks.h"
 #include <math.h>
 
 enum {
@@ -22,7 +23,7 @@ const Sketch *tied_sketch_columns(Arena *arena, const Dataset *data) {
   Dataset uncentered = *data;
   uncentered.center = arena_doubles(arena, data->columns);
   if (arena->failed) return NULL;
-  Dataset sample = rows_sample(arena, &uncentered, SKETCHED_ROWS);
+  Dataset sample = dataset_sample(arena, &uncentered, SKETCHED_ROWS);
   if (arena->failed) return NULL;
   for (int j = 0; j < data->columns; j++) {
     size_t count = 0;

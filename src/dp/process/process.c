@@ -40,7 +40,7 @@ Status process_break_stick(Run *run, Process process, Stream *stream, size_t cou
   for (size_t j = 0; j < count; j++) {
     if (j % POLL_INTERVAL == 0 && run_poll(run)) return STATUS_CANCELLED;
     double log_odds = stream_log_gamma(stream, 1 - process.discount);
-    log_odds -= stream_log_gamma(stream, process.alpha + (double)(j + 1) * process.discount);
+    log_odds -= stream_log_gamma(stream, process_opening(process, (double)(j + 1)));
     // The smaller piece is worked out first, as a difference would lose its digits.
     double odds = exp(-fabs(log_odds));
     double smaller = rest * odds / (1 + odds);
@@ -55,7 +55,7 @@ Status process_break_stick(Run *run, Process process, Stream *stream, size_t cou
 // docs/dirichlet-methods.md: Restaurant and urn.
 double process_log_tables(Process process, double customers, int tables) {
   double sum = -gsl_sf_lnpoch(process.alpha + 1, customers - 1);
-  for (int k = 1; k < tables; k++) sum += log(process.alpha + k * process.discount);
+  for (int k = 1; k < tables; k++) sum += log(process_opening(process, k));
   return sum;
 }
 
@@ -68,7 +68,7 @@ double process_log_table(double discount, double size) {
 double process_update_alpha(Process process, double customers, int tables, Stream *stream) {
   double alpha = process.alpha, shape = ALPHA_SHAPE;
   for (int k = 1; k < tables; k++) {
-    double chance = alpha / (alpha + k * process.discount);
+    double chance = alpha / process_opening(process, k);
     shape += stream ? stream_uniform(stream) < chance : chance;
   }
   if (!stream) return shape / (ALPHA_RATE + gsl_sf_psi(alpha + customers) - gsl_sf_psi(alpha + 1));

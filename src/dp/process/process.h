@@ -10,6 +10,11 @@ typedef struct {
   double discount; // in [0, 1)
 } Process;
 
+// The weight of a new table, beside size - discount for each of those that are open.
+static inline double process_opening(Process process, double tables) {
+  return process.alpha + tables * process.discount;
+}
+
 // Seats the customers of a Chinese restaurant: labels[i] is a table, and the tables are numbered
 // from 0 as they open. O(1) a customer.
 Status process_seat(Run *run, Process process, Stream *stream, size_t customers, int32_t *labels,

@@ -3,7 +3,7 @@
 // rows, and each is kept only if it raises the bound, with the scale integrated out.
 #include "dp/variational/search.h"
 
-#include "dp/access.h"
+#include "data/dataset.h"
 #include "dp/gibbs/chain.h"
 #include "dp/variational/variational.h"
 #include <math.h>
@@ -108,7 +108,7 @@ static Status judge_trial(MoveSearch *search, bool *kept) {
 static int find_partner(MoveSearch *search, int own) {
   const Clusters *clusters = &search->best.clusters;
   const Prior *prior = &clusters->prior;
-  double most = log(prior->process.alpha + (clusters->count - 1) * prior->process.discount);
+  double most = log(process_opening(prior->process, clusters->count - 1));
   if (prior->learns_scale) most -= prior->columns * (prior->order + 1) / 2.0 + 2;
   int partner = -1;
   for (int other = 0; other < clusters->count; other++) {
@@ -175,7 +175,7 @@ static Status start_chain(MoveSearch *search, Arena *arena, const Dataset *sampl
                           Chain *chain) {
   prior_tabulate(arena, &prior, sample->rows);
   if (arena->failed) return run_out_of_memory(search->run);
-  Stream stream = stream_from_seed(stream_bits(&search->stream));
+  Stream stream = stream_next(&search->stream);
   return chain_new(search->run, arena, sample, &prior, DEFAULT_MOVES, stream, chain);
 }
 
@@ -189,7 +189,7 @@ typedef struct {
 
 static Status label_sample(MoveSearch *search, Arena *arena, LabelledSample *labelled) {
   SCOPED Arena own = {0};
-  labelled->sample = rows_sample(arena, search->data, SPLIT_SAMPLE);
+  labelled->sample = dataset_sample(arena, search->data, SPLIT_SAMPLE);
   size_t rows = labelled->sample.rows, k = search->best.clusters.count;
   labelled->labels = arena_alloc(arena, rows, sizeof(int32_t));
   labelled->rows = arena_alloc(arena, rows, sizeof(size_t));
@@ -210,7 +210,7 @@ static Dataset take_members(Arena *arena, const LabelledSample *labelled, int cl
     if (labelled->labels[i] == cluster) rows[found++] = i;
   size_t count = found < most ? found : most;
   for (size_t i = 0; i < count; i++) rows[i] = rows[i * found / count];
-  return rows_take(arena, &labelled->sample, rows, count);
+  return dataset_take(arena, &labelled->sample, rows, count);
 }
 
 static Prior fixed_prior(const MoveSearch *search) {
@@ -276,7 +276,7 @@ static Status try_birth(MoveSearch *search, bool *kept) {
   const Prior *prior = &search->best.clusters.prior;
   double *row = arena_doubles(search->best.clusters.arena, prior->stride);
   if (!row) return run_out_of_memory(search->run);
-  if (!is_outlying(search, rows_extreme(search->data, search->log_density, -1, row)))
+  if (!is_outlying(search, dataset_extreme(search->data, search->log_density, -1, row)))
     return STATUS_OK;
   Status status = begin_trial(search);
   if (status) return status;
@@ -291,7 +291,7 @@ static Status try_birth(MoveSearch *search, bool *kept) {
 static Status start(MoveSearch *search) {
   SCOPED Arena arena = {0};
   Clusters *clusters = &search->best.clusters;
-  Dataset sample = rows_sample(&arena, search->data, START_ROWS);
+  Dataset sample = dataset_sample(&arena, search->data, START_ROWS);
   Chain chain;
   Status status = start_chain(search, &arena, &sample, clusters->prior, &chain);
   int sweeps =

@@ -1,6 +1,5 @@
 #include "dp/variational/variational.h"
 
-#include "dp/access.h"
 #include "mixture/covariance/ellipsoids.h"
 #include "mixture/density/table.h"
 #include "mixture/em/pass.h"

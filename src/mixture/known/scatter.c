@@ -18,8 +18,7 @@ typedef struct {
 } ClassJob;
 
 static double weight_in_class(const ClassJob *job, size_t row) {
-  if (job->rows->known[row] != job->class) return 0;
-  return job->rows->weights ? job->rows->weights[row] : 1;
+  return job->rows->known[row] == job->class ? rows_weight(job->rows, row) : 0;
 }
 
 // The sums of the columns, and then that of the weights.

@@ -57,7 +57,7 @@ static void add_to_bins(void *context, size_t first, size_t count, int worker, d
     }
     double position = (scan->log_density[row] - scan->lowest) / BIN_WIDTH;
     int bin = position > 0 ? (int)fmin(position, BINS - 1) : 0;
-    bins[bin] += scan->rows->weights ? scan->rows->weights[row] : 1;
+    bins[bin] += rows_weight(scan->rows, row);
   }
 }
 

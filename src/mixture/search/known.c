@@ -1,7 +1,7 @@
 #include "mixture/search/known.h"
 
-#include "mixture/covariance/loadings.h"
 #include "mixture/known/climb.h"
+#include "mixture/search/moves.h"
 #include "mixture/search/starts.h"
 #include <math.h>
 
@@ -53,9 +53,7 @@ static const Candidate *find_leader(const Round *round, const Candidate *own) {
   Model leader = own->model;
   if (leader.shape == LEVEL_NONE || leader.volume == leader.shape || own->is_hint) return NULL;
   leader.volume = leader.shape;
-  for (size_t i = 0; i < round->count; i++)
-    if (model_equal(&round->candidates[i].model, &leader)) return &round->candidates[i];
-  return NULL;
+  return round_find(round, &leader);
 }
 
 static bool is_untried(const Candidate *candidate) {
@@ -89,18 +87,15 @@ static void enter_neighbours(KnownRace *race) {
   }
 }
 
-// With fewer factors than the data has, each choice among them is an optimum.
 static void enter_redrawn(KnownRace *race, double *values) {
   const Model *model = &race->own->model;
-  bool is_own = model->orientation == LEVEL_FREE;
   int redraws = race->own->is_contender ? CONTENDER_REDRAWS : OTHER_REDRAWS;
-  int count = (redraws * race->round->effort + DEFAULT_EFFORT - 1) / DEFAULT_EFFORT;
+  int count = round_starts(race->round, redraws);
   int offset = (int)stream_below(&race->stream, model->groups);
   race->best->head->tried.count++; // of contests, as there is no other partition to try
   for (int k = 0; k < count; k++) {
-    int first = is_own ? (offset + k) % model->groups : 0;
-    Mixture redrawn = loadings_redraw(&race->own->best.mixture, first,
-                                      is_own ? first + 1 : model->groups, &race->stream, values);
+    Mixture redrawn =
+        move_redraw(&race->own->best.mixture, model, offset + k, &race->stream, values);
     enter(race, &redrawn, false);
   }
 }

@@ -1,5 +1,7 @@
 #include "mixture/search/moves.h"
 
+#include "mixture/covariance/loadings.h"
+
 #include <string.h>
 
 Mixture move_remove(const Mixture *from, int group, int *picks, double *values) {
@@ -18,6 +20,14 @@ Mixture move_double(const Mixture *from, int group, int *picks, double *values) 
   mixture_weights(&to)[group] /= 2;
   mixture_weights(&to)[other] /= 2;
   return to;
+}
+
+Mixture move_redraw(const Mixture *from, const Model *model, int turn, Stream *stream,
+                    double *values) {
+  if (model->orientation != LEVEL_FREE)
+    return loadings_redraw(from, 0, model->groups, stream, values);
+  int group = turn % model->groups;
+  return loadings_redraw(from, group, group + 1, stream, values);
 }
 
 static double along(const View *view, int row, const double *mean, const double *direction) {

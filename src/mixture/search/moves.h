@@ -1,4 +1,4 @@
-// Starts made from a fit, with one component more or fewer.
+// Starts made from a fit, with one component more or fewer, or with new loadings.
 #pragma once
 
 #include "mixture/model/mixture.h"
@@ -10,6 +10,11 @@ Mixture move_remove(const Mixture *from, int group, int *picks, double *values);
 
 // The second copy of the group comes last, and the two halve its weight.
 Mixture move_double(const Mixture *from, int group, int *picks, double *values);
+
+// With fewer factors than the data has, each choice among them is an optimum of the same partition.
+// This draws anew the loadings that the groups share, or else those of the group whose turn it is.
+Mixture move_redraw(const Mixture *from, const Model *model, int turn, Stream *stream,
+                    double *values);
 
 // Of a group's rows in `labels`, gives those on one side of a plane through their mean to `other`.
 // The plane is across a random row's direction, turned toward the longest axis by `turns` power

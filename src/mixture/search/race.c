@@ -15,12 +15,20 @@ double round_bic(const Round *round, const Candidate *candidate, double objectiv
   return 2 * objective - candidate->parameter_count * log(round->problem->count);
 }
 
+int round_starts(const Round *round, double starts) {
+  return (int)ceil(starts * round->effort / DEFAULT_EFFORT);
+}
+
+const Candidate *round_find(const Round *round, const Model *model) {
+  for (size_t i = 0; i < round->count; i++)
+    if (model_equal(&round->candidates[i].model, model)) return &round->candidates[i];
+  return NULL;
+}
+
 const Candidate *round_with_groups(const Round *round, Model model, int groups) {
   model.groups = groups;
   model = model_simplified(model);
-  for (size_t i = 0; i < round->count; i++)
-    if (model_equal(&round->candidates[i].model, &model)) return &round->candidates[i];
-  return NULL;
+  return round_find(round, &model);
 }
 
 void race_open(Race *race, Arena *arena) {

@@ -56,7 +56,13 @@ typedef struct {
 // The candidate's BIC on the round's rows, if it had this objective.
 double round_bic(const Round *round, const Candidate *candidate, double objective);
 
-// The candidate that is this model with another number of groups, or NULL.
+// A number of starts at the default effort, scaled to the round's.
+int round_starts(const Round *round, double starts);
+
+// The candidate that is this model, or NULL.
+const Candidate *round_find(const Round *round, const Model *model);
+
+// The same for this model with another number of groups.
 const Candidate *round_with_groups(const Round *round, Model model, int groups);
 
 typedef struct {

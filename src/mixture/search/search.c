@@ -236,8 +236,8 @@ static const Candidate *enter_request(Search *search, FitRequest *request) {
     rounds = &search->known;
     model = classes_simplify(model);
   }
-  for (size_t i = 0; i < rounds->round.count; i++)
-    if (model_equal(&rounds->candidates[i].model, &model)) return &rounds->candidates[i];
+  const Candidate *equivalent = round_find(&rounds->round, &model);
+  if (equivalent) return equivalent;
 
   Form form = model_form(&model);
   if (model.held) model.held = hold_in_search_order(search, model.held);

@@ -1,6 +1,5 @@
 #include "mixture/search/starts.h"
 
-#include "mixture/covariance/loadings.h"
 #include "mixture/predict/assign.h"
 #include "mixture/search/background.h"
 #include "mixture/search/clump.h"
@@ -61,11 +60,6 @@ static double objective_of(const Candidate *candidate) {
   return optimum_objective(&candidate->best);
 }
 
-// A number of starts at the default effort, scaled to the round's.
-static int at_effort(const Starter *s, double starts) {
-  return (int)ceil(starts * s->round->effort / DEFAULT_EFFORT);
-}
-
 static void enter_warm(Starter *s, const Mixture *warm_start, const int32_t *labels) {
   race_enter(&s->race, (Start){.warm_start = warm_start, .memberships.labels = labels}, false);
 }
@@ -78,7 +72,7 @@ static void enter_partition(Starter *s, size_t index) {
 // The pool's first partition, and then some of the others.
 static void enter_pool(Starter *s) {
   const Pool *pool = s->own->pool;
-  int wanted = at_effort(s, fmax(LEAST_POOL_STARTS, (double)POOL_STARTS / pool->users));
+  int wanted = round_starts(s->round, fmax(LEAST_POOL_STARTS, (double)POOL_STARTS / pool->users));
   size_t offset = stream_below(&s->race.stream, pool->count);
   for (int k = 0; k < pool->count && k < wanted; k++)
     enter_partition(s, k ? 1 + (k + offset) % (pool->count - 1) : 0);
@@ -223,16 +217,12 @@ static void enter_perturbations(Starter *s, int count) {
   }
 }
 
-// With fewer factors than the data has, each choice among them is an optimum of the same partition.
 static void enter_redrawn_loadings(Starter *s, int count) {
   const Model *model = &s->own->model;
   const Optimum *best = &s->own->best;
-  bool is_own = model->orientation == LEVEL_FREE;
   int offset = (int)stream_below(&s->race.stream, model->groups);
   for (int k = 0; k < count; k++) {
-    int first = is_own ? (offset + k) % model->groups : 0;
-    Mixture redrawn = loadings_redraw(&best->mixture, first, is_own ? first + 1 : model->groups,
-                                      &s->race.stream, s->values[0]);
+    Mixture redrawn = move_redraw(&best->mixture, model, offset + k, &s->race.stream, s->values[0]);
     enter_warm(s, &redrawn, best->labels);
   }
 }
@@ -268,16 +258,17 @@ static void enter_neighbours(Starter *s) {
   bool is_alone = !fewer && !more;
   Restarts restarts = restarts_of(s->round, own);
   enter_nested(s);
-  enter_siblings(s, at_effort(s, restarts.siblings));
+  enter_siblings(s, round_starts(s->round, restarts.siblings));
   if (fewer && (fewer->is_improved || own->is_contender) && optimum_has_score(&fewer->best))
-    enter_splits(s, fewer, at_effort(s, restarts.splits));
+    enter_splits(s, fewer, round_starts(s->round, restarts.splits));
   if (more && more->is_improved && groups > 1)
-    enter_removals(s, more, at_effort(s, restarts.removals));
+    enter_removals(s, more, round_starts(s->round, restarts.removals));
   if (own->is_contender || (is_alone && own->is_improved))
-    enter_exchanges(s, at_effort(s, restarts.exchanges));
-  enter_perturbations(s, at_effort(s, restarts.perturbations));
-  if (own->model.factors) enter_redrawn_loadings(s, at_effort(s, restarts.redrawn_loadings));
-  if (s->race.matcher.held) enter_swaps(s, at_effort(s, restarts.swaps));
+    enter_exchanges(s, round_starts(s->round, restarts.exchanges));
+  enter_perturbations(s, round_starts(s->round, restarts.perturbations));
+  if (own->model.factors)
+    enter_redrawn_loadings(s, round_starts(s->round, restarts.redrawn_loadings));
+  if (s->race.matcher.held) enter_swaps(s, round_starts(s->round, restarts.swaps));
 }
 
 // Where the sample's optimum fails on all the rows, or there is none, other models' stand in.

@@ -68,7 +68,7 @@ static void close_site(Site *site) {
 static Status climb(Site *site, const int32_t *labels, Candidate *candidate) {
   int affordable = ITERATIONS_BY_COLUMNS / candidate->model.blocks->numbers;
   Climb own = {.labels = labels,
-               .stream = stream_from_seed(stream_bits(&site->stream)),
+               .stream = stream_next(&site->stream),
                .tolerance = TOLERANCE * site->members.stand_in,
                .max_iterations = (int)fmax(FEWEST_ITERATIONS, fmin(affordable, MOST_ITERATIONS)),
                .bar = -INFINITY};
@@ -124,7 +124,7 @@ static Status view_members(Site *site, View *views) {
   }
   data->values = columns;
   centred.variance = variances;
-  Stream stream = stream_from_seed(stream_bits(&site->stream));
+  Stream stream = stream_next(&site->stream);
   return views_build(site->run, &site->arena, &centred, stream, views);
 }
 

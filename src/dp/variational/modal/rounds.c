@@ -1,7 +1,7 @@
 #include "dp/variational/modal/rounds.h"
 
+#include "data/dataset.h"
 #include "data/sample.h"
-#include "dp/access.h"
 #include "mixture/predict/assign.h"
 #include "parallel/threads.h"
 #include <gsl/gsl_cdf.h>
@@ -32,16 +32,12 @@ void rounds_close(Rounds *rounds) {
   arena_release(&rounds->best_arena);
 }
 
-static Stream next_stream(Rounds *rounds) {
-  return stream_from_seed(stream_bits(&rounds->stream));
-}
-
 // The start may live in the best's arena.
 static Status try_from(Rounds *rounds, Candidate trial, double bar, bool *kept) {
   SCOPED Arena arena = {0};
   Climb climb = rounds->climb;
   climb.bar = bar;
-  climb.stream = next_stream(rounds);
+  climb.stream = stream_next(&rounds->stream);
   int recorded = climb.records->count;
   Status status = ascent_climb(rounds->run, &arena, &rounds->scope, &climb, &trial);
   if (status || !(trial.bound > bar)) {
@@ -87,7 +83,8 @@ Status rounds_enter(Rounds *rounds, const Scope *scope) {
     return run_fail(rounds->run, STATUS_INVALID,
                     "even one cluster collapses on these rows; leave out wild or equal ones");
   arena_release(&rounds->scout_arena);
-  return scout_draw(rounds->run, &rounds->scout_arena, scope, next_stream(rounds), &rounds->scout);
+  return scout_draw(rounds->run, &rounds->scout_arena, scope, stream_next(&rounds->stream),
+                    &rounds->scout);
 }
 
 Status rounds_converge(Rounds *rounds) {
@@ -119,7 +116,7 @@ static Status propose(Rounds *rounds, Proposals *proposals) {
   proposals->survey.scout = &rounds->scout;
   proposals->survey.current = best;
   proposals->survey.is_coarse = rounds->is_coarse;
-  proposals->survey.stream = next_stream(rounds);
+  proposals->survey.stream = stream_next(&rounds->stream);
   Status status =
       scout_label(rounds->run, &proposals->arena, &best->mixture, &rounds->stream, &rounds->scout);
   return status ? status
@@ -248,7 +245,7 @@ static Status find_worst_row(Rounds *rounds, Arena *arena, Drawn *drawn) {
   if (rows->weights)
     for (size_t i = 0; i < rows->data.rows; i++)
       if (rows->weights[i] < 1) wanted.log_density[i] = INFINITY;
-  rows_extreme(&rows->data, wanted.log_density, -1, drawn->values + DRAWN_CELLS);
+  dataset_extreme(&rows->data, wanted.log_density, -1, drawn->values + DRAWN_CELLS);
   drawn->values[DRAWN_WEIGHT] = 1;
   return STATUS_OK;
 }

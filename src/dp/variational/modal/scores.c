@@ -19,7 +19,6 @@ typedef struct {
   int factors;
   double *signals; // of each factor: its squared length in units of noise
   Rows scores;
-  double *variances; // of those
 } Scored;
 
 static void close_scored(Scored *scored) {
@@ -39,10 +38,8 @@ static Status take_scores(Run *run, Scored *s) {
   size_t n = rows->data.rows, q = s->factors;
   Assignment wanted = {.answers.scores = arena_doubles(&s->arena, n * q)};
   double *cells = arena_doubles(&s->arena, n * q), *weights = arena_doubles(&s->arena, n);
-  double *zeros = arena_doubles(&s->arena, q), *ones = arena_doubles(&s->arena, q);
-  const double **columns = arena_alloc(&s->arena, q, sizeof *columns);
+  s->scores = (Rows){.data = dataset_of_cells(&s->arena, cells, n, s->factors), .weights = weights};
   s->signals = arena_doubles(&s->arena, q);
-  s->variances = ones;
   if (s->arena.failed) return run_out_of_memory(run);
   Status status = mixture_assign(run, rows, &s->whole.mixture, &wanted);
   Ellipsoids own = ellipsoids_of(&s->whole.mixture);
@@ -50,13 +47,8 @@ static Status take_scores(Run *run, Scored *s) {
     s->signals[h] = find_signal(&own, (int)h);
     for (size_t i = 0; i < n; i++)
       cells[h * n + i] = wanted.answers.scores[i * q + h] * (1 + 1 / s->signals[h]);
-    columns[h] = cells + h * n;
-    ones[h] = 1;
   }
   for (size_t i = 0; i < n; i++) weights[i] = rows->weights[i] / s->members.stand_in;
-  s->scores = (Rows){
-      .data = {.rows = n, .columns = s->factors, .values = columns, .center = zeros, .scale = ones},
-      .weights = weights};
   return status;
 }
 
@@ -73,7 +65,8 @@ static Status search_scores(Run *run, Scored *s, Stream stream, ModalFit *fit) {
                           .may_drop_tails = true,
                           .tolerance = TOLERANCE,
                           .max_iterations = MOST_PASSES};
-  return modal_search(run, &s->arena, &s->scores, s->variances, &options, stream, fit);
+  const double *variances = s->scores.data.scale; // all 1, as the factors' are
+  return modal_search(run, &s->arena, &s->scores, variances, &options, stream, fit);
 }
 
 // Adds the whole's loadings, each times its number, to a vector.
