@@ -41,6 +41,10 @@ function column.of_matrix(matrix) end
 ---@return integer?
 function column.first_infinite(numbers) end
 
+---@param x any
+---@return integer? columns if it is a native matrix of finite numbers, and is not distributed
+function column.finite_width(x) end
+
 ---@param values dpwb.Sequence native numbers or codes
 ---@return integer count
 ---@return integer? first

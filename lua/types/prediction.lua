@@ -15,11 +15,14 @@ local prediction = {}
 ---@field tails dpwb.Sequence
 ---@field levels dpwb.Sequence
 
+---Finite cells for a mixture of plain numbers, without covariates. They cannot be imputed.
+---@alias dpwb.MatrixRows {matrix: dpwb.Sequence, center: dpwb.Sequence, scale: dpwb.Sequence}
+
 ---The outputs whose keys are true in `wanted`: labels, nearest, posterior, log_density, distances,
 ---dimensions, scores, sizes, certainties, cell_counts and imputed. `wanted.names` are what the labels read as,
 ---and `wanted.unmeasured`, which needs the labels, lists the columns that each never had. The output
 ---`is_finite` is false if the log-likelihood has overflowed; `loglik` is in standardized units.
----@param data dpwb.Data
+---@param data dpwb.Data|dpwb.MatrixRows
 ---@param mixture dpwb.NativeMixture
 ---@param wanted table
 ---@return table

@@ -227,6 +227,15 @@ static int first_infinite(lua_State *L) {
   return 1;
 }
 
+// finite_width(x) -> its columns, if x is a native matrix of finite numbers, all on this rank
+static int finite_width(lua_State *L) {
+  const Sequence *x = sequence_find(L, 1);
+  if (!x || x->kind != SEQUENCE_MATRIX || x->length == 0 || x->shard.total) return 0;
+  if (!values_are_finite(session_run(L), x->values, x->length * x->width)) return 0;
+  lua_pushinteger(L, (lua_Integer)x->width);
+  return 1;
+}
+
 static int missing(lua_State *L) {
   Shard shard = take_own_rows(L);
   const Sequence *column = sequence_test(L, 1);
@@ -357,6 +366,7 @@ int open_column(lua_State *L) {
       {"levels", levels},
       {"of_matrix", of_matrix},
       {"first_infinite", first_infinite},
+      {"finite_width", finite_width},
       {"missing", missing},
       {"standardized", standardized},
       {"moments", moments},

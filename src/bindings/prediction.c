@@ -44,12 +44,17 @@ static void impute_in_data_units(const Dataset *data, double **imputed) {
 }
 
 // A row's density is over the cells that it has, in the columns that every component had.
-static void to_data_units(const Dataset *data, const bool *is_unmeasured, int groups,
+static void to_data_units(const Rows *rows, const bool *is_unmeasured, int groups,
                           double *log_density) {
+  const Dataset *data = &rows->data;
   for (int j = 0; j < data->columns; j++) {
     double log_scale = log(data->scale[j]);
     if (is_unmeasured)
       for (int g = 0; g < groups; g++) log_scale *= !is_unmeasured[g * data->columns + j];
+    if (!rows_have_missing(rows)) {
+      for (size_t i = 0; i < data->rows; i++) log_density[i] -= log_scale;
+      continue;
+    }
     const double *values = data->values[j];
     for (size_t i = 0; i < data->rows; i++) log_density[i] -= isnan(values[i]) ? 0 : log_scale;
   }
@@ -78,10 +83,22 @@ static const bool *check_unmeasured(lua_State *L, int index, const Form *form, A
   return is_unmeasured;
 }
 
+// The first argument's `matrix` is read in place, as to copy it would take as long as the rest.
+static Rows check_matrix_rows(lua_State *L) {
+  size_t width = 0, centers = 0, scales = 0;
+  Rows rows = {0};
+  rows.matrix = matrix_values(L, -1, &rows.data.rows, &width);
+  rows.data.columns = (int)width;
+  rows.data.center = field_numbers(L, 1, "center", &centers);
+  rows.data.scale = field_numbers(L, 1, "scale", &scales);
+  luaL_argcheck(L, centers == width && scales == width, 1, "the columns do not fit the model");
+  return rows;
+}
+
 // assign(data, mixture, wanted) -> outputs
 static int assign(lua_State *L) {
   Arena *arena = binding_push_arena(L);
-  Rows rows = rows_check(L, 1, 2, arena);
+  Rows rows = lua_getfield(L, 1, "matrix") ? check_matrix_rows(L) : rows_check(L, 1, 2, arena);
   Mixture mixture = mixture_check(L, 2, arena);
   size_t n = rows.data.rows;
   lua_newtable(L);
@@ -112,7 +129,7 @@ static int assign(lua_State *L) {
                        ? unmeasured_assign(run, &rows, &mixture, is_unmeasured, &assignment)
                        : mixture_assign(run, &rows, &mixture, &assignment));
   if (assignment.log_density)
-    to_data_units(&rows.data, is_unmeasured, mixture.form.groups, assignment.log_density);
+    to_data_units(&rows, is_unmeasured, mixture.form.groups, assignment.log_density);
   if (assignment.answers.imputed) impute_in_data_units(&rows.data, assignment.answers.imputed);
   set_number(L, "loglik", assignment.loglik);
   set_boolean(L, "is_finite", isfinite(assignment.loglik));

@@ -146,7 +146,23 @@ static void load_columns(const Dataset *data, int from, int to, size_t first, in
   kernels()->load_tile(&some, first, count, values + tile_offset(from));
 }
 
+static void load_from_matrix(const Rows *rows, size_t first, int count, double *values) {
+  const Dataset *data = &rows->data;
+  const double *cells = rows->matrix + first * data->columns;
+  for (int j = 0; j < data->columns; j++) {
+    double *column = values + tile_offset(j);
+    double center = data->center[j], factor = 1 / data->scale[j];
+    for (int i = 0; i < count; i++)
+      column[i] = (cells[(size_t)i * data->columns + j] - center) * factor;
+    for (int i = count; i < tile_padded(count); i++) column[i] = 0;
+  }
+}
+
 void rows_load_tile(const Rows *rows, size_t first, int count, double *values) {
+  if (rows->matrix) {
+    load_from_matrix(rows, first, count, values);
+    return;
+  }
   if (!rows->codes) {
     kernels()->load_tile(&rows->data, first, count, values);
     return;

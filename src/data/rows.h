@@ -28,6 +28,8 @@ typedef struct {
 
 typedef struct {
   Dataset data;
+  // Or NULL: complete plain numbers, row by row, in place of data.values. Only for mixture_assign.
+  const double *matrix;
   Covariates covariates;
   int other_columns;     // so many of the last columns are not plain numbers
   bool needs_anchors;    // for a transformation of the plain numbers

@@ -29,7 +29,7 @@ typedef enum {
   DPWB_NUMBERS, // data: `length` doubles, of which NaN is missing; is_whole. These are lent
   DPWB_CODES,   // data: `length` int32_t, each a position from 0 in `items`, or -1 if missing;
                 // is_category. In a result without items, code c stands for the number c + 1
-  DPWB_MATRIX,  // data: `length` rows of `count` doubles, row by row
+  DPWB_MATRIX,  // data: `length` rows of `count` doubles, row by row. These are lent
   DPWB_LIST,    // items
   DPWB_RECORD,  // items, each with a name, such as a function's options
   DPWB_FRAME,  // items: columns of numbers or codes, each with a name. An argument may instead have
@@ -67,8 +67,9 @@ void dpwb_close(Dpwb *dpwb);
 // Calls a function such as "mixture.fit", a method of the first argument such as ":predict", or
 // reads a field of it such as ".labels". A function's options are a record that comes last.
 //
-// All of the arguments is copied, except the doubles of DPWB_NUMBERS. Those must stay unchanged for
-// as long as any object is in use that this call, or a later one on its objects, has returned.
+// All of the arguments is copied, except the doubles of DPWB_NUMBERS and DPWB_MATRIX. Those must
+// stay unchanged for as long as any object is in use that this call, or a later one on its objects,
+// has returned.
 DpwbStatus dpwb_call(Dpwb *dpwb, const char *name, const DpwbValue *arguments, size_t count);
 
 // The same in two steps, between which the caller can look for Ctrl-C. The name and the arguments

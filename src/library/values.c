@@ -2,9 +2,6 @@
 
 #include "bindings/binding.h"
 #include "bindings/sequence.h"
-#include "bindings/session.h"
-#include "data/transposition.h"
-#include <string.h>
 
 // In the registry: the objects by their handles. No handle is used twice, so a stale one is an
 // error.
@@ -39,8 +36,11 @@ static void push_record(lua_State *L, const DpwbValue *value) {
   }
 }
 
-static void push_lent_numbers(lua_State *L, const DpwbValue *value) {
-  sequence_push_numbers(L, 0);
+static void push_lent(lua_State *L, const DpwbValue *value) {
+  if (value->kind == DPWB_MATRIX)
+    matrix_push(L, 0, value->count);
+  else
+    sequence_push_numbers(L, 0);
   Sequence *view = sequence_find(L, -1);
   view->values = (void *)value->data;
   view->length = value->length;
@@ -66,20 +66,6 @@ static void push_codes(lua_State *L, const DpwbValue *value) {
   lua_call(L, 2, 1);
 }
 
-static void push_matrix(lua_State *L, const DpwbValue *value) {
-  double *cells = matrix_push(L, value->length, value->count);
-  if (value->data) memcpy(cells, value->data, value->length * value->count * sizeof *cells);
-}
-
-static int push_columns_of_rows(lua_State *L) {
-  const DpwbValue *value = lua_touserdata(L, 1);
-  Arena *arena = binding_push_arena(L);
-  int width = (int)value->count;
-  double **columns = columns_push(L, value->length, width, arena);
-  binding_check(L, transposition_run(session_run(L), value->data, value->length, width, columns));
-  return 1;
-}
-
 static void push_frame(lua_State *L, const DpwbValue *value) {
   push_helper(L, "frame");
   lua_createtable(L, (int)value->count, 0);
@@ -88,9 +74,9 @@ static void push_frame(lua_State *L, const DpwbValue *value) {
     lua_rawseti(L, -2, (lua_Integer)j + 1);
   }
   if (value->data) {
-    lua_pushcfunction(L, push_columns_of_rows); // whose return releases its arena
-    lua_pushlightuserdata(L, (void *)value);
-    lua_call(L, 1, 1);
+    DpwbValue rows = *value;
+    rows.kind = DPWB_MATRIX;
+    push_lent(L, &rows);
   } else {
     push_list(L, value);
   }
@@ -123,13 +109,11 @@ void value_push(lua_State *L, const DpwbValue *value) {
     lua_pushlstring(L, value->data, value->length);
     break;
   case DPWB_NUMBERS:
-    push_lent_numbers(L, value);
+  case DPWB_MATRIX:
+    push_lent(L, value);
     break;
   case DPWB_CODES:
     push_codes(L, value);
-    break;
-  case DPWB_MATRIX:
-    push_matrix(L, value);
     break;
   case DPWB_LIST:
     push_list(L, value);

@@ -31,6 +31,37 @@ t.test("columns are matched by name, and an absent one is named", function()
   end, '"Hue" holds text')
 end)
 
+t.test("a matrix gives the bits of its frame, and the same errors", function()
+  local sequence = require "dpwb.native.sequence"
+  local x = dpwb.data.simulate { rows = 5003, columns = 5, groups = 3 }
+  x = x:with("V2", function(row)
+    return math.exp(row.V2 / 4)
+  end)
+  local rows = {}
+  for i, row in ipairs(x) do
+    rows[i] = { row.V1, row.V2, row.V3, row.V4, row.V5 }
+  end
+  for _, options in ipairs {
+    { model = "VVV", noise = true },
+    { model = "VVI", transform = "power" },
+    { model = "mmtfa:UUUU", factors = 1 },
+  } do
+    options.groups, options.starts = 3, 1
+    local fit = dpwb.mixture.fit(x, options)
+    t.equal(fit:predict(sequence.matrix(rows)):frame(), fit:predict(x):frame())
+  end
+  local fit = dpwb.mixture.fit(x, { model = "EEE", groups = 2, starts = 1 })
+  rows[5003][5] = NaN
+  t.equal(fit:predict(sequence.matrix(rows)).log_density, fit:predict(rows).log_density)
+  rows[5003][5] = math.huge
+  t.fails(function()
+    fit:predict(sequence.matrix(rows))
+  end, '"V5" is infinite in row 5003')
+  t.fails(function()
+    fit:predict(sequence.matrix { { 1, 2, 3, 4 } })
+  end, "has 4 columns, but needs 5")
+end)
+
 t.test("densities neither underflow nor overflow", function()
   local origin = {}
   for j = 1, 1000 do

@@ -184,6 +184,20 @@ def test_columns_with_numbers_for_names_go_by_name_too():
     assert_array_equal(fitted.score_samples(rows[[2, 0, 1]]), fitted.score_samples(rows))
 
 
+def test_an_array_predicts_alike_in_either_order():
+    rows = blobs()[0]
+    with_total = np.column_stack([rows, rows.sum(1)])
+    with pytest.warns(dpwb.Note, match="V4"):
+        less_a_column = dpwb.Mixture(model="VVV", groups=2).fit(with_total)
+    for fitted, cells in [
+        (dpwb.Mixture(model="VVV", groups=2).fit(rows), rows),
+        (dpwb.Mixture(model="EEE", groups=2, covariates="V1").fit(rows), rows),
+        (less_a_column, with_total),
+    ]:
+        by_columns = np.asfortranarray(cells)
+        assert_array_equal(fitted.score_samples(cells), fitted.score_samples(by_columns))
+
+
 def test_a_failed_fit_leaves_no_earlier_answer():
     fitted = dpwb.Mixture(groups=1).fit(NUMBERS)
     with pytest.raises(dpwb.Error):

@@ -34,13 +34,13 @@ end
 
 ---A column without a name is called after its position, as in a file.
 ---@param names string[]
----@param cells dpwb.Sequence[]
+---@param cells dpwb.Sequence the columns, or a matrix to copy them from
 ---@return dpwb.Frame
 function values.frame(names, cells)
   for j, name in ipairs(names) do
     if name == "" then names[j] = "V" .. j end
   end
-  return Frame.new(names, cells)
+  return Frame.new(names, sequence.kind(cells) and native.of_matrix(cells) or cells)
 end
 
 ---@param kind string

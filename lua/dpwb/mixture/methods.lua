@@ -61,7 +61,7 @@ function Fit.rows_for(state, x, given)
 end
 
 ---@param state dpwb.FitState
----@param data dpwb.Data as Fit.rows_for gives it
+---@param data dpwb.Data|dpwb.MatrixRows as Fit.rows_for or matrix_rows gives it
 ---@return dpwb.Prediction
 function Fit.predict_rows(state, data)
   local wanted = { labels = true, posterior = true, log_density = true }
@@ -81,12 +81,23 @@ function Fit:_covariates()
   return self._state.design and covariates.kinds(self._state.design) or {}
 end
 
+---A matrix as it is, if no column of it needs a look of its own.
+---@param state dpwb.FitState
+---@param x any
+---@return dpwb.MatrixRows?
+local function matrix_rows(state, x)
+  if state.others[1] or state.design or unmeasured.of(state) then return nil end
+  if column.finite_width(x) ~= #state.columns then return nil end
+  local center, scale = sequence.numbers(state.center), sequence.numbers(state.scale)
+  return { matrix = x, center = center, scale = scale }
+end
+
 ---@param x dpwb.Frame|dpwb.Sequence
 ---@param options? dpwb.FitPredictOptions
 ---@return dpwb.Prediction
 function Fit:predict(x, options)
-  local state = self._state
-  local data = Fit.rows_for(state, x, PREDICT_OPTIONS:check(options).covariates)
+  local state, given = self._state, PREDICT_OPTIONS:check(options).covariates
+  local data = not given and matrix_rows(state, x) or Fit.rows_for(state, x, given)
   return Fit.predict_rows(state, data)
 end
 

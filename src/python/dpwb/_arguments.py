@@ -24,6 +24,7 @@ class Table:
     cells: pd.DataFrame | NDArray[Any]
     names: list[str]
     is_kept: bool = True  # by a result, which must not see later changes to the cells
+    is_by_position: bool = False  # so a bare matrix will do, which can be read in place
 
 
 @dataclass
@@ -82,9 +83,7 @@ class Arguments:
         if isinstance(value, np.ndarray) and value.ndim not in (1, 2):
             return self.of(list(value) if value.ndim else value.item())
         if isinstance(value, np.ndarray) and value.ndim == 2:
-            matrix = self._array(native.MATRIX, np.ascontiguousarray(unmasked(value), np.float64))
-            matrix.count = value.shape[1]
-            return matrix
+            return self._matrix(np.array(unmasked(value), np.float64, order="C"))
         if isinstance(value, np.ndarray | pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
             return self._vector(pd.Series(value, copy=False))
         if isinstance(value, Mapping):
@@ -108,8 +107,14 @@ class Arguments:
         return self.items(kind, listed)
 
     def _array(self, kind: int, array: NDArray[Any]) -> Value:
-        (self.lent if kind == native.NUMBERS else self._borrowed).append(array)
+        is_lent = kind in (native.NUMBERS, native.MATRIX)
+        (self.lent if is_lent else self._borrowed).append(array)
         return Value(kind=kind, data=array.ctypes.data, length=len(array))
+
+    def _matrix(self, rows: NDArray[np.float64]) -> Value:
+        matrix = self._array(native.MATRIX, rows)
+        matrix.count = rows.shape[1]
+        return matrix
 
     def _vector(self, vector: "pd.Series[Any]") -> Value:
         """Labels may be numbers and "outlier", or whole numbers that doubles cannot tell apart."""
@@ -149,8 +154,10 @@ class Arguments:
             columns = (self._column(column, table.is_kept) for _, column in cells.items())
             return self._named(native.FRAME, table.names, columns)
         if cells.dtype == np.float64 and cells.flags.c_contiguous and cells.flags.aligned:
+            if table.is_by_position and not table.is_kept:
+                return self._matrix(cells)
             frame = self._named(native.FRAME, table.names, (Value() for _ in table.names))
-            rows = self._array(native.MATRIX, cells)
+            rows = self._array(native.FRAME, cells)
             frame.data, frame.length = rows.data, rows.length
             return frame
         by_columns = cells.astype(np.float64, order="F", copy=table.is_kept)

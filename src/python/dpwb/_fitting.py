@@ -87,7 +87,11 @@ class Estimator(BaseEstimator):
         if isinstance(cells, pd.DataFrame) and any(self._names):
             # scikit-learn has compared the names only if they are strings.
             return Table(cells, [str(name) for name in cells.columns], is_kept)
-        return Table(cells, self._names, is_kept)
+        return Table(cells, self._names, is_kept, self._takes_a_matrix())
+
+    def _takes_a_matrix(self) -> bool:
+        """Whether the model's own columns are all that an array has, in their order."""
+        return False
 
     def _prediction(self, X: Data, **options: Any) -> Any:
         return call(":predict", self, self._rows(X), **options)
@@ -226,6 +230,9 @@ class MixtureBase(_Components):
             return initial
         labels = pd.Series(_vector(initial), dtype=object)
         return labels.mask(labels == -1, "outlier")
+
+    def _takes_a_matrix(self) -> bool:
+        return self.covariates is None
 
     def _adopt(self, result: Result) -> None:
         self._has_classes: bool = call("library.has_classes", result)
