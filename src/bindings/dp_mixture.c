@@ -218,8 +218,8 @@ static int approximate(lua_State *L) {
   Dataset data = shards_dataset(L, DATA, arena);
   Setting setting;
   if (!prepare(L, arena, &data, &setting)) return 1;
-  Ascent ascent = {.tolerance = field_number(L, OPTIONS, "tolerance", 0),
-                   .max_iterations = (int)field_integer(L, OPTIONS, "max_iterations", 1)};
+  AscentRules ascent = {.tolerance = field_number(L, OPTIONS, "tolerance", 0),
+                        .max_iterations = (int)field_integer(L, OPTIONS, "max_iterations", 1)};
   Stream stream = session_analysis_stream(L, OPTIONS);
   Approximation result;
   binding_check(L,

@@ -12,6 +12,9 @@ enum { LANDMARKS = 24 };
 // Remote rows, and known rows, each add up to this fraction to the even draw.
 static const double EXTRA_FRACTION = 0.25;
 
+// A squared distance whose own square a double still holds.
+static const double FARTHEST = 1e100;
+
 typedef struct {
   const Rows *rows;
   double *totals;     // the weight of all rows, and then of each known class
@@ -44,7 +47,7 @@ static void add_remoteness(void *context, Tile tile, size_t first, int count, do
   double distances[TILE_ROWS];
   int32_t nearest[TILE_ROWS] = {0};
   if (rows_have_missing(census->rows)) kernels()->fill_with_means(tile, census->zeros, tile.values);
-  for (int i = 0; i < tile.rows; i++) distances[i] = 1e100;
+  for (int i = 0; i < tile.rows; i++) distances[i] = FARTHEST;
   kernels()->nearest_squared(tile, census->landmarks, 0, census->landmark_count, distances,
                              nearest);
   for (int i = 0; i < count; i++) {

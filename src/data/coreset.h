@@ -1,8 +1,7 @@
 // A weighted draw from many rows that stands for them all.
 //
-// An even draw of a few thousand misses a rare group. So each row also has a chance
-// that grows with its distance from a few rows picked at random.
-// Weights undo the unequal chances.
+// An even draw of a few thousand misses a rare group. So each row also has a chance that grows with
+// its distance from a few rows picked at random. Weights undo the unequal chances.
 #pragma once
 
 #include "data/rows.h"

@@ -20,6 +20,20 @@ static const double SAME_STEP = 1e-4;
 // In recording steps: between one, which is the next value, and two.
 static const double NEIGHBOUR_STEPS = 1.5;
 
+// The bulk is judged by the narrowest range that holds one in so many of the distinct values, and a
+// few more. In ordinary data that stays well above the deviation over NARROWEST_RATIO.
+enum { BULK_PARTS = 5, BULK_EXTRA_VALUES = 3 };
+static const double NARROWEST_RATIO = 100;
+
+// Of a column's variance: the least bulk, which sums of squares still resolve; and the most grain,
+// as a column of very few values is coarse as a whole, and must not disqualify every component.
+static const double LEAST_BULK = 1e-11;
+enum { GRAIN_PARTS = 10 };
+
+// A sketch's step is the gap above the lowest one in so many. A rounding that was converted to
+// other units, or a few finer readings, leave some gaps far smaller.
+enum { GAP_PARTS = 10 };
+
 static int compare_bars(const void *left, const void *right) {
   const Bar *a = left, *b = right;
   return (a->value > b->value) - (a->value < b->value);
@@ -47,14 +61,12 @@ static void keep_if_higher(Spike *spikes, Spike spike) {
   if (spike.fraction > lowest->fraction) *lowest = spike;
 }
 
-// From the narrowest range that holds a fifth of the values, which ordinary data keeps well above
-// a hundredth of its deviation.
 static double bulk_variance(const Bar *bars, size_t distinct, double variance) {
-  size_t span = distinct / 5 + 3;
+  size_t span = distinct / BULK_PARTS + BULK_EXTRA_VALUES;
   double least = variance;
   for (size_t i = span; i < distinct; i++)
-    least = fmin(least, pow(100 * (bars[i].value - bars[i - span].value), 2));
-  return fmax(least, 1e-11 * variance);
+    least = fmin(least, pow(NARROWEST_RATIO * (bars[i].value - bars[i - span].value), 2));
+  return fmax(least, LEAST_BULK * variance);
 }
 
 // The gap between neighbouring values that has `rank` smaller ones. It spoils the bars.
@@ -95,8 +107,7 @@ Ties ties_find(const double *values, const double *weights, size_t count, double
   Ties ties = {.bulk = bulk_variance(bars, distinct, variance),
                .step = find_step(bars, distinct, count)};
   find_spikes(bars, distinct, ties.spikes);
-  // A column of very few values is coarse as a whole, and must not disqualify every component.
-  ties.grain = fmin(ties.step * ties.step / 12, variance / 10);
+  ties.grain = fmin(ties.step * ties.step / 12, variance / GRAIN_PARTS);
   return ties;
 }
 
@@ -115,9 +126,7 @@ Sketch ties_sketch(const double *values, size_t count, double *work) {
       .count = count,
       .distinct = distinct,
   };
-  // The gaps' lowest decile, since a rounding that was converted to other units, or a few finer
-  // readings, leave some gaps far smaller.
-  sketch.step = gap_at_rank(bars, distinct, (distinct - 1) / 10);
+  sketch.step = gap_at_rank(bars, distinct, (distinct - 1) / GAP_PARTS);
   return sketch;
 }
 

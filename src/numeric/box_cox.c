@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-double box_cox(double power, double log_u) {
+// (exp(power log_u) - 1) / power, and its limit at power 0.
+static double box_cox(double power, double log_u) {
   return power == 0 ? log_u : expm1(power * log_u) / power;
 }
 

@@ -16,9 +16,6 @@ static inline double curve_reach(const Curve *curve) {
   return curve->pivot - curve->origin;
 }
 
-// (exp(power log_u) - 1) / power, and its limit at power 0.
-double box_cox(double power, double log_u);
-
 double curve_apply(const Curve *curve, double x);
 double curve_log_slope(const Curve *curve, double x);
 double curve_invert(const Curve *curve, double y);

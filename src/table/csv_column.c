@@ -58,8 +58,8 @@ static Status read_number(Run *run, CsvColumn *column, CsvNumbers *numbers, size
   if (cell.kind == CELL_NUMBER && !number.size)
     return csv_fail(run, at_line(column, line), "\"%s\" lacks the %% of the column's other cells",
                     csv_excerpt(text).text);
-  if (cell.kind < CELL_NUMBER) return STATUS_OK;
-  if (cell.kind > CELL_NUMBER) return fail_not_number(run, column, numbers, line, text);
+  if (cell.kind == CELL_MISSING || cell.kind == CELL_PLACEHOLDER) return STATUS_OK;
+  if (cell.kind != CELL_NUMBER) return fail_not_number(run, column, numbers, line, text);
   column->is_whole &= cell.is_integer && csv_is_small(cell.value);
   if (!cell.mark) return STATUS_OK;
   MarkEvidence *evidence = cell.mark == '.' ? &numbers->point : &numbers->comma;

@@ -10,6 +10,9 @@ enum {
   FEWEST_TO_COMPARE = 8,  // rows, whose range says what a further row may hold
 };
 
+// Of the cells of the row below. A row that fills fewer names groups of columns.
+static const double LEAST_NAMED = 0.75;
+
 static const Shape *end_of(const CsvSample *sample) {
   return sample->rows + sample->count;
 }
@@ -93,7 +96,7 @@ static bool outranks(const Shape *upper, const Shape *lower) {
   bool has_wavelengths = upper->numbers.count > 2 && upper->numbers.is_monotone;
   if (!upper->numbers.count != !lower->numbers.count)
     return !upper->numbers.count || has_wavelengths;
-  return 4 * (upper->filled + upper->starts_empty) >= 3 * lower->filled;
+  return (double)(upper->filled + upper->starts_empty) >= LEAST_NAMED * (double)lower->filled;
 }
 
 static bool ends_preamble(const CsvSample *sample, const Shape *row, const Shape *names) {

@@ -27,7 +27,7 @@ static void add_number(RowNumbers *numbers, double *first_step, Cell cell) {
   } else {
     if (numbers->count == 1) *first_step = step;
     numbers->is_monotone &= step * *first_step > 0;
-    numbers->is_evenly_spaced &= fabs(step / *first_step - 1) < csv_step_tolerance;
+    numbers->is_evenly_spaced &= fabs(step / *first_step - 1) < CSV_STEP_TOLERANCE;
     numbers->are_positions &= step == 1;
   }
   numbers->are_positions &= cell.is_integer;

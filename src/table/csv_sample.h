@@ -8,7 +8,7 @@
 enum { CSV_SAMPLE_ROWS = 500 }; // enough to see a table below some hundred lines of comments
 
 // Printed wavelengths are rounded, so their steps differ by a few percent.
-static const double csv_step_tolerance = 0.05;
+static const double CSV_STEP_TOLERANCE = 0.05;
 
 // The start of a file, from one of its lines on.
 typedef struct {

@@ -9,7 +9,7 @@ enum {
   FEWEST_ROWS_ABOVE = 2,
 };
 
-static const double display_tolerance = 0.01; // a spreadsheet saves a mean as it shows it, rounded
+static const double DISPLAY_TOLERANCE = 0.01; // a spreadsheet saves a mean as it shows it, rounded
 
 static bool is_summary_label(Text text) {
   static const char *const labels[] = {"total", "totals",  "grand total", "sum",
@@ -28,7 +28,7 @@ static bool summarizes_above(const double *values, size_t row) {
     sum += values[i];
     count++;
   }
-  double tolerance = display_tolerance * fabs(values[row]);
+  double tolerance = DISPLAY_TOLERANCE * fabs(values[row]);
   return fabs(values[row] - sum) <= tolerance || fabs(values[row] - sum / count) <= tolerance;
 }
 

@@ -64,7 +64,7 @@ static double even_step(const Cells *cells, size_t column) {
   double step = cell_read(cell_at(cells, 2, column), &rules).value - last;
   for (size_t i = 2; i < cells->rows; i++) {
     double value = cell_read(cell_at(cells, i, column), &rules).value;
-    if (!(fabs((value - last) / step - 1) < csv_step_tolerance)) return NAN;
+    if (!(fabs((value - last) / step - 1) < CSV_STEP_TOLERANCE)) return NAN;
     last = value;
   }
   return step;

@@ -3,7 +3,7 @@
 #include "base/arena.h"
 #include "parallel/threads.h"
 
-static const double lowest_center = -10, highest_center = 15, sd_of_means = 5;
+static const double LOWEST_CENTER = -10, HIGHEST_CENTER = 15, SD_OF_MEANS = 5;
 
 typedef struct {
   const Stream *stream;
@@ -18,9 +18,9 @@ static Status draw_column(Run *run, void *context, size_t column, int worker) {
   double *means = arena_doubles(&arena, simulation->groups);
   if (arena.failed) return run_out_of_memory(run);
   Stream stream = stream_split(job->stream, column + 1);
-  double center = lowest_center + (highest_center - lowest_center) * stream_uniform(&stream);
+  double center = LOWEST_CENTER + (HIGHEST_CENTER - LOWEST_CENTER) * stream_uniform(&stream);
   for (int g = 0; g < simulation->groups; g++)
-    means[g] = center + sd_of_means * stream_normal(&stream);
+    means[g] = center + SD_OF_MEANS * stream_normal(&stream);
   for (size_t i = 0; i < simulation->rows; i++)
     simulation->values[column][i] = means[simulation->labels[i]] + stream_normal(&stream);
   return STATUS_OK;

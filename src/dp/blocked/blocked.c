@@ -105,7 +105,7 @@ static double chance_alone(const BlockedPass *pass, int position) {
       categories_predict(&prior->categories, clusters->marks.codes, pass->batch->index[position],
                          clusters->each[clusters->count].counts, false);
   double opening = process_opening(prior->process, pass->count);
-  double log_ratio = fmin(log_density - pass->batch->log_density[position], -LOWEST_LOG / 2.0);
+  double log_ratio = fmin(log_density - pass->batch->log_density[position], HIGHEST_LOG_ODDS);
   return opening * TAIL_CHANCES[GAUSSIAN_TAIL] * exp(log_ratio);
 }
 

@@ -1,5 +1,4 @@
-// The blocked sampler, for clusters with t tails or factors, rows with missing cells, and
-// categories.
+// The blocked sampler, for clusters with t tails or factors, missing cells or categories.
 //
 // Given each row's scale and its missing cells, the clusters are conjugate, and a chain splits and
 // merges them as it does Gaussians. A pass then draws their parameters, moves the rows by the

@@ -6,8 +6,8 @@
 
 // For each row of a batch.
 typedef struct {
-  _Alignas(
-      64) double log_densities[TILE_ROWS]; // of its numbers, with the parameters integrated out
+  // Of its numbers, with the parameters integrated out.
+  _Alignas(64) double log_densities[TILE_ROWS];
   uint8_t strengths[TILE_ROWS][MOST_FACTORS];
   double scores[TILE_ROWS][MOST_FACTORS];
 } Offers;

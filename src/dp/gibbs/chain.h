@@ -7,6 +7,9 @@
 
 enum { CHAIN_MOST_CLUSTERS = UINT16_MAX };
 
+// A log of odds is cut off here, so that sums and products of the odds stay finite.
+static const double HIGHEST_LOG_ODDS = -LOWEST_LOG / 2.0;
+
 typedef struct {
   bool has_gibbs_pass;
   int proposals;     // of a split or a merge in each sweep; with tails, half are for strays

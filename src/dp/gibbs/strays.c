@@ -105,7 +105,7 @@ static int choose_until_one_joins(Shedding *shedding, size_t first, const double
   for (int i = 0; i < count; i++) {
     if (rows[i] == shedding->strays[0]) continue;
     double log_odds = logs[i] - constant + power * log1p(distances[first + i] / shedding->df);
-    double odds = exp(fmin(log_odds, -LOWEST_LOG / 2.0));
+    double odds = exp(fmin(log_odds, HIGHEST_LOG_ODDS));
     bool joins = shedding->label < 0 ? stream_uniform(&chain->stream) * (1 + odds) < odds
                                      : chain->labels[rows[i]] == shedding->label;
     *log_chance += log((joins ? odds : 1) / (1 + odds));

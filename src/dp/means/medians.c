@@ -102,8 +102,8 @@ enum {
   PULL_COST,
   PULL_COINCIDENT, // the rows that lie on the centre
   PULL_WEIGHT,     // 1 / distance
-  PULL_DIRECTION,  // the unit vectors from the centre to the others; with gaps, then each column's
-                   // weight
+  // The unit vectors from the centre to the others; with gaps, then each column's weight.
+  PULL_DIRECTION,
 };
 
 static size_t pull_width(const Means *means) {

@@ -1,6 +1,7 @@
 #include "dp/model/estimate.h"
 
 #include <gsl/gsl_sort_double.h>
+#include <stdlib.h>
 #include <string.h>
 
 // Counts each label's rows, on all ranks, and finds its first row as a fraction of them all.
@@ -98,8 +99,8 @@ void estimate_component(const Estimate *estimate, const Dataset *data, int clust
     mean[i] = data->center[i] + data->scale[i] * own->student.location[i];
     int first = prior->is_dense ? 0 : i;
     for (int j = first; j < first + prior->order; j++) {
-      int low = i < j ? i : j, high = i + j - low;
-      double entry = scale[prior_diagonal(prior, high) - (high - low)];
+      // In the lower triangle, so far to the left of the diagonal.
+      double entry = scale[prior_diagonal(prior, i > j ? i : j) - abs(i - j)];
       *covariance++ = entry / divisor * (data->scale[i] * data->scale[j]);
     }
   }

@@ -28,7 +28,7 @@ static const int EARLY_PASSES[] = {2, 6, 18};
 typedef struct {
   Run *run;
   const Dataset *data;
-  Ascent ascent;
+  AscentRules ascent;
   Stream stream;
   MeanField best, trial;
   Cluster merged;
@@ -347,7 +347,7 @@ static Status improve(MoveSearch *search) {
 }
 
 // docs/dirichlet-methods.md: Variational inference under a given prior.
-Status posterior_approximate(Run *run, Arena *arena, const Setting *setting, Ascent ascent,
+Status posterior_approximate(Run *run, Arena *arena, const Setting *setting, AscentRules ascent,
                              const Stream *stream, Approximation *result) {
   const Prior *prior = &setting->prior;
   size_t rows = setting->data->rows;

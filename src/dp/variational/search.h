@@ -8,7 +8,7 @@
 typedef struct {
   double tolerance;   // passes stop once one gains less than this
   int max_iterations; // passes between two moves
-} Ascent;
+} AscentRules;
 
 typedef struct {
   Estimate estimate;
@@ -20,5 +20,5 @@ typedef struct {
 
 // Mean-field variational inference, with moves that find the cluster count (after Hughes and
 // Sudderth 2013). A pass costs O(rows x clusters x columns^2). The result lives in `arena`.
-Status posterior_approximate(Run *run, Arena *arena, const Setting *setting, Ascent ascent,
+Status posterior_approximate(Run *run, Arena *arena, const Setting *setting, AscentRules ascent,
                              const Stream *stream, Approximation *result);

@@ -6,8 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-// The power method follows this many spare axes, for so many steps. The
-// axes are only a start.
+// The power method follows this many spare axes, for so many steps. The axes are only a start.
 enum { SPARE_AXES = 10, POWER_STEPS = 3 };
 
 typedef struct {

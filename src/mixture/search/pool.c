@@ -62,7 +62,8 @@ static double from_centers(const Rows *rows, KMeans *k, int trials, int steps, S
 
 static void from_kmeans(const Rows *rows, KMeans *k, int lap, Stream *stream, int32_t *labels) {
   int runs = lap == CAREFUL_LAP ? CAREFUL_RUNS : 1;
-  int trials = lap == CAREFUL_LAP ? 2 + (int)log(k->groups) : 1;
+  int greedy_trials = 2 + (int)log(k->groups); // as in scikit-learn's k-means++
+  int trials = lap == CAREFUL_LAP ? greedy_trials : 1;
   int steps = lap % 2 == 0 ? LLOYD_STEPS : 1;
   double least = INFINITY;
   for (int i = 0; i < runs; i++) {

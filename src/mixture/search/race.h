@@ -25,11 +25,12 @@ typedef struct {
   Optimum best;
 } Candidate;
 
+// Those up to ROUND_CONTEST have many starts for a model, which several tasks may divide.
 typedef enum {
   ROUND_SCOUT,      // on the sample, from one partition of the pool
   ROUND_POOL,       // on the sample, from the pool
   ROUND_NEIGHBOURS, // on the sample, from the new optima of similar models
-  ROUND_RESCUE,     // the same, for the remote models that have no score
+  ROUND_RESCUE,     // the same, for the models that have no score
   ROUND_CONTEST,    // the same, for the contenders alone
   ROUND_FINAL,      // the same, for the best of those
   ROUND_CARRY,      // on more rows, from the optimum so far or the given start

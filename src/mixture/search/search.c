@@ -24,6 +24,9 @@ enum { MOST_CLUMP_ROUNDS = 5 };
 // dimension that the component spans. A factor takes as many rows as a few columns do.
 enum { LEAST_SAMPLE = 2000, COMPONENT_ROWS = 100, ROWS_PER_DIMENSION = 6, FACTOR_DIMENSIONS = 4 };
 
+// A sample of most of the rows would save less than the second climb costs.
+static const double LEAST_ROWS_PER_SAMPLED = 1.5;
+
 // A sample's optimum is only a start for all the rows, so it need not be polished.
 static const double SAMPLE_TOLERANCE = 0.1;
 enum { SAMPLE_ITERATIONS = 200 };
@@ -55,8 +58,7 @@ SampleDesign search_sample_design(const FitRequest *requests, size_t count, size
     double size = model->groups * fmax(COMPONENT_ROWS, ROWS_PER_DIMENSION * span);
     if (size > (double)design.size) design.size = (size_t)size;
   }
-  // A sample of most of the rows would save less than the second climb costs.
-  if (rows < design.size * 3 / 2)
+  if (rows < (size_t)(LEAST_ROWS_PER_SAMPLED * (double)design.size))
     design.size = rows;
   else
     design.stream = stream_split(&options->stream, STREAM_SAMPLE);

@@ -336,21 +336,27 @@ static bool may_take_clump(const Round *round, const Candidate *candidate) {
   return candidate->is_improved && (candidate->is_contender || (fewer && fewer->is_contender));
 }
 
-bool starts_are_due(const Round *round, const Candidate *candidate) {
-  if (round->kind == ROUND_CARRY) return !candidate->is_left;
-  if (round->kind == ROUND_SCORE) return optimum_has_score(&candidate->best);
-  if (!candidate->is_searched) return round->kind == ROUND_POOL && candidate->is_hint;
-  if (round->kind == ROUND_RESCUE) return !optimum_has_score(&candidate->best);
-  if (round->kind == ROUND_FINAL) return candidate->is_finalist;
-  if (round->kind <= ROUND_POOL) return round->kind == ROUND_SCOUT || !candidate->is_remote;
-  if (round->kind == ROUND_CLUMPS) return may_take_clump(round, candidate);
-  if (round->kind == ROUND_NESTED) return starts_find_nested(round, candidate) != NULL;
-  if (round->kind == ROUND_CONTEST || candidate->is_contender) return candidate->is_contender;
+static bool has_improved_neighbour(const Round *round, const Candidate *candidate) {
   for (size_t i = 0; i < round->count; i++) {
     const Candidate *other = &round->candidates[i];
     if (other->is_improved && abs(other->model.groups - candidate->model.groups) <= 1) return true;
   }
   return false;
+}
+
+bool starts_are_due(const Round *round, const Candidate *candidate) {
+  RoundKind kind = round->kind;
+  if (kind == ROUND_CARRY) return !candidate->is_left;
+  if (kind == ROUND_SCORE) return optimum_has_score(&candidate->best);
+  if (!candidate->is_searched) return kind == ROUND_POOL && candidate->is_hint;
+  if (kind == ROUND_SCOUT) return true;
+  if (kind == ROUND_POOL) return !candidate->is_remote;
+  if (kind == ROUND_RESCUE) return !optimum_has_score(&candidate->best);
+  if (kind == ROUND_CONTEST) return candidate->is_contender;
+  if (kind == ROUND_FINAL) return candidate->is_finalist;
+  if (kind == ROUND_NESTED) return starts_find_nested(round, candidate) != NULL;
+  if (kind == ROUND_CLUMPS) return may_take_clump(round, candidate);
+  return candidate->is_contender || has_improved_neighbour(round, candidate);
 }
 
 Status starts_race(Run *run, const Round *round, const Candidate *candidate, int task,

@@ -164,7 +164,8 @@ static Candidate assemble(Arena *arena, const Candidate *current,
   for (int c = 0; c < all.groups; c++) {
     const Proposal *own = replacing[c];
     factors = (int)fmax(factors, own ? own->found.model.factors : bound_count_factors(&all, c));
-    clusters += !own ? 1 : own->clusters[0] == c ? own->found.model.groups : 0;
+    if (!own) clusters++;
+    if (own && own->clusters[0] == c) clusters += own->found.model.groups;
   }
   Candidate trial = candidate_blank(arena, current, clusters, factors);
   if (arena->failed) return trial;
