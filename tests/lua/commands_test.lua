@@ -400,3 +400,15 @@ t.test("a caution is given once", function()
     1
   )
 end)
+
+t.test("dpwb predict reads text as text, and reports a new category", function()
+  local components = {
+    { weight = 0.5, name = "a", probabilities = { zip = { ["01"] = 1 }, code = { 0.5, 0.5 } } },
+    { weight = 0.5, name = "b", probabilities = { zip = { ["1"] = 1 }, code = { 0.1, 0.9 } } },
+  }
+  local model, batch = t.file "zips.json", t.file("zips.csv", "code,zip\n1,1\n2,01\n2,7\n")
+  dpwb.mixture.new({ components = components }):save(model)
+  local output, status = t.shell(("$DPWB predict %s %s 2>&1"):format(model, batch))
+  t.equal(status, 0, output)
+  t.contains(output, "1,1,b,0,1,", "2,01,a,1,0,", "2,7,b,0.357", 'Column "zip": 1 cell holds')
+end)

@@ -214,17 +214,20 @@ local function run(options, path)
   io.stdout:flush()
 
   options.kinds, options.set_aside = chosen.kinds, lists.sorted_keys(chosen.reasons)
+  options.row_weights = options.weights and frame:column(options.weights)
   local result, grid = analyse(source, x, known, truth, options, say)
+  local comparison = truth and classes.comparison(result.labels, truth, known)
+  if comparison then say("\n" .. comparison) end
   if options.report then
     require("dpwb.report").write(result, options.report, {
       source = source.name,
       used = used,
       rows = x,
-      weights = options.weights and frame:column(options.weights),
+      weights = options.row_weights,
       remarks = remarks,
       grid = grid,
       criterion = options.criterion,
-      comparison = truth and classes.comparison(result.labels, truth, known),
+      comparison = comparison,
     })
   end
   tell_outputs(options, say)

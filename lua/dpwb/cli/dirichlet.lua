@@ -1,7 +1,6 @@
 -- dpwb cluster --family dp: a Dirichlet-process mixture.
 local Frame = require "dpwb.data.frame"
 local Prediction = require "dpwb.mixture.prediction"
-local classes = require "dpwb.cli.classes"
 local dpwb = require "dpwb"
 local flags = require "dpwb.cli.flags"
 local lists = require "dpwb.lists"
@@ -55,13 +54,12 @@ end
 
 ---@param source dpwb.Sheet
 ---@param x dpwb.Frame
----@param truth dpwb.Sequence?
 ---@param options table
 ---@param say fun(line: string)
 ---@return dpwb.Posterior
-function dirichlet.run(source, x, _, truth, options, say)
+function dirichlet.run(source, x, _, _, options, say)
   local settings = lists.copy_fields(options.kinds)
-  settings.row_weights = options.weights and source.frame:column(options.weights)
+  settings.row_weights = options.row_weights
   for _, key in ipairs(lists.extend(lists.copy(OWN), SHARED)) do
     settings[key] = options[key]
   end
@@ -74,7 +72,6 @@ function dirichlet.run(source, x, _, truth, options, say)
   end
   if options.save then posterior:save(options.save) end
   say("\n" .. tostring(posterior))
-  if truth then say("\n" .. classes.comparison(posterior.labels, truth)) end
   return posterior
 end
 

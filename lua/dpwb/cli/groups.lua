@@ -4,7 +4,6 @@ local Prediction = require "dpwb.mixture.prediction"
 local calibration = require "dpwb.mixture.calibration"
 local cells = require "dpwb.mixture.cells"
 local choice = require "dpwb.cluster.columns"
-local classes = require "dpwb.cli.classes"
 local dpwb = require "dpwb"
 local fail = require "dpwb.fail"
 local lists = require "dpwb.lists"
@@ -28,12 +27,11 @@ function groups.is_grid_asked(options)
   return options.criterion ~= nil or options.known ~= nil or not options.standardize
 end
 
----@param source dpwb.Sheet
 ---@param options table
 ---@return table
-local function common_settings(source, options)
+local function common_settings(options)
   local settings = lists.copy_fields(options.kinds)
-  settings.row_weights = options.weights and source.frame:column(options.weights)
+  settings.row_weights = options.row_weights
   settings.groups, settings.starts = options.groups, options.starts
   return settings
 end
@@ -56,7 +54,7 @@ end
 ---@return dpwb.Fit
 ---@return dpwb.Grid
 function groups.run_grid(source, x, known, truth, options, say)
-  local settings = common_settings(source, options)
+  local settings = common_settings(options)
   settings.known, settings.standardize = known, options.standardize
   for _, key in ipairs(OF_A_GRID) do
     settings[key] = options[key]
@@ -80,7 +78,6 @@ function groups.run_grid(source, x, known, truth, options, say)
   end)
   say("\n" .. ranking)
   say(("\nThe winner by %s\n%s"):format((options.criterion or "bic"):upper(), winner))
-  if truth then say("\n" .. classes.comparison(fit.labels, truth, known)) end
   return fit, grid
 end
 
@@ -97,7 +94,7 @@ end
 ---@param say fun(line: string)
 ---@return dpwb.Clusters
 function groups.run(source, x, _, truth, options, say)
-  local settings = common_settings(source, options)
+  local settings = common_settings(options)
   settings.columns, settings.preprocess = x:names(), options.preprocess
   local found = dpwb.cluster(source.frame:drop(options.set_aside), settings)
   if options.table then found:votes({ truth = truth }):write_csv(options.table) end
@@ -113,7 +110,6 @@ function groups.run(source, x, _, truth, options, say)
     if gone.reason == study.IDLE then say(choice.lines({ gone })[1]) end
   end
   say("\n" .. table.concat(show.lines(found, spell_cut), "\n"))
-  if truth then say("\n" .. classes.comparison(found.labels, truth)) end
   return found
 end
 

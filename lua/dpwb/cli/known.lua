@@ -1,7 +1,6 @@
 -- dpwb cluster --known: a classifier that validates itself.
 local Frame = require "dpwb.data.frame"
 local Prediction = require "dpwb.mixture.prediction"
-local classes = require "dpwb.cli.classes"
 local column = require "dpwb.native.column"
 local column_names = require "dpwb.data.column_names"
 local dpwb = require "dpwb"
@@ -99,11 +98,10 @@ end
 ---@param source dpwb.Sheet
 ---@param x dpwb.Frame the measurements
 ---@param given dpwb.Sequence the classes
----@param truth dpwb.Sequence?
 ---@param options table
 ---@param say fun(line: string)
 ---@return dpwb.Classifier
-function known.run(source, x, given, truth, options, say)
+function known.run(source, x, given, _, options, say)
   local frame = source.frame
   local sample = sample_column(frame, x, options)
   if sample then
@@ -111,7 +109,7 @@ function known.run(source, x, given, truth, options, say)
   end
   io.stdout:flush()
   local settings = { sample = sample and frame:column(sample), preprocess = options.preprocess }
-  settings.row_weights = options.weights and frame:column(options.weights)
+  settings.row_weights = options.row_weights
   settings.categorical = options.kinds.categorical
   for _, key in ipairs(NARROWING) do
     settings[key] = options[key]
@@ -125,7 +123,6 @@ function known.run(source, x, given, truth, options, say)
   end
   if options.save then classifier:save(options.save) end
   say("\n" .. tostring(classifier))
-  if truth then say("\n" .. classes.comparison(classifier.labels, truth, given)) end
   return classifier
 end
 

@@ -181,9 +181,7 @@ end
 ---@param truth string
 ---@param match dpwb.ColumnMatch
 local function check_truth(truth, match)
-  for _, name in ipairs(match.others) do
-    if name == truth then return end
-  end
+  if lists.position(match.others, truth) then return end
   local message = '--truth: there is no column "%s" beside those of the model%s'
   flags.reject(message, text.clean(truth), schema.suggestion(truth, match.others))
 end

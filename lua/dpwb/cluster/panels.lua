@@ -1,6 +1,6 @@
 -- The grids whose cells vote. It is their variety that pays, and not the depth of their searches.
 local criteria = require "dpwb.mixture.criteria"
-local ladder = require "dpwb.mixture.ladder"
+local ladder = require "dpwb.mixture.search.ladder"
 local lists = require "dpwb.lists"
 local marginal = require "dpwb.mixture.marginal"
 local models = require "dpwb.mixture.models"

@@ -53,11 +53,29 @@ function blocked.read(frame, options)
   )
 end
 
+---Whether the rows are too few for full covariances to be the default.
+---@param rows integer
+---@param columns integer
+---@return boolean
+function blocked.is_wide(rows, columns)
+  return rows < 2 * columns
+end
+
+---@param options table
+---@param covariance string
+---@return boolean
+function blocked.has_tails(options, covariance)
+  return options.tails or options.tails == nil and covariance ~= "diagonal"
+end
+
 ---@param data dpwb.Training
 ---@param covariance string
 ---@param has_tails boolean
 ---@return dpwb.Model
 function blocked.model(data, covariance, has_tails)
+  if covariance == "factor" and #data.names == 1 then
+    fail "factors need two columns of plain numbers"
+  end
   local family = MODELS[#data.names == 1 and "univariate" or covariance][has_tails and 2 or 1]
   return assert(models.get(family[1], family[2]))
 end

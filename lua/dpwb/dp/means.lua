@@ -114,7 +114,7 @@ end
 ---@return dpwb.dp.MeansRows
 local function prepare(x, options, has_lambda)
   local data = input.numeric(x) --[[@as dpwb.dp.MeansRows]]
-  data.has_gaps, data.count = units.has_gaps(data), data.rows
+  data.has_gaps, data.count = input.has_gaps(data), data.rows
   if options.row_weights then
     data.weights, data.count = training.checked_weights(options.row_weights, data.rows)
   end

@@ -1,6 +1,7 @@
 -- What dp.means returns.
 local Frame = require "dpwb.data.frame"
 local fields = require "dpwb.fields"
+local input = require "dpwb.data.input"
 local lists = require "dpwb.lists"
 local native = require "dpwb.native.dp_means"
 local schema = require "dpwb.schema"
@@ -126,7 +127,7 @@ topics.describe_method(Prediction, {
 ---@return dpwb.DpMeansPrediction
 function DpMeans:predict(x)
   local data = units.apply(self._units, x) --[[@as dpwb.dp.MeansRows]]
-  data.has_gaps = units.has_gaps(data)
+  data.has_gaps = input.has_gaps(data)
   local labels, distances = native.predict(data, self, self._centers)
   return setmetatable({ labels = labels, distances = distances }, Prediction)
 end

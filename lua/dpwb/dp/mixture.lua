@@ -1,12 +1,12 @@
 -- dp.mixture.
 local Diagonal = require "dpwb.diagonal"
-local Frame = require "dpwb.data.frame"
 local Posterior = require "dpwb.dp.posterior"
 local blocked = require "dpwb.dp.blocked"
 local copies = require "dpwb.dp.copies"
 local dependent = require "dpwb.data.dependent"
 local dp_options = require "dpwb.dp.options"
 local fail = require "dpwb.fail"
+local findings = require "dpwb.dp.findings"
 local input = require "dpwb.data.input"
 local lists = require "dpwb.lists"
 local modal = require "dpwb.dp.modal"
@@ -26,7 +26,6 @@ local units = require "dpwb.dp.units"
 -- Past either of these a default run of the sampler takes too long to be the default.
 local MOST_SAMPLED_ROWS, MOST_SAMPLED_PRODUCTS = 100000, 1e8
 local MOST_FACTOR_CELLS = 500000 -- likewise, for trying factors
-local HIGHEST_RHAT = 1.1 -- the customary limit
 
 -- The default sweeps fall as a sweep's work grows, so that a run's time stays about the same.
 local FEWEST_USUAL_SWEEPS, MOST_USUAL_SWEEPS, WORK_PER_HUNDRED_SWEEPS = 300, 2000, 2e6
@@ -61,7 +60,7 @@ end
 ---@param options table
 ---@return string
 local function choose_covariance(rows, columns, options)
-  local is_wide = rows < 2 * columns and not (options.prior and options.prior.scale)
+  local is_wide = blocked.is_wide(rows, columns) and not (options.prior and options.prior.scale)
   return options.covariance or is_wide and "diagonal" or "full"
 end
 
@@ -120,24 +119,6 @@ local function plan_sweeps(data, request)
   end
 end
 
----@param found table
----@param request table
----@return table
-local function sampler_fields(found, request)
-  local diagnostics = found.diagnostics
-  local rhat = math.max(diagnostics.groups.rhat, diagnostics.log_density.rhat)
-  return {
-    chains = request.chains,
-    sweeps = request.sweeps,
-    burn_in = request.burn_in,
-    diagnostics = diagnostics,
-    ess = diagnostics.groups.ess,
-    rhat = rhat,
-    converged = rhat <= HIGHEST_RHAT,
-    _draws = found.draws,
-  }
-end
-
 ---Each method returns the native result and the posterior's fields that are its own.
 ---@type table<string, fun(data: dpwb.Data, request: table): table, table>
 local METHODS = {}
@@ -145,7 +126,7 @@ local METHODS = {}
 function METHODS.gibbs(data, request)
   plan_sweeps(data, request)
   local found = require_fit(data, native.sample(data, request))
-  return found, sampler_fields(found, request)
+  return found, findings.of_sampler(found, request)
 end
 
 ---@param rows integer
@@ -155,86 +136,12 @@ local function plan_passes(rows, request)
   request.max_iterations = request.max_iterations or VARIATIONAL_PASSES
 end
 
----@param found table
----@return table
-local function variational_fields(found)
-  local bounds = found.traces.log_density
-  return { iterations = found.iterations, bound = bounds[#bounds], converged = found.converged }
-end
-
 function METHODS.variational(data, request)
   plan_passes(data.rows, request)
   local found = require_fit(data, native.approximate(data, request))
-  local result = variational_fields(found)
+  local result = findings.of_ascent(found)
   result._data = data
   return found, result
-end
-
----@param result dpwb.Posterior
----@param traces table<string, dpwb.Sequence>
----@return dpwb.Frame
-local function trace_frame(result, traces)
-  local each, chains, sweeps = #traces.groups // (result.chains or 1), {}, {}
-  for i = 1, #traces.groups do
-    chains[i] = (i - 1) // each + 1
-    sweeps[i] = (result.burn_in or 0) + (i - 1) % each + 1
-  end
-  local names = { "chain", "sweep", "groups", "alpha", "log_density" }
-  return Frame.new(names, { chains, sweeps, traces.groups, traces.alpha, traces.log_density })
-end
-
----The posterior of the cluster count and the mean of alpha. An ascent has its last step alone.
----@param result dpwb.Posterior
----@param traces table<string, dpwb.Sequence>
----@return number[]
----@return number
-local function summarize_traces(result, traces)
-  local last = #traces.groups
-  local draws, probabilities, alpha = result.chains and last or 1, {}, 0
-  for i = last - draws + 1, last do
-    local k = result.chains and traces.groups[i] or result.groups
-    for missing = #probabilities + 1, k do
-      probabilities[missing] = 0
-    end
-    probabilities[k] = probabilities[k] + 1
-    alpha = alpha + traces.alpha[i]
-  end
-  for k, count in ipairs(probabilities) do
-    probabilities[k] = count / draws
-  end
-  return probabilities, alpha / draws
-end
-
----@param data dpwb.Data
----@param widths dpwb.Sequence over which each column was jittered
----@return string[]
-local function jittered_columns(data, widths)
-  local names = {}
-  for j, width in ipairs(widths) do
-    if width > 0 then table.insert(names, data.names[j]) end
-  end
-  return names
-end
-
----Adds the fields that both methods have.
----@param result table
----@param found table the native result
----@param data dpwb.Data
----@param request table
-local function add_common_fields(result, found, data, request)
-  result.method = request.method
-  result.covariance = request.covariance
-  result.discount = request.discount
-  result.standardized = not request.scale
-  result.fitted_rows = data.rows
-  result.labels = found.labels
-  result.sizes = found.sizes
-  result.groups = #found.sizes
-  result.rounded = jittered_columns(data, found.widths)
-  result.trace = trace_frame(result, found.traces)
-  result.group_probabilities, result.alpha = summarize_traces(result, found.traces)
-  result.alpha = request.alpha or result.alpha
-  result._learns_alpha = request.learns_alpha
 end
 
 ---Gaussian clusters of complete numbers.
@@ -247,7 +154,7 @@ local function fit_gaussians(frame, options)
   local request = prior.check(options.prior, #data.names) --[[@as table]]
   choose_units(data, request)
   local found, result = METHODS[options.method](data, native_options(data, options, request))
-  add_common_fields(result, found, data, request)
+  findings.add_common(result, found, data, request)
   result.components = found.components
   result._units = units.of(data)
   result._predictive =
@@ -265,9 +172,8 @@ end
 local function blocked_request(data, options, covariance)
   local request = native_options(data, options, {})
   request.covariance, request.is_dense = covariance, covariance == "full"
-  request.has_tails = options.tails or options.tails == nil and covariance ~= "diagonal"
+  request.has_tails = blocked.has_tails(options, covariance)
   request.rank = covariance == "factor" and math.min(native.MOST_FACTORS, #data.names // 2) or nil
-  if request.rank == 0 then fail "factors need two columns of plain numbers" end
   request.model = blocked.model(data, covariance, request.has_tails)
   request.firmness = request.is_dense and FIRMNESS or nil
   plan_sweeps(data, request)
@@ -302,7 +208,7 @@ end
 ---@param options table
 ---@return table request
 local function choose_request(data, options)
-  local is_wide = choose_covariance(data.rows, #data.names, {}) == "diagonal"
+  local is_wide = blocked.is_wide(data.rows, #data.names)
   local is_affordable = data.rows * #data.names <= MOST_FACTOR_CELLS
   local tries_factors = options.covariance == "factor" or not options.covariance and is_affordable
   local start = is_wide and tries_factors and wide_start(data, options) or nil
@@ -310,17 +216,6 @@ local function choose_request(data, options)
   local request = blocked_request(data, options, covariance)
   request.start = start
   return request
-end
-
----Adds the fields that are read off the point estimate.
----@param result table
-local function add_fit_fields(result)
-  result.components, result.powers = result._fit.components, result._fit.powers
-  if result.covariance ~= "factor" then return end
-  result.factors = {}
-  for g, component in ipairs(result.components) do
-    result.factors[g] = #blocked.used_factors(component.loadings)
-  end
 end
 
 ---@param frame dpwb.Frame
@@ -332,11 +227,11 @@ local function fit_blocked(frame, options)
   local chosen = pilots.choose(data, request, on_rows(native.run_pilots, data))
   request.kappa, request.start = chosen.kappa, chosen.labels or request.start
   local found = on_rows(native.sample_blocked, data)(chosen.rows, request)
-  local result = sampler_fields(found, request)
-  add_common_fields(result, found, data, request)
+  local result = findings.of_sampler(found, request)
+  findings.add_common(result, found, data, request)
   result._fit = blocked.fit(data, chosen.rows, request.model, found.mixture)
   result._mixtures, result.kappa = found.mixtures, chosen.kappa
-  add_fit_fields(result)
+  findings.add_of_fit(result)
   return result
 end
 
@@ -361,13 +256,13 @@ local function fit_modal(frame, options)
   local search = on_rows(native.approximate_modal, data)
   local rows = modal.choose_powers(data, request, search)
   local found = modal.search(data, rows, request, search)
-  local result = variational_fields(found)
+  local result = findings.of_ascent(found)
   if request.rank and not found.mixture.factors then request.covariance = "full" end
-  add_common_fields(result, found, data, request)
+  findings.add_common(result, found, data, request)
   local model = blocked.model(data, request.covariance, found.has_tails)
   result._fit = blocked.fit(data, rows, model, found.mixture)
   result._mixtures, result._frame = { found.predictive }, frame
-  add_fit_fields(result)
+  findings.add_of_fit(result)
   return result
 end
 

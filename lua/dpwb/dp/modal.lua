@@ -3,7 +3,6 @@ local Frame = require "dpwb.data.frame"
 local bending = require "dpwb.dp.bending"
 local blocked = require "dpwb.dp.blocked"
 local column = require "dpwb.native.column"
-local fail = require "dpwb.fail"
 local input = require "dpwb.data.input"
 local lists = require "dpwb.lists"
 local native = require "dpwb.native.dp_mixture"
@@ -29,7 +28,7 @@ local LEAST_GAIN = 10 -- of powers: more than two searches of the same rows diff
 ---@param columns integer
 ---@return boolean
 local function is_plainly_full(rows, columns)
-  if columns <= FEW_COLUMNS then return rows >= 2 * columns end
+  if columns <= FEW_COLUMNS then return not blocked.is_wide(rows, columns) end
   return columns <= SOME_COLUMNS and rows >= AMPLE_ROWS_PER_ENTRY * columns ^ 2
 end
 
@@ -41,10 +40,7 @@ function modal.request(data, options)
   local covariance = options.covariance
     or is_plainly_full(data.rows, columns) and "full"
     or "factor"
-  if covariance == "factor" and columns == 1 then
-    fail "factors need two columns of plain numbers"
-  end
-  local has_tails = options.tails or options.tails == nil and covariance ~= "diagonal"
+  local has_tails = blocked.has_tails(options, covariance)
   request.covariance, request.rank = covariance, covariance == "factor" and 1 or nil
   request.model = blocked.model(data, covariance, has_tails)
   request.learns_alpha = not options.alpha

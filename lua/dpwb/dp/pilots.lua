@@ -2,6 +2,7 @@
 -- one price suits all data, and the evidence favours a low one that buys a cluster for every flaw of
 -- the model. So short chains try several, and the one that agrees best with the others wins.
 local bending = require "dpwb.dp.bending"
+local blocked = require "dpwb.dp.blocked"
 local lists = require "dpwb.lists"
 local metrics = require "dpwb.metrics"
 local one_group = require "dpwb.mixture.one_group"
@@ -29,8 +30,9 @@ local pilots = {}
 local SWEEPS, PROPOSALS = 400, 4
 local FACTOR_SWEEPS = 20 -- which come after the search for the clusters
 
--- At the highest kappa, clusters are still expected about 2 deviations from the centre in each column. It
--- falls past so many rows, since more rows show more flaws. All were chosen on labelled data.
+-- At the highest kappa, clusters are still expected about 2 deviations from the centre in each
+-- column. It falls past so many rows, since more rows show more flaws. All were chosen on labelled
+-- data.
 local HIGHEST_KAPPA, FEW_ROWS, DECAY = 0.3, 85, 2.5
 local RUNGS, RUNG_RATIO = 4, 4
 
@@ -60,7 +62,9 @@ local MOST_REACHED = 1 -- of the test's 39 samples of one population, which halv
 ---@param request table
 ---@return dpwb.Sequence?
 local function kappas_for(rows, columns, request)
-  if request.covariance == "diagonal" or request.rank and rows < 2 * columns then return nil end
+  if request.covariance == "diagonal" or request.rank and blocked.is_wide(rows, columns) then
+    return nil
+  end
   local highest = HIGHEST_KAPPA * math.min(1, FEW_ROWS / math.min(rows, sampling.MOST_ROWS)) ^ DECAY
   local kappas = {}
   for rung = rows > sampling.MOST_ROWS and 0 or RUNGS - 1, 0, -1 do

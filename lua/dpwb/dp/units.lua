@@ -1,5 +1,4 @@
 -- The columns that a result was fitted to, and how it read them.
-local column = require "dpwb.native.column"
 local input = require "dpwb.data.input"
 local text = require "dpwb.text"
 
@@ -18,15 +17,6 @@ function units.of(data)
   local own = { names = data.names, given = data.given, center = data.center, scale = data.scale }
   own.reading = data.reading
   return own
-end
-
----@param data dpwb.Data
----@return boolean
-function units.has_gaps(data)
-  for _, cells in ipairs(data.columns) do
-    if column.missing(cells) > 0 then return true end
-  end
-  return false
 end
 
 ---New rows, read as the fitted ones were.

@@ -180,12 +180,9 @@ end
 local function complete(scope, before, word)
   local words = candidates(scope, before)
   if not words then return nil end
-  local matches, seen = {}, {}
-  for _, candidate in ipairs(words) do
-    if candidate:sub(1, #word) == word and not seen[candidate] then
-      seen[candidate] = true
-      table.insert(matches, candidate)
-    end
+  local matches = {}
+  for _, candidate in ipairs(lists.distinct(words)) do
+    if candidate:sub(1, #word) == word then table.insert(matches, candidate) end
   end
   table.sort(matches)
   return matches

@@ -1,6 +1,5 @@
 -- Hints for entries that are written as in R or Python.
 local schema = require "dpwb.schema"
-local topics = require "dpwb.topics"
 
 local habits = {}
 
@@ -66,31 +65,14 @@ function habits.option_values(code)
   return names
 end
 
----Why an entry such as fit.BIC is nil, if it asks a result for a field that its kind never has.
+---What to write for an entry such as x.waiting, which is nil if x is a frame.
 ---@param code string
 ---@param scope dpwb.Scope
 ---@return string?
-function habits.absent_field(code, scope)
+function habits.column_hint(code, scope)
   local owner, key = code:match "^%s*([%a_][%w_]*)%.([%a_][%w_]*)%s*$"
-  local value = owner and scope:get(owner)
-  local topic = topics.of[getmetatable(value)]
-  if not topic then return nil end
-  if topic.name == "frame" then
-    return ('For a column, write %s:column "%s".'):format(owner, key)
-  end
-  local names = {}
-  for _, field in ipairs(topic.fields or {}) do
-    for name in field[1]:gmatch "[%w_]+" do
-      if name == key then return nil end
-      table.insert(names, name)
-    end
-  end
-  local hint = schema.suggestion(key, names)
-  return ('%s has no field "%s"%s'):format(
-    owner,
-    key,
-    hint ~= "" and hint or ("; help(%s) lists its fields."):format(owner)
-  )
+  if not owner or schema.type_name(scope:get(owner)) ~= "dpwb.Frame" then return nil end
+  return ('For a column, write %s:column "%s".'):format(owner, key)
 end
 
 return habits

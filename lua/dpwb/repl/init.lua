@@ -68,7 +68,7 @@ function Repl:enter(code)
   local outcome, result = host.protect(function()
     local results = table.pack(body())
     self:show(table.unpack(results, 1, results.n))
-    local remark = results[1] == nil and habits.absent_field(code, self.scope)
+    local remark = results[1] == nil and habits.column_hint(code, self.scope)
     if remark then note("%s", remark) end
   end, problem.describe)
   if outcome == "interrupted" then io.stderr:write "\ninterrupted\n" end
