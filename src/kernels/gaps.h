@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/systems.h"
+#include "kernels/tile.h"
 
 INLINE const int32_t *gap_columns(const Gaps *gaps, int i, int a) {
   return gaps->columns + tile_offset(a) + i;
@@ -62,7 +63,7 @@ static void pull_gaps(const Gaps *gaps, Component own, const double *rows, doubl
       }
 }
 
-// For the lanes of a band from `lane` on. `work` holds a matrix and a right side.
+// For the lanes of a band from `lane` on. `work` holds a matrix and two sides.
 INLINE void condition_dense_lanes(const Gaps *gaps, const Band *band, int depth, int lane,
                                   const Component *own, const Conditionals *to, Vector *work) {
   int first = band->first + lane;
@@ -70,7 +71,7 @@ INLINE void condition_dense_lanes(const Gaps *gaps, const Band *band, int depth,
   LogProduct determinant = empty_product();
   gather_block(gaps, first, depth, own, work);
   factor_systems(depth, work, &determinant);
-  invert_systems(depth, work, to->covariances + band->slot + lane);
+  invert_systems(depth, work, to->covariances + band->slot + lane, sides);
   Vector log_det = product_log(determinant);
   for (int i = first; i < band->end; i += BAND_ROWS) {
     for (int a = 0; a < depth; a++) sides[a] = load(to->means + tile_offset(a) + i);
@@ -123,29 +124,46 @@ static void add_dense_gaps(const Gaps *gaps, const Component *own, const double 
     }
 }
 
-// Gathers the projector's column at each row's gap a, and returns the noise there, or 0 without
-// one.
-INLINE Vector gather_gap(const Gaps *gaps, int i, int a, const Component *own, int rank,
-                         Vector *column) {
-  const int32_t *columns = gap_columns(gaps, i, a);
-  for (int k = 0; k < rank; k++)
-    column[k] = gather(own->matrix + (size_t)k * own->columns, own->columns, columns);
-  return blend(has_gap(gaps, i, a), gather(own->noise, own->columns, columns), splat(0));
+// Under a low rank nothing is gathered: the kernels walk a band's columns, and mask present cells.
+INLINE Vector where_missing(Tile tile, int i, int j, Vector values) {
+  return blend(is_present(load(tile_column(tile, j) + i)), splat(0), values);
+}
+
+INLINE double projector_entry(const Component *own, int k, int j) {
+  return own->matrix[(size_t)k * own->columns + j];
+}
+
+// Takes `span` of a band's columns from H, and adds their log noise.
+INLINE void remove_gap_columns(const int32_t *columns, int span, Tile tile, int i,
+                               const Component *own, int rank, Vector *restrict system,
+                               Vector *logs) {
+  Vector noise[SUM_SPAN], loading[SUM_SPAN];
+  for_unrolled (int c = 0; c < span; c++) {
+    noise[c] = where_missing(tile, i, columns[c], splat(own->noise[columns[c]]));
+    *logs += where_missing(tile, i, columns[c], splat(own->log_noise[columns[c]]));
+  }
+  for (int k = 0; k < rank; k++) {
+    for_unrolled (int c = 0; c < span; c++)
+      loading[c] = noise[c] * projector_entry(own, k, columns[c]);
+    for (int l = 0; l <= k; l++)
+      for_unrolled (int c = 0; c < span; c++)
+        system[triangle_size(k) + l] -= loading[c] * projector_entry(own, l, columns[c]);
+  }
 }
 
 // With v the projector's column, H = I - the sum over the gaps of noise v v'. Factors that, and
 // returns the log determinant of the gaps' conditional covariance.
-INLINE Vector factor_low_rank_gaps(const Gaps *gaps, int i, int depth, const Component *own,
-                                   int rank, Vector *system, Vector *column) {
+INLINE Vector factor_low_rank_gaps(Band band, Tile tile, int i, const Component *own, int rank,
+                                   Vector *system) {
   LogProduct determinant = empty_product();
   for (int k = 0; k < rank; k++)
     for (int l = 0; l <= k; l++) system[triangle_size(k) + l] = splat(k == l);
-  for (int a = 0; a < depth; a++) {
-    Vector noise = gather_gap(gaps, i, a, own, rank, column);
-    multiply_product(&determinant, blend(noise > 0, noise, splat(1)));
-    for (int k = 0; k < rank; k++)
-      for (int l = 0; l <= k; l++) system[triangle_size(k) + l] -= noise * column[k] * column[l];
-  }
+  int a = 0;
+  for (; a + SUM_SPAN <= band.width; a += SUM_SPAN)
+    remove_gap_columns(band.columns + a, SUM_SPAN, tile, i, own, rank, system, &determinant.logs);
+  for (; a < band.width; a++)
+    remove_gap_columns(band.columns + a, 1, tile, i, own, rank, system, &determinant.logs);
+  if (rank == 0) return determinant.logs;
   factor_systems(rank, system, &determinant);
   return product_log(determinant);
 }
@@ -164,99 +182,110 @@ INLINE void complete_scores(int rank, const Vector *system, double *scores, doub
   store(distances, distance);
 }
 
-// A gap lies noise v' scores from its column's mean.
-INLINE void shift_gap(const Gaps *gaps, int first, int end, int a, const Component *own,
-                      Tile scores, double *means, Vector *column) {
-  Vector noise = gather_gap(gaps, first, a, own, scores.columns, column);
-  for (int i = first; i < end; i += BAND_ROWS) {
-    Vector shift = {0};
-    for (int k = 0; k < scores.columns; k++) shift += column[k] * load(tile_column(scores, k) + i);
-    add_to(means + tile_offset(a) + i, noise * shift);
-  }
-}
-
-// `work` holds a matrix and a side.
-INLINE void condition_low_rank_lanes(const Gaps *gaps, Band band, int lane, const Component *own,
-                                     Tile scores, double *distances, Conditionals to,
-                                     Vector *work) {
-  int first = band.first + lane, rank = scores.columns;
-  Vector *side = work + triangle_size(rank);
-  Vector log_det = factor_low_rank_gaps(gaps, first, band.depth, own, rank, work, side);
-  invert_systems(rank, work, to.covariances + band.slot + lane);
-  for (int i = first; i < band.end; i += BAND_ROWS) {
-    add_to(to.logs + i, 0.5 * log_det);
-    if (rank > 0) complete_scores(rank, work, scores.values + i, distances + i, side);
-  }
-  if (rank == 0) return;
-  for (int a = 0; a < band.depth; a++)
-    shift_gap(gaps, first, band.end, a, own, scores, to.means, side);
-}
-
-INLINE void condition_at_rank(const Gaps *gaps, Component own, int rank, Tile scores,
+// `work` holds a matrix and two sides.
+INLINE void condition_at_rank(const Gaps *gaps, Component own, int rank, Tile tile, double *scores,
                               double *distances, Conditionals to, Vector *work) {
-  scores.columns = rank;
-  for (const Band *band = gaps->bands; band < gaps->bands + gaps->band_count; band++)
-    for (int lane = 0; lane < BAND_ROWS; lane += LANES)
-      condition_low_rank_lanes(gaps, *band, lane, &own, scores, distances, to, work);
-}
-
-static void condition_low_rank(const Gaps *gaps, const Component *own, Tile scores,
-                               double *distances, const Conditionals *to) {
-  Vector registers[COMMON_WORK];
-  for_unrolled (int rank = 0; rank <= COMMON_ORDER; rank++)
-    if (own->rank == rank) condition_at_rank(gaps, *own, rank, scores, distances, *to, registers);
-  if (own->rank > COMMON_ORDER)
-    condition_at_rank(gaps, *own, own->rank, scores, distances, *to, (Vector *)to->work);
-}
-
-static void start_gaps(const Gaps *gaps, const Component *own, double *means) {
-  for (const Band *band = gaps->bands; band < gaps->bands + gaps->band_count; band++)
-    for (int first = band->first; first < band->first + BAND_ROWS; first += LANES)
-      for (int a = 0; a < band->depth; a++) {
-        Vector values = gather(own->mean, own->columns, gap_columns(gaps, first, a));
-        for (int i = first; i < band->end; i += BAND_ROWS)
-          store(means + tile_offset(a) + i, values);
-      }
-}
-
-INLINE void add_at(double *sums, const int32_t *places, Vector terms) {
-  for_unrolled (int k = 0; k < LANES; k++) sums[places[k]] += terms[k];
-}
-
-// A gap's covariance with the scores is noise H^-1 v.
-INLINE void add_low_rank_gap(const Gaps *gaps, int i, int a, const Component *own, int rank,
-                             Vector weights, const double *inverse, Vector *column,
-                             double *squares) {
-  Vector noise = gather_gap(gaps, i, a, own, rank, column), explained = {0};
-  for (int k = 0; k < rank; k++) {
-    Vector slope = {0};
-    for (int l = 0; l < rank; l++) slope += load(inverse + band_entry(k, l)) * column[l];
-    slope *= noise;
-    explained += slope * column[k];
-    add_at(squares + (size_t)(k + 1) * own->columns, gap_columns(gaps, i, a), weights * slope);
-  }
-  add_at(squares, gap_columns(gaps, i, a), weights * noise * (1 + explained));
-}
-
-INLINE void add_gaps_at_rank(const Gaps *gaps, Component own, int rank, const double *weights,
-                             const double *covariances, Vector *column, double *squares) {
+  Vector *sides = work + triangle_size(rank);
   for (const Band *band = gaps->bands; band < gaps->bands + gaps->band_count; band++)
     for (int lane = 0; lane < BAND_ROWS; lane += LANES) {
-      Vector sum = band_weights(band, lane, weights);
-      if (!lanes_above(sum, splat(0))) continue;
-      for (int a = 0; a < band->depth; a++)
-        add_low_rank_gap(gaps, band->first + lane, a, &own, rank, sum,
-                         covariances + band->slot + lane, column, squares);
+      Vector log_det = factor_low_rank_gaps(*band, tile, band->first + lane, &own, rank, work);
+      invert_systems(rank, work, to.covariances + band->slot + lane, sides);
+      for (int i = band->first + lane; i < band->end; i += BAND_ROWS) {
+        add_to(to.logs + i, 0.5 * log_det);
+        if (rank > 0) complete_scores(rank, work, scores + i, distances + i, sides);
+      }
     }
 }
 
-static void add_low_rank_gaps(const Gaps *gaps, const Component *own, const double *weights,
-                              const Conditionals *from, double *squares) {
-  Vector registers[COMMON_ORDER];
+static void condition_low_rank(const Gaps *gaps, const Component *own, Tile tile, double *scores,
+                               double *distances, const Conditionals *to) {
+  Vector registers[COMMON_WORK];
   for_unrolled (int rank = 0; rank <= COMMON_ORDER; rank++)
     if (own->rank == rank)
-      add_gaps_at_rank(gaps, *own, rank, weights, from->covariances, registers, squares);
+      condition_at_rank(gaps, *own, rank, tile, scores, distances, *to, registers);
   if (own->rank > COMMON_ORDER)
-    add_gaps_at_rank(gaps, *own, own->rank, weights, from->covariances, (Vector *)from->work,
-                     squares);
+    condition_at_rank(gaps, *own, own->rank, tile, scores, distances, *to, (Vector *)to->work);
+}
+
+// A gap lies noise v' scores from its column's mean.
+INLINE void fill_band(Band band, Tile tile, Component own, int rank, const double *scores,
+                      double *restrict filled) {
+  for (int i = band.first; i < band.end; i += LANES)
+    for (int a = 0; a < band.width; a++) {
+      int j = band.columns[a];
+      Vector cells = load(tile_column(tile, j) + i), shift = {0}, expected = splat(own.mean[j]);
+      for (int k = 0; k < rank; k++)
+        shift += projector_entry(&own, k, j) * load(scores + tile_offset(k) + i);
+      if (rank > 0) expected += own.noise[j] * shift;
+      store(filled + tile_offset(j) + i, blend(is_present(cells), cells, expected));
+    }
+}
+
+static void fill_low_rank(const Gaps *gaps, const Component *own, Tile tile, const double *scores,
+                          double *filled) {
+  for (const Band *band = gaps->bands; band < gaps->bands + gaps->band_count; band++) {
+    for_unrolled (int rank = 0; rank <= COMMON_ORDER; rank++)
+      if (own->rank == rank) fill_band(*band, tile, *own, rank, scores, filled);
+    if (own->rank > COMMON_ORDER) fill_band(*band, tile, *own, own->rank, scores, filled);
+  }
+}
+
+// For `span` of a band's columns: `sums` gets the weight of their gaps, and that times H^-1 v.
+INLINE void add_gap_columns(const int32_t *columns, int span, Tile tile, int i, Component own,
+                            int rank, Vector weights, const double *inverse,
+                            Vector *restrict sums) {
+  Vector weight[SUM_SPAN];
+  for_unrolled (int c = 0; c < span; c++) {
+    weight[c] = where_missing(tile, i, columns[c], weights);
+    sums[columns[c]] += weight[c];
+  }
+  for (int k = 0; k < rank; k++) {
+    Vector product[SUM_SPAN] = {0};
+    for (int l = 0; l < rank; l++)
+      for_unrolled (int c = 0; c < span; c++)
+        product[c] += load(inverse + band_entry(k, l)) * projector_entry(&own, l, columns[c]);
+    sums += tile_padded(own.columns);
+    for_unrolled (int c = 0; c < span; c++) sums[columns[c]] += weight[c] * product[c];
+  }
+}
+
+INLINE void add_band_gaps(Band band, Tile tile, int lane, Component own, int rank, Vector weights,
+                          const double *inverse, Vector *sums) {
+  int a = 0, i = band.first + lane;
+  for (; a + SUM_SPAN <= band.width; a += SUM_SPAN)
+    add_gap_columns(band.columns + a, SUM_SPAN, tile, i, own, rank, weights, inverse, sums);
+  for (; a < band.width; a++)
+    add_gap_columns(band.columns + a, 1, tile, i, own, rank, weights, inverse, sums);
+}
+
+// A gap's covariance with the scores is noise H^-1 v. Here lanes run across columns.
+static void add_gap_sums(const Component *own, const Vector *sums, double *squares) {
+  size_t p = own->columns, stride = tile_padded(own->columns);
+  for (int j = 0; j < own->columns; j += LANES) {
+    int left = own->columns - j;
+    Vector noise = load_some(own->noise + j, left), total = lane_sums(sums + j);
+    for (int k = 0; k < own->rank; k++) {
+      Vector slope = noise * lane_sums(sums + (k + 1) * stride + j);
+      add_to_some(squares + (k + 1) * p + j, left, slope);
+      total += slope * load_some(own->matrix + k * p + j, left);
+    }
+    add_to_some(squares + j, left, noise * total);
+  }
+}
+
+static void add_low_rank_gaps(const Gaps *gaps, const Component *own, Tile tile,
+                              const double *weights, const Conditionals *from, double *squares) {
+  Vector *sums = (Vector *)from->work;
+  memset(sums, 0, (size_t)(own->rank + 1) * tile_padded(own->columns) * sizeof *sums);
+  for (const Band *band = gaps->bands; band < gaps->bands + gaps->band_count; band++)
+    for (int lane = 0; lane < BAND_ROWS; lane += LANES) {
+      const double *inverse = from->covariances + band->slot + lane;
+      Vector weight = band_weights(band, lane, weights);
+      if (!lanes_above(weight, splat(0))) continue;
+      for_unrolled (int rank = 0; rank <= COMMON_ORDER; rank++)
+        if (own->rank == rank) add_band_gaps(*band, tile, lane, *own, rank, weight, inverse, sums);
+      if (own->rank > COMMON_ORDER)
+        add_band_gaps(*band, tile, lane, *own, own->rank, weight, inverse, sums);
+    }
+  add_gap_sums(own, sums, squares);
 }

@@ -71,8 +71,10 @@ enum {
 // all lack the same cells. A band keeps BAND_ROWS triangles, with like entries side by side.
 typedef struct {
   int first, end;
-  int depth;   // the most gaps in one row
-  size_t slot; // where its triangles start
+  int depth;              // the most gaps in one row
+  size_t slot;            // where its triangles start
+  const int32_t *columns; // in which any of its rows has a gap
+  int width;              // how many those are
 } Band;
 
 // The missing cells of a tile's rows.
@@ -88,17 +90,23 @@ typedef struct {
 // A component, as the kernels for gaps read it.
 typedef struct {
   int columns, rank;
-  const double *mean, *noise;
+  const double *mean, *noise, *log_noise;
   const double *matrix; // the whole precision, or else the projector
 } Component;
 
 // What a component expects of the gaps.
 typedef struct {
-  double *means;       // laid out as the gaps' columns
+  double *means;       // under a whole covariance: laid out as the gaps' columns
   double *covariances; // in the bands' slots: of the gaps, or for a low rank of the scores
   double *logs;        // of the rows, which get half the log determinant of the gaps' covariance
-  double *work;        // aligned: BAND_ROWS times a triangle and its side
+  double *work;        // aligned, of conditionals_work_size
 } Conditionals;
+
+// For each lane: a triangle and two sides, or a low rank's sums for each column.
+static inline size_t conditionals_work_size(int order, int columns, int rank) {
+  return BAND_ROWS *
+         (triangle_size(order) + 2 * (size_t)order + (size_t)(rank + 1) * tile_padded(columns));
+}
 
 // The regression of each column on `rank` factors, over groups that each column weighs its own way.
 typedef struct {
@@ -197,20 +205,21 @@ typedef struct {
 
   // Sets bit j of a row's mark if column j is NaN, for up to WORD_BITS columns.
   void (*mark_gaps)(Tile tile, uint64_t *marks);
-  // Gives each gap its column's mean.
-  void (*start_gaps)(const Gaps *gaps, const Component *own, double *means);
+  // In a copy of the tile, gives the gaps what the rows' scores imply. At rank 0 that is the mean.
+  void (*fill_low_rank)(const Gaps *gaps, const Component *own, Tile tile, const double *scores,
+                        double *filled);
   // From the transposed tile.
   void (*condition_dense)(const Gaps *gaps, const Component *own, const double *rows,
                           const Conditionals *to);
-  // The means, scores and distances arrive as those of rows whose gaps hold the component's mean.
-  void (*condition_low_rank)(const Gaps *gaps, const Component *own, Tile scores, double *distances,
-                             const Conditionals *to);
+  // The scores and distances arrive as those of rows whose gaps hold the component's mean.
+  void (*condition_low_rank)(const Gaps *gaps, const Component *own, Tile tile, double *scores,
+                             double *distances, const Conditionals *to);
   // Each adds the gaps' conditional covariances, by weight: to a scatter's lower triangle, or to
   // squares that a projection follows.
   void (*add_dense_gaps)(const Gaps *gaps, const Component *own, const double *weights,
                          const Conditionals *from, double *scatter);
-  void (*add_low_rank_gaps)(const Gaps *gaps, const Component *own, const double *weights,
-                            const Conditionals *from, double *squares);
+  void (*add_low_rank_gaps)(const Gaps *gaps, const Component *own, Tile tile,
+                            const double *weights, const Conditionals *from, double *squares);
 
   // distances = |whitener x - shift|^2, for a lower triangular whitener stored by rows.
   void (*dense_distances)(Tile tile, const double *whitener, const double *shift,

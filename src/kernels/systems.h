@@ -6,8 +6,8 @@
 #include "kernels/kernels.h"
 #include "numeric/linalg.h"
 
-// Up to this order a system has loops of a known length, and stays in the registers with its side.
-enum { COMMON_ORDER = 4, COMMON_WORK = COMMON_ORDER * (COMMON_ORDER + 3) / 2 };
+// Up to this order a system has loops of a known length, and stays in the registers with two sides.
+enum { COMMON_ORDER = 4, COMMON_WORK = COMMON_ORDER * (COMMON_ORDER + 5) / 2 };
 
 // The log of a product, for which most products take one logarithm.
 typedef struct {
@@ -73,16 +73,27 @@ INLINE size_t band_entry(int a, int b) {
 }
 
 // Writes the inverses as a band keeps them, from the last column back: inverse L is upper
-// triangular.
-INLINE void invert_systems(int order, const Vector *factors, double *inverse) {
+// triangular. `work` holds two sides.
+INLINE void invert_systems(int order, const Vector *factors, double *inverse, Vector *work) {
+  Vector *ratios = work, *column = work + order;
   for (int b = order - 1; b >= 0; b--) {
+    // An entry serves its row and its column at once, so the triangle is read once and in order.
+    for (int a = b + 1; a < order; a++) {
+      const double *row = inverse + band_entry(a, 0);
+      Vector ratio = factors[triangle_size(a) + b],
+             sum = -ratio * load(row + (size_t)a * BAND_ROWS);
+      for (int c = b + 1; c < a; c++) {
+        Vector entry = load(row + (size_t)c * BAND_ROWS);
+        sum -= entry * ratios[c];
+        column[c] -= entry * ratio;
+      }
+      ratios[a] = ratio;
+      column[a] = sum;
+    }
     Vector diagonal = factors[triangle_size(b) + b];
     for (int a = b + 1; a < order; a++) {
-      Vector entry = {0};
-      for (int c = order - 1; c > b; c--)
-        entry -= load(inverse + band_entry(a, c)) * factors[triangle_size(c) + b];
-      store(inverse + band_entry(a, b), entry);
-      diagonal -= entry * factors[triangle_size(a) + b];
+      store(inverse + band_entry(a, b), column[a]);
+      diagonal -= column[a] * ratios[a];
     }
     store(inverse + band_entry(b, b), diagonal);
   }

@@ -101,21 +101,6 @@ INLINE void add_to_some(double *to, int count, Vector value) {
   store_some(to, count, load_some(to, count) + value);
 }
 
-// From `count` values.
-INLINE Vector gather(const double *values, int count, const int32_t *places) {
-#if LANES == 8
-  if (count <= 2 * LANES) {
-    __m512i wide = _mm512_cvtepi32_epi64(_mm256_loadu_si256((const __m256i *)places));
-    Vector rest = count > LANES ? load_some(values + LANES, count - LANES) : (Vector){0};
-    return _mm512_permutex2var_pd(load_some(values, count), wide, rest);
-  }
-#endif
-  (void)count;
-  Vector gathered = {0};
-  for_unrolled (int k = 0; k < LANES; k++) gathered[k] = values[places[k]];
-  return gathered;
-}
-
 INLINE Vector splat(double value) {
   return value - (Vector){0};
 }

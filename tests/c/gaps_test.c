@@ -13,10 +13,11 @@ static const Band BANDS[] = {{.first = 8, .end = 16, .depth = 2},
                              {.first = 16, .end = 24, .depth = DEEPEST, .slot = 200},
                              {.first = 24, .end = ROWS, .depth = 4, .slot = 400}};
 
-static double cells[P * TILE_STRIDE], mean[P], noise[P], projector[RANK * P], precision[P * P];
+static double cells[P * TILE_STRIDE], mean[P], noise[P], log_noise[P], projector[RANK * P],
+    precision[P * P];
 static double weights[ROWS], means[DEEPEST * TILE_STRIDE], covariances[600], logs[ROWS];
-static _Alignas(64) double work[BAND_ROWS * DEEPEST * (DEEPEST + 2)];
-static int32_t columns[DEEPEST * TILE_STRIDE];
+static _Alignas(64) double work[BAND_ROWS * (RANK + 1) * (P + TILE_PADDING)];
+static int32_t columns[DEEPEST * TILE_STRIDE], band_columns[3][P];
 static Gaps gaps;
 static const Tile TILE = {.values = cells, .rows = ROWS, .columns = P};
 static const Conditionals FOUND = {
@@ -24,6 +25,15 @@ static const Conditionals FOUND = {
 
 static size_t column_of(int row, size_t gap) {
   return columns[tile_offset((int)gap) + row];
+}
+
+static void list_columns(Band *band, int32_t *list) {
+  bool has_gap[P] = {0};
+  for (int i = band->first; i < band->end; i++)
+    for (int a = 0; a < gaps.counts[i]; a++) has_gap[column_of(i, a)] = true;
+  for (int j = 0; j < P; j++)
+    if (has_gap[j]) list[band->width++] = j;
+  band->columns = list;
 }
 
 static void draw_gaps(void) {
@@ -36,6 +46,7 @@ static void draw_gaps(void) {
       for (int a = 0; a < gaps.counts[i]; a++)
         columns[tile_offset(a) + i] = a + a / 2 + (is_shared ? 3 : i % 4);
     }
+  for (int k = 0; k < gaps.band_count; k++) list_columns(&gaps.bands[k], band_columns[k]);
 }
 
 // The precision is 1 / noise - projector' projector, which both kinds of kernel can read.
@@ -48,6 +59,7 @@ static void draw_case(int rank) {
   for (int j = 0; j < P; j++) {
     mean[j] = stream_normal(&stream);
     noise[j] = 0.5 + stream_uniform(&stream) / 2;
+    log_noise[j] = log(noise[j]);
   }
   for (int j = 0; j < P * P; j++) {
     precision[j] = j / P == j % P ? 1 / noise[j / P] : 0;
@@ -90,7 +102,6 @@ static void check_row(int i, double *scatter) {
 }
 
 static void check_rows(double *scatter) {
-  fill_gaps(means);
   for (int i = 0; i < ROWS; i++) check_row(i, scatter);
   memset(logs, 0, sizeof logs);
 }
@@ -104,6 +115,7 @@ START_TEST(gaps_under_a_whole_covariance) {
     kernel->transpose(TILE, rows);
     kernel->condition_dense(&gaps, &own, rows, &FOUND);
     kernel->add_dense_gaps(&gaps, &own, weights, &FOUND, scatter);
+    fill_gaps(means);
     check_rows(expected);
     for (int j = 0; j < P; j++)
       for (int k = 0; k <= j; k++) assert_close(scatter[j * P + k], expected[j * P + k]);
@@ -134,17 +146,27 @@ static void check_moments(int rank, const double *moments, const double *scatter
 
 START_TEST(gaps_under_a_low_rank_covariance) {
   draw_case(_i);
-  Component own = {.columns = P, .rank = _i, .mean = mean, .noise = noise, .matrix = projector};
+  Component own = {.columns = P,
+                   .rank = _i,
+                   .mean = mean,
+                   .noise = noise,
+                   .log_noise = log_noise,
+                   .matrix = projector};
   double inverse_noise[P], values[RANK * TILE_STRIDE], distances[ROWS];
   Tile scores = {.values = values, .rows = ROWS, .columns = _i};
   for (int j = 0; j < P; j++) inverse_noise[j] = 1 / noise[j];
   for_each_variant () {
     double moments[(1 + RANK) * P] = {0}, expected[P * P] = {0};
-    kernel->start_gaps(&gaps, &own, means);
-    fill_gaps(means);
-    kernel->low_rank_distances(TILE, mean, inverse_noise, _i, projector, distances, values);
-    kernel->condition_low_rank(&gaps, &own, scores, distances, &FOUND);
-    kernel->add_low_rank_gaps(&gaps, &own, weights, &FOUND, moments);
+    double completed[P * TILE_STRIDE];
+    Tile filled = {.values = completed, .rows = ROWS, .columns = P};
+    fill_gaps(NULL);
+    memcpy(completed, cells, sizeof cells);
+    kernel->fill_low_rank(&gaps, &(Component){.mean = mean}, TILE, NULL, completed);
+    kernel->low_rank_distances(filled, mean, inverse_noise, _i, projector, distances, values);
+    kernel->condition_low_rank(&gaps, &own, TILE, values, distances, &FOUND);
+    kernel->add_low_rank_gaps(&gaps, &own, TILE, weights, &FOUND, moments);
+    kernel->fill_low_rank(&gaps, &own, TILE, values, completed);
+    memcpy(cells, completed, sizeof cells);
     check_rows(expected);
     check_scores(scores, distances);
     check_moments(_i, moments, expected);
@@ -154,12 +176,13 @@ START_TEST(gaps_under_a_low_rank_covariance) {
 // The product of six such pivots is beyond a double.
 START_TEST(a_determinant_may_be_beyond_the_range_of_a_double) {
   draw_case(0);
-  for (int j = 0; j < P; j++) noise[j] = _i ? 1e60 : 1e-60;
-  Component own = {.columns = P, .mean = mean, .noise = noise};
+  double variance = _i ? 1e60 : 1e-60, rows[ROWS * (P + TILE_PADDING)] = {0};
+  for (size_t j = 0; j < P; j++) precision[j * P + j] = 1 / variance;
+  Component own = {.columns = P, .mean = mean, .matrix = precision};
   for_each_variant () {
     memset(logs, 0, sizeof logs);
-    kernel->condition_low_rank(&gaps, &own, (Tile){.values = cells}, weights, &FOUND);
-    for (int i = 0; i < ROWS; i++) assert_close(logs[i], gaps.counts[i] * log(noise[0]) / 2);
+    kernel->condition_dense(&gaps, &own, rows, &FOUND);
+    for (int i = 0; i < ROWS; i++) assert_close(logs[i], gaps.counts[i] * log(variance) / 2);
   }
   memset(logs, 0, sizeof logs);
 }

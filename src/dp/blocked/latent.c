@@ -62,7 +62,7 @@ static void expect_row(Chain *chain, const TermPoint *point, const Batch *batch,
           draw_low_rank_gap(chain, &all, row, batch_gap_column(batch, position, (int)a));
   for (size_t a = 0; a < m; a++) {
     size_t cell = batch_gap_column(batch, position, (int)a) * n + row;
-    chain->blocked->cells[cell] = missing_mean(batch, residuals, label, position, (int)a);
+    chain->blocked->cells[cell] = missing_mean(point, batch, residuals, label, position, (int)a);
     chain->blocked->deviations[cell] = deviations[a];
   }
 }

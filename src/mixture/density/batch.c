@@ -18,6 +18,8 @@ static void init_gaps(Batch *batch, Arena *arena, const Form *form) {
   batch->slots = deepest * (TILE_ROWS / BAND_ROWS);
   if (batch->slots > MOST_SLOTS) batch->slots = deepest > MOST_SLOTS ? deepest : MOST_SLOTS;
   batch->gaps.columns = arena_alloc(arena, tile_offset(most_missing), sizeof(int32_t));
+  batch->band_columns = arena_alloc(
+      arena, (size_t)rows_numbers(batch->rows) * (TILE_ROWS / BAND_ROWS), sizeof(int32_t));
   batch->gap_starts = arena_alloc(arena, most_missing, sizeof(int));
 }
 
@@ -39,7 +41,19 @@ void batch_open(Batch *batch, size_t first, size_t count) {
   batch->block_end = first + count;
 }
 
-static void list_gaps(Batch *batch) {
+static int32_t *band_columns_at(const Batch *batch, int row) {
+  return batch->band_columns + (size_t)(row / BAND_ROWS) * rows_numbers(batch->rows);
+}
+
+// Adds the marked columns, from `first` on, to a list whose entries are `step` apart. Returns its
+// new length.
+static inline int list_marked(uint64_t mark, int first, int32_t *list, size_t step, int length) {
+  for (; mark; mark &= mark - 1) list[step * length++] = first + __builtin_ctzll(mark);
+  return length;
+}
+
+// Lists the columns of each row's gaps, and those of every BAND_ROWS rows, which `widths` counts.
+static void list_gaps(Batch *batch, int *widths) {
   Gaps *gaps = &batch->gaps;
   int numbers = rows_numbers(batch->rows);
   uint64_t marks[TILE_ROWS];
@@ -48,11 +62,13 @@ static void list_gaps(Batch *batch) {
                  .rows = tile_padded(batch->count),
                  .columns = numbers - first < WORD_BITS ? numbers - first : WORD_BITS};
     kernels()->mark_gaps(some, marks);
-    for (int i = 0; i < batch->count; i++) {
-      int count = gaps->counts[i];
-      for (uint64_t mark = marks[i]; mark; mark &= mark - 1)
-        gaps->columns[tile_offset(count++) + i] = first + __builtin_ctzll(mark);
-      gaps->counts[i] = count;
+    for (int i = 0; i < batch->count; i++)
+      gaps->counts[i] =
+          list_marked(marks[i], first, gaps->columns + i, TILE_STRIDE, gaps->counts[i]);
+    for (int i = 0, band = 0; i < batch->count; i += BAND_ROWS, band++) {
+      uint64_t any = 0;
+      for (int k = 0; k < BAND_ROWS; k++) any |= marks[i + k];
+      widths[band] = list_marked(any, first, band_columns_at(batch, i), 1, widths[band]);
     }
   }
   gaps->depth = gaps->counts[batch->count - 1];
@@ -66,13 +82,17 @@ static bool is_one_pattern(const Batch *batch, int first, int end) {
 }
 
 // Returns how many of the rows the components have room for.
-static int form_bands(Batch *batch) {
+static int form_bands(Batch *batch, const int *widths) {
   Gaps *gaps = &batch->gaps;
   size_t slot = 0;
   for (int first = 0; first < batch->count; first += BAND_ROWS) {
     int end = first + BAND_ROWS < batch->count ? first + BAND_ROWS : batch->count;
-    Band band = {
-        .first = first, .end = first + BAND_ROWS, .depth = gaps->counts[end - 1], .slot = slot};
+    Band band = {.first = first,
+                 .end = first + BAND_ROWS,
+                 .depth = gaps->counts[end - 1],
+                 .slot = slot,
+                 .columns = band_columns_at(batch, first),
+                 .width = widths[first / BAND_ROWS]};
     if (band.depth == 0) continue;
     if (gaps->band_count > 0 && is_one_pattern(batch, first - BAND_ROWS, end)) {
       gaps->bands[gaps->band_count - 1].end = band.end;
@@ -87,8 +107,9 @@ static int form_bands(Batch *batch) {
 
 static void find_gaps(Batch *batch) {
   Gaps *gaps = &batch->gaps;
-  list_gaps(batch);
-  batch->count = form_bands(batch);
+  int widths[TILE_ROWS / BAND_ROWS] = {0};
+  list_gaps(batch, widths);
+  batch->count = form_bands(batch, widths);
   for (int depth = 0, i = 0; depth < gaps->depth; depth++) {
     while (gaps->counts[i] <= depth) i++;
     batch->gap_starts[depth] = i;

@@ -22,10 +22,11 @@ typedef struct {
   double *posterior; // while statistics are added: the posterior times the row's weight
   double *log_density;
 
-  Gaps gaps;       // among the plain numbers; no row has fewer than the one before it
-  int *gap_starts; // for each count below gaps.depth: the first row with more
-  Term covariance; // the term that has one, which says how large a slot is
-  size_t slots;    // the room that each component has for the bands
+  Gaps gaps;             // among the plain numbers; no row has fewer than the one before it
+  int *gap_starts;       // for each count below gaps.depth: the first row with more
+  int32_t *band_columns; // room for all the plain numbers, for every BAND_ROWS rows
+  Term covariance;       // the term that has one, which says how large a slot is
+  size_t slots;          // the room that each component has for the bands
 
   void *scratch[MOST_TERMS]; // each term's own
 } Batch;

@@ -114,7 +114,7 @@ static void answer(const TermPoint *point, const Batch *batch, void *scratch, co
       double value = 0;
       for (int g = 0; g < point->term.components; g++)
         value += batch->posterior[tile_offset(g) + i] *
-                 curve_invert(&curve, missing_mean(batch, residuals, g, i, gap));
+                 curve_invert(&curve, missing_mean(next_point(point), batch, residuals, g, i, gap));
       answers->imputed[j][batch->index[i]] = value;
     }
 }

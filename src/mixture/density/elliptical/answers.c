@@ -20,13 +20,14 @@ static void write_scores(const TermPoint *point, const Batch *batch, const Resid
   }
 }
 
-static void write_imputed(const Batch *batch, const Residuals *scratch, int groups,
+static void write_imputed(const TermPoint *point, const Batch *batch, const Residuals *scratch,
                           double *const *imputed) {
   for (int i = 0; i < batch->count; i++)
     for (int gap = 0; gap < batch->gaps.counts[i]; gap++) {
       double value = 0;
-      for (int g = 0; g < groups; g++)
-        value += batch->posterior[tile_offset(g) + i] * missing_mean(batch, scratch, g, i, gap);
+      for (int g = 0; g < point->term.components; g++)
+        value +=
+            batch->posterior[tile_offset(g) + i] * missing_mean(point, batch, scratch, g, i, gap);
       imputed[batch_gap_column(batch, i, gap)][batch->index[i]] = value;
     }
 }
@@ -35,7 +36,7 @@ void elliptical_answer(const TermPoint *point, const Batch *batch, void *scratch
                        const double *labels, const Answers *answers) {
   const Residuals *residuals = scratch;
   if (answers->imputed && !point->term.is_transformed)
-    write_imputed(batch, residuals, point->term.components, answers->imputed);
+    write_imputed(point, batch, residuals, answers->imputed);
   if (!answers->distances && !answers->dimensions && !answers->scores) return;
   for (int i = 0; i < batch->count; i++) {
     size_t row = batch->index[i];

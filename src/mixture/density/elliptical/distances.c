@@ -9,9 +9,11 @@ void *elliptical_new_cache(Arena *arena, const Term *term, const Rows *rows) {
   factored->precisions =
       precisions_new(arena, term, rows_have_missing(rows) || term->is_transformed);
   factored->most_missing = rows->patterns.most_missing;
-  if (rows_have_missing(rows))
-    factored->normalizers =
-        arena_doubles(arena, (size_t)term->components * (factored->most_missing + 1));
+  if (!rows_have_missing(rows)) return factored;
+  factored->normalizers =
+      arena_doubles(arena, (size_t)term->components * (factored->most_missing + 1));
+  if (!term->is_dense)
+    factored->log_noise = arena_doubles(arena, (size_t)term->components * term->columns);
   return factored;
 }
 
@@ -44,6 +46,9 @@ bool elliptical_prepare(TermPoint *point, LogNormalizer log_normalizer, double *
     if (factored->blur)
       log_constants[g] -=
           kernels()->dot(all.columns, factored->precisions[g].diagonal, factored->blur) / 2;
+    if (factored->log_noise)
+      kernels()->logarithms(all.columns, factored->precisions[g].noise,
+                            factored_log_noise(point, g));
     if (!factored->normalizers) continue;
     double *normalizers = factored_normalizers(factored, g);
     for (int missing = 0; missing <= factored->most_missing; missing++)
@@ -70,8 +75,7 @@ const double *elliptical_measure(const TermPoint *point, const Batch *batch, Res
   const Precision *own = precision_of(point, group);
   double *distances = scratch->distances + tile_offset(group);
   if (group == 0) open_batch(batch, scratch);
-  if (batch_has_gaps(batch)) missing_fill(point, batch, scratch, group);
-  Tile tile = missing_completed_tile(batch, scratch, group);
+  Tile tile = batch_has_gaps(batch) ? missing_fill(point, batch, scratch, group) : batch->numbers;
   if (term->is_dense) {
     kernels()->dense_distances(tile, own->whitener, own->shift, distances);
     return distances;
@@ -110,7 +114,7 @@ void elliptical_add_scatter(const TermPoint *point, const Batch *batch, Residual
                            weights, first, second, scratch->packed);
     return;
   }
-  Tile tile = missing_completed_tile(batch, scratch, group);
+  Tile tile = missing_completed_tile(point, batch, scratch, group);
   if (term->is_dense)
     kernels()->dense_scatter(tile, mean, weights, first, second);
   else

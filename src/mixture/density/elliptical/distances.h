@@ -12,6 +12,7 @@ typedef struct {
   // normalizer of the others exceeds a whole row's by.
   double *normalizers;
   int most_missing;
+  double *log_noise; // if cells are missing, under a low rank: for each group and column
   // On EM's path under a prior: its blur. A row's log density is then averaged over that.
   const double *blur;
 } Factored;
@@ -70,4 +71,8 @@ static inline double *scores_of(const Residuals *scratch, const Term *term, int 
 
 static inline double *factored_normalizers(const Factored *factored, int group) {
   return factored->normalizers + (size_t)group * (factored->most_missing + 1);
+}
+
+static inline double *factored_log_noise(const TermPoint *point, int group) {
+  return ((const Factored *)point->cache)->log_noise + (size_t)group * point->term.columns;
 }

@@ -8,7 +8,7 @@ void missing_init(Residuals *scratch, Arena *arena, const Term *term, const Batc
       .means = arena_doubles(arena, term->components * tile_offset(most)),
       .covariances = arena_doubles(arena, term->components * batch->slots),
       .logs = arena_doubles(arena, TILE_STRIDE),
-      .work = arena_doubles(arena, BAND_ROWS * (triangle_size(order) + order)),
+      .work = arena_doubles(arena, conditionals_work_size(order, term->columns, term->rank)),
   };
   scratch->completed = arena_doubles(arena, tile_offset(term->columns));
 }
@@ -21,12 +21,19 @@ static Conditionals conditionals_of(const Batch *batch, const Residuals *scratch
 }
 
 static Component component_of(const TermPoint *point, int group) {
-  const Precision *own = &((const Factored *)point->cache)->precisions[group];
+  const Precision *own = precision_of(point, group);
   return (Component){.columns = point->term.columns,
                      .rank = point->term.rank,
                      .mean = own->mean,
                      .noise = own->noise,
+                     .log_noise = own->noise ? factored_log_noise(point, group) : NULL,
                      .matrix = point->term.is_dense ? own->whole : own->projector};
+}
+
+static Tile completed_tile(const Batch *batch, const Residuals *scratch) {
+  Tile tile = batch->numbers;
+  tile.values = scratch->completed;
+  return tile;
 }
 
 void missing_open(const Batch *batch, Residuals *scratch) {
@@ -36,15 +43,18 @@ void missing_open(const Batch *batch, Residuals *scratch) {
 }
 
 // docs/methods.md: Missing cells.
-void missing_fill(const TermPoint *point, const Batch *batch, Residuals *scratch, int group) {
+Tile missing_fill(const TermPoint *point, const Batch *batch, Residuals *scratch, int group) {
   Component own = component_of(point, group);
   Conditionals to = conditionals_of(batch, scratch, group);
   const double *normalizers = factored_normalizers(point->cache, group);
   for (int i = 0; i < batch->tile.rows; i++) to.logs[i] = normalizers[batch->gaps.counts[i]];
-  if (point->term.is_dense)
+  if (point->term.is_dense) {
     kernels()->condition_dense(&batch->gaps, &own, elliptical_transposed(batch, scratch), &to);
-  else
-    kernels()->start_gaps(&batch->gaps, &own, to.means);
+    return missing_completed_tile(point, batch, scratch, group);
+  }
+  own.rank = 0;
+  kernels()->fill_low_rank(&batch->gaps, &own, batch->numbers, NULL, scratch->completed);
+  return completed_tile(batch, scratch);
 }
 
 // docs/methods.md: Missing cells.
@@ -52,11 +62,9 @@ void missing_complete_low_rank(const TermPoint *point, const Batch *batch, Resid
                                int group) {
   Component own = component_of(point, group);
   Conditionals to = conditionals_of(batch, scratch, group);
-  Tile scores = {.values = scores_of(scratch, &point->term, group),
-                 .rows = batch->tile.rows,
-                 .columns = own.rank};
-  kernels()->condition_low_rank(&batch->gaps, &own, scores, scratch->distances + tile_offset(group),
-                                &to);
+  kernels()->condition_low_rank(&batch->gaps, &own, batch->numbers,
+                                scores_of(scratch, &point->term, group),
+                                scratch->distances + tile_offset(group), &to);
 }
 
 // For rows first .. end - 1.
@@ -75,11 +83,7 @@ static void place_shared_means(const Batch *batch, const double *means, const Ba
            means + tile_offset(gap) + band->first, (band->end - band->first) * sizeof *means);
 }
 
-Tile missing_completed_tile(const Batch *batch, const Residuals *scratch, int group) {
-  Tile tile = batch->numbers;
-  if (!batch_has_gaps(batch)) return tile;
-  tile.values = scratch->completed;
-  const double *means = conditionals_of(batch, scratch, group).means;
+static void place_in_tile(const Batch *batch, const double *means, Tile tile) {
   int placed = 0;
   for (const Band *band = batch->gaps.bands; band < batch->gaps.bands + batch->gaps.band_count;
        band++) {
@@ -89,6 +93,18 @@ Tile missing_completed_tile(const Batch *batch, const Residuals *scratch, int gr
     placed = band->end;
   }
   place_means(batch, means, placed, batch->count, 1, TILE_STRIDE, tile.values);
+}
+
+Tile missing_completed_tile(const TermPoint *point, const Batch *batch, const Residuals *scratch,
+                            int group) {
+  if (!batch_has_gaps(batch)) return batch->numbers;
+  Tile tile = completed_tile(batch, scratch);
+  Component own = component_of(point, group);
+  if (point->term.is_dense)
+    place_in_tile(batch, conditionals_of(batch, scratch, group).means, tile);
+  else
+    kernels()->fill_low_rank(&batch->gaps, &own, batch->numbers,
+                             scores_of(scratch, &point->term, group), tile.values);
   return tile;
 }
 
@@ -108,11 +124,20 @@ void missing_add_covariance(const TermPoint *point, const Batch *batch, Residual
   if (point->term.is_dense)
     kernels()->add_dense_gaps(&batch->gaps, &own, weights, &from, moments);
   else
-    kernels()->add_low_rank_gaps(&batch->gaps, &own, weights, &from, moments);
+    kernels()->add_low_rank_gaps(&batch->gaps, &own, batch->numbers, weights, &from, moments);
 }
 
-double missing_mean(const Batch *batch, const Residuals *scratch, int group, int row, int gap) {
-  return conditionals_of(batch, scratch, group).means[tile_offset(gap) + row];
+double missing_mean(const TermPoint *point, const Batch *batch, const Residuals *scratch, int group,
+                    int row, int gap) {
+  if (point->term.is_dense)
+    return conditionals_of(batch, scratch, group).means[tile_offset(gap) + row];
+  Component own = component_of(point, group);
+  const double *scores = scores_of(scratch, &point->term, group) + row;
+  int column = batch_gap_column(batch, row, gap);
+  double shift = 0;
+  for (int k = 0; k < own.rank; k++)
+    shift += own.matrix[(size_t)k * own.columns + column] * scores[tile_offset(k)];
+  return own.mean[column] + own.noise[column] * shift;
 }
 
 void missing_covariance(const Batch *batch, const Residuals *scratch, int group, int row,

@@ -11,14 +11,16 @@
 void missing_init(Residuals *scratch, Arena *arena, const Term *term, const Batch *batch);
 
 // Each of these three is elliptical_measure's, for a batch with gaps. The first readies the batch's
-// tile, and the second a component's gaps in it. The third follows the distances of a low rank.
+// tile, and the second returns it with a component's gaps filled. The third follows the distances
+// of a low rank.
 void missing_open(const Batch *batch, Residuals *scratch);
-void missing_fill(const TermPoint *point, const Batch *batch, Residuals *scratch, int group);
+Tile missing_fill(const TermPoint *point, const Batch *batch, Residuals *scratch, int group);
 void missing_complete_low_rank(const TermPoint *point, const Batch *batch, Residuals *scratch,
                                int group);
 
 // The batch's rows as a component sees them, until the next call. Any batch will do.
-Tile missing_completed_tile(const Batch *batch, const Residuals *scratch, int group);
+Tile missing_completed_tile(const TermPoint *point, const Batch *batch, const Residuals *scratch,
+                            int group);
 
 // The same for the transposed tile, which scratch->transposed must hold.
 const double *missing_completed_rows(const Batch *batch, const Residuals *scratch, int group);
@@ -28,7 +30,8 @@ void missing_add_covariance(const TermPoint *point, const Batch *batch, Residual
                             int group, double *moments);
 
 // A component's conditional mean of one of a row's gaps.
-double missing_mean(const Batch *batch, const Residuals *scratch, int group, int row, int gap);
+double missing_mean(const TermPoint *point, const Batch *batch, const Residuals *scratch, int group,
+                    int row, int gap);
 
 // Writes the whole conditional covariance of a row that has gaps: of those, or for a low rank of
 // the scores.

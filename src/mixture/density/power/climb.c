@@ -125,7 +125,8 @@ static void add_component(const TermPoint *point, const Batch *batch, const Bent
                .rates = bent->rates,
                .shifts = path->shifts + (size_t)group * term->columns,
                .stretches = path->stretches + (size_t)group * term->columns};
-  kernels()->add_pull(missing_completed_tile(batch, residuals, group), &pull, sums);
+  kernels()->add_pull(missing_completed_tile(next_point(point), batch, residuals, group), &pull,
+                      sums);
   for (int gap = 0; gap < batch->gaps.depth; gap++)
     for (int i = batch->gap_starts[gap]; i < batch->count; i++) {
       int j = batch_gap_column(batch, i, gap);
