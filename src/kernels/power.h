@@ -18,22 +18,23 @@ static bool log_ratios(int rows, const Curve *curve, const double *cells, double
   return lane_sum((Vector)(is_outside & (Mask)splat(1))) > 0;
 }
 
-// With t = power log u = k log(2) + r, the series in r gives exp(t). Where k is 0 it also gives
-// the quotients by the power, which would lose their digits there.
+// Nearer to 0 than this, a power gives the logarithm to the last digit.
+static const double LEAST_POWER = 1e-30;
+
+// With t = power log u = k log(2) + r, the series in r gives exp(t) - 1 and exp(t) - 1 - t. Where k
+// is 0 the terms that would cancel are exactly 0, so a small power keeps its digits.
 static void bend_cells(int rows, const Curve *curve, const double *cells, const double *logs,
                        BentCells bent) {
-  double power = curve->power, inverse_power = 1 / power;
-  double pivot = curve->pivot, reach = curve_reach(curve);
+  double power = fabs(curve->power) < LEAST_POWER ? LEAST_POWER : curve->power;
+  double pivot = curve->pivot, unit = curve_reach(curve) / power, rate_unit = unit / power;
   for (int i = 0; i < rows; i += LANES) {
     Vector log_u = load(logs + i), t = power * log_u, cell = load(cells + i);
-    Vector rounded = t * M_LOG2E + ROUNDER, k = rounded - ROUNDER, r = t - k * M_LN2;
-    Vector remainder = exp_remainder(r), quotient = 1 + r * remainder;
-    Vector whole = times_power_of_two(1 + r * quotient, rounded);
-    Vector rise = blend(k == 0, log_u * quotient, (whole - 1) * inverse_power);
-    Vector rate = blend(k == 0, log_u * log_u * (quotient - remainder),
-                        (log_u * whole - rise) * inverse_power);
-    store(bent.values + i, blend(cell >= -INFINITY, pivot + reach * rise, cell));
-    store(bent.rates + i, reach * rate);
+    Vector rounded = t * M_LOG2E + ROUNDER, r = t - (rounded - ROUNDER) * M_LN2;
+    Vector scale = times_power_of_two(splat(1), rounded), rest = r * r * exp_remainder(r);
+    Vector rise = scale * (r + rest) + (scale - 1);
+    Vector excess = scale * rest + ((scale * r - t) + (scale - 1));
+    store(bent.values + i, blend(cell >= -INFINITY, pivot + unit * rise, cell));
+    store(bent.rates + i, rate_unit * (t * rise - excess));
     store(bent.log_slopes + i, load(bent.log_slopes + i) + (t - log_u));
   }
 }

@@ -4,9 +4,14 @@
 #include "mixture/density/elliptical/missing.h"
 #include "mixture/density/power/climb.h"
 #include <math.h>
+#include <string.h>
 
 // A column that is far from its origin hardly bends, and its power would swamp an extrapolation.
 static const double MOST_POWER_UNIT = 100;
+
+// Up to so many cells, each tile's logarithms are kept from pass to pass. More would leave the
+// cache.
+enum { MOST_KEPT_CELLS = 1 << 15 };
 
 static const Parameter *list_parameters(const Term *term) {
   (void)term;
@@ -27,13 +32,20 @@ static double count_parameters(const Term *term, const Model *model) {
 }
 
 static void *new_scratch(Arena *arena, const Term *term, const Batch *batch) {
-  (void)batch;
-  BentBatch *bent = arena_alloc(arena, 1, sizeof *bent);
-  if (!bent) return NULL;
-  bent->logs = arena_doubles(arena, tile_offset(term->columns));
-  bent->bent = arena_doubles(arena, tile_offset(term->columns));
-  bent->rates = arena_doubles(arena, tile_offset(term->columns));
-  return bent;
+  BentBatch *own = arena_alloc(arena, 1, sizeof *own);
+  if (!own) return NULL;
+  size_t rows = batch->rows->data.rows;
+  bool is_kept = batch->rows->tiles && rows * term->columns <= MOST_KEPT_CELLS;
+  own->count = is_kept ? divide_up(rows, TILE_ROWS) : 1;
+  own->tiles = arena_alloc(arena, own->count, sizeof *own->tiles);
+  for (size_t k = 0; k < own->count && !arena->failed; k++)
+    own->tiles[k] = (BentTile){.parameters = arena_doubles(arena, term->size),
+                               .is_any_outside = arena_alloc(arena, term->columns, sizeof(bool)),
+                               .logs = arena_doubles(arena, tile_offset(term->columns)),
+                               .bent = arena_doubles(arena, tile_offset(term->columns)),
+                               .rates = arena_doubles(arena, tile_offset(term->columns)),
+                               .log_jacobian = arena_doubles(arena, TILE_STRIDE)};
+  return own;
 }
 
 // The kernels take a cell outside the range for the range's end.
@@ -46,25 +58,43 @@ static void mend_outside(int rows, const Curve *curve, const double *cells, cons
   }
 }
 
-static void add_logs(const TermPoint *point, Batch *batch, void *scratch) {
-  BentBatch *own = scratch;
+static void bend_tile(const TermPoint *point, const Batch *batch, bool has_logs, BentTile *own) {
   int rows = batch->tile.rows;
-  _Alignas(64) double log_jacobian[TILE_ROWS];
-  kernels()->fill(rows, 0, log_jacobian);
+  kernels()->fill(rows, 0, own->log_jacobian);
   for (int j = 0; j < point->term.columns; j++) {
     Curve curve = curve_in(&point->term, point->parameters, j);
     const double *cells = tile_column(batch->tile, j);
     double *logs = own->logs + tile_offset(j);
     BentCells bent = {.values = own->bent + tile_offset(j),
                       .rates = own->rates + tile_offset(j),
-                      .log_slopes = log_jacobian};
-    bool is_any_outside = kernels()->log_ratios(rows, &curve, cells, logs);
+                      .log_slopes = own->log_jacobian};
+    if (!has_logs) own->is_any_outside[j] = kernels()->log_ratios(rows, &curve, cells, logs);
     kernels()->bend_cells(rows, &curve, cells, logs, bent);
-    if (is_any_outside) mend_outside(rows, &curve, cells, logs, bent);
+    if (own->is_any_outside[j]) mend_outside(rows, &curve, cells, logs, bent);
   }
+  own->position = batch->position;
+  memcpy(own->parameters, point->parameters, point->term.size * sizeof(double));
+}
+
+// Whether a tile was last bent for these rows, and with the same parameters from `first` on.
+static bool is_bent_alike(const TermPoint *point, const Batch *batch, const BentTile *own,
+                          size_t first) {
+  if (!batch->rows->tiles || own->position != batch->position) return false;
+  for (size_t i = first * point->term.columns; i < point->term.size; i++)
+    if (own->parameters[i] != point->parameters[i]) return false;
+  return true;
+}
+
+// A run changes only the powers, and its opening steps not even those.
+static void add_logs(const TermPoint *point, Batch *batch, void *scratch) {
+  BentBatch *all = scratch;
+  BentTile *own = &all->tiles[(batch->position - 1) / TILE_ROWS % all->count];
+  if (!is_bent_alike(point, batch, own, POWER))
+    bend_tile(point, batch, is_bent_alike(point, batch, own, ORIGIN), own);
+  all->current = own;
   batch->numbers.values = own->bent;
   for (int g = 0; g < point->term.components; g++)
-    kernels()->add_column(rows, log_jacobian, batch->logs + tile_offset(g));
+    kernels()->add_column(batch->tile.rows, own->log_jacobian, batch->logs + tile_offset(g));
 }
 
 // A warm start keeps its curves, and one that has none is exact at power 1.

@@ -44,10 +44,12 @@ static void add_batch(const PassJob *job, Batch *batch, double *sums) {
   for (int g = 0; g < form->components; g++)
     kernel->weigh_posterior(batch->tile.rows, batch->row_weights, batch->posterior + tile_offset(g),
                             &tallies_in(sums)[g]);
-  for (int t = 0; t < form->term_count; t++)
-    if (form->terms[t].density->add_statistics)
-      form->terms[t].density->add_statistics(&point->terms[t], batch, batch->scratch[t],
-                                             sums_of(point, t, sums));
+  for (int t = 0; t < form->term_count; t++) {
+    const Density *density = form->terms[t].density;
+    // No venture starts from held memberships.
+    if (!density->add_statistics || (density->venture && memberships_are_held(held))) continue;
+    density->add_statistics(&point->terms[t], batch, batch->scratch[t], sums_of(point, t, sums));
+  }
 }
 
 static void add_block(void *context, size_t first, size_t count, int worker, double *sums) {

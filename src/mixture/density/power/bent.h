@@ -27,10 +27,20 @@ static inline bool is_power_held(const Model *model, int given_column) {
   return model->prior && model->prior->blur[given_column] > 0;
 }
 
-// The term's scratch.
+// A batch's plain numbers under some curves.
 typedef struct {
+  size_t position;      // the batch's, after its rows; 0 before the first
+  double *parameters;   // the curves
+  bool *is_any_outside; // for each column
   double *logs;         // a tile: log u
   double *bent, *rates; // tiles: the transformed cells, and their derivatives in the power
+  double *log_jacobian;
+} BentTile;
+
+// The term's scratch.
+typedef struct {
+  BentTile *tiles, *current;
+  size_t count;
 } BentBatch;
 
 static inline void *next_scratch(const Batch *batch, const BentBatch *own) {

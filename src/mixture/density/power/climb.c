@@ -28,6 +28,7 @@ enum { MOST_SOLUTIONS = 4 };
 // The term's cache: how each component's rows move with the power, for each column.
 typedef struct {
   bool is_estimated, has_free_scales;
+  double *variances; // the component's own
   double *levels;    // log u at the mean, which is the rate of the log slope there
   double *bends;     // the second derivative of the rows' rate, in their transformed value
   double *shifts;    // the rate at which the path moves the mean
@@ -37,7 +38,8 @@ typedef struct {
 typedef struct {
   bool is_joint;
   double *slopes, *least, *most, *steps;
-  double *curvature, *system; // whole, or only the diagonal
+  double *curvature, *system;     // whole, or only the diagonal
+  double *covariance, *precision; // of one component of a low rank, if the step is joint
   bool *is_pinned;
 } Newton;
 
@@ -51,6 +53,7 @@ void *power_new_cache(Arena *arena, const Term *term, const Rows *rows) {
   size_t size = (size_t)term->components * term->columns;
   Path *path = arena_alloc(arena, 1, sizeof *path);
   if (!path) return NULL;
+  path->variances = arena_doubles(arena, size);
   path->levels = arena_doubles(arena, size);
   path->bends = arena_doubles(arena, size);
   path->shifts = arena_doubles(arena, size);
@@ -64,16 +67,23 @@ static const double NEARLY_LOGARITHM = 1e-4;
 // A mean may stray to where the curve has no inverse. Any path will do there.
 static const double LEAST_POWERED = 1e-3;
 
-static void trace_path(Path *path, size_t at, const Curve *curve, double mean, double variance) {
-  double reach = curve_reach(curve), power = curve->power, rise = (mean - curve->pivot) / reach;
-  bool has_strayed = 1 + power * rise < LEAST_POWERED;
-  if (has_strayed) rise = (LEAST_POWERED - 1) / power;
-  double powered = 1 + power * rise;
+// (u^power - 1) / power, at a mean.
+static double rise_to(const Curve *curve, double mean) {
+  double rise = (mean - curve->pivot) / curve_reach(curve);
+  bool has_strayed = 1 + curve->power * rise < LEAST_POWERED;
+  return has_strayed ? (LEAST_POWERED - 1) / curve->power : rise;
+}
+
+// The level arrives as the log of u^power.
+static void trace_path(Path *path, size_t at, const Curve *curve, double mean) {
+  double reach = curve_reach(curve), power = curve->power, rise = rise_to(curve, mean);
+  double powered = 1 + power * rise, variance = path->variances[at];
   bool is_logarithm = fabs(power * rise) < NEARLY_LOGARITHM;
-  double level = is_logarithm ? rise * (1 - power * rise / 2) : log(powered) / power;
+  double level = is_logarithm ? rise * (1 - power * rise / 2) : path->levels[at] / power;
   double rate = is_logarithm ? level * level / 2 : (level * powered - rise) / power;
+  double width = fabs(power / reach) * sqrt(variance);
   path->levels[at] = level;
-  path->bends[at] = 1 / (reach * fmax(powered, fabs(power / reach) * sqrt(variance)));
+  path->bends[at] = 1 / (reach * (width > powered ? width : powered));
   path->shifts[at] = reach * rate + path->bends[at] * variance / 2;
   path->stretches[at] = path->has_free_scales ? level : 0;
 }
@@ -83,11 +93,19 @@ bool power_prepare(TermPoint *point, double *log_constants) {
   Path *path = point->cache;
   if (!path->is_estimated) return true;
   Ellipsoids all = components_of(point);
-  for (int j = 0; j < all.columns; j++) {
-    Curve curve = curve_in(&point->term, point->parameters, j);
-    for (int g = 0; g < all.groups; g++)
-      trace_path(path, (size_t)g * all.columns + j, &curve, ellipsoid_mean(&all, g)[j],
-                 ellipsoid_entry(&all, g, j, j));
+  for (int g = 0; g < all.groups; g++) {
+    const double *mean = ellipsoid_mean(&all, g);
+    size_t first = (size_t)g * all.columns;
+    for (int j = 0; j < all.columns; j++) {
+      Curve curve = curve_in(&point->term, point->parameters, j);
+      path->variances[first + j] = ellipsoid_entry(&all, g, j, j);
+      path->levels[first + j] = 1 + curve.power * rise_to(&curve, mean[j]);
+    }
+    kernels()->logarithms(all.columns, path->levels + first, path->levels + first);
+    for (int j = 0; j < all.columns; j++) {
+      Curve curve = curve_in(&point->term, point->parameters, j);
+      trace_path(path, first + j, &curve, mean[j]);
+    }
   }
   return true;
 }
@@ -122,7 +140,7 @@ static void add_component(const TermPoint *point, const Batch *batch, const Bent
                .rank = term->rank,
                .scores = scores_of(residuals, term, group),
                .weights = weigh_rows(next_point(point), batch, residuals, group, weights),
-               .rates = bent->rates,
+               .rates = bent->current->rates,
                .shifts = path->shifts + (size_t)group * term->columns,
                .stretches = path->stretches + (size_t)group * term->columns};
   kernels()->add_pull(missing_completed_tile(next_point(point), batch, residuals, group), &pull,
@@ -144,7 +162,7 @@ void power_add_statistics(const TermPoint *point, Batch *batch, void *scratch, d
     kernels()->add_column(rows, batch->posterior + tile_offset(g), weights);
   }
   for (int j = 0; j < point->term.columns; j++)
-    sums[j] += kernels()->dot(rows, weights, bent->logs + tile_offset(j));
+    sums[j] += kernels()->dot(rows, weights, bent->current->logs + tile_offset(j));
 }
 
 void power_open(Arena *arena, const Term *term, Estimator *estimator) {
@@ -159,6 +177,8 @@ void power_open(Arena *arena, const Term *term, Estimator *estimator) {
   newton->steps = arena_doubles(arena, p);
   newton->curvature = arena_doubles(arena, newton->is_joint ? p * p : p);
   newton->system = arena_doubles(arena, newton->is_joint ? p * p : 0);
+  newton->covariance = arena_doubles(arena, newton->is_joint && model->factors ? p * p : 0);
+  newton->precision = arena_doubles(arena, newton->is_joint && model->factors ? p * p : 0);
   newton->is_pinned = arena_alloc(arena, p, sizeof(bool));
   estimator->state = newton;
   estimator->memory_size = 1;
@@ -185,15 +205,36 @@ static double precision_entry(const Ellipsoids *all, const Precision *own, int j
 }
 
 // For each row of a component: what bending costs, and what the stretch that is not carried does.
-static double row_curvature(const Path *path, const Ellipsoids *all, const Precision *own,
-                            int group, int j, int k) {
-  size_t a = (size_t)group * all->columns + j, b = (size_t)group * all->columns + k;
-  double covariance = all->is_dense ? ellipsoid_covariance(all, group)[j * all->columns + k]
-                                    : ellipsoid_entry(all, group, j, k);
-  double product = precision_entry(all, own, j, k) * covariance;
-  double bending = path->bends[a] * path->bends[b] * covariance * (product / 2 + (j == k));
+// The entries are those of the two columns whose places in the path are a and b.
+static inline double row_curvature(const Path *path, size_t a, size_t b, double covariance,
+                                   double precision) {
+  double product = precision * covariance;
+  double bending = path->bends[a] * path->bends[b] * covariance * (product / 2 + (a == b));
   if (path->has_free_scales) return bending;
-  return bending + path->levels[a] * path->levels[b] * (product + (j == k));
+  return bending + path->levels[a] * path->levels[b] * (product + (a == b));
+}
+
+// Off the diagonal, a low rank's covariance is loadings' loadings, and its precision is
+// -projector' projector.
+static void add_cross_curvature(const Path *path, const Ellipsoids *all, const Precision *own,
+                                int group, double count, Newton *newton) {
+  const double *covariance = ellipsoid_covariance(all, group), *precision = own->whole;
+  int p = all->columns;
+  if (all->rank) {
+    const double *loadings = ellipsoid_loadings(all, group);
+    kernels()->multiply(p, all->rank, p, transposed(loadings, p), loadings, newton->covariance);
+    kernels()->multiply(p, all->rank, p, transposed(own->projector, p), own->projector,
+                        newton->precision);
+    covariance = newton->covariance;
+    precision = newton->precision;
+  }
+  double sign = all->rank ? -1 : 1;
+  size_t first = (size_t)group * p;
+  for (size_t j = 0; j < (size_t)p; j++)
+    for (size_t k = 0; k < j; k++)
+      newton->curvature[j * p + k] +=
+          count * row_curvature(path, first + j, first + k, covariance[j * p + k],
+                                sign * precision[j * p + k]);
 }
 
 static void model_objective(const TermPoint *from, Newton *newton) {
@@ -205,12 +246,12 @@ static void model_objective(const TermPoint *from, Newton *newton) {
   for (int g = 0; g < all.groups; g++) {
     double count = from->tallies[g].count;
     const Precision *own = precision_of(next_point(from), g);
-    for (int j = 0; j < all.columns; j++) {
-      newton->slopes[j] -= count * path->stretches[g * p + j];
-      for (int k = newton->is_joint ? 0 : j; k <= j; k++)
-        newton->curvature[newton->is_joint ? j * p + k : (size_t)j] +=
-            count * row_curvature(path, &all, own, g, j, k);
+    for (size_t j = 0, at = g * p; j < p; j++, at++) {
+      newton->slopes[j] -= count * path->stretches[at];
+      newton->curvature[newton->is_joint ? j * p + j : j] +=
+          count * row_curvature(path, at, at, path->variances[at], own->diagonal[j]);
     }
+    if (newton->is_joint) add_cross_curvature(path, &all, own, g, count, newton);
   }
 }
 
