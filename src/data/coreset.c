@@ -21,6 +21,8 @@ typedef struct {
   double *remoteness; // of each row: its distance from the nearest landmark, to the fourth power
   double *zeros, *landmarks;
   int landmark_count;
+  const double *log_density; // of each row, which thins the draw where it is above the level
+  double log_level;
 } Census;
 
 // A row's chance is its weight times the sum of these, each times what it is named for.
@@ -56,11 +58,17 @@ static void add_remoteness(void *context, Tile tile, size_t first, int count, do
   }
 }
 
+static double thinning_of(const Census *census, size_t row) {
+  double log_density = census->log_density[row];
+  return isnan(log_density) ? 0 : exp(fmin(census->log_level - log_density, 0));
+}
+
 static double chance_of(const Census *census, Odds odds, size_t row) {
   int32_t label = label_of(census->rows, row);
   double sum = odds.even;
   if (census->remoteness) sum += odds.remoteness * census->remoteness[row];
   if (census->totals && label >= 0) sum += odds.class_rarity / census->totals[1 + label];
+  if (census->log_density) sum *= thinning_of(census, row);
   return sum * rows_weight(census->rows, row);
 }
 
@@ -183,8 +191,8 @@ Status coreset_draw(Run *run, Arena *arena, const Rows *rows, size_t size, Strea
   return draw(run, arena, &census, odds, stream_split(&stream, 1), drawn);
 }
 
-Status coreset_draw_by(Run *run, Arena *arena, const Rows *rows, double *chances, Stream stream,
-                       Drawn *drawn) {
-  Census census = {.rows = rows, .remoteness = chances};
-  return draw(run, arena, &census, (Odds){.remoteness = 1, .scale = 1}, stream, drawn);
+Status coreset_draw_evenly(Run *run, Arena *arena, const Rows *rows, const double *log_density,
+                           double log_level, Stream stream, Drawn *drawn) {
+  Census census = {.rows = rows, .log_density = log_density, .log_level = log_level};
+  return draw(run, arena, &census, (Odds){.even = 1, .scale = 1}, stream, drawn);
 }

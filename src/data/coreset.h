@@ -21,6 +21,7 @@ typedef struct {
 Status coreset_draw(Run *run, Arena *arena, const Rows *rows, size_t size, Stream stream,
                     Drawn *drawn);
 
-// Draws each row with its weight times its own chance, and weights that undo that.
-Status coreset_draw_by(Run *run, Arena *arena, const Rows *rows, double *chances, Stream stream,
-                       Drawn *drawn);
+// Draws evenly in space: a row's chance is its weight times the level over its density, if that is
+// below 1, and its drawn weight undoes that. A row whose log density is NaN is never drawn.
+Status coreset_draw_evenly(Run *run, Arena *arena, const Rows *rows, const double *log_density,
+                           double log_level, Stream stream, Drawn *drawn);

@@ -1,6 +1,8 @@
 #include "parallel/tasks.h"
 
 #include "parallel/scheduler.h"
+#include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -85,7 +87,18 @@ static Status place_results(Run *run, const TasksJob *job) {
   }
 }
 
+// Each task takes and frees a workspace, and to map its pages anew costs a fifth of a short task.
+// Once glibc has freed a block of up to 32 MB, it keeps blocks of that size for reuse, unless the
+// host has set limits of its own. Not at start-up, as a file's growing columns would leave holes.
+static void keep_freed_memory(void) {
+  enum { BLOCK_BYTES = 31 << 20 };
+  void *volatile block = malloc(BLOCK_BYTES);
+  free(block);
+}
+
 Status tasks_run(Run *run, const Tasks *tasks) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, keep_freed_memory);
   bool takes_turns = tasks->is_each_parallel || tasks->is_collective;
   int workers = takes_turns || tasks->count < 2 ? 1 : run->threads;
   TasksJob job = {.run = run,

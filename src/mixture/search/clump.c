@@ -107,7 +107,6 @@ static Status draw_evenly_in_space(Run *run, Arena *arena, Scan *scan, Stream st
   Rows rows = {.data = scan->rows->data, .weights = scan->rows->weights, .known = scan->labels};
   const double **values = arena_alloc(arena, p + 1, sizeof *values);
   double *center = arena_doubles(arena, p + 1), *scale = arena_doubles(arena, p + 1);
-  double *chances = arena_doubles(arena, rows.data.rows);
   if (arena->failed) return run_out_of_memory(run);
   for (int j = 0; j < p; j++) {
     values[j] = rows.data.values[j];
@@ -120,9 +119,8 @@ static Status draw_evenly_in_space(Run *run, Arena *arena, Scan *scan, Stream st
   rows.data.values = values;
   rows.data.center = center;
   rows.data.scale = scale;
-  for (size_t i = 0; i < rows.data.rows; i++)
-    chances[i] = isnan(values[p][i]) ? 0 : exp(fmin(scan->log_level - values[p][i], 0));
-  return coreset_draw_by(run, arena, &rows, chances, stream, &scan->drawn);
+  return coreset_draw_evenly(run, arena, &rows, scan->log_density, scan->log_level, stream,
+                             &scan->drawn);
 }
 
 static int drawn_label(const Scan *scan, size_t k) {
