@@ -113,6 +113,16 @@ t.test("a rounded column's moments are those of its cells, with no noise", funct
   end
 end)
 
+t.test("the chains settle on a column of two values that is taken as numbers", function()
+  local x = draw(300, 1, function()
+    return { normal(), normal(), math.random(0, 1) }
+  end)
+  for _, options in ipairs { { prior = {} }, { continuous = "V3", heaps = false } } do
+    local posterior = dpwb.dp.mixture(x, options)
+    assert(posterior.converged, posterior.rhat)
+  end
+end)
+
 t.test("the draws and the predictive density hold no noise from rounding", function()
   local x = draw(2000, 1, function()
     return { normal(0, 0.6) // 1 }

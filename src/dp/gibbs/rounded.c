@@ -5,6 +5,18 @@
 #include <math.h>
 #include <string.h>
 
+// Two values say nothing of a variance: the draws would gather at their border, ever more tightly.
+static bool has_third_value(const double *cells, size_t rows) {
+  double low = INFINITY, high = -INFINITY;
+  for (size_t i = 0; i < rows; i++) {
+    if (isnan(cells[i]) || cells[i] == low || cells[i] == high) continue;
+    if (low < high) return true;
+    low = fmin(low, cells[i]);
+    high = fmax(high, cells[i]);
+  }
+  return false;
+}
+
 Rounded *rounded_new(Arena *arena, const Dataset *given, const double *widths,
                      const Dataset *start) {
   Rounded *rounded = arena_alloc(arena, 1, sizeof *rounded);
@@ -15,7 +27,7 @@ Rounded *rounded_new(Arena *arena, const Dataset *given, const double *widths,
   rounded->drawn.values = columns;
   memcpy(columns, start->values, start->columns * sizeof *columns);
   for (int j = 0; j < given->columns; j++) {
-    if (widths[j] == 0) continue;
+    if (widths[j] == 0 || !has_third_value(given->values[j], given->rows)) continue;
     draws[j] = arena_doubles(arena, given->rows);
     if (!draws[j]) return NULL;
     memcpy(draws[j], columns[j], given->rows * sizeof(double));

@@ -7,7 +7,7 @@
 typedef struct Rounded {
   const Dataset *given;
   const double *widths; // of the steps in standardized units, or 0
-  double **draws;       // of each rounded column, in its own units
+  double **draws;       // of each rounded column, in its own units; NULL if it has two values
   Dataset drawn;        // the given columns, with those in their places
 } Rounded;
 
