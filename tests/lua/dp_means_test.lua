@@ -290,6 +290,9 @@ t.test("saved centres predict the same bits, and a file that lacks some is refus
     t.equal(loaded:predict(IRIS.x).labels, fit.labels)
     t.equal(tostring(loaded), tostring(fit))
   end
+  local weighted = t.file "weighted.json"
+  means({ 0, 1, 10 }, { lambda = 20, row_weights = { 5, 5, 0.1 } }):save(weighted)
+  assert(tostring(dpwb.mixture.load(weighted)):find "in 10 rows")
   local json = require "dpwb.native.json"
   local whole = json.decode(t.read(path))
   whole.checksum = nil

@@ -303,3 +303,12 @@ t.test("a diagonal covariance of many columns reads as a matrix, and is not held
     assert(#bytes < 100 * columns)
   end
 end)
+
+t.test("a prediction becomes a frame, as a finite mixture's does", function()
+  local posterior = dpwb.dp.mixture(dpwb.data.example "faithful", { sweeps = 200 })
+  local prediction = posterior:predict { { 2, 55 }, { 3, 67 } }
+  local frame = prediction:frame()
+  t.equal(frame:names(), { "label", "posterior_1", "posterior_2", "log_density" })
+  t.equal(frame:column "log_density", prediction.log_density)
+  t.equal(frame:row(2).posterior_2, prediction.posterior[2][2])
+end)

@@ -74,7 +74,7 @@ function DpMeans:__tostring()
     ("DP-means (%s): %s in %s and %s, %s"):format(
       self.method,
       text.count(self.groups, "cluster"),
-      text.count(self.labels and #self.labels or lists.sum(self.sizes), "row"),
+      text.rows(self.labels and #self.labels or lists.sum(self.sizes)),
       text.count(#self._units.names, "column"),
       self.standardized and "standardized" or "not standardized"
     ),

@@ -1,6 +1,7 @@
 -- What dp.mixture returns.
 local Fit = require "dpwb.mixture.object"
 local Frame = require "dpwb.data.frame"
+local MixturePrediction = require "dpwb.mixture.prediction"
 local blocked = require "dpwb.dp.blocked"
 local fail = require "dpwb.fail"
 local fields = require "dpwb.fields"
@@ -263,6 +264,12 @@ print(posterior:coclustering { 1, 2, 3, 24 })]],
 ---@field log_density dpwb.Sequence
 local Prediction = { __name = "dpwb.PosteriorPrediction", __index = fields.index }
 
+---@return dpwb.Frame
+function Prediction:frame()
+  local names, columns = MixturePrediction.label_columns(self, {})
+  return Frame.new(names, columns):with("log_density", self.log_density)
+end
+
 function Prediction:__tostring()
   local certainty = {}
   for i, label in ipairs(self.labels) do
@@ -286,6 +293,16 @@ topics.describe(Prediction, {
   example = [[
 local posterior = dpwb.dp.mixture(dpwb.data.example "faithful", { sweeps = 400 })
 print(math.exp(posterior:predict({ 4.3, 80 }).log_density[1]))]],
+})
+
+topics.describe_method(Prediction, {
+  name = "posterior_prediction:frame",
+  call = "()",
+  summary = "The label, each posterior and the log density as columns.",
+  returns = "a frame",
+  example = [[
+local posterior = dpwb.dp.mixture(dpwb.data.example "faithful", { sweeps = 400 })
+posterior:predict({ { 2, 55 }, { 3, 67 } }):frame():write_csv "-"]],
 })
 
 ---@param self dpwb.Posterior
