@@ -2,12 +2,12 @@
 local chain = require "dpwb.preprocess.chain"
 local choice = require "dpwb.cli.cluster_columns"
 local classes = require "dpwb.cli.classes"
-local column = require "dpwb.native.column"
 local criteria = require "dpwb.mixture.criteria"
 local dirichlet = require "dpwb.cli.dirichlet"
 local dp_options = require "dpwb.dp.options"
 local fail = require "dpwb.fail"
 local flags = require "dpwb.cli.flags"
+local gaps = require "dpwb.data.gaps"
 local groups = require "dpwb.cli.groups"
 local known_path = require "dpwb.cli.known"
 local lists = require "dpwb.lists"
@@ -112,16 +112,6 @@ local function read(path, options)
   return source, chosen
 end
 
----@param x dpwb.Frame
----@return integer
-local function count_gaps(x)
-  local count = 0
-  for _, values in ipairs(x._columns) do
-    count = count + column.missing(values)
-  end
-  return count
-end
-
 ---The function that does what the flags ask for.
 ---@param options table
 ---@return function
@@ -140,11 +130,8 @@ end
 ---@param options table
 ---@param say fun(line: string)
 local function introduce(x, known, options, say)
-  local gaps = count_gaps(x)
-  if gaps > 0 then
-    local line = "%s missing. No row is dropped: each is judged by the cells that it has."
-    say(line:format(text.count(gaps, "cell is", "cells are")))
-  end
+  local remark = gaps.remark(x)
+  if remark then say(remark) end
   if known then classes.introduce(known, say) end
   if choose_analysis(options) ~= groups.run_grid then return end
   if known then say(known_path.NOT_VALIDATED) end
@@ -232,7 +219,7 @@ local function run(options, path)
   end
   tell_outputs(options, say)
   if not options.json then return end
-  local own = { result = result, missing_cells = count_gaps(x), remarks = remarks }
+  local own = { result = result, missing_cells = gaps.count(x), remarks = remarks }
   own.columns, own.left_out = final_columns(result, used, chosen)
   own.truth = truth and classes.agreement(result.labels, truth, known)
   summary.print_cluster(source, own)

@@ -1,4 +1,5 @@
 -- The report of a result of dpwb.classify.
+local gaps = require "dpwb.data.gaps"
 local geometry = require "dpwb.classify.geometry"
 local groups = require "dpwb.report.groups"
 local html = require "dpwb.report.html"
@@ -209,7 +210,7 @@ local function report(rule, run)
     columns = rule.columns,
     left_out = lists.extend(
       left_out,
-      { question and not run.source and rows.gaps(question.frame) or nil }
+      { question and not run.source and gaps.remark(question.frame) or nil }
     ),
     call = question and { opening = "dpwb.classify(x, classes", options = question.options },
   }

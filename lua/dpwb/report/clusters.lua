@@ -1,6 +1,7 @@
 -- The report of a result of dpwb.cluster.
 local choice = require "dpwb.cluster.columns"
 local gallery = require "dpwb.report.gallery"
+local gaps = require "dpwb.data.gaps"
 local groups = require "dpwb.report.groups"
 local html = require "dpwb.report.html"
 local lists = require "dpwb.lists"
@@ -115,7 +116,7 @@ local function left_out(found, run)
   end
   return lists.extend(
     choice.lines(gone),
-    { not run.source and rows.gaps(found._work.study.data.source) or nil }
+    { not run.source and gaps.remark(found._work.study.data.source) or nil }
   )
 end
 

@@ -3,6 +3,7 @@ local background = require "dpwb.mixture.background"
 local cells = require "dpwb.mixture.cells"
 local criteria = require "dpwb.mixture.criteria"
 local gallery = require "dpwb.report.gallery"
+local gaps = require "dpwb.data.gaps"
 local groups = require "dpwb.report.groups"
 local html = require "dpwb.report.html"
 local lists = require "dpwb.lists"
@@ -139,7 +140,7 @@ local function left_out(fit)
       table.insert(lines, "Left out (it follows from the other columns): " .. name)
     end
   end
-  return lists.extend(lines, { fit._state.data and rows.gaps(fit._state.data.source) })
+  return lists.extend(lines, { fit._state.data and gaps.remark(fit._state.data.source) })
 end
 
 ---@param fit dpwb.Fit

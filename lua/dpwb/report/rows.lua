@@ -1,12 +1,10 @@
--- The rows that a report draws, and what it says of their gaps.
+-- The rows that a report draws.
 local background = require "dpwb.mixture.background"
-local column = require "dpwb.native.column"
 local input = require "dpwb.data.input"
 local lists = require "dpwb.lists"
 local pictures = require "dpwb.report.pictures"
 local plot = require "dpwb.plot"
 local sampling = require "dpwb.data.sampling"
-local text = require "dpwb.text"
 local views = require "dpwb.classify.views"
 
 local rows = {}
@@ -71,18 +69,6 @@ function rows.spectra(drawn)
   local caption =
     "Each row as a curve, and below it how the average of each colour differs from that of all rows."
   return pictures.figure(plot.spectra(numbers, { color = drawn.labels }), caption .. drawn.remark)
-end
-
----@param frame dpwb.Frame
----@return string?
-function rows.gaps(frame)
-  local count = 0
-  for _, values in ipairs(frame._columns) do
-    count = count + column.missing(values)
-  end
-  if count == 0 then return nil end
-  local line = "%s missing. No row is dropped: each is judged by the cells that it has."
-  return line:format(text.count(count, "cell is", "cells are"))
 end
 
 return rows
