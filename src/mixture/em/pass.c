@@ -10,7 +10,7 @@ typedef struct {
 } PassJob;
 
 Pass pass_new(const Run *run, Arena *arena, const Rows *rows, const Point *point) {
-  Pass pass = {.rows = rows};
+  Pass pass = {0};
   pass.plan = block_sum_plan(run, arena, &rows->data, point->statistics_size);
   pass.batches = batches_new(arena, pass.plan.workers, rows, &point->mixture.form);
   return pass;

@@ -16,7 +16,6 @@ static inline bool memberships_are_held(Memberships memberships) {
 }
 
 typedef struct {
-  const Rows *rows;
   BlockSum plan;
   Batch *batches;
 } Pass;
